@@ -84,7 +84,7 @@ def j48_row(table: BenchTable, folder: Path) -> list[str]:
 
 
 def public_row(table: BenchTable) -> list[str]:
-    from ruletree.data.read import read_table
+    from ruletree.data.io.read import read_table
     from ruletree.learn.inputs import learning_inputs
     from ruletree.learn.train import train
     from ruletree.model.trace import TraceRequest

@@ -22,10 +22,10 @@ def awkward(table, model):
     spoiled, rng = clean.head(2000).copy(), np.random.default_rng(0)
     for column in model.fitted.schema.columns:
         if column.name in spoiled:
-            gaps = ["", " ", "?", "NA"] if column.is_ordered else ["", "?", "never seen"]
+            missing = ["", " ", "?", "NA"] if column.is_ordered else ["", "?", "never seen"]
             cells, draw = spoiled[column.name], rng.random(len(spoiled))
             cells = cells.mask(draw < 0.2, " " + cells + " ").mask(draw < 0.15, cells.str.swapcase())
-            spoiled[column.name] = cells.mask(draw < 0.1, rng.choice(gaps, len(spoiled)))
+            spoiled[column.name] = cells.mask(draw < 0.1, rng.choice(missing, len(spoiled)))
     return pd.concat([clean, spoiled], ignore_index=True)
 
 

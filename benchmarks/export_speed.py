@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 import ruletree
 from benchmarks.support import bench_tables, best_time, mixed_table, numeric_table, print_table
 from ruletree.sql.connection import connect
-from ruletree.sql.spelling import Type
+from ruletree.sql.quoting import Type
 from tests.support.engines import EngineMissing, server_url
 from tests.support.export_models import imported
 
@@ -45,7 +45,7 @@ def pipeline(estimator, table):
 
 
 def models():
-    numeric, mixed = numeric_table(20_000), mixed_table(20_000, gaps=0)
+    numeric, mixed = numeric_table(20_000), mixed_table(20_000, missing=0)
     for name, estimator, table in [
         ("tree, depth 4", DecisionTreeClassifier(max_depth=4, random_state=0), numeric),
         ("tree, depth 8", DecisionTreeClassifier(max_depth=8, random_state=0), numeric),

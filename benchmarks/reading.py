@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import ruletree
 from benchmarks.support import best_time, mixed_table, numeric_table, print_table
-from ruletree.data.infer import training_set
-from ruletree.data.read import read_table
+from ruletree.data.infer.schema import training_set
+from ruletree.data.io.read import read_table
 from ruletree.options import Options
 
 ROWS = 500_000

@@ -69,7 +69,7 @@ def numeric_table(rows: int, columns: int = 20, classes: int = 2, seed: int = 0)
     return pd.DataFrame(x, columns=[f"x{at}" for at in range(columns)]).assign(y=y)
 
 
-def mixed_table(rows: int, gaps: float = 0.1, categories: int = 12, seed: int = 0) -> pd.DataFrame:
+def mixed_table(rows: int, missing: float = 0.1, categories: int = 12, seed: int = 0) -> pd.DataFrame:
     """Eight measurements, four counts and eight text columns, with gaps in every other one."""
     rng = np.random.default_rng(seed)
     table = numeric_table(rows, seed=seed)
@@ -81,7 +81,7 @@ def mixed_table(rows: int, gaps: float = 0.1, categories: int = 12, seed: int = 
         elif at >= 8:
             table[name] = (table[name] * 3).round()
         if at % 2:
-            table[name] = table[name].mask(rng.random(rows) < gaps)
+            table[name] = table[name].mask(rng.random(rows) < missing)
     return table
 
 

@@ -12,7 +12,7 @@ _HOMES = {
     "load": "api.model",
     "fit": "api.fit",
     "compare": "api.compare",
-    "from_model": "api.importing",
+    "from_model": "api.from_model",
     "surrogate": "api.surrogate",
     "diff": "api.diff",
     "derive": "api.derive",

@@ -68,13 +68,13 @@ class _OnColumn:
     @property
     def mentions_missing(self) -> bool:
         """Whether the text says "or missing". With a fill value, the test on that value says it all."""
-        return self.includes_missing and self.field.has_gaps
+        return self.includes_missing and self.field.has_missing
 
     def text(self, words: Words = ENGLISH) -> str:
         name = quote_if_ambiguous(self.column)
         if self.holds_for_no_value and self.includes_missing:
             return words.is_missing.format(name)
-        if self.holds_for_every_value and self.field.has_gaps:
+        if self.holds_for_every_value and self.field.has_missing:
             return words.always if self.includes_missing else words.is_known.format(name)
         test = self._test(name, words)
         return words.or_missing.format(test) if self.mentions_missing else test
@@ -132,8 +132,8 @@ class Interval(_OnColumn):
             return tuple(Interval(self.field, *span) for span in spans)
         spans = spans or [(inf, inf)]
         fill = self.field.fill
-        with_gaps = spans[-1] if fill is not None and fill > self.high else spans[0]
-        return tuple(Interval(self.field, *span, span is with_gaps) for span in spans)
+        with_missing = spans[-1] if fill is not None and fill > self.high else spans[0]
+        return tuple(Interval(self.field, *span, span is with_missing) for span in spans)
 
     def _test(self, name: str, words: Words) -> str:
         show = self.field.show
@@ -175,11 +175,11 @@ class CategorySet(_OnColumn):
 
     def holds(self, values: Any) -> NDArray[np.bool_]:
         """The test on an encoded value, or on an array of them."""
-        gap = len(self.field.categories)
-        member = np.zeros(gap + 1, np.bool_)
+        missing = len(self.field.categories)
+        member = np.zeros(missing + 1, np.bool_)
         member[list(self.codes)] = True
-        member[gap] = self.includes_missing
-        return member[np.fmin(values, gap).astype(np.intp)]
+        member[missing] = self.includes_missing
+        return member[np.fmin(values, missing).astype(np.intp)]
 
     def intersect(self, other: CategorySet) -> CategorySet:
         """Both conditions at once; they must share a column."""

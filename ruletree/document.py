@@ -114,7 +114,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     """`align` has a letter per column: l, r, or w for text that wraps. An empty header is left out."""
 
     header: Sequence[Inline]
@@ -143,7 +143,7 @@ class Contents:
     """A list of the headings of level 1."""
 
 
-Block = Heading | Paragraph | Callout | Bullets | Equation | Listing | Table | Figure | Contents
+Block = Heading | Paragraph | Callout | Bullets | Equation | Listing | TableBlock | Figure | Contents
 
 
 @dataclass(frozen=True)

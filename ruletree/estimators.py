@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ruletree.api.answering import Method, answers
 from ruletree.api.model import Model
+from ruletree.data.io.read import read_table
 from ruletree.data.labels import find_class
-from ruletree.data.names import listing
-from ruletree.data.read import read_table
 from ruletree.errors import RuleTreeError
 from ruletree.learn.inputs import learning_inputs
 from ruletree.learn.train import train
 from ruletree.model.fitted import Fitted
+from ruletree.model.predict import Method, answers
 from ruletree.options import Options
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
+from ruletree.text import listing
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

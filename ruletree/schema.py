@@ -48,7 +48,7 @@ class Column:
         return self.kind in (Kind.NUMBER, Kind.DATE, Kind.TIMESTAMP)
 
     @property
-    def has_gaps(self) -> bool:
+    def has_missing(self) -> bool:
         """Whether gaps are routed in their own right, and so are mentioned in conditions."""
         return self.fill is None
 

@@ -12,25 +12,25 @@ from typing import Any
 from ruletree import notices
 from ruletree.api.model import Model
 from ruletree.api.report import Report, wording_of
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.database.options import DatabaseOptions, is_in_database
 from ruletree.errors import RuleTreeError, require_choice
-from ruletree.explain.audit import deliverables, gather
-from ruletree.explain.audit.checks.exports import check_exports
-from ruletree.explain.audit.findings import judge
-from ruletree.explain.audit.provenance import provenance
-from ruletree.explain.audit.record import audit_record
-from ruletree.explain.audit.review import Review
-from ruletree.explain.audit.sections.summary import digest
-from ruletree.explain.audit.sections.whole import audit_document
-from ruletree.explain.audit.settings import SEVERITIES, AuditOptions, read_settings
-from ruletree.explain.audit.subjects import Tables, existing_subject, learned_subject
 from ruletree.files import FilePath, write_files
-from ruletree.learn.sources.sql.settings import DatabaseOptions, is_in_database
-from ruletree.model import format
 from ruletree.model.fitted import Fitted
+from ruletree.model.serialization import model_file
 from ruletree.options import Options, refuse_unknown
-from ruletree.render.wording import overriding
+from ruletree.render.i18n import overriding
+from ruletree.reports.audit import deliverables, run
+from ruletree.reports.audit.evidence.exports import check_exports
+from ruletree.reports.audit.findings import judge
+from ruletree.reports.audit.prepare import Tables, existing_subject, learned_subject
+from ruletree.reports.audit.provenance import provenance
+from ruletree.reports.audit.record import audit_record
+from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.report import audit_document
+from ruletree.reports.audit.sections.summary import digest
+from ruletree.reports.audit.settings import SEVERITIES, AuditOptions, read_settings
 from ruletree.sql.dialect import get_dialect
 
 _FIGURES = "figures"
@@ -124,8 +124,8 @@ def audit(data: Any, target: str | None = None, **options: Any) -> Audit:
 
     with ExitStack() as stack:
         if is_in_database(data, learning, database):
-            from ruletree.explain.audit.remote_subjects import remote_subject
-            from ruletree.learn.sources.sql.opening import open_table
+            from ruletree.database.table import open_table
+            from ruletree.reports.audit.prepare_database import remote_subject
 
             table = stack.enter_context(open_table(data, learning, reading, database))
             subject, tables = remote_subject(table, existing, learning, asked)
@@ -137,12 +137,12 @@ def audit(data: Any, target: str | None = None, **options: Any) -> Audit:
                 if existing
                 else learned_subject(tables, learning, asked)
             )
-        advance = stack.enter_context(notices.progress("Auditing", gather.STEPS + 2))
+        advance = stack.enter_context(notices.progress("Auditing", run.STEPS + 2))
         shipped = deliverables.exports(subject, asked)
         tried = [tables.data, *filter(None, [tables.test])]
         exports = check_exports(subject.fitted, shipped, tried, asked.dialect)
         advance(2)
-        evidence = gather.gather(subject, asked, exports, advance)
+        evidence = run.gather(subject, asked, exports, advance)
     option_sets = (learning, asked, reading, replace(database, show_sql=None))
     record = provenance(subject.sources[0], option_sets, shipped, asked.dialect)
     review = Review(evidence, judge(evidence, settings.thresholds), settings, record)
@@ -153,7 +153,7 @@ def _fitted(model: Any) -> Fitted:
     if isinstance(model, Model):
         return model.fitted
     if isinstance(model, str | os.PathLike):
-        return format.load(model)
-    from ruletree.api.importing import from_model
+        return model_file.load(model)
+    from ruletree.api.from_model import from_model
 
     return from_model(model).fitted

@@ -12,18 +12,18 @@ from rich.cells import cell_len
 
 from ruletree.api.report import Report
 from ruletree.data.dataset import Dataset
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
-from ruletree.explain.comparison import comparison_document, comparison_table, verdict
 from ruletree.files import FilePath
-from ruletree.learn import comparison
-from ruletree.learn.entrants import entrants
 from ruletree.learn.inputs import learning_inputs
+from ruletree.learn.selection import cross_validation
+from ruletree.learn.selection.candidates import candidate_algorithms
 from ruletree.learn.train import train_unmeasured
 from ruletree.model.fitted import Fitted
 from ruletree.options import CompareOptions, Options, refuse_unknown
-from ruletree.render.wording import catalogue
+from ruletree.render.i18n import catalogue
+from ruletree.reports.comparison import comparison_document, comparison_table, verdict
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 
 
@@ -33,7 +33,7 @@ class Comparison(Report):
     formats = ("text", "csv", "png", "svg", *Report.formats)
 
     def __init__(
-        self, result: comparison.Comparison, target: str, left_out: Sequence[str], language: str
+        self, result: cross_validation.CrossValidation, target: str, left_out: Sequence[str], language: str
     ) -> None:
         super().__init__(comparison_document(result, target, left_out), language)
         self._result = result
@@ -50,7 +50,7 @@ class Comparison(Report):
 
     def to_frame(self) -> pd.DataFrame:
         """A row per algorithm. The score's column is `accuracy`, `rmse` or, with costs, `cost`."""
-        frame = pd.DataFrame(map(asdict, self._result.contenders))
+        frame = pd.DataFrame(map(asdict, self._result.algorithm_scores))
         return frame.rename(columns={"score": self._result.measure})
 
     def plot(self, format: str = "png") -> bytes:
@@ -106,10 +106,10 @@ def compare(data: Any, target: str | None = None, **options: Any) -> Comparison:
         )
     inputs = learning_inputs(read_table(data, reading), learning, reading)
     dataset, validation = inputs.dataset, inputs.validation
-    running, left_out = entrants(dataset, inputs.options, own.algorithms, validation is not None)
+    running, left_out = candidate_algorithms(dataset, inputs.options, own.algorithms, validation is not None)
 
     def learn(rows: Dataset, name: str) -> Fitted:
         return simplify(train_unmeasured(rows, running[name], validation).fitted, rows, running[name])
 
-    result = comparison.compare(dataset, inputs.options, list(running), learn, folds=own.folds)
+    result = cross_validation.compare(dataset, inputs.options, list(running), learn, folds=own.folds)
     return Comparison(result, dataset.schema.target.name, left_out, own.lang)

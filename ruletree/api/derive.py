@@ -11,27 +11,27 @@ from typing import Any
 
 from ruletree.api.report import Report, wording_of
 from ruletree.data.dataset import Dataset
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
+from ruletree.database.options import DatabaseOptions, is_in_database
 from ruletree.document import Document
 from ruletree.errors import RuleTreeError
-from ruletree.explain.derivation.ensembles import EnsembleSolution
-from ruletree.explain.derivation.exercises import drawn_tables, is_fair
-from ruletree.explain.derivation.handout import Worked, exercise_handout, handout
-from ruletree.explain.derivation.introduction import Naming
-from ruletree.explain.derivation.options import ExerciseOptions, Style
-from ruletree.explain.derivation.outcome import MOST_RULES
-from ruletree.explain.derivation.places import HAND_SIZED_ROWS
-from ruletree.explain.derivation.solution import Solution, trace_request
 from ruletree.files import FilePath
-from ruletree.learn.inputs import Inputs, learning_inputs
-from ruletree.learn.sources.sql.settings import DatabaseOptions, is_in_database
+from ruletree.learn.inputs import TrainingInputs, learning_inputs
 from ruletree.learn.train import Training, train
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.tree import Tree
 from ruletree.options import ENSEMBLES, Options, refuse_unknown
+from ruletree.reports.derivation.ensembles import EnsembleSolution
+from ruletree.reports.derivation.exercises import drawn_tables, is_fair
+from ruletree.reports.derivation.handout import Worked, exercise_handout, handout
+from ruletree.reports.derivation.introduction import RowNames
+from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
+from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
+from ruletree.reports.derivation.outcome import MOST_RULES
+from ruletree.reports.derivation.solution import Solution, trace_request
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 from ruletree.schema import Schema
 
@@ -89,9 +89,13 @@ def derive(
 ) -> Derivation:
     """Work out the learning of a tree as a textbook does. The keywords are the command's flags."""
     keywords = {**options, "target": target}
-    style, reading, learning = Style.take(keywords), ReadOptions.take(keywords), Options.take(keywords)
+    style, reading, learning = (
+        DerivationOptions.take(keywords),
+        ReadOptions.take(keywords),
+        Options.take(keywords),
+    )
     database = DatabaseOptions.take(keywords)
-    refuse_unknown(keywords, Style, Options, ReadOptions, DatabaseOptions)
+    refuse_unknown(keywords, DerivationOptions, Options, ReadOptions, DatabaseOptions)
     refuse_misplaced_options(learning)
     wording_of(style.lang, templates)
     learning = replace(learning, textbook=learning.textbook is not False)
@@ -106,8 +110,8 @@ def derive(
 def exercise(seed: int = 0, *, templates: FilePath | None = None, **options: Any) -> Exercise:
     """A fresh small table that is free of ties, with its solution. The keywords are the command's flags."""
     keywords = {**options, "seed": seed}
-    wanted, style = ExerciseOptions.take(keywords), Style.take(keywords)
-    refuse_unknown(keywords, ExerciseOptions, Style)
+    wanted, style = ExerciseOptions.take(keywords), DerivationOptions.take(keywords)
+    refuse_unknown(keywords, ExerciseOptions, DerivationOptions)
     for columns in islice(drawn_tables(wanted, wording_of(style.lang, templates)), _MOST_DRAWS):
         learning = Options(algorithm=wanted.algorithm, textbook=True)
         table = read_table(columns)
@@ -120,7 +124,7 @@ def exercise(seed: int = 0, *, templates: FilePath | None = None, **options: Any
     )
 
 
-def _solve(table: Table, learning: Options, reading: ReadOptions, style: Style) -> Worked:
+def _solve(table: Table, learning: Options, reading: ReadOptions, style: DerivationOptions) -> Worked:
     inputs = learning_inputs(table, learning, reading)
     options = _with_algorithm(inputs.options, inputs.dataset.schema, style)
     training = train(inputs.dataset, options, inputs.validation, trace_request(style, len(inputs.dataset)))
@@ -129,11 +133,11 @@ def _solve(table: Table, learning: Options, reading: ReadOptions, style: Style) 
 
 
 def _solve_in_database(
-    data: Any, learning: Options, reading: ReadOptions, database: DatabaseOptions, style: Style
+    data: Any, learning: Options, reading: ReadOptions, database: DatabaseOptions, style: DerivationOptions
 ) -> Worked:
-    from ruletree.learn.sources.sql.opening import open_table
-    from ruletree.learn.sources.sql.training import remote_inputs, train_remote
-    from ruletree.rules.remote import simplify_remote
+    from ruletree.database.table import open_table
+    from ruletree.database.training.train import remote_inputs, train_remote
+    from ruletree.rules.database import simplify_remote
 
     with open_table(data, learning, reading, database) as table:
         inputs = remote_inputs(table, learning)
@@ -141,11 +145,11 @@ def _solve_in_database(
         training = train_remote(rows, options, inputs.validation, trace_request(style, len(rows)))
         wanted = _simplification(training.fitted, options)
         simplified = simplify_remote(training.fitted, rows, wanted) if wanted else None
-        naming = Naming(len(rows), left_out=[each.column for each in inputs.decisions.left_out])
+        naming = RowNames(len(rows), left_out=[each.column for each in inputs.decisions.left_out])
         return _worked(training, style, simplified, naming, rows.dataset)
 
 
-def _with_algorithm(options: Options, schema: Schema, style: Style) -> Options:
+def _with_algorithm(options: Options, schema: Schema, style: DerivationOptions) -> Options:
     algorithm = options.algorithm or ("cart" if schema.target.is_regression else "id3")
     is_ensemble = algorithm in ENSEMBLES or (options.trees or 1) > 1
     for name in ("depth", "node") if is_ensemble else ("learner_error",):
@@ -157,11 +161,13 @@ def _with_algorithm(options: Options, schema: Schema, style: Style) -> Options:
     return replace(options, algorithm=algorithm)
 
 
-def _solution(training: Training, inputs: Inputs, style: Style, table: Table, held: Table) -> Worked:
+def _solution(
+    training: Training, inputs: TrainingInputs, style: DerivationOptions, table: Table, held: Table
+) -> Worked:
     trace, dataset, heading = training.trace, inputs.dataset, inputs.decisions.row_ids
     ids = _row_ids(table, heading, trace.training if trace else dataset)
     left_out = [each.column for each in inputs.decisions.left_out if each.column != heading or not ids]
-    naming = Naming(
+    naming = RowNames(
         len(dataset), heading, ids, _row_ids(held, heading, trace.validation if trace else None), left_out
     )
     wanted = _simplification(training.fitted, inputs.options)
@@ -170,7 +176,11 @@ def _solution(training: Training, inputs: Inputs, style: Style, table: Table, he
 
 
 def _worked(
-    training: Training, style: Style, simplified: Fitted | None, naming: Naming, dataset: Dataset | None
+    training: Training,
+    style: DerivationOptions,
+    simplified: Fitted | None,
+    naming: RowNames,
+    dataset: Dataset | None,
 ) -> Worked:
     if isinstance(training.fitted.predictor, Ensemble):
         assert dataset is not None

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from ruletree.api.model import Model, load
 from ruletree.conditions import conjunction_text
 from ruletree.data.encode import encode
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
-from ruletree.model.format import dumps
+from ruletree.model.serialization.model_file import dumps
 from ruletree.options import refuse_unknown
-from ruletree.render.rule_difference import difference_text
+from ruletree.render.rules.difference import difference_text
 from ruletree.rules.difference import Disagreement, Region, disagreement, with_rows
 
 if TYPE_CHECKING:

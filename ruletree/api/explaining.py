@@ -7,11 +7,11 @@ import pandas as pd
 
 from ruletree.conditions import conjunction_text
 from ruletree.data.encode import encode
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.model.fitted import Fitted
 from ruletree.options import refuse_unknown
-from ruletree.render.wording import words
+from ruletree.render.i18n import words
 from ruletree.rules.reasons import REASON_CODES, distinct_explanations
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ruletree.data.encode import encode
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options, refuse_unknown
 
 if TYPE_CHECKING:
-    from ruletree.explain.verification import Verification
+    from ruletree.verification.run import Verification
 
 
 class Exporting:
@@ -24,25 +24,25 @@ class Exporting:
         Options: `shape` ("select", "case", "view", "dbt" or "monitor"), `key`, `rule_id`, `probabilities`,
         `prediction_column`, `view`, `lower_case` and `trust_types`.
         """
-        from ruletree.render.sql import to_sql
+        from ruletree.export.sql.statement import to_sql
 
         return to_sql(self.fitted, dialect, table, **options)
 
     def to_python(self) -> str:
         """The source of a module with `predict(row)`, which needs only the standard library."""
-        from ruletree.render.python import to_python
+        from ruletree.export.python.module import to_python
 
         return to_python(self.fitted)
 
     def to_dot(self, max_depth: int | None = None, highlight: Any = None, lang: str = "en") -> str:
         """Graphviz source. `highlight` is one row, such as a dict, whose path is marked."""
-        from ruletree.render.dot import to_dot
+        from ruletree.render.diagrams.dot import to_dot
 
         return to_dot(self.fitted, Options(max_depth=max_depth).max_depth, self._one_row(highlight), lang)
 
     def to_mermaid(self, max_depth: int | None = None, highlight: Any = None, lang: str = "en") -> str:
         """As `to_dot`, for a `mermaid` block in Markdown."""
-        from ruletree.render.mermaid import to_mermaid
+        from ruletree.render.diagrams.mermaid import to_mermaid
 
         return to_mermaid(self.fitted, Options(max_depth=max_depth).max_depth, self._one_row(highlight), lang)
 
@@ -50,7 +50,7 @@ class Exporting:
         self, format: str = "svg", max_depth: int | None = None, highlight: Any = None, lang: str = "en"
     ) -> bytes:
         """The diagram of `to_dot`, as the bytes of an "svg", "png" or "pdf" file."""
-        from ruletree.render.drawing import draw
+        from ruletree.render.diagrams.images import draw
 
         return draw(self.to_dot(max_depth, highlight, lang), format)
 
@@ -70,13 +70,13 @@ class Exporting:
         `db` is a database's URL, and `table` or `view` names one that is there. `sql` and `python` are
         source texts to run in place of fresh exports.
         """
-        from ruletree.explain.verification import verify
-        from ruletree.learn.sources.sql.settings import names_rows_in
+        from ruletree.database.options import names_rows_in
+        from ruletree.verification.run import verify
 
         options = ReadOptions.take(reading)
         refuse_unknown(reading, ReadOptions)
         if table is view is sql is None and names_rows_in(db, data):
-            from ruletree.explain.verification_remote import verify_remote
+            from ruletree.verification.database import verify_remote
 
             return verify_remote(self.fitted, data, db, options, python)
         rows = None if data is None else read_table(data, options)

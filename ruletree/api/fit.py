@@ -3,10 +3,10 @@
 from typing import Any
 
 from ruletree.api.model import Model
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.database.options import DatabaseOptions, is_in_database
 from ruletree.learn.inputs import learning_inputs
-from ruletree.learn.sources.sql.settings import DatabaseOptions, is_in_database
 from ruletree.learn.train import Training, train
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
@@ -32,9 +32,9 @@ def fit(data: Any, target: str | None = None, **options: Any) -> Model:
 
 
 def _fit_in_database(data: Any, options: Options, reading: ReadOptions, database: DatabaseOptions) -> Fitted:
-    from ruletree.learn.sources.sql.opening import open_table
-    from ruletree.learn.sources.sql.training import remote_inputs, train_remote
-    from ruletree.rules.remote import simplify_remote
+    from ruletree.database.table import open_table
+    from ruletree.database.training.train import remote_inputs, train_remote
+    from ruletree.rules.database import simplify_remote
 
     with open_table(data, options, reading, database) as table:
         inputs = remote_inputs(table, options)

@@ -9,7 +9,7 @@ import pandas as pd
 from ruletree.document import Figure, say
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath, write_file
-from ruletree.render.charts import Axis, Line, Plot, Points, chart_figure
+from ruletree.render.charts.spec import Axis, Line, Plot, Points, chart_figure
 from ruletree.rules.compact.frontier import frontier
 from ruletree.rules.compact.task import Task
 

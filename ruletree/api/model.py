@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.api.answering import Method, answers
 from ruletree.api.exporting import Exporting
 from ruletree.api.reasoning import Reasoning
-from ruletree.data.names import counted
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath, write_file
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
+from ruletree.model.predict import Method, answers
 from ruletree.model.tree import Tree
 from ruletree.options import Options, refuse_unknown
+from ruletree.text import counted
 
 
 class Model(Exporting, Reasoning):
@@ -66,7 +66,7 @@ class Model(Exporting, Reasoning):
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, which `ruletree.load` reads."""
-        from ruletree.model.format import dumps
+        from ruletree.model.serialization.model_file import dumps
 
         write_file(path, dumps(self.fitted))
 
@@ -96,6 +96,6 @@ class Model(Exporting, Reasoning):
 
 def load(path: FilePath) -> Model:
     """A model that `Model.save` or a command wrote. Loading runs no code from the file."""
-    from ruletree.model import format
+    from ruletree.model.serialization import model_file
 
-    return Model(format.load(path))
+    return Model(model_file.load(path))

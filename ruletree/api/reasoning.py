@@ -37,14 +37,14 @@ class Reasoning:
         to measure fidelity. The options are target, weight and jobs; for "compact" also max_rules, brevity,
         max_depth (conditions in a rule), class_weight, costs and seed.
         """
-        from ruletree.api.simplifying import simplified
+        from ruletree.rules.prepare import simplified
 
         return type(self)(simplified(self.fitted, level, data, test, options))
 
     def frontier(self, data: Any, **options: Any) -> Frontier:
         """Held-out accuracy against size, for "compact" at several settings of brevity."""
         from ruletree.api.frontier import Frontier
-        from ruletree.api.simplifying import compact_task
+        from ruletree.rules.prepare import compact_task
 
         return Frontier(compact_task(self.fitted, data, None, options))
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from ruletree.document import Document, Figure
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import FilePath, refuse_overwriting, write_files
-from ruletree.render.html import to_html
-from ruletree.render.latex import to_latex
-from ruletree.render.markdown import to_markdown
-from ruletree.render.pdf import compile_latex
-from ruletree.render.wording import Catalogue, catalogue, overriding
+from ruletree.render.documents.html import to_html
+from ruletree.render.documents.latex import to_latex
+from ruletree.render.documents.markdown import to_markdown
+from ruletree.render.documents.pdf import compile_latex
+from ruletree.render.i18n import Catalogue, catalogue, overriding
 
 _SPELLINGS = {"markdown": "md", "latex": "tex", "htm": "html", "txt": "md"}
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, overload
 from ruletree.conditions import Condition
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
-from ruletree.render.rule_notes import order_of
-from ruletree.render.rule_records import rule_records, rules_csv, rules_json
-from ruletree.render.rule_text import rules_markdown, rules_text
+from ruletree.render.rules.notes import order_of
+from ruletree.render.rules.records import rule_records, rules_csv, rules_json
+from ruletree.render.rules.text import rules_markdown, rules_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,18 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ruletree.api.model import Model
-from ruletree.api.simplifying import read_test_table, take_options
 from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode
-from ruletree.data.infer import infer_column, training_set
+from ruletree.data.infer.schema import infer_column, training_set
+from ruletree.data.io.read import read_table
 from ruletree.data.labels import class_positions, finite_numbers
-from ruletree.data.names import listing
-from ruletree.data.read import read_table
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.rules.compact.task import Task, compact
-from ruletree.rules.scope import COMPACT_OPTIONS
+from ruletree.rules.options import COMPACT_OPTIONS
+from ruletree.rules.prepare import read_test_table, take_options
 from ruletree.schema import Kind, Target
+from ruletree.text import listing
 
 
 def surrogate(model: Any, data: Any, target: str | None = None, *, test: Any = None, **options: Any) -> Model:

@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data import grammar
-from ruletree.data.cells import Cells, TypedCells
+from ruletree.data.cells.base import Cells, TypedCells
+from ruletree.data.cells.summary import Content
 from ruletree.data.dataset import Dataset
+from ruletree.data.infer.look_alikes import look_alike
 from ruletree.data.labels import class_positions, finite_numbers, weights_of
-from ruletree.data.look_alikes import look_alike
-from ruletree.data.names import counted, folded, listing, match_names
-from ruletree.data.parsing import Parsed
-from ruletree.data.summary import Content
+from ruletree.data.names import folded, match_names
+from ruletree.data.parse import grammar
+from ruletree.data.parse.common import Parsed
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.notices import warn
 from ruletree.schema import Column, Kind, Schema, number_text
+from ruletree.text import counted, listing
 
 
 def encode(table: Table, schema: Schema, used: Sequence[int] | None = None) -> NDArray[np.float64]:
@@ -165,7 +166,7 @@ def _require_zeros_kept(cells: Cells, column: Column, keys: list[Any]) -> None:
     for name in filter(grammar.ZERO_LED_CODE.fullmatch, column.categories):
         if (name.lstrip("0") or "0") in given:
             raise RuleTreeError(
-                f"Column {cells.name!r} of {cells.origin.source} holds numbers, but the model knows codes "
+                f"Column {cells.name!r} of {cells.row_source.name} holds numbers, but the model knows codes "
                 f"with leading zeros, such as {name!r}. Read the column as text, as with dtype=str."
             )
 
@@ -182,7 +183,7 @@ def category_keys(cells: Cells, kind: Kind) -> list[Any]:
     if kind is Kind.TEXT:
         return [grammar.category(text) for text in texts]
     keys = [(grammar.boolean if kind is Kind.BOOLEAN else grammar.number)(text) for text in texts]
-    if kind is Kind.CODE and (None in keys or cells.origin.notation.decimal != "."):
+    if kind is Kind.CODE and (None in keys or cells.row_source.notation.decimal != "."):
         values = np.full(len(texts), np.nan)
         values[codes] = cells.as_numbers.values
         keys = [value if value == value else key for key, value in zip(keys, values.tolist(), strict=True)]
@@ -202,7 +203,7 @@ def _report_unseen(cells: Cells, column: Column, unseen: list[int], none_seen: b
     values = list(dict.fromkeys(texts[code].strip(grammar.SPACES) for code in unseen))
     hint = look_alike(values[:100], column.categories)
     warn(
-        f"Column {cells.name!r} of {cells.origin.source} has {counted(int(rows.sum()), 'row')} with a "
+        f"Column {cells.name!r} of {cells.row_source.name} has {counted(int(rows.sum()), 'row')} with a "
         f"category that the model has not seen, taken as missing: {listing(values)}."
         + (f" {hint}." if hint else "")
     )

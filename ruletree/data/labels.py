@@ -7,22 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree import limits
-from ruletree.data import grammar
-from ruletree.data.cells import Cells, cell_text
-from ruletree.data.summary import Content
+from ruletree.data.cells.base import Cells, cell_text
+from ruletree.data.cells.summary import Content
+from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError, suggestion
 from ruletree.schema import Label
 
 
-def classes_of(cells: Cells, had_gaps: bool = False) -> tuple[tuple[Label, ...], NDArray[np.int32]]:
+def classes_of(cells: Cells, had_missing: bool = False) -> tuple[tuple[Label, ...], NDArray[np.int32]]:
     """The sorted classes of a column without gaps, and each row's position among them."""
-    what = f"The target {cells.name!r} of {cells.origin.source} has {{}} classes"
+    what = f"The target {cells.name!r} of {cells.row_source.name} has {{}} classes"
     codes, texts = cells.as_texts
     if len(texts) > limits.CLASSES:
         limits.require_at_most(limits.CLASSES, cells.distinct, what, "Group them, or name another --target.")
     keys = _keys(cells)
     first_code = {key: code for code, key in reversed(list(enumerate(keys)))}
-    labels = _labels(cells, list(first_code.values()), had_gaps)
+    labels = _labels(cells, list(first_code.values()), had_missing)
     ordered = sorted(zip(labels, first_code, strict=True))
     position = {key: at for at, (_, key) in enumerate(ordered)}
     return tuple(label for label, _ in ordered), np.array([position[key] for key in keys], np.int32).take(
@@ -38,7 +38,7 @@ def _keys(cells: Cells) -> list[Any]:
     if cells.content is not Content.NUMBER:
         return [grammar.category(text) for text in texts[:-1]]
     keys: list[Any] = [grammar.number(text) for text in texts[:-1]]
-    if None in keys or cells.origin.notation.decimal != ".":
+    if None in keys or cells.row_source.notation.decimal != ".":
         values = np.empty(len(keys))
         values[codes] = cells.as_numbers.values
         return list(values)
@@ -46,7 +46,7 @@ def _keys(cells: Cells) -> list[Any]:
     return [int(text) if text.strip().isdigit() else key for text, key in zip(texts, keys, strict=False)]
 
 
-def _labels(cells: Cells, codes: list[int], had_gaps: bool) -> list[Any]:
+def _labels(cells: Cells, codes: list[int], had_missing: bool) -> list[Any]:
     """All of one type. A file's labels stay text unless a typed value prints exactly as they are written."""
     written = [cells.as_texts.texts[code].strip(grammar.SPACES) for code in codes]
     given = [cells.original(code) for code in codes]
@@ -57,10 +57,10 @@ def _labels(cells: Cells, codes: list[int], had_gaps: bool) -> list[Any]:
             return written
         # pandas turns integers into floats as soon as one is missing.
         whole = all(label == int(label) for label in given) and (
-            had_gaps or any(type(x) is int for x in given)
+            had_missing or any(type(x) is int for x in given)
         )
         return [int(label) if whole else float(label) for label in given]
-    if cells.origin.is_file:
+    if cells.row_source.is_file:
         if cells.content is Content.BOOLEAN and set(written) <= {"False", "True"}:
             return [text == "True" for text in written]
         if cells.content is Content.NUMBER and all(map(grammar.NUMBER.fullmatch, written)):
@@ -94,7 +94,7 @@ def _positions(texts: list[str], classes: tuple[Label, ...]) -> list[float]:
         by_meaning = {}
 
     def position(text: str) -> float:
-        if (name := grammar.category(text)) is None or (by_meaning and grammar.is_gap(text)):
+        if (name := grammar.category(text)) is None or (by_meaning and grammar.is_missing(text)):
             return np.nan
         return exact.get(name, by_meaning.get(meaning(name), -1))
 
@@ -118,5 +118,5 @@ def finite_numbers(cells: Cells, role: str, least: float = -np.inf) -> NDArray[n
 def weights_of(cells: Cells) -> NDArray[np.float64]:
     weights = finite_numbers(cells, "a weight", least=0)
     if not weights.any():
-        raise RuleTreeError(f"Every weight in column {cells.name!r} of {cells.origin.source} is zero.")
+        raise RuleTreeError(f"Every weight in column {cells.name!r} of {cells.row_source.name} is zero.")
     return weights

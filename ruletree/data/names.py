@@ -49,16 +49,6 @@ def find_names(names: Sequence[str], known: Collection[str], source: str) -> tup
     return tuple(dict.fromkeys(found))
 
 
-def listing(texts: Sequence[str], most: int = 5) -> str:
-    """Names or values for a message: quoted, and cut short if they are many or long."""
-    shown = ", ".join(repr(text if len(text) <= 60 else text[:57] + "...") for text in texts[:most])
-    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _by_folded(names: Iterable[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for name in names:

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree import limits
-from ruletree.data.cells import Cells, Origin
-from ruletree.data.names import find_name, find_names, listing
+from ruletree.data.cells.base import Cells, RowSource
+from ruletree.data.names import find_name, find_names
 from ruletree.errors import RuleTreeError
+from ruletree.text import listing
 
 
 class Table:
@@ -23,13 +24,13 @@ class Table:
         self,
         names: Sequence[str],
         rows: int,
-        origin: Origin,
+        row_source: RowSource,
         make_cells: Callable[[int], Cells],
         make_frame: Callable[[], Any],
         named: bool = True,
     ) -> None:
-        require_usable_names(names, origin.source)
-        self.names, self.origin = tuple(names), origin
+        require_usable_names(names, row_source.name)
+        self.names, self.row_source = tuple(names), row_source
         self.named = named  # if not, the names are positions: "0", "1", "2"...
         self._rows, self._make_cells, self._make_frame = rows, make_cells, make_frame
         self._positions = {name: position for position, name in enumerate(names)}
@@ -41,7 +42,7 @@ class Table:
     @property
     def source(self) -> str:
         """What messages call the table."""
-        return self.origin.source
+        return self.row_source.name
 
     def cells(self, name: str) -> Cells:
         if name not in self._cells:
@@ -66,12 +67,14 @@ class Table:
 
     def take(self, rows: NDArray[np.int64]) -> Table:
         """The rows at these positions. Messages go on naming them as the whole table does."""
-        origin = replace(self.origin, rows=rows if self.origin.rows is None else self.origin.rows[rows])
+        row_source = replace(
+            self.row_source, rows=rows if self.row_source.rows is None else self.row_source.rows[rows]
+        )
         return Table(
             self.names,
             len(rows),
-            origin,
-            lambda position: self.cells(self.names[position]).take(rows, origin),
+            row_source,
+            lambda position: self.cells(self.names[position]).take(rows, row_source),
             lambda: self._make_frame().take(rows),
             self.named,
         )

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data import grammar
-from ruletree.importers.inputs import Feature, Unrepresentable
+from ruletree.data.parse import grammar
+from ruletree.importers.features import Feature, Unrepresentable
 from ruletree.schema import BOOLEANS, Column, Kind, number_text
 
 
@@ -28,33 +28,33 @@ class Categorical:
     column: Column
     levels: Sequence[Any]
     places: NDArray[np.int64]  # for each level, its category; one past the last for a gap
-    spokesmen: NDArray[np.int64]  # for each category and then the gap, its place in `Feature.codes`
+    representatives: NDArray[np.int64]  # for each category and then the gap, its place in `Feature.codes`
 
     @staticmethod
     def of(name: str, levels: Sequence[Any]) -> "Categorical":
         categories: tuple[str, ...]
-        known = [level for level in levels if not is_gap(level)]
+        known = [level for level in levels if not is_missing(level)]
         if known and all(isinstance(level, bool | np.bool_) for level in known):
             kind, categories = Kind.BOOLEAN, BOOLEANS
-            keys = [None if is_gap(level) else BOOLEANS[int(level)] for level in levels]
+            keys = [None if is_missing(level) else BOOLEANS[int(level)] for level in levels]
         elif all(isinstance(level, Real) for level in known):
-            keys = [None if is_gap(level) else number_text(level) for level in levels]
+            keys = [None if is_missing(level) else number_text(level) for level in levels]
             kind, categories = Kind.CODE, tuple(sorted({key for key in keys if key}, key=float))
         else:
-            keys = [None if is_gap(level) else grammar.category(str(level)) for level in levels]
+            keys = [None if is_missing(level) else grammar.category(str(level)) for level in levels]
             kind, categories = Kind.TEXT, tuple(sorted({key for key in keys if key}))
         position = {key: place for place, key in enumerate((*categories, None))}
         places = np.array([position[key] for key in keys], np.int64)
-        spokesmen = np.array([len(levels) + 1] * len(categories) + [len(levels)])
-        spokesmen[places] = np.arange(len(levels))
-        return Categorical(Column(name, kind, categories), levels, places, spokesmen)
+        representatives = np.array([len(levels) + 1] * len(categories) + [len(levels)])
+        representatives[places] = np.arange(len(levels))
+        return Categorical(Column(name, kind, categories), levels, places, representatives)
 
     def sides(self, left: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """From whether each of `Feature.codes` goes left, whether each category and then a gap does."""
-        sides = left[self.spokesmen]
+        sides = left[self.representatives]
         if (torn := sides[self.places] != left[:-2]).any():
             one = int(torn.argmax())
-            pair = f"{self.levels[one]!r} from {self.levels[self.spokesmen[self.places[one]]]!r}"
+            pair = f"{self.levels[one]!r} from {self.levels[self.representatives[self.places[one]]]!r}"
             raise Unrepresentable(
                 f"a model that tells {pair} in the column {self.column.name!r}",
                 "ruletree reads both as the same value; spell them alike, and train again.",
@@ -62,5 +62,5 @@ class Categorical:
         return sides
 
 
-def is_gap(level: Any) -> bool:
+def is_missing(level: Any) -> bool:
     return level is None or (isinstance(level, Real) and level != level)

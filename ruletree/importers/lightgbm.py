@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.summary import Content
+from ruletree.data.cells.summary import Content
 from ruletree.errors import RuleTreeError
-from ruletree.importers.inputs import Feature, Hints, Inputs, Unrepresentable
-from ruletree.importers.splits import Foreign, Splits, bit_positions, class_codes
+from ruletree.importers.features import Feature, Hints, InputColumns, Unrepresentable
+from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, bit_positions, class_codes
 from ruletree.model.ensemble import Link
-from ruletree.model.format_json import require, typed
+from ruletree.model.serialization.validation import require, typed
 
 _LINKS = {
     **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile", "mape"), Link.IDENTITY),
@@ -25,8 +25,8 @@ _LINKS = {
 }
 _ZERO = float(np.float32(1e-35))
 # The bits of a decision type: two flags, then which values count as gaps.
-_BY_CATEGORY, _GAPS_LEFT = 1, 2
-_NO_GAPS, _ZERO_IS_GAP = 0, 1
+_BY_CATEGORY, _MISSING_LEFT = 1, 2
+_NO_MISSING, _ZERO_IS_MISSING = 0, 1
 
 
 def _snapped_to_zero(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -45,15 +45,15 @@ class LightGBMModel:
         self._header, *self._trees = map(_fields, re.split(r"\nTree=\d+", trees))
         self._names = self._header["feature_names"].split(" ")
 
-    def inputs(self, hints: Hints) -> Inputs:
+    def inputs(self, hints: Hints) -> InputColumns:
         if self._names == [f"Column_{position}" for position in range(len(self._names))]:
-            return Inputs(len(self._names), None, "Column_", hints)
+            return InputColumns(len(self._names), None, "Column_", hints)
         # LightGBM writes the spaces of a name as underscores.
         known = [*hints.categories, *(hints.table.names if hints.table is not None else ())]
         spelt = {name.replace(" ", "_"): name for name in known} | {name: name for name in known}
-        return Inputs(len(self._names), [spelt.get(name, name) for name in self._names], "", hints)
+        return InputColumns(len(self._names), [spelt.get(name, name) for name in self._names], "", hints)
 
-    def read(self, inputs: Inputs, features: list[Feature]) -> Foreign:
+    def read(self, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
         objective, *settings = self._header.get("objective", "custom").split(" ")
         if objective not in _LINKS or "sqrt" in settings:
             raise Unrepresentable(
@@ -73,15 +73,19 @@ class LightGBMModel:
         trees = [_splits(tree, factor, at % per_round + is_binary) for at, tree in enumerate(self._trees)]
         for tree in trees:
             tree.require_tree(len(features), len(classes) or 1)
-        return Foreign(self._read_features(inputs, features, trees), trees, classes, _snapped_to_zero, link)
+        return ForeignModel(
+            self._read_features(inputs, features, trees), trees, classes, _snapped_to_zero, link
+        )
 
-    def _read_features(self, inputs: Inputs, features: list[Feature], trees: list[Splits]) -> list[Feature]:
+    def _read_features(
+        self, inputs: InputColumns, features: list[Feature], trees: list[ForeignTree]
+    ) -> list[Feature]:
         named = self._named_categories(inputs, features)
         tested: dict[int, set[int]] = defaultdict(set)
-        with_gaps: set[int] = set()
+        with_missing: set[int] = set()
         for tree, fields in zip(trees, self._trees, strict=True):
-            gap_kinds = _array(fields, "decision_type", int) >> 2
-            with_gaps.update(tree.feature[: len(gap_kinds)][gap_kinds != _NO_GAPS].tolist())
+            missing_kinds = _array(fields, "decision_type", int) >> 2
+            with_missing.update(tree.feature[: len(missing_kinds)][missing_kinds != _NO_MISSING].tolist())
             for node, codes in tree.left_codes.items():
                 tested[int(tree.feature[node])].update(codes)
         ranges = self._header["feature_infos"].split(" ")
@@ -92,12 +96,12 @@ class LightGBMModel:
             elif at in tested and feature.codes is None:
                 codes = sorted(tested[at] | {int(code) for code in seen.split(":") if code.isdigit()})
                 feature = inputs.encoded(feature, codes, codes)
-            elif at not in with_gaps and feature.is_raw and feature.gap != feature.gap:
-                feature = replace(feature, gap=0.0, fill=0.0)
+            elif at not in with_missing and feature.is_raw and feature.missing != feature.missing:
+                feature = replace(feature, missing=0.0, fill=0.0)
             read.append(feature)
         return read
 
-    def _named_categories(self, inputs: Inputs, features: list[Feature]) -> dict[int, list[Any]]:
+    def _named_categories(self, inputs: InputColumns, features: list[Feature]) -> dict[int, list[Any]]:
         """The file lists the categories of a DataFrame's columns, but not which columns they were."""
         given = {at: levels for at, each in enumerate(features) if (levels := inputs.listed_levels(each))}
         _, found, listed = self._tail.rpartition("\npandas_categorical:")
@@ -133,7 +137,7 @@ def _array(fields: dict[str, str], name: str, kind: type) -> NDArray[Any]:
     return np.array(list(map(kind, fields.get(name, "").split())), kind)
 
 
-def _splits(fields: dict[str, str], factor: float, output: int) -> Splits:
+def _splits(fields: dict[str, str], factor: float, output: int) -> ForeignTree:
     """LightGBM numbers its tests and its leaves apart. Here the leaves follow the tests."""
     leaf_values, kinds = _array(fields, "leaf_value", float), _array(fields, "decision_type", int)
     threshold, tests, leaves = _array(fields, "threshold", float), len(kinds), len(leaf_values)
@@ -146,17 +150,19 @@ def _splits(fields: dict[str, str], factor: float, output: int) -> Splits:
         child = _array(fields, name, int)
         return padded(np.where(child < 0, tests + ~child, child), -1)
 
-    by_category, gap_kinds = (kinds & _BY_CATEGORY) > 0, kinds >> 2
+    by_category, missing_kinds = (kinds & _BY_CATEGORY) > 0, kinds >> 2
     # Where training saw no gaps, one is read as zero. In a test of categories it goes right.
-    gaps_left = np.where(gap_kinds == _NO_GAPS, threshold >= 0, (kinds & _GAPS_LEFT) > 0) & ~by_category
+    missing_left = (
+        np.where(missing_kinds == _NO_MISSING, threshold >= 0, (kinds & _MISSING_LEFT) > 0) & ~by_category
+    )
     starts, words = _array(fields, "cat_boundaries", int), _array(fields, "cat_threshold", int)
     counts = np.concatenate([_array(fields, name, float) for name in ("internal_count", "leaf_count")])
-    return Splits(
+    return ForeignTree(
         children("left_child"),
         children("right_child"),
         padded(_array(fields, "split_feature", int)),
         padded(threshold),
-        padded(gaps_left),
+        padded(missing_left),
         counts if len(counts) == tests + leaves else np.ones(tests + leaves),
         np.concatenate([np.zeros(tests), factor * leaf_values]),
         output,
@@ -164,5 +170,5 @@ def _splits(fields: dict[str, str], factor: float, output: int) -> Splits:
             node: bit_positions(words[starts[int(threshold[node])] : starts[int(threshold[node]) + 1]])
             for node in np.flatnonzero(by_category).tolist()
         },
-        stand_in=padded(np.where((gap_kinds == _ZERO_IS_GAP) & ~by_category, 0, nan), nan),
+        stand_in=padded(np.where((missing_kinds == _ZERO_IS_MISSING) & ~by_category, 0, nan), nan),
     )

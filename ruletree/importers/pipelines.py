@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ruletree.importers.columns import is_gap
-from ruletree.importers.inputs import Feature, Inputs, Scaling, Unrepresentable
+from ruletree.importers.columns import is_missing
+from ruletree.importers.features import Feature, InputColumns, Scaling, Unrepresentable
 
 
 def kind_of(estimator: Any) -> str:
@@ -19,7 +19,7 @@ def kind_of(estimator: Any) -> str:
 class Preprocessing:
     """Follows features through transformers. `sparse` says whether the output so far is sparse."""
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: InputColumns) -> None:
         self._inputs = inputs
         self.sparse = False
 
@@ -62,28 +62,28 @@ class Preprocessing:
     def _one_hot(self, step: Any, at: int, feature: Feature) -> list[Feature]:
         levels, codes, rare = _levels_and_codes(step, at)
         unknown = rare if rare is not None and step.handle_unknown in ("infrequent_if_exist", "warn") else -1
-        gap = next((code for level, code in zip(levels, codes, strict=True) if level != level), unknown)
-        encoded = self._encoded(step, feature, levels, codes, gap, unknown)
+        missing = next((code for level, code in zip(levels, codes, strict=True) if level != level), unknown)
+        encoded = self._encoded(step, feature, levels, codes, missing, unknown)
         dropped = None if step.drop_idx_ is None or step.drop_idx_[at] is None else codes[step.drop_idx_[at]]
         return [replace(encoded, hot=code) for code in sorted(set(codes)) if code != dropped]
 
     def _ordinal(self, step: Any, at: int, feature: Feature) -> Feature:
         levels, codes, _ = _levels_and_codes(step, at)
-        gap = unknown = nan if step.unknown_value is None else step.unknown_value
+        missing = unknown = nan if step.unknown_value is None else step.unknown_value
         if levels[-1] != levels[-1]:
             rest = _levels_and_codes(step, at, len(levels) - 1)[1]
-            gap = step.encoded_missing_value
-            codes = [*rest, gap]
-        return self._encoded(step, feature, levels, codes, gap, unknown)
+            missing = step.encoded_missing_value
+            codes = [*rest, missing]
+        return self._encoded(step, feature, levels, codes, missing, unknown)
 
     def _encoded(
-        self, step: Any, feature: Feature, levels: Any, codes: Any, gap: float, unknown: float
+        self, step: Any, feature: Feature, levels: Any, codes: Any, missing: float, unknown: float
     ) -> Feature:
-        encoded = self._inputs.encoded(feature, levels, codes, gap, unknown)
+        encoded = self._inputs.encoded(feature, levels, codes, missing, unknown)
         if step.handle_unknown == "error" and feature.codes is None and encoded.codes is not None:
             # The library gives no answer there, so any will do: that for a gap.
-            gaps = [place for place, level in enumerate(levels) if is_gap(level)]
-            encoded.codes[-2:] = encoded.codes[gaps[-1] if gaps else -2]
+            missing_levels = [place for place, level in enumerate(levels) if is_missing(level)]
+            encoded.codes[-2:] = encoded.codes[missing_levels[-1] if missing_levels else -2]
         return encoded
 
 
@@ -115,7 +115,7 @@ def _imputed(step: Any, features: list[Feature]) -> list[Feature]:
     pairs = zip(features, step.statistics_.tolist(), strict=True)
     filled = [feature.imputed(value) for feature, value in pairs if not _is_nan(value)]
     flagged = step.indicator_.features_ if step.add_indicator else []
-    return filled + [features[at].gap_indicator() for at in flagged]
+    return filled + [features[at].missing_indicator() for at in flagged]
 
 
 _SCALERS: dict[str, Callable[[Any], Scaling]] = {

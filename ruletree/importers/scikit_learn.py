@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ruletree.importers.inputs import Feature, Inputs, Unrepresentable
+from ruletree.importers.features import Feature, InputColumns, Unrepresentable
+from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, bit_positions, to_float32, unrounded
 from ruletree.importers.pipelines import Preprocessing, kind_of
-from ruletree.importers.splits import Foreign, Splits, bit_positions, to_float32, unrounded
 from ruletree.model.ensemble import Link
 from ruletree.schema import Label
 
@@ -20,7 +20,7 @@ _LINKS = {
 }
 
 
-def read_estimator(estimator: Any, inputs: Inputs, features: list[Feature]) -> Foreign:
+def read_estimator(estimator: Any, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
     name = type(estimator).__name__
     read = _READERS.get(kind_of(estimator).removesuffix("Classifier").removesuffix("Regressor"))
     if read is None:
@@ -35,23 +35,23 @@ def classes_of(estimator: Any) -> tuple[Label, ...]:
     return tuple(label.item() if isinstance(label, np.generic) else label for label in labels)
 
 
-def _splits(estimator: Any, factor: float = 1, output: int | None = None) -> Splits:
+def _splits(estimator: Any, factor: float = 1, output: int | None = None) -> ForeignTree:
     tree = estimator.tree_
     value = factor * (tree.value[:, 0] if output is None else tree.value[:, 0, 0])
     tests = (tree.feature, tree.threshold, tree.missing_go_to_left)
-    return Splits(
+    return ForeignTree(
         tree.children_left, tree.children_right, *tests, tree.weighted_n_node_samples, value, output
     )
 
 
-def _read_tree(estimator: Any, inputs: Inputs, features: list[Feature]) -> Foreign:
-    return Foreign(features, [_splits(estimator)], classes_of(estimator), to_float32)
+def _read_tree(estimator: Any, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
+    return ForeignModel(features, [_splits(estimator)], classes_of(estimator), to_float32)
 
 
-def _read_forest(estimator: Any, inputs: Inputs, features: list[Feature]) -> Foreign:
+def _read_forest(estimator: Any, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
     classes, members = classes_of(estimator), estimator.estimators_
     trees = [_splits(member, 1 if classes else 1 / len(members)) for member in members]
-    return Foreign(features, trees, classes, to_float32, Link.SHARE if classes else Link.IDENTITY)
+    return ForeignModel(features, trees, classes, to_float32, Link.SHARE if classes else Link.IDENTITY)
 
 
 def _link(estimator: Any) -> tuple[Link, int]:
@@ -61,7 +61,7 @@ def _link(estimator: Any) -> tuple[Link, int]:
     return _LINKS[name]
 
 
-def _read_boosting(estimator: Any, inputs: Inputs, features: list[Feature]) -> Foreign:
+def _read_boosting(estimator: Any, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
     start = estimator.init_
     if start != "zero" and (not kind_of(start).startswith("Dummy") or start.strategy == "stratified"):
         raise Unrepresentable(f"a {type(estimator).__name__} that starts from a {type(start).__name__}")
@@ -75,10 +75,10 @@ def _read_boosting(estimator: Any, inputs: Inputs, features: list[Feature]) -> F
         for members in estimator.estimators_
         for output, member in enumerate(members, len(classes) == 2)
     ]
-    return Foreign(features, trees, classes, to_float32, link, base)
+    return ForeignModel(features, trees, classes, to_float32, link, base)
 
 
-def _read_histogram_boosting(estimator: Any, inputs: Inputs, features: list[Feature]) -> Foreign:
+def _read_histogram_boosting(estimator: Any, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
     if estimator._preprocessor is not None:  # it encodes the categorical columns, and moves them to the front
         encoder, coded = estimator._preprocessor.named_transformers_["encoder"], estimator.is_categorical_
         chosen = [features[at] for at in np.flatnonzero(coded)]
@@ -92,13 +92,13 @@ def _read_histogram_boosting(estimator: Any, inputs: Inputs, features: list[Feat
         for output, member in enumerate(members, len(classes) == 2)
     ]
     base = [0.0] * (len(classes) == 2) + estimator._baseline_prediction.ravel().tolist()
-    return Foreign(features, trees, classes, unrounded, _link(estimator)[0], base)
+    return ForeignModel(features, trees, classes, unrounded, _link(estimator)[0], base)
 
 
-def _histogram_splits(member: Any, output: int) -> Splits:
+def _histogram_splits(member: Any, output: int) -> ForeignTree:
     nodes = member.nodes
     is_test = nodes["is_leaf"] == 0
-    return Splits(
+    return ForeignTree(
         np.where(is_test, nodes["left"].astype(int), -1),
         nodes["right"].astype(int),
         nodes["feature_idx"],

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from ruletree import limits
-from ruletree.data import grammar
-from ruletree.data.summary import Content
+from ruletree.data.cells.summary import Content
+from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
-from ruletree.importers.inputs import Feature, Hints, Inputs, Unrepresentable
-from ruletree.importers.splits import Foreign, Splits, class_codes, to_float32
+from ruletree.importers.features import Feature, Hints, InputColumns, Unrepresentable
+from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, class_codes, to_float32
 from ruletree.model.ensemble import Link
-from ruletree.model.format_json import parse, require, typed
-from ruletree.model.format_schema import require_count
+from ruletree.model.serialization.schema import require_count
+from ruletree.model.serialization.validation import parse, require, typed
 from ruletree.notices import inform, warn
 
 _LINKS = {
@@ -38,11 +38,11 @@ class XGBoostModel:
         self._from_wrapper = from_wrapper or "scikit_learn" in self._learner.get("attributes", {})
         self._settings = self._learner["learner_model_param"]
 
-    def inputs(self, hints: Hints) -> Inputs:
+    def inputs(self, hints: Hints) -> InputColumns:
         names = [typed(name, str, "a column's name") for name in self._learner.get("feature_names", [])]
-        return Inputs(len(names) or int(self._settings["num_feature"]), names or None, "f", hints)
+        return InputColumns(len(names) or int(self._settings["num_feature"]), names or None, "f", hints)
 
-    def read(self, inputs: Inputs, features: list[Feature]) -> Foreign:
+    def read(self, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
         booster, objective = self._learner["gradient_booster"], self._learner["objective"]["name"]
         if booster["name"] not in ("gbtree", "dart"):
             raise Unrepresentable(f"an XGBoost model with the booster {booster['name'][:60]!r}")
@@ -75,7 +75,7 @@ class XGBoostModel:
             base = np.log(base)
         require(base.shape in ((1,), (len(classes),)), "its base score does not fit its classes")
         features = self._read_features(inputs, features, model, trees)
-        return Foreign(features, trees, classes, to_float32, link, base, sums_in_float32=True)
+        return ForeignModel(features, trees, classes, to_float32, link, base, sums_in_float32=True)
 
     def _trees_in_use(self, model: dict[str, Any], outputs: int) -> int | None:
         """After early stopping, a Booster predicts with all of its rounds; an estimator, with the best."""
@@ -89,12 +89,12 @@ class XGBoostModel:
         )
         return (int(best) + 1) * per_round
 
-    def _splits(self, tree: dict[str, Any], weight: float, output: int) -> Splits:
+    def _splits(self, tree: dict[str, Any], weight: float, output: int) -> ForeignTree:
         if int(tree["tree_param"].get("size_leaf_vector", 1)) > 1:
             raise Unrepresentable("an XGBoost model with multi_strategy='multi_output_tree'")
         left, numbers = np.array(tree["left_children"], int), to_float32(tree["split_conditions"])
         spans = (tree.get(f"categories_{name}", []) for name in ("nodes", "segments", "sizes"))
-        return Splits(
+        return ForeignTree(
             left,
             np.array(tree["right_children"], int),
             np.array(tree["split_indices"], int),
@@ -111,15 +111,15 @@ class XGBoostModel:
         )
 
     def _read_features(
-        self, inputs: Inputs, features: list[Feature], model: dict[str, Any], trees: list[Splits]
+        self, inputs: InputColumns, features: list[Feature], model: dict[str, Any], trees: list[ForeignTree]
     ) -> list[Feature]:
         tested: dict[int, set[int]] = defaultdict(set)
-        gaps_apart = set()
+        missing_apart = set()
         for tree in trees:
             for node, codes in tree.right_codes.items():
                 tested[int(tree.feature[node])].update(codes)
-                if not tree.gaps_left[node]:
-                    gaps_apart.add(int(tree.feature[node]))
+                if not tree.missing_left[node]:
+                    missing_apart.add(int(tree.feature[node]))
         stored, types = model.get("cats", {}).get("enc", []), self._learner.get("feature_types", [])
         read = []
         for at, feature in enumerate(features):
@@ -129,17 +129,17 @@ class XGBoostModel:
                     require(max(tested[at], default=0) < len(levels), fault)
                     feature = inputs.encoded(feature, levels)
                 else:
-                    count = _count_of_codes(inputs, feature, tested[at], at in gaps_apart)
+                    count = _count_of_codes(inputs, feature, tested[at], at in missing_apart)
                     feature = inputs.encoded(feature, range(count), unknown=count)
             read.append(feature)
         return read
 
 
-def _count_of_codes(inputs: Inputs, feature: Feature, tested: set[int], gaps_apart: bool) -> int:
+def _count_of_codes(inputs: InputColumns, feature: Feature, tested: set[int], missing_apart: bool) -> int:
     """For a column whose values are taken to be the codes themselves."""
     name, cells = inputs.names[feature.column], inputs.cells(feature)
     if cells is None:
-        count = _LIKELY_CODES * gaps_apart
+        count = _LIKELY_CODES * missing_apart
         if inputs.named:
             warn(
                 f"The model knows {name!r} only as the codes 0, 1, 2... It may hold other values. "
@@ -162,7 +162,7 @@ def _way_out(name: str) -> str:
     return f"List them in the order of their codes, as in --categories '{name}=first,second'."
 
 
-def _named_levels(inputs: Inputs, feature: Feature, stored: dict[str, Any]) -> list[Any] | None:
+def _named_levels(inputs: InputColumns, feature: Feature, stored: dict[str, Any]) -> list[Any] | None:
     """A column's categories, or None if the model knows them only as codes."""
     if "type" in stored:
         return [typed(level, int, "a category") for level in stored["values"]]

@@ -1,13 +1,13 @@
 """The one grower: level by level, asking a source for a whole frontier at a time."""
 
-from ruletree.learn.choice import GO_ON, NO_COLUMN, choose, stop_reason
 from ruletree.learn.grown import Grown, grown_from
-from ruletree.learn.growth import Crown
 from ruletree.learn.plan import Plan
-from ruletree.learn.pruning.bounds import Bounds
+from ruletree.learn.pruning.public_bounds import Bounds
 from ruletree.learn.recorder import Recorder
-from ruletree.learn.sources.source import Reach, Source
-from ruletree.learn.splits import split_from
+from ruletree.learn.source import FrontierNode, Source
+from ruletree.learn.splitting.best_split import GO_ON, NO_COLUMN, choose, stop_reason
+from ruletree.learn.splitting.splits import split_from
+from ruletree.learn.tree_buffer import TreeBuffer
 from ruletree.model.trace import Stop
 from ruletree.notices import progress
 from ruletree.threads import stop_if_cancelled
@@ -20,21 +20,21 @@ def grow(
     recorder = recorder or Recorder(None)
     search = source.search(plan, seed)
     root = search.root()
-    crown = Crown(root.summary)
+    buffer = TreeBuffer(root.summary)
     frontier = {0: root}
     if bounds:
         bounds.add(-1, NO_COLUMN, [root.summary])
 
-    def weight(reach: Reach) -> float:
-        return float(plan.objective.weights(reach.summary[None])[0])
+    def weight(frontier_node: FrontierNode) -> float:
+        return float(plan.objective.weights(frontier_node.summary[None])[0])
 
     with progress("Growing the tree", weight(root)) as advance:
         while frontier:
             stop_if_cancelled()
-            for node, reach in list(frontier.items()):
-                if (stop := stop_reason(plan.limits, reach.summary, reach.depth)) != GO_ON:
+            for node, frontier_node in list(frontier.items()):
+                if (stop := stop_reason(plan.limits, frontier_node.summary, frontier_node.depth)) != GO_ON:
                     recorder.stopped(node, frontier.pop(node), stop)
-                    advance(weight(reach))
+                    advance(weight(frontier_node))
             for node in bounds.hopeless(list(frontier)) if bounds else ():
                 advance(weight(frontier[node]))
                 recorder.stopped(node, frontier.pop(node), Stop.BOUND)
@@ -49,19 +49,21 @@ def grow(
                 if subtree is not None:
                     if bounds:
                         bounds.graft(node, subtree)
-                    crown.graft(node, subtree)
+                    buffer.graft(node, subtree)
                     del frontier[node]
 
             splits = {}
-            all_findings = search.findings(list(frontier.values()), complete=bool(recorded))
-            for (node, reach), findings in zip(frontier.items(), all_findings, strict=True):
-                winner, average = choose(plan.limits, plan.layout, plan.priority, findings, reach.summary)
+            all_findings = search.best_splits(list(frontier.values()), complete=bool(recorded))
+            for (node, frontier_node), best_splits in zip(frontier.items(), all_findings, strict=True):
+                winner, average = choose(
+                    plan.limits, plan.layout, plan.priority, best_splits, frontier_node.summary
+                )
                 if node in recorded:
-                    recorder.searched(node, reach, findings, average, plan, source, search)
+                    recorder.searched(node, frontier_node, best_splits, average, plan, source, search)
                 if winner == NO_COLUMN:
-                    advance(weight(reach))
+                    advance(weight(frontier_node))
                 else:
-                    splits[node] = split_from(plan, search, reach, int(winner), findings[winner])
+                    splits[node] = split_from(plan, search, frontier_node, int(winner), best_splits[winner])
 
             families = search.divide([frontier[node] for node in splits], list(splits.values()))
             frontier = {}
@@ -69,6 +71,6 @@ def grow(
                 summaries = [child.summary for child in children]
                 if bounds:
                     bounds.add(node, split.column, summaries)
-                numbers = crown.split(node, split, summaries)
+                numbers = buffer.split(node, split, summaries)
                 frontier.update(zip(numbers, children, strict=True))
-    return grown_from(crown.finish(), plan, source.floor_values)
+    return grown_from(buffer.finish(), plan, source.floor_values)

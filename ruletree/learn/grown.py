@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.learn.choice import SPREAD
-from ruletree.learn.criteria import RELATIVE_TIE
-from ruletree.learn.growth import NO_TABLE, Growth
 from ruletree.learn.objective import Objective
 from ruletree.learn.plan import Plan
-from ruletree.learn.thresholds import FloorValues, place_thresholds
-from ruletree.model.building import Nodes, build_tree_with_origins
+from ruletree.learn.splitting.best_split import SPREAD
+from ruletree.learn.splitting.criteria import RELATIVE_TIE
+from ruletree.learn.splitting.thresholds import FloorValues, place_thresholds
+from ruletree.learn.tree_buffer import NO_TABLE, NodeArrays
+from ruletree.model.builder import Nodes, build_tree_with_node_ids
 from ruletree.model.tree import LEAF, Tree
 from ruletree.schema import Schema
 
@@ -25,7 +25,7 @@ class Grown:
     tree: Tree
     summaries: NDArray[np.float64]  # per node: class weights, or (weight, mean, squared error)
     objective: Objective
-    origin: NDArray[np.int64]  # each node's number when it was first made
+    node_ids: NDArray[np.int64]  # each node's number when it was first made
 
     @cached_property
     def losses(self) -> NDArray[np.float64]:
@@ -50,7 +50,7 @@ class Grown:
         if not (to_leaves & (self.tree.column != LEAF)).any():
             return self
         nodes = Nodes.of(self.tree, column=np.where(to_leaves, LEAF, self.tree.column))
-        return _built(self.tree.schema, nodes, self.summaries, self.objective, self.origin)
+        return _built(self.tree.schema, nodes, self.summaries, self.objective, self.node_ids)
 
     def rearranged(
         self, kept: NDArray[np.bool_], summaries: NDArray[np.float64], **changes: NDArray[Any]
@@ -63,12 +63,12 @@ class Grown:
             parent,
             old.column[kept],
             old.upper[kept],
-            place[old.gap_child[kept]],
+            place[old.missing_child[kept]],
             old.table_start[kept],
             place[old.table],
             *_answers(self.objective, parent, summaries),
         )
-        return _built(self.tree.schema, nodes, summaries, self.objective, self.origin[kept])
+        return _built(self.tree.schema, nodes, summaries, self.objective, self.node_ids[kept])
 
     def with_stand_ins(
         self, stand_in: NDArray[np.int32], column: NDArray[np.int32], summaries: NDArray[np.float64]
@@ -81,31 +81,31 @@ class Grown:
                 raised = stand_in[place]
                 kept[place:raised] = kept[tree.end[raised] : tree.end[place]] = False
                 parent[raised], upper[raised] = parent[place], upper[place]
-        gap_child = heaviest_children(parent, np.where(kept, self.objective.weights(summaries), -1.0))
+        missing_child = heaviest_children(parent, np.where(kept, self.objective.weights(summaries), -1.0))
         changes: dict[str, Any] = {
             "parent": parent,
             "upper": upper,
-            "gap_child": gap_child,
+            "missing_child": missing_child,
             "table": stand_in[tree.table],
         }
         return self.rearranged(kept, summaries, column=column, **changes)
 
-    def with_gap_children(self, gap_child: NDArray[np.int32]) -> Grown:
-        return replace(self, tree=replace(self.tree, gap_child=gap_child))
+    def with_missing_children(self, missing_child: NDArray[np.int32]) -> Grown:
+        return replace(self, tree=replace(self.tree, missing_child=missing_child))
 
 
-def grown_from(growth: Growth, plan: Plan, floor: FloorValues) -> Grown:
+def grown_from(node_arrays: NodeArrays, plan: Plan, floor: FloorValues) -> Grown:
     """Place the cuts and lay the tree out. Gaps that were spread follow the heaviest branch for now."""
-    shoots, summaries, tables = growth
-    parent, column, first_child, table_start, gap_branch = (
-        shoots[name].copy() for name in ("parent", "column", "first_child", "table_start", "gap_branch")
+    records, summaries, tables = node_arrays
+    parent, column, first_child, table_start, missing_branch = (
+        records[name].copy() for name in ("parent", "column", "first_child", "table_start", "missing_branch")
     )
     value, weight, label = _answers(plan.objective, parent, summaries)
 
-    upper = np.full(len(shoots), np.inf)
+    upper = np.full(len(records), np.inf)
     cuts = np.flatnonzero((column != LEAF) & (table_start == NO_TABLE))
     upper[first_child[cuts]] = place_thresholds(
-        plan, column[cuts], shoots["low"][cuts], shoots["high"][cuts], floor
+        plan, column[cuts], records["low"][cuts], records["high"][cuts], floor
     )
 
     tabled = np.flatnonzero(table_start != NO_TABLE)
@@ -117,13 +117,13 @@ def grown_from(growth: Growth, plan: Plan, floor: FloorValues) -> Grown:
         last_of_branch = np.append(children[1:] != children[:-1], True)
         upper[children[last_of_branch]] = ends[last_of_branch]
 
-    gap_child = first_child + gap_branch
-    undecided = (gap_branch == SPREAD) & (column != LEAF)
+    missing_child = first_child + missing_branch
+    undecided = (missing_branch == SPREAD) & (column != LEAF)
     undecided &= np.isnan(plan.schema.traits.fills[column])
     if undecided.any():
-        gap_child[undecided] = heaviest_children(parent, weight)[undecided]
-    nodes = Nodes(parent, column, upper, gap_child, table_start, table, value, weight, label)
-    return _built(plan.schema, nodes, summaries, plan.objective, np.arange(len(shoots)))
+        missing_child[undecided] = heaviest_children(parent, weight)[undecided]
+    nodes = Nodes(parent, column, upper, missing_child, table_start, table, value, weight, label)
+    return _built(plan.schema, nodes, summaries, plan.objective, np.arange(len(records)))
 
 
 def heaviest_children(parent: NDArray[Any], weight: NDArray[np.float64]) -> NDArray[np.int32]:
@@ -171,9 +171,9 @@ def without_empty_branches(grown: Grown) -> Grown:
 
     branches = np.bincount(tree.parent[1:], ~empty[1:], len(tree))
     column = np.where(branches < 2, LEAF, tree.column)
-    gap_child, table = taker[tree.gap_child], taker[tree.table]
+    missing_child, table = taker[tree.missing_child], taker[tree.table]
     return grown.rearranged(
-        ~empty, grown.summaries, column=column, upper=upper, gap_child=gap_child, table=table
+        ~empty, grown.summaries, column=column, upper=upper, missing_child=missing_child, table=table
     )
 
 
@@ -195,7 +195,7 @@ def _built(
     nodes: Nodes,
     summaries: NDArray[np.float64],
     objective: Objective,
-    origin: NDArray[np.int64],
+    node_ids: NDArray[np.int64],
 ) -> Grown:
-    tree, moved = build_tree_with_origins(schema, nodes)
-    return Grown(tree, summaries.take(moved, axis=0), objective, origin[moved])
+    tree, moved = build_tree_with_node_ids(schema, nodes)
+    return Grown(tree, summaries.take(moved, axis=0), objective, node_ids[moved])

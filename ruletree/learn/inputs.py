@@ -5,18 +5,18 @@ from numbers import Real
 from typing import Any
 
 from ruletree.data.dataset import Dataset
-from ruletree.data.deciding import Decisions
 from ruletree.data.encode import labelled
-from ruletree.data.infer import training_set
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.infer.column_roles import Decisions
+from ruletree.data.infer.schema import training_set
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.options import Options
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class TrainingInputs:
     dataset: Dataset
     decisions: Decisions
     options: Options  # with the table's own spelling of names, and `validation` only if it is a share
@@ -25,7 +25,7 @@ class Inputs:
 
 def learning_inputs(
     table: Table, options: Options, reading: ReadOptions | None = None, **inferring: bool
-) -> Inputs:
+) -> TrainingInputs:
     """`inferring` goes to `training_set`."""
     share = validation_share(options.validation)
     dataset, decisions = training_set(table, options, **inferring)
@@ -34,7 +34,7 @@ def learning_inputs(
         held = read_table(options.validation, reading)
         weight = decisions.weight if decisions.weight in held.names else None
         validation = labelled(held, dataset.schema, weight=weight)
-    return Inputs(
+    return TrainingInputs(
         dataset, decisions, replace(options, priority=decisions.priority, validation=share), validation
     )
 

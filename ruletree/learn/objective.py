@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ruletree.data.dataset import Dataset
 from ruletree.data.labels import find_class
 from ruletree.errors import RuleTreeError
-from ruletree.learn.criteria import RELATIVE_TIE
+from ruletree.learn.splitting.criteria import RELATIVE_TIE
 from ruletree.options import Options
 from ruletree.schema import Target
 

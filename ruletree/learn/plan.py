@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.learn.criteria import CRITERIA
 from ruletree.learn.objective import Objective
 from ruletree.learn.recipe import Recipe, Shape
+from ruletree.learn.splitting.criteria import CRITERIA
 from ruletree.schema import Schema
 
 _NO_DEPTH_LIMIT = 2**31 - 1
@@ -21,7 +21,7 @@ _MOST_SEPARATE_BRANCHES = 64
 _FADING_ROWS = 500
 
 
-class Limits(NamedTuple):
+class SplitParams(NamedTuple):
     """The recipe's numbers and switches."""
 
     criterion: int
@@ -37,8 +37,8 @@ class Limits(NamedTuple):
     log_significance: float
     average_slack: float
     average_faded: float  # from 0 to 1
-    gaps_in_split_info: bool
-    spread_gaps: bool
+    missing_in_split_info: bool
+    spread_missing: bool
     tried_columns: int  # 0: all
 
 
@@ -55,7 +55,7 @@ class Plan:
     objective: Objective
     edges: Mapping[int, NDArray[np.float64]]  # a binned column is learned as the position of its range
     priority: NDArray[np.int64]  # the columns that may be tested, in the order in which they win ties
-    limits: Limits
+    limits: SplitParams
     layout: NDArray[np.void]  # per column
 
     @cached_property
@@ -97,7 +97,7 @@ def make_plan(
             layout[position] = (recipe.categories, levels, in_average, separate)
     if not layout["in_average"].any():
         layout["in_average"] = True
-    limits = Limits(
+    limits = SplitParams(
         criterion=CRITERIA[recipe.criterion],
         by_ratio=recipe.criterion == "gain-ratio",
         max_depth=_NO_DEPTH_LIMIT if recipe.max_depth is None else recipe.max_depth,
@@ -112,8 +112,8 @@ def make_plan(
         average_slack=recipe.average_slack,
         average_faded=min(max(rows / schema.target.outputs / _FADING_ROWS - 1.0, 0.0), 1.0)
         * recipe.average_fades,
-        gaps_in_split_info=recipe.gaps_in_split_info,
-        spread_gaps=recipe.spread_gaps,
+        missing_in_split_info=recipe.missing_in_split_info,
+        spread_missing=recipe.spread_missing,
         tried_columns=recipe.tried_columns or 0,
     )
     return Plan(schema, recipe, objective, edges, priority, limits, layout)

@@ -53,9 +53,9 @@ class Recipe:
     average_slack: float = 0.0  # for the gain ratio: how far below the average a gain may be
     average_fades: bool = False  # in big tables, into the cost of naming a column
     many_values: float | None = None  # categories per row at which a column stays out of that average
-    gaps_in_split_info: bool = False
+    missing_in_split_info: bool = False
 
-    spread_gaps: bool = True  # otherwise a node's gaps all take the branch that suits them best
+    spread_missing: bool = True  # otherwise a node's gaps all take the branch that suits them best
     keep_empty_branches: bool = False
     first_seen_class_wins: bool = False
     tried_columns: int | None = None  # drawn at random for each node
@@ -83,14 +83,14 @@ def as_taught(recipe: Recipe, rows: int) -> Recipe:
         threshold=Threshold.MIDPOINT,
         max_depth=1 if recipe.voting is Voting.ADABOOST else None,
         min_leaf=0.0,
-        min_split=0.0 if rows <= _HAND_SIZED_ROWS or not recipe.spread_gaps else 1.0,
+        min_split=0.0 if rows <= _HAND_SIZED_ROWS or not recipe.spread_missing else 1.0,
         side_share=0.0,
         needs_gain=False,
         penalise_thresholds=False,
         average_slack=0.0,
         average_fades=False,
         many_values=None,
-        gaps_in_split_info=False,
+        missing_in_split_info=False,
         keep_empty_branches=True,
         first_seen_class_wins=True,
     )

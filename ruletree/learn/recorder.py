@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.conditions import CategorySet, Condition, Interval
-from ruletree.learn.choice import FINDING, SPREAD
-from ruletree.learn.criteria import magnitude_of
 from ruletree.learn.grown import Grown
-from ruletree.learn.growth import Split
-from ruletree.learn.merging.record import merging_record
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
-from ruletree.learn.sources.source import Reach, Search, Source
-from ruletree.learn.splits import search_counts, split_from
-from ruletree.learn.thresholds import place_thresholds
+from ruletree.learn.source import FrontierNode, Search, Source
+from ruletree.learn.splitting.best_split import SPLIT_RECORD, SPREAD
+from ruletree.learn.splitting.criteria import magnitude_of
+from ruletree.learn.splitting.merging.record import merging_record
+from ruletree.learn.splitting.splits import search_counts, split_from
+from ruletree.learn.splitting.thresholds import place_thresholds
+from ruletree.learn.tree_buffer import Split
 from ruletree.model.trace import Candidate, NodeTrace, Stop, TraceRequest, Verdict
 
 
@@ -30,51 +30,53 @@ class Recorder:
         self._depth = -1 if request is None else inf if request.depth is None else request.depth
         self._nodes: list[NodeTrace] = []
 
-    def admit(self, frontier: Mapping[int, Reach]) -> set[int]:
+    def admit(self, frontier: Mapping[int, FrontierNode]) -> set[int]:
         """The nodes whose search is to be recorded."""
-        admitted = [node for node, reach in frontier.items() if reach.depth <= self._depth][: self._room]
+        admitted = [node for node, frontier_node in frontier.items() if frontier_node.depth <= self._depth][
+            : self._room
+        ]
         self._room -= len(admitted)
         if frontier and not admitted:
             self._depth = -1
         return set(admitted)
 
-    def stopped(self, node: int, reach: Reach, stop: int) -> None:
-        if reach.depth <= self._depth:
-            self._nodes.append(NodeTrace(node, reach.summary, Stop(stop)))
+    def stopped(self, node: int, frontier_node: FrontierNode, stop: int) -> None:
+        if frontier_node.depth <= self._depth:
+            self._nodes.append(NodeTrace(node, frontier_node.summary, Stop(stop)))
 
     def searched(
         self,
         node: int,
-        reach: Reach,
-        findings: NDArray[Any],
+        frontier_node: FrontierNode,
+        best_splits: NDArray[Any],
         average: float,
         plan: Plan,
         source: Source,
         search: Search,
     ) -> None:
         candidates = tuple(
-            _candidate(column, findings[column], reach, plan, source, search)
+            _candidate(column, best_splits[column], frontier_node, plan, source, search)
             for column in sorted(plan.priority.tolist())
         )
         chosen = next((each.column for each in candidates if each.verdict is Verdict.CHOSEN), None)
         stop = Stop.NO_SPLIT if chosen is None else Stop.NONE
         average_gain = float(average) if plan.limits.by_ratio and isfinite(average) else None
-        self._nodes.append(NodeTrace(node, reach.summary, stop, candidates, chosen, average_gain))
+        self._nodes.append(NodeTrace(node, frontier_node.summary, stop, candidates, chosen, average_gain))
 
     def nodes(self, grown: Grown) -> tuple[NodeTrace, ...]:
         """The record, breadth first, numbered as in the unpruned tree."""
-        place = np.argsort(grown.origin)
+        place = np.argsort(grown.node_ids)
         in_order = sorted(self._nodes, key=lambda each: each.node)
         return tuple(replace(each, node=int(place[each.node])) for each in in_order)
 
 
 def _candidate(
-    column: int, finding: Any, reach: Reach, plan: Plan, source: Source, search: Search
+    column: int, best_split: Any, frontier_node: FrontierNode, plan: Plan, source: Source, search: Search
 ) -> Candidate:
-    counts, verdict = search.counts(reach, column), Verdict(int(finding["verdict"]))
+    counts, verdict = search.counts(frontier_node, column), Verdict(int(best_split["verdict"]))
     if verdict in (Verdict.ONE_VALUE, Verdict.TOO_SMALL):
         return Candidate(column, verdict, counts)
-    split = split_from(plan, search, reach, column, finding)
+    split = split_from(plan, search, frontier_node, column, best_split)
     field, threshold = plan.schema.columns[column], None
     conditions: tuple[Condition, ...]
     if split.table is None:
@@ -87,8 +89,8 @@ def _candidate(
         branch_of_value = split.table[counts.values.astype(np.intp)]
     shape, merging = plan.layout[column]["shape"], {}
     if shape >= Shape.MERGED:
-        table = search_counts(plan, column, counts, reach.summary, np.zeros(1, FINDING)[0])
-        magnitude = magnitude_of(plan.limits.criterion, reach.summary)
+        table = search_counts(plan, column, counts, frontier_node.summary, np.zeros(1, SPLIT_RECORD)[0])
+        magnitude = magnitude_of(plan.limits.criterion, frontier_node.summary)
         merging = merging_record(
             plan.limits, shape == Shape.MERGED_NEIGHBOURS, table, len(counts.values), magnitude
         )
@@ -98,14 +100,14 @@ def _candidate(
         counts,
         conditions,
         tuple(branch_of_value.tolist()),
-        gap_branch=None if split.gap_branch == SPREAD else split.gap_branch,
+        missing_branch=None if split.missing_branch == SPREAD else split.missing_branch,
         threshold=threshold,
-        cuts=int(finding["cuts"]),
-        least_side=float(finding["least_side"]),
-        gain=float(finding["gain"]),
-        penalty=float(finding["penalty"]),
-        split_info=float(finding["split_info"]) if plan.limits.by_ratio else None,
-        score=float(finding["score"]),
+        cuts=int(best_split["cuts"]),
+        least_side=float(best_split["least_side"]),
+        gain=float(best_split["gain"]),
+        penalty=float(best_split["penalty"]),
+        split_info=float(best_split["split_info"]) if plan.limits.by_ratio else None,
+        score=float(best_split["score"]),
         in_average=bool(plan.layout[column]["in_average"]),
         **merging,
     )

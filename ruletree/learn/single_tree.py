@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.errors import RuleTreeError, suggestion
-from ruletree.learn.bins import edges_for
 from ruletree.learn.grower import grow
 from ruletree.learn.grown import Grown, without_empty_branches
 from ruletree.learn.objective import Objective, cost_matrix
 from ruletree.learn.plan import Plan, make_plan
-from ruletree.learn.pruning.bounds import Bounds
 from ruletree.learn.pruning.context import Context, Pruner
 from ruletree.learn.pruning.cost_complexity import prune_by_cost_complexity
 from ruletree.learn.pruning.error import prune_by_error
 from ruletree.learn.pruning.mdl import prune_by_mdl
+from ruletree.learn.pruning.public_bounds import Bounds
 from ruletree.learn.pruning.validation import post_prune, pre_prune
 from ruletree.learn.recipe import Recipe
 from ruletree.learn.recorder import Recorder
-from ruletree.learn.sources.source import Source
+from ruletree.learn.source import Source
+from ruletree.learn.splitting.bins import edges_for
 from ruletree.model.trace import Pruning, Trace, TraceRequest
 from ruletree.options import Options
 from ruletree.schema import Schema
@@ -78,14 +78,16 @@ def learn_tree(
     bounds = Bounds(plan, training) if recipe.mdl_while_growing and recipe.prune == "mdl" else None
     grown = grow(training, plan, seed, recorder, bounds)
     context = Context(plan, training, validation, seed, jobs, recording=request is not None)
-    final, pruning = PRUNERS[recipe.prune](replace(grown, origin=np.arange(len(grown.tree))), context)
+    final, pruning = PRUNERS[recipe.prune](replace(grown, node_ids=np.arange(len(grown.tree))), context)
     if bounds:
         savings = {"grown": len(grown.tree), "unsplit": bounds.unsplit}
         pruning = replace(pruning, details={**pruning.details, **savings})
     if not recipe.keep_empty_branches:
         final = without_empty_branches(final)
-    if recipe.spread_gaps and any(plan.schema.columns[column].has_gaps for column in final.tree.used_columns):
-        final = final.with_gap_children(training.gap_children(final))
+    if recipe.spread_missing and any(
+        plan.schema.columns[column].has_missing for column in final.tree.used_columns
+    ):
+        final = final.with_missing_children(training.missing_children(final))
     if factors is not None:  # the shares of the classes are those of the rows again
         everyone = np.ones(len(final.tree), np.bool_)
         final = replace(final, objective=asked).rearranged(everyone, final.summaries / factors)

@@ -11,24 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
-from ruletree.data.names import counted, listing
 from ruletree.errors import RuleTreeError
-from ruletree.learn.adapting import recipe_for
-from ruletree.learn.comparison import Comparison, compare
 from ruletree.learn.ensembles.bagging import bag
 from ruletree.learn.ensembles.boosting import boost
 from ruletree.learn.importance import importance
+from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.objective import row_weights
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Recipe, Voting
+from ruletree.learn.resolve_options import recipe_for
+from ruletree.learn.selection.cross_validation import CrossValidation, compare
 from ruletree.learn.single_tree import learn_tree, plan_for
-from ruletree.learn.sources.memory.source import MemorySource
-from ruletree.learn.sources.source import Source
+from ruletree.learn.source import Source
 from ruletree.learn.winnowing import winnowed
 from ruletree.model.fitted import Fitted
 from ruletree.model.trace import Trace, TraceRequest
 from ruletree.options import Options
 from ruletree.schema import Schema
+from ruletree.text import counted, listing
 
 # SLIQ and SPRINT grow CART's tree.
 _TRIED_BY_AUTO = ("id3", "c45", "c50", "cart", "chaid", "public")
@@ -41,7 +41,7 @@ _NOT_SAVED = {"validation", "db", "jobs", "target", "task", "ignore", "categoric
 class Training:
     fitted: Fitted
     trace: Trace | None = None  # bagging and forests have none
-    comparison: Comparison | None = None
+    comparison: CrossValidation | None = None
     remarks: tuple[str, ...] = ()  # for whoever asked for the model
 
     @cached_property
@@ -64,7 +64,9 @@ def train(
     return Training(fitted, training.trace, comparison, (*remarks, *training.remarks))
 
 
-def choose_algorithm(dataset: Dataset, options: Options, validation: Dataset | None = None) -> Comparison:
+def choose_algorithm(
+    dataset: Dataset, options: Options, validation: Dataset | None = None
+) -> CrossValidation:
     """What `auto` means, among the single trees that take these options."""
     if options.trees is not None:
         raise RuleTreeError(

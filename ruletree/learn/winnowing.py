@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruletree.learn.criteria import RELATIVE_TIE
 from ruletree.learn.grown import Grown, heaviest_children
 from ruletree.learn.plan import Plan
 from ruletree.learn.single_tree import learn_tree
-from ruletree.learn.sources.source import Source
+from ruletree.learn.source import Source
+from ruletree.learn.splitting.criteria import RELATIVE_TIE
 
 
 def winnowed(plan: Plan, source: Source, seed: int, jobs: int | None) -> Plan:

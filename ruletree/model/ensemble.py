@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.model.ensemble_kernels import Forks, add_votes, forks_of
 from ruletree.model.routing import over_row_spans
 from ruletree.model.tree import Tree
-from ruletree.model.voting import Forks, add_votes, forks_of
 from ruletree.schema import Schema
 
 

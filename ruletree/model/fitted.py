@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.model.ensemble import Ensemble
-from ruletree.model.figures import Figures
 from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import Tree
 from ruletree.schema import Schema
 
@@ -27,7 +27,7 @@ class Fitted:
     """Every method takes encoded `values[column, row]`; only the used columns are read."""
 
     predictor: Predictor
-    figures: Figures | None = None
+    figures: RuleStats | None = None
     # How it was made, as plain JSON: "algorithm", "options", and whatever a learner or simplifier reports.
     # It is saved and printed, so it holds no rows, paths or passwords.
     origin: Mapping[str, Any] = field(default_factory=dict)
@@ -69,5 +69,5 @@ class Fitted:
         if isinstance(self.predictor, Ensemble):
             return self
         rules, classes = len(self.predictor.rule_labels), len(self.schema.target.classes)
-        figures = Figures.count(self.predictor.route(dataset.values, jobs), dataset.target, rules, classes)
+        figures = RuleStats.count(self.predictor.route(dataset.values, jobs), dataset.target, rules, classes)
         return replace(self, figures=figures)

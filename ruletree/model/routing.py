@@ -25,12 +25,12 @@ class Routes(NamedTuple):
     steps: NDArray[Any]
     end: NDArray[np.int32]
     upper: NDArray[np.float64]
-    gap_child: NDArray[np.int32]
+    missing_child: NDArray[np.int32]
     table_start: NDArray[np.int64]
     table: NDArray[np.int32]
 
     @staticmethod
-    def of(column: Any, end: Any, upper: Any, gap_child: Any, table_start: Any, table: Any) -> Routes:
+    def of(column: Any, end: Any, upper: Any, missing_child: Any, table_start: Any, table: Any) -> Routes:
         steps = np.zeros(len(column), _STEP)
         steps["column"] = column
         steps["threshold"][:-1] = upper[1:]
@@ -39,7 +39,7 @@ class Routes(NamedTuple):
         second = end[tests + 1]
         two_ranges = (end[second] == end[tests]) & (table_start[tests] < 0)
         steps["second"][tests] = np.where(two_ranges, second, _NOT_TWO_RANGES)
-        return Routes(steps, end, upper, gap_child, table_start, table)
+        return Routes(steps, end, upper, missing_child, table_start, table)
 
 
 def find_leaves(routes: Routes, values: NDArray[np.float64], jobs: int | None) -> NDArray[np.int32]:
@@ -71,7 +71,7 @@ def child_taken(routes: Routes, node: int, value: float) -> int:
     """The child of a test that `value` leads to."""
     step, child = routes.steps[unsigned(node)], node + 1
     if value != value:
-        return int(routes.gap_child[unsigned(node)])
+        return int(routes.missing_child[unsigned(node)])
     if step["second"] != _NOT_TWO_RANGES:
         return child + ((step["second"] - child) & -np.int64(value > step["threshold"]))
     if routes.table_start[unsigned(node)] >= 0:

@@ -5,8 +5,8 @@ from math import isnan
 from typing import Any
 
 from ruletree.conditions import Condition, conjunction_text
-from ruletree.model.figures import Figures, wilson_interval
 from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import RuleStats, wilson_interval
 from ruletree.model.tree import Tree
 from ruletree.schema import Label
 
@@ -40,7 +40,7 @@ class Rule:
         return to_sympy(self.conditions)
 
 
-def list_rules(predictor: Tree | RuleList, figures: Figures | None) -> tuple[Rule, ...]:
+def list_rules(predictor: Tree | RuleList, figures: RuleStats | None) -> tuple[Rule, ...]:
     """The rules in order, with ids from 1."""
     classes = predictor.schema.target.classes
     labels, values = predictor.rule_labels.tolist(), predictor.rule_values.tolist()
@@ -57,7 +57,7 @@ def list_rules(predictor: Tree | RuleList, figures: Figures | None) -> tuple[Rul
     )
 
 
-def _measures(figures: Figures, labels: list[int]) -> list[dict[str, Any]]:
+def _measures(figures: RuleStats, labels: list[int]) -> list[dict[str, Any]]:
     rows, class_rows = figures.rows, figures.counts.sum(axis=0).tolist()
     measures = []
     for position, (counts, label) in enumerate(zip(figures.counts.tolist(), labels, strict=True)):

@@ -16,7 +16,7 @@ from ruletree.schema import Schema
 # A condition, and the test to make next if it fails or holds. A negative "next" is the complement of a rule's
 # position. `table` is where a set's members start, or -1 for a range; no lower bound is NaN.
 _TEST = np.dtype(
-    [("low", "f8"), ("high", "f8"), ("column", "i4"), ("table", "i8"), ("gaps", "?")]
+    [("low", "f8"), ("high", "f8"), ("column", "i4"), ("table", "i8"), ("missing", "?")]
     + [(name, "i8") for name in ("on_failing", "on_holding")],
     align=True,
 )
@@ -84,7 +84,7 @@ def _follow(first: int, tests: Any, members: Any, values: Any, first_row: int, f
             test = tests[unsigned(step)]
             value = values[unsigned(test["column"]), unsigned(first_row + row)]
             if value != value:
-                holds = test["gaps"]
+                holds = test["missing"]
             elif test["table"] >= 0:
                 holds = members[unsigned(test["table"] + int(value))]
             else:

@@ -32,7 +32,7 @@ def category_symbol(column: Column, category: str) -> sympy.Symbol:
     return sympy.Symbol(f"{name}={category}")
 
 
-def gap_symbol(column: Column) -> sympy.Symbol:
+def missing_symbol(column: Column) -> sympy.Symbol:
     return sympy.Symbol(f"{column.name} is missing")
 
 
@@ -57,8 +57,8 @@ def _expression(condition: Condition) -> Any:
             )
         )
     if condition.mentions_missing:
-        return test | gap_symbol(column)
-    return test & ~gap_symbol(column) if column.has_gaps and column.is_ordered else test
+        return test | missing_symbol(column)
+    return test & ~missing_symbol(column) if column.has_missing and column.is_ordered else test
 
 
 def from_sympy(expression: Any, schema: Schema) -> list[Conjunction]:
@@ -112,18 +112,18 @@ def _any_of(parts: Sequence[list[Conjunction]]) -> list[Conjunction]:
 
 
 def _union(left: Condition, right: Condition) -> Condition | None:
-    gaps = left.includes_missing or right.includes_missing
+    missing = left.includes_missing or right.includes_missing
     if left.column != right.column:
         return None
     if isinstance(left, CategorySet) and isinstance(right, CategorySet):
-        return CategorySet(left.field, left.codes | right.codes, gaps)
+        return CategorySet(left.field, left.codes | right.codes, missing)
     spans = sorted(
         (each.low, each.high) for each in (left, right) if isinstance(each, Interval) and each.low < each.high
     )
     if not spans:
-        return replace(left, includes_missing=gaps)
+        return replace(left, includes_missing=missing)
     return (
-        Interval(left.field, spans[0][0], max(high for _, high in spans), gaps)
+        Interval(left.field, spans[0][0], max(high for _, high in spans), missing)
         if spans[-1][0] <= spans[0][1]
         else None
     )
@@ -137,7 +137,7 @@ class _Reader:
         self._flags: dict[str, Condition] = {}
         for column in schema.columns:
             nothing = Interval(column, inf, inf) if column.is_ordered else CategorySet(column, frozenset())
-            self._flags[gap_symbol(column).name] = replace(nothing, includes_missing=column.has_gaps)
+            self._flags[missing_symbol(column).name] = replace(nothing, includes_missing=column.has_missing)
             for code, category in enumerate(column.categories):
                 only = CategorySet(column, frozenset([code]), code == column.fill)
                 self._flags[category_symbol(column, category).name] = only

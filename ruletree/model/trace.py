@@ -59,7 +59,7 @@ class Counts:
 
     values: NDArray[np.float64]  # the encoded values present, rising; range positions for a binned column
     sums: NDArray[np.float64]  # one row per value
-    gaps: NDArray[np.float64]
+    missing: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Candidate:
     counts: Counts
     conditions: tuple[Condition, ...] = ()  # per branch, empty ones included; gaps are not mentioned
     branch_of_value: tuple[int, ...] = ()  # per row of `counts`
-    gap_branch: int | None = None  # None: gaps are spread over the branches by weight
+    missing_branch: int | None = None  # None: gaps are spread over the branches by weight
     threshold: float | None = None
     cuts: int = 0  # how many thresholds were admissible
     least_side: float = 0.0  # the weight that each side of a threshold needed

@@ -19,7 +19,7 @@ LEAF = -1
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Made by `building.build_tree`. A node's first child follows it; the next sibling is at `end`."""
+    """Made by `builder.build_tree`. A node's first child follows it; the next sibling is at `end`."""
 
     schema: Schema
     parent: NDArray[np.int32]  # -1 at the root
@@ -27,7 +27,7 @@ class Tree:
     depth: NDArray[np.int32]
     column: NDArray[np.int32]  # the column that the node tests, or LEAF
     upper: NDArray[np.float64]  # under an ordered test, the highest value that leads here; else infinity
-    gap_child: NDArray[np.int32]  # the child that takes gaps; -1 at a leaf
+    missing_child: NDArray[np.int32]  # the child that takes gaps; -1 at a leaf
     table_start: NDArray[np.int64]  # where a categorical test's entries begin in `table`; else -1
     table: NDArray[np.int32]  # the child that takes each category
     value: NDArray[np.float64]  # (nodes, outputs): class shares or a mean; in an ensemble, the vote
@@ -56,7 +56,7 @@ class Tree:
 
     @cached_property
     def routes(self) -> Routes:
-        return Routes.of(self.column, self.end, self.upper, self.gap_child, self.table_start, self.table)
+        return Routes.of(self.column, self.end, self.upper, self.missing_child, self.table_start, self.table)
 
     def route(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.int32]:
         """The position of each row's rule."""
@@ -73,17 +73,17 @@ class Tree:
         children = list(self.children(node))
         if not children:
             return []
-        field, gap_child = self.schema.columns[self.column[node]], int(self.gap_child[node])
+        field, missing_child = self.schema.columns[self.column[node]], int(self.missing_child[node])
         if field.is_ordered:
             highs = self.upper[children].tolist()
             spans = zip(children, [-inf, *highs], highs, strict=False)
-            return [(child, Interval(field, low, high, child == gap_child)) for child, low, high in spans]
+            return [(child, Interval(field, low, high, child == missing_child)) for child, low, high in spans]
         codes: dict[int, list[int]] = {child: [] for child in children}
         start = self.table_start[node]
         for code, child in enumerate(self.table[start : start + len(field.categories)].tolist()):
             codes[child].append(code)
         return [
-            (child, CategorySet(field, frozenset(codes[child]), child == gap_child)) for child in children
+            (child, CategorySet(field, frozenset(codes[child]), child == missing_child)) for child in children
         ]
 
     def path(self, node: int) -> tuple[Condition, ...]:

@@ -1,1 +1,1 @@
-"""Models and documents as text and pictures."""
+"""Documents, diagrams, charts and rules, for people to read."""

@@ -12,8 +12,8 @@ from ruletree.errors import RuleTreeError
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
-from ruletree.rules.regions import RuleBoxes, TooTangledError, uncovered
-from ruletree.rules.space import Box, Space, set_bits
+from ruletree.rules.boxes.regions import RuleBoxes, TooTangledError, uncovered
+from ruletree.rules.boxes.space import Box, Space, set_bits
 from ruletree.schema import Column, Label, Schema
 
 MOST_PIECES = 50_000

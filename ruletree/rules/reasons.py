@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ruletree.conditions import Condition
 from ruletree.model.fitted import Fitted
 from ruletree.notices import progress
-from ruletree.rules.hitting import fewest_that_hit_all
-from ruletree.rules.regions import RuleBoxes, uncovered, widened, without_needless_conditions
-from ruletree.rules.space import Axis, Box, set_bits
+from ruletree.rules.boxes.hitting_set import fewest_that_hit_all
+from ruletree.rules.boxes.regions import RuleBoxes, uncovered, widened, without_needless_conditions
+from ruletree.rules.boxes.space import Box, ColumnCells, set_bits
 from ruletree.schema import Label
 
 REASON_CODES = 4
@@ -93,7 +93,7 @@ class _Explainer:
         return Explanation(decider + 1, reason, change, self.classes[int(answer)] if self.classes else answer)
 
     def _reason(
-        self, point: Box, decider: int, admitting: dict[Axis, int], rivals: list[int]
+        self, point: Box, decider: int, admitting: dict[ColumnCells, int], rivals: list[int]
     ) -> tuple[Condition, ...]:
         """Fix the fewest columns that exclude each input known to get another answer; look for one more."""
         space, rules = self.space, self.rules
@@ -129,9 +129,9 @@ class _Explainer:
         axes = self.space.axes_of(self.space.tested(box))
         for axis in axes:
             if axis.is_ordered and box & axis.values:
-                box = widened(box, axis, objection) & ~axis.gap
+                box = widened(box, axis, objection) & ~axis.missing
 
-        def rows_at_stake(axis: Axis) -> int:
+        def rows_at_stake(axis: ColumnCells) -> int:
             others = rules.within_reach(box | axis.cells) & ~rules.giving[answer]
             return sum((others & having).bit_count() << digit for digit, having in enumerate(self._digits))
 
@@ -161,11 +161,11 @@ class _Explainer:
         box = point & ~changed | nearest & changed
         for axis in axes:
             box = widened(box, axis, partial(rules.dissent, answer=rules.answers[winner]))
-            box &= ~axis.gap if box & axis.values else -1
+            box &= ~axis.missing if box & axis.values else -1
         return tuple(axis.condition(box) for axis in axes), winner
 
 
-def _distance(axis: Axis, point: Box, box: Box) -> float:
+def _distance(axis: ColumnCells, point: Box, box: Box) -> float:
     """The share of a column's thresholds to cross. Another category counts 1, and erasing a value 2."""
     own, wanted = point & axis.values, box & axis.values
     if not wanted:

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from ruletree.conditions import Interval
 from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
-from ruletree.model.figures import Figures
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import Tree
 from ruletree.options import Options
-from ruletree.rules.exact import exact_rules, unordered_rules
-from ruletree.rules.regions import answers_of
+from ruletree.rules.boxes.regions import answers_of
+from ruletree.rules.exact.simplify import exact_rules, unordered_rules
 from ruletree.rules.summary import scores, sizes
 
 Rows = TypeVar("Rows")
@@ -52,7 +52,7 @@ def simplify(fitted: Fitted, dataset: Dataset | None, options: Options) -> Fitte
             source.route(dataset.values, options.jobs),
             dataset.weights,
         )
-        figures = Figures.count(seen.new_rule, dataset.target, len(rules), len(target.classes))
+        figures = RuleStats.count(seen.new_rule, dataset.target, len(rules), len(target.classes))
         before = np.array(answers_of(source))[seen.old_rule]
         summary |= scores(before, answers[seen.new_rule], dataset.target, target.is_regression)
     if not target.is_regression:

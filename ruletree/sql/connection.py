@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.sql import drivers
 from ruletree.sql.dialect import OTHER_NAMES, get_dialect
-from ruletree.sql.spelling import Type
+from ruletree.sql.quoting import Type
 from ruletree.sql.url import DatabaseUrl, parse_url
 
 ENGINES = tuple(module.name for module in pkgutil.iter_modules(drivers.__path__))

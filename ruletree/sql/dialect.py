@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from ruletree.errors import require_choice
 from ruletree.sql import dialects
-from ruletree.sql.reading import Reading
+from ruletree.sql.cell_readers import Reading
 from ruletree.sql.scopes import Needs, Scope, indented, listed
 
 OTHER_NAMES = {

@@ -5,12 +5,12 @@ from enum import Enum, auto
 from math import inf
 
 from ruletree.conditions import CategorySet, Condition, Interval
-from ruletree.sql.spelling import Spelling
+from ruletree.sql.quoting import Spelling
 
 ALWAYS, NEVER = "1 = 1", "1 = 0"
 
 
-class Gaps(Enum):
+class MissingAs(Enum):
     """What an operand makes of a gap."""
 
     NULL_OR_UNKNOWN = auto()  # as `Reading.read` leaves it: NULL, or a category that is not listed
@@ -21,13 +21,13 @@ class Gaps(Enum):
 @dataclass(frozen=True)
 class Operand:
     sql: str
-    gaps: Gaps = Gaps.NULL_OR_UNKNOWN
+    missing: MissingAs = MissingAs.NULL_OR_UNKNOWN
 
 
 def predicate(dialect: Spelling, condition: Condition, operand: Operand | str) -> str:
     """Safe to join with AND. A plain `operand` is what `Reading.read` gave."""
     operand = Operand(operand) if isinstance(operand, str) else operand
-    takes_null = condition.includes_missing and operand.gaps is not Gaps.FILLED
+    takes_null = condition.includes_missing and operand.missing is not MissingAs.FILLED
     if isinstance(condition, Interval):
         test = _range(dialect, condition, operand.sql)
     else:
@@ -48,7 +48,7 @@ def _range(dialect: Spelling, interval: Interval, operand: str) -> str:
 
 
 def _membership(dialect: Spelling, chosen: CategorySet, operand: Operand) -> str:
-    if operand.gaps is Gaps.NULL_OR_UNKNOWN:
+    if operand.missing is MissingAs.NULL_OR_UNKNOWN:
         negated = chosen.includes_missing  # the only way to let unknown categories in
     else:
         negated = chosen.reads_as_exclusion or chosen.holds_for_every_value

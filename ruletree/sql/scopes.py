@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ruletree.sql.spelling import Spelling, Type, comment
+from ruletree.sql.quoting import Spelling, Type, comment
 
 ROW = "t"  # the alias of the user's table
 
@@ -22,7 +22,7 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Step:
+class ScopeStep:
     """Values that later steps and the outputs may use. Without `once`, each use may work one out afresh."""
 
     alias: str
@@ -35,7 +35,7 @@ class Step:
 class Selection:
     source: str
     kept: Sequence[Named] | None  # worked out from the table alone; None keeps all of its columns
-    steps: Sequence[Step]
+    steps: Sequence[ScopeStep]
     outputs: Sequence[Named]
 
 
@@ -83,7 +83,7 @@ class Scope:
             lines += [*map(comment, step.notes), *self.joined(step)]
         return lines
 
-    def joined(self, step: Step) -> list[str]:
+    def joined(self, step: ScopeStep) -> list[str]:
         closing = self.closing.format(alias=step.alias)
         return [self.opening, *listed(self.aliased(step.values)), *self.barrier_after(step), closing]
 
@@ -100,7 +100,7 @@ class Scope:
         kept = [[f"{ROW}.*"]] if query.kept is None else self.aliased(query.kept)
         return ["SELECT", *listed([*kept, *items]), f"FROM {query.source} {ROW}"]
 
-    def barrier_after(self, step: Step) -> list[str]:
+    def barrier_after(self, step: ScopeStep) -> list[str]:
         return [f"  {self.barrier}"] if step.once and self.barrier else []
 
 
@@ -159,5 +159,5 @@ class SubqueryScope(Scope):
             lines += [f"), {step.alias} AS (", *indented([*body, f"FROM {before.alias} {self.barrier}"])]
         return ["(", *indented([*lines, ")", *select, f"FROM {later[-1].alias}"]), ")"]
 
-    def first_step_ending(self, step: Step) -> list[str]:
+    def first_step_ending(self, step: ScopeStep) -> list[str]:
         return [self.barrier] if step.once else []

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import ruletree
-from ruletree.learn.folds import assign_folds
+from ruletree.learn.selection.folds import assign_folds
 from tests.learn.random_tables import inputs_of, random_table
 from tests.support.command import refusal, run
 from tests.support.paths import EXAMPLES

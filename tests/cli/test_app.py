@@ -8,7 +8,7 @@ import typer
 from ruletree import __version__
 from ruletree.cli import app
 from ruletree.cli.flags import with_flags
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.notices import inform, logger
 from ruletree.options import Options
 from tests.support.command import refusal, run

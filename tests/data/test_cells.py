@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ruletree import RuleTreeError
-from ruletree.data import dates, grammar, numbers
-from ruletree.data.parsing import Notation
+from ruletree.data.parse import dates, grammar, numbers
+from ruletree.data.parse.common import CellFormat
 from ruletree.schema import Kind
 from tests.support.tables import learned, understood
 
@@ -48,7 +48,7 @@ def test_the_grammar_of_a_number(text, value):
     st.lists(st.sampled_from([*"0159.eE+- ", "inf", "nan", "NA", "?", "x", "999"]), max_size=5).map("".join)
 )
 def test_arrow_reads_no_number_differently_from_the_grammar(text):
-    if parsed := numbers.plain(pa.array([text]), Notation()):
+    if parsed := numbers.plain(pa.array([text]), CellFormat()):
         expected = grammar.number(text)
         assert parsed.values[0] == expected or (
             isnan(parsed.values[0]) and (expected is None or isnan(expected))

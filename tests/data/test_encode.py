@@ -5,8 +5,8 @@ from numpy.testing import assert_array_equal
 
 from ruletree import RuleTreeError
 from ruletree.data.encode import encode, labelled, plain_texts
+from ruletree.data.io.read import read_table
 from ruletree.data.labels import find_class
-from ruletree.data.read import read_table
 from ruletree.schema import BOOLEANS, Column, Kind, Schema, Target
 
 nan = np.nan

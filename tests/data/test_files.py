@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ruletree import RuleTreeError, limits
-from ruletree.data import delimited, memory
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io import delimited, memory_limit
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.schema import Kind
 from tests.support.tables import learned, understood
 
@@ -218,7 +218,7 @@ def test_too_many_columns_are_refused(saved):
 def test_a_file_too_large_for_memory_is_refused_unread(saved):
     path = saved(HEADER + BODY * 1000, "all loans.csv")
     with path.open("r+b") as file:
-        file.truncate(int(memory.memory_bytes()))  # a hole, which takes no disk
+        file.truncate(int(memory_limit.memory_bytes()))  # a hole, which takes no disk
     with pytest.raises(RuleTreeError, match=r"too large.*ruletree fit '.*all loans.csv' --db duckdb://"):
         read_table(path)
 
@@ -226,7 +226,7 @@ def test_a_file_too_large_for_memory_is_refused_unread(saved):
 def test_packed_files_are_measured_unpacked(saved, tmp_path, monkeypatch):
     pd.DataFrame({"a": [0] * 100_000}).to_parquet(tmp_path / "zeros.parquet")
     packed = saved(gzip.compress(b"a\n" + b"0\n" * 100_000), "zeros.csv.gz")
-    monkeypatch.setattr(memory, "memory_bytes", lambda: 1e6)
+    monkeypatch.setattr(memory_limit, "memory_bytes", lambda: 1e6)
     for path in (tmp_path / "zeros.parquet", packed):
         assert path.stat().st_size < 5000
         with pytest.raises(RuleTreeError, match="--db duckdb://"):

@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 import ruletree
 from ruletree import RuleTreeError
-from ruletree.importers import converting
+from ruletree.importers import convert
 from tests.support.command import refusal, run
 from tests.support.foreign_models import NUMBERS, as_categories, assert_same_answers, customers, trying_rows
 from tests.support.paths import EXAMPLES, FIXTURES
@@ -37,7 +37,7 @@ def extreme(target, **settings):
     return kind(**{"n_estimators": 4, "max_depth": 4, "enable_categorical": True} | settings, n_jobs=1)
 
 
-@pytest.mark.parametrize("gaps_in_training", [False, True])
+@pytest.mark.parametrize("missing_in_training", [False, True])
 @pytest.mark.parametrize(
     ("make", "target", "settings"),
     [
@@ -61,9 +61,9 @@ def extreme(target, **settings):
     ],
     ids=lambda value: getattr(value, "__name__", str(value)),
 )
-def test_numbers_categories_and_gaps_go_the_librarys_way(make, target, settings, gaps_in_training):
+def test_numbers_categories_and_gaps_go_the_librarys_way(make, target, settings, missing_in_training):
     table, targets = (
-        (CODED, TARGETS) if gaps_in_training else (as_categories(customers(gaps=False)[0]), TARGETS)
+        (CODED, TARGETS) if missing_in_training else (as_categories(customers(missing=False)[0]), TARGETS)
     )
     estimator = make(target, **settings).fit(table, targets[target])
     model = ruletree.from_model(estimator, table)
@@ -256,7 +256,7 @@ def test_what_cannot_be_exact_is_refused_by_name(estimator, target, name):
 
 def test_a_model_too_large_to_spell_out_is_refused(monkeypatch):
     estimator = light("number", zero_as_missing=True).fit(CODED, TARGETS["number"])
-    monkeypatch.setattr(converting, "_MOST_COPIED_NODES", 5)
+    monkeypatch.setattr(convert, "_MOST_COPIED_NODES", 5)
     with pytest.raises(RuleTreeError, match="zero_as_missing"):
         ruletree.from_model(estimator)
 

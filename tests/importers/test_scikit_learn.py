@@ -33,7 +33,7 @@ def before(estimator, categories, numbers="passthrough", **settings):
     return make_pipeline(steps, estimator)
 
 
-@pytest.mark.parametrize("gaps_in_training", [False, True])
+@pytest.mark.parametrize("missing_in_training", [False, True])
 @pytest.mark.parametrize(
     ("estimator", "target"),
     [
@@ -51,8 +51,8 @@ def before(estimator, categories, numbers="passthrough", **settings):
     ],
     ids=str,
 )
-def test_numbers_and_gaps_go_the_librarys_way(estimator, target, gaps_in_training):
-    table, targets = customers(gaps=gaps_in_training)
+def test_numbers_and_gaps_go_the_librarys_way(estimator, target, missing_in_training):
+    table, targets = customers(missing=missing_in_training)
     model = ruletree.from_model(estimator.fit(table[NUMBERS], targets[target]))
     assert_same_answers(model, estimator, trying_rows(model, table[NUMBERS]))
 
@@ -69,9 +69,9 @@ def test_numbers_and_gaps_go_the_librarys_way(estimator, target, gaps_in_trainin
     ids=str,
 )
 def test_gradient_boosting(estimator, target):
-    table, targets = customers(301, gaps=False)
+    table, targets = customers(301, missing=False)
     model = ruletree.from_model(estimator.fit(table[NUMBERS], targets[target]))
-    assert_same_answers(model, estimator, trying_rows(model, table[NUMBERS], gaps=False))
+    assert_same_answers(model, estimator, trying_rows(model, table[NUMBERS], missing=False))
 
 
 def test_gradient_boosting_gives_a_tie_to_the_second_class():
@@ -160,7 +160,7 @@ def test_an_imputed_value_becomes_the_columns_fill():
 
 
 def test_an_unseen_category_is_exact_or_else_announced(caplog):
-    table, targets = customers(gaps=False)
+    table, targets = customers(missing=False)
     pipeline = before(deep(), OneHotEncoder(handle_unknown="ignore")).fit(table, targets["three"])
     model = ruletree.from_model(pipeline)
     assert not caplog.text
@@ -225,7 +225,7 @@ def test_classes_can_be_given_their_labels():
     ids=lambda value: str(value)[:20],
 )
 def test_what_cannot_be_exact_is_refused_by_name(estimator, name):
-    table, targets = customers(60, gaps=False)
+    table, targets = customers(60, missing=False)
     with pytest.raises(RuleTreeError, match=f"Cannot import .*{name}"):
         ruletree.from_model(estimator.fit(table[NUMBERS], targets["number"]))
 

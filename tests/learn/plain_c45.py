@@ -36,8 +36,8 @@ class PlainC45:
 
     def share_out(self, weights, column, threshold):
         known = [weights * inside for inside in self.members(column, threshold)]
-        total, gaps = sum(part.sum() for part in known), weights * np.isnan(self.x[column])
-        return [part + gaps * (part.sum() / total if total else 1 / len(known)) for part in known]
+        total, missing = sum(part.sum() for part in known), weights * np.isnan(self.x[column])
+        return [part + missing * (part.sum() / total if total else 1 / len(known)) for part in known]
 
     def gain(self, weights, parts):
         def bits(part):

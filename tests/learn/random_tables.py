@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from ruletree.data.read import read_table
+from ruletree.data.io.read import read_table
 from ruletree.learn.inputs import learning_inputs
 from ruletree.learn.train import train
 from ruletree.model.trace import TraceRequest
 from ruletree.options import Options
 
 
-def random_table(seed, rows=150, classes=3, gaps=0.0, weighted=False):
+def random_table(seed, rows=150, classes=3, missing=0.0, weighted=False):
     """`classes=0` gives a number to predict."""
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(
@@ -26,7 +26,7 @@ def random_table(seed, rows=150, classes=3, gaps=0.0, weighted=False):
         table.fine + (table.coarse > 4) + table.colour.isin(["a", "c"]) + table.repeats / table.repeats.max()
     )
     signal += rng.normal(0, 0.6, rows)
-    table = table.mask(rng.random(table.shape) < gaps)
+    table = table.mask(rng.random(table.shape) < missing)
     if weighted:
         table["w"] = rng.integers(1, 4, rows)
     return table.assign(y=pd.qcut(signal, classes, labels=False).map("c{}".format) if classes else signal)
@@ -37,7 +37,7 @@ def inputs_of(table, **options):
 
 
 def assert_same_tree(one, other):
-    for name in ("parent", "column", "upper", "gap_child", "table", "label"):
+    for name in ("parent", "column", "upper", "missing_child", "table", "label"):
         np.testing.assert_array_equal(getattr(one, name), getattr(other, name), name)
     np.testing.assert_allclose(one.value, other.value, atol=1e-9)
     np.testing.assert_allclose(one.weight, other.weight, atol=1e-9)

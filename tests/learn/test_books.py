@@ -5,7 +5,7 @@ import json
 import pytest
 
 import ruletree
-from ruletree.data.read import read_table
+from ruletree.data.io.read import read_table
 from ruletree.learn.inputs import learning_inputs
 from ruletree.learn.train import train
 from ruletree.model.trace import TraceRequest

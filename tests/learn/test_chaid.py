@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ruletree
-from ruletree.learn.merging.distributions import log_chi_square_tail, log_f_tail, log_groupings
+from ruletree.learn.splitting.merging.distributions import log_chi_square_tail, log_f_tail, log_groupings
 from ruletree.model.trace import Verdict
 from tests.learn.random_tables import from_counts, random_table, traced
 
@@ -80,9 +80,11 @@ def test_categories_merge_as_kass_says(seed, classes, levels):
 
 
 def test_a_numeric_target_gets_scipys_f_test():
-    table = random_table(0, 400, classes=0, gaps=0.1)[["colour", "y"]]
+    table = random_table(0, 400, classes=0, missing=0.1)[["colour", "y"]]
     (found,) = traced(table, algorithm="chaid").nodes[0].candidates
-    branch = table.colour.map(dict(zip("abcd", found.branch_of_value, strict=True))).fillna(found.gap_branch)
+    branch = table.colour.map(dict(zip("abcd", found.branch_of_value, strict=True))).fillna(
+        found.missing_branch
+    )
     expected = stats.f_oneway(*(rows for _, rows in table.y.groupby(branch)))
     assert (found.test.statistic, exp(found.test.log_p)) == pytest.approx(tuple(expected), rel=1e-6, abs=0)
 
@@ -95,11 +97,11 @@ def test_ranges_merge_only_with_their_neighbours():
 
 
 @pytest.mark.parametrize(
-    ("gaps", "conditions"),
+    ("missing", "conditions"),
     [([5, 41], ["x <= 2", "x > 2 or missing"]), ([50, 50], ["x <= 2", "x > 2", "x is missing"])],
 )
-def test_gaps_float_to_the_range_they_resemble_or_stay_apart(gaps, conditions):
-    table = from_counts([[40, 5], [41, 4], [5, 40], [6, 39], gaps], [1, 2, 3, 4, None])
+def test_gaps_float_to_the_range_they_resemble_or_stay_apart(missing, conditions):
+    table = from_counts([[40, 5], [41, 4], [5, 40], [6, 39], missing], [1, 2, 3, 4, None])
     model = ruletree.fit(table, **RANGES)
     assert [str(rule.conditions[0]) for rule in model.rules] == conditions
     assert model.verify(table).ok

@@ -12,7 +12,7 @@ import ruletree
 from ruletree.compiling import compilation
 from ruletree.learn.ensembles.bagging import grow_forest
 from ruletree.model.ensemble import Ensemble, Link
-from ruletree.model.format import dumps
+from ruletree.model.serialization.model_file import dumps
 from ruletree.options import Options
 from tests.learn.random_tables import inputs_of, random_table, traced
 
@@ -50,7 +50,7 @@ def test_boosting_stops_at_a_perfect_or_a_useless_tree(y):
 
 @pytest.mark.parametrize(("algorithm", "classes"), ENSEMBLES)
 def test_the_model_depends_on_the_seed_and_not_on_the_threads(algorithm, classes):
-    table = random_table(0, 400, classes, gaps=0.1)
+    table = random_table(0, 400, classes, missing=0.1)
     one, many, reseeded = (
         ruletree.fit(table, algorithm=algorithm, trees=6, **more)
         for more in ({"jobs": 1}, {"jobs": 3}, {"seed": 1})
@@ -63,8 +63,8 @@ def test_the_model_depends_on_the_seed_and_not_on_the_threads(algorithm, classes
 
 @pytest.mark.parametrize(("algorithm", "classes"), ENSEMBLES)
 def test_the_exports_give_the_same_answers(algorithm, classes):
-    model = ruletree.fit(random_table(0, 150, classes, gaps=0.1), algorithm=algorithm, trees=6)
-    assert model.verify(random_table(1, 200, classes, gaps=0.2)).ok
+    model = ruletree.fit(random_table(0, 150, classes, missing=0.1), algorithm=algorithm, trees=6)
+    assert model.verify(random_table(1, 200, classes, missing=0.2)).ok
 
 
 @pytest.mark.parametrize("mode", ["always", "never"])
@@ -73,7 +73,7 @@ def test_the_exports_give_the_same_answers(algorithm, classes):
     "columns", [["fine", "coarse"], ["fine", "colour"], ["fine", "v63"], ["fine", "v64"]]
 )
 def test_the_scores_are_the_sums_of_the_trees_leaves(columns, options, mode):
-    table = random_table(0, 300, gaps=0.1)
+    table = random_table(0, 300, missing=0.1)
     for count in (63, 64):  # a word has a bit for 63 categories and the gaps
         table[f"v{count}"] = [f"v{row % count}" if row % 11 else None for row in range(300)]
     table = table[[*columns, "y"]]

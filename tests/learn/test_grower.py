@@ -36,11 +36,11 @@ def tree_of(table, trace=None, **options):
     return train(inputs.dataset, inputs.options, None, trace).fitted.predictor
 
 
-@pytest.mark.parametrize(("gaps", "prune"), [(0.0, "error"), (0.15, "none")])
+@pytest.mark.parametrize(("missing", "prune"), [(0.0, "error"), (0.15, "none")])
 @settings(max_examples=4)
 @given(seed=seeds, weighted=st.booleans())
-def test_c45_equals_the_plain_implementation(gaps, prune, seed, weighted):
-    table = random_table(seed, rows=130, gaps=gaps, weighted=weighted)
+def test_c45_equals_the_plain_implementation(missing, prune, seed, weighted):
+    table = random_table(seed, rows=130, missing=missing, weighted=weighted)
     options = {"algorithm": "c45", "prune": prune, "weight": "w" if weighted else None}
     plain = PlainC45(inputs_of(table, **options).dataset)
     root = plain.grow() if prune == "none" else plain.prune(plain.collapse(plain.grow()))
@@ -69,9 +69,9 @@ def test_cart_parts_the_rows_as_scikit_learn_does(criterion, classes, weighted):
 
 @pytest.mark.parametrize(("classes", "options"), RECIPES)
 @settings(max_examples=3)
-@given(seed=seeds, gaps=st.sampled_from([0.0, 0.1]))
-def test_the_tree_is_the_same_compiled_interpreted_and_level_by_level(classes, options, seed, gaps):
-    table = random_table(seed, 170, classes, gaps)
+@given(seed=seeds, missing=st.sampled_from([0.0, 0.1]))
+def test_the_tree_is_the_same_compiled_interpreted_and_level_by_level(classes, options, seed, missing):
+    table = random_table(seed, 170, classes, missing)
     with compilation("always"):
         compiled = tree_of(table, max_depth=6, **options)
     with compilation("never"):
@@ -79,10 +79,10 @@ def test_the_tree_is_the_same_compiled_interpreted_and_level_by_level(classes, o
         assert_same_tree(compiled, tree_of(table, TraceRequest(nodes=10**6), max_depth=6, **options))
 
 
-@pytest.mark.parametrize("gaps", [0.0, 0.05])
+@pytest.mark.parametrize("missing", [0.0, 0.05])
 @pytest.mark.parametrize(("classes", "options"), RECIPES)
-def test_the_tree_is_the_same_on_any_number_of_threads(classes, options, gaps):
-    table = random_table(3, 25_000, classes, gaps)
+def test_the_tree_is_the_same_on_any_number_of_threads(classes, options, missing):
+    table = random_table(3, 25_000, classes, missing)
     assert_same_tree(
         tree_of(table, jobs=1, max_depth=12, **options), tree_of(table, jobs=3, max_depth=12, **options)
     )
@@ -90,9 +90,9 @@ def test_the_tree_is_the_same_on_any_number_of_threads(classes, options, gaps):
 
 @pytest.mark.parametrize(("classes", "options"), RECIPES)
 @settings(max_examples=4)
-@given(seed=seeds, gaps=st.sampled_from([0.0, 0.1]))
-def test_a_weight_is_worth_that_many_rows(classes, options, seed, gaps):
-    table = random_table(seed, 400, classes, gaps, weighted=True)
+@given(seed=seeds, missing=st.sampled_from([0.0, 0.1]))
+def test_a_weight_is_worth_that_many_rows(classes, options, seed, missing):
+    table = random_table(seed, 400, classes, missing, weighted=True)
     repeated = table.loc[table.index.repeat(table.w)].drop(columns="w")
     by_weight, by_rows = tree_of(table, weight="w", **options), tree_of(repeated, **options)
     np.testing.assert_array_equal(by_weight.upper, by_rows.upper)
@@ -159,19 +159,21 @@ def test_a_threshold_is_the_shortest_decimal_near_the_midpoint(pair, threshold):
 @settings(max_examples=4)
 @given(seed=seeds)
 def test_the_roots_gaps_take_the_branch_where_they_lose_least(classes, options, seed):
-    table = random_table(seed, 300, classes, gaps=0.2)
+    table = random_table(seed, 300, classes, missing=0.2)
     dataset, tree = inputs_of(table).dataset, tree_of(table, max_depth=4, **options)
-    gapped = dataset.take(np.flatnonzero(np.isnan(dataset.values[tree.column[0]])))
+    incomplete = dataset.take(np.flatnonzero(np.isnan(dataset.values[tree.column[0]])))
 
     def loss(child):
-        gap_child = tree.gap_child.copy()
-        gap_child[0] = child
-        leaves = replace(tree, gap_child=gap_child).route(gapped.values)
+        missing_child = tree.missing_child.copy()
+        missing_child[0] = child
+        leaves = replace(tree, missing_child=missing_child).route(incomplete.values)
         if classes:
-            return (tree.rule_labels[leaves] != gapped.target).sum()
-        return ((tree.rule_values[leaves, 0] - gapped.target) ** 2).sum()
+            return (tree.rule_labels[leaves] != incomplete.target).sum()
+        return ((tree.rule_values[leaves, 0] - incomplete.target) ** 2).sum()
 
-    assert tree.gap_child[0] == min(tree.children(0), key=lambda child: (loss(child), -tree.weight[child]))
+    assert tree.missing_child[0] == min(
+        tree.children(0), key=lambda child: (loss(child), -tree.weight[child])
+    )
 
 
 def test_cost_complexity_meets_the_subtrees_that_scikit_learn_does():

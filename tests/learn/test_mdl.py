@@ -25,18 +25,18 @@ def tree_of(table, **options):
     seed=st.integers(0, 10**6),
     rows=st.sampled_from([30, 150, 600]),
     classes=st.sampled_from([2, 3, 5, 12]),
-    gaps=st.sampled_from([0.0, 0.1]),
+    missing=st.sampled_from([0.0, 0.1]),
     weighted=st.booleans(),
 )
-def test_public_equals_growing_and_then_pruning(seed, rows, classes, gaps, weighted):
-    table, weight = random_table(seed, rows, classes, gaps, weighted), "w" if weighted else None
+def test_public_equals_growing_and_then_pruning(seed, rows, classes, missing, weighted):
+    table, weight = random_table(seed, rows, classes, missing, weighted), "w" if weighted else None
     assert_same_tree(
         tree_of(table, algorithm="public", weight=weight), tree_of(table, weight=weight, **GROW_THEN_PRUNE)
     )
 
 
 def test_they_are_equal_where_small_nodes_are_grown_whole():
-    table = random_table(0, 8000, 3, gaps=0.02)
+    table = random_table(0, 8000, 3, missing=0.02)
     assert_same_tree(tree_of(table, algorithm="public"), tree_of(table, **GROW_THEN_PRUNE))
 
 
@@ -75,14 +75,14 @@ def test_sliqs_second_pass_cuts_one_child():
 
 @pytest.mark.parametrize("algorithm", ["sliq", "sprint"])
 def test_sliq_and_sprint_grow_carts_tree(algorithm):
-    table = random_table(1, 300, gaps=0.05)
+    table = random_table(1, 300, missing=0.05)
     assert_same_tree(*(tree_of(table, algorithm=name, prune="none") for name in (algorithm, "cart")))
 
 
 @pytest.mark.parametrize("prune", ["pre", "post", "error", "cost-complexity", "mdl"])
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "c50", "cart", "chaid", "sliq", "public"])
 def test_any_tree_takes_any_pruning(algorithm, prune):
-    table, fresh = random_table(2, 500, 2, gaps=0.05), random_table(3, 500, 2)
+    table, fresh = random_table(2, 500, 2, missing=0.05), random_table(3, 500, 2)
     loose = {"algorithm": algorithm, **({"significance": 0.9} if algorithm == "chaid" else {})}
     pruned, full = (ruletree.fit(table, prune=each, **loose) for each in (prune, "none"))
     assert 1 < len(pruned.rules) < len(full.rules)

@@ -8,11 +8,11 @@ import pytest
 import ruletree
 from ruletree import RuleTreeError, limits
 from ruletree.data.dataset import Dataset
-from ruletree.model import format_json
-from ruletree.model.building import Nodes, build_tree
+from ruletree.model.builder import Nodes, build_tree
 from ruletree.model.fitted import Fitted
-from ruletree.model.format import dumps, load, loads
-from ruletree.model.format_arrays import read_numbers, write_array
+from ruletree.model.serialization import validation
+from ruletree.model.serialization.arrays import read_numbers, write_array
+from ruletree.model.serialization.model_file import dumps, load, loads
 from ruletree.model.tree import Tree
 from ruletree.options import ENSEMBLES, SINGLE_TREES
 from tests.support.paths import EXAMPLES, FIXTURES
@@ -71,7 +71,7 @@ def test_a_tree_as_deep_as_it_is_long_comes_back():
         parent=np.maximum((node - 1) // 2 * 2, -1),
         column=np.where(is_test, 0, -1),
         upper=np.where(node % 2, node // 2, np.inf),
-        gap_child=node + 1,
+        missing_child=node + 1,
         table_start=node * 0 - 1,
         table=node[:0],
         value=node[:, None] // 2.0,
@@ -174,7 +174,7 @@ def test_what_is_not_a_model_is_named(tmp_path):
         (limits, "COLUMNS", 1),
         (limits, "CLASSES", 1),
         (limits, "CATEGORIES", 1),
-        (format_json, "MOST_VALUES", 50),
+        (validation, "MOST_VALUES", 50),
     ],
 )
 def test_a_model_past_a_limit_is_refused(monkeypatch, module, limit, value):

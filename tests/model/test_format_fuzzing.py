@@ -5,7 +5,7 @@ import pytest
 
 import ruletree
 from ruletree import RuleTreeError
-from ruletree.model.format import dumps, loads
+from ruletree.model.serialization.model_file import dumps, loads
 from tests.support.mutations import assert_usable, mutated_json, mutated_text
 from tests.support.paths import EXAMPLES, FIXTURES
 

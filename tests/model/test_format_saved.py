@@ -6,7 +6,7 @@ from math import exp, nan
 import numpy as np
 import pytest
 
-from ruletree.model.format import dumps, fingerprint, load
+from ruletree.model.serialization.model_file import dumps, fingerprint, load
 from tests.support.paths import FIXTURES
 
 SAVED = FIXTURES / "models"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ruletree.compiling import compilation
 from ruletree.conditions import CategorySet, Interval
 from ruletree.errors import RuleTreeError
-from ruletree.model.building import TreeBuilder
+from ruletree.model.builder import TreeBuilder
 from tests.support.random_models import CLASSIFICATION, COLUMNS, every_input, random_rule_list, random_tree
 
 INPUTS = every_input(CLASSIFICATION)

@@ -5,8 +5,8 @@ import matplotlib
 import numpy as np
 import pytest
 
-from ruletree.render import plotting
-from ruletree.render.charts import (
+from ruletree.render.charts import draw as plotting
+from ruletree.render.charts.spec import (
     Axis,
     Bars,
     Grid,

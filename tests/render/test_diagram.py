@@ -11,12 +11,12 @@ import pytest
 import ruletree
 from ruletree import RuleTreeError
 from ruletree.model.fitted import Fitted
-from ruletree.model.format import load
+from ruletree.model.serialization.model_file import load
 from ruletree.render import palette
-from ruletree.render.diagram import plan_diagram
-from ruletree.render.dot import to_dot
-from ruletree.render.drawing import draw
-from ruletree.render.mermaid import to_mermaid
+from ruletree.render.diagrams.dot import to_dot
+from ruletree.render.diagrams.images import draw
+from ruletree.render.diagrams.layout import plan_diagram
+from ruletree.render.diagrams.mermaid import to_mermaid
 from tests.support.paths import CASES, EXAMPLES, FIXTURES
 from tests.support.random_models import (
     CLASSIFICATION,

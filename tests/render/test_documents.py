@@ -26,7 +26,7 @@ from ruletree.document import (
     Name,
     Paragraph,
     Strong,
-    Table,
+    TableBlock,
 )
 from ruletree.errors import RuleTreeError
 from ruletree.render import escaping
@@ -62,9 +62,9 @@ def hostile_document():
     age = Conjunction((Interval(Column("age"), high=30, includes_missing=True),))
     scores = [[age, "9.5%", 1200], ["b", "10.0%", 30], ["c", "untested", 4]]
     blocks += [
-        Table(["name", "text"], [[text, text] for text in HOSTILE], "lw", caption=HOSTILE[0]),
-        Table(["rule", "share", "rows"], scores, "wrr", sortable=True),
-        Table([], [["tall", "word " * 3000 + "finis"]], "lw"),
+        TableBlock(["name", "text"], [[text, text] for text in HOSTILE], "lw", caption=HOSTILE[0]),
+        TableBlock(["rule", "share", "rows"], scores, "wrr", sortable=True),
+        TableBlock([], [["tall", "word " * 3000 + "finis"]], "lw"),
     ]
     return Document(HOSTILE[0], blocks, subtitle=HOSTILE[4])
 
@@ -110,14 +110,14 @@ def test_latex_prints_hostile_text_within_the_page(language, condition):
 @needs_xelatex
 def test_a_table_too_wide_and_too_long_loses_no_cell():
     rows = [[f"r{row}c{column}" for column in range(30)] for row in range(70)]
-    table = Table([f"heading-{column}" for column in range(30)], rows, "l" + "r" * 29)
+    table = TableBlock([f"heading-{column}" for column in range(30)], rows, "l" + "r" * 29)
     printed = set(printed_text(Report(Document("wide", [table]))).split())
     assert printed >= {cell for row in rows for cell in row}
 
 
 @needs_xelatex
 def test_a_fragment_needs_only_the_packages_that_it_names():
-    blocks = [Heading("one"), Callout("two"), Table(["a"], [["three"]], "l"), Contents()]
+    blocks = [Heading("one"), Callout("two"), TableBlock(["a"], [["three"]], "l"), Contents()]
     fragment = Report(Document("title", blocks)).to_latex(fragment=True)
     packages = re.search(r"\\usepackage\{.*\}", fragment)[0]
     source = (
@@ -159,7 +159,7 @@ def test_a_company_folder_overrides_templates_and_wording_and_adds_a_language(tm
     (tmp_path / "html" / "page.css").write_text("body { color: teal }")
     (tmp_path / "wording" / "de").mkdir(parents=True)
     (tmp_path / "wording" / "de" / "ours.toml").write_text('page.table = "Tabelle {number}: {caption}"')
-    html = Report(Document("t", [Table(["a"], [["b"]], "l", caption="c")]), "de", tmp_path).to_html()
+    html = Report(Document("t", [TableBlock(["a"], [["b"]], "l", caption="c")]), "de", tmp_path).to_html()
     assert "color: teal" in html
     assert "Tabelle 1: c" in html
 

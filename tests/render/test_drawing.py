@@ -11,8 +11,8 @@ from PIL import Image
 import ruletree
 from ruletree import RuleTreeError
 from ruletree.model.fitted import Fitted
-from ruletree.render.dot import to_dot
-from ruletree.render.drawing import diagram_figure, draw
+from ruletree.render.diagrams.dot import to_dot
+from ruletree.render.diagrams.images import diagram_figure, draw
 from tests.support.paths import CASES, EXAMPLES, FIXTURES
 from tests.support.random_models import random_rule_list, random_tree
 

@@ -16,8 +16,8 @@ from markdown_it import MarkdownIt
 import ruletree
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options
-from ruletree.render.rule_records import rule_records, rules_json
-from ruletree.render.rule_text import rules_text
+from ruletree.render.rules.records import rule_records, rules_json
+from ruletree.render.rules.text import rules_text
 from ruletree.rules.simplify import simplify
 from tests.rules.inputs import INPUTS, models
 from tests.support.command import refusal, run

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ruletree.conditions import CategorySet
-from ruletree.model.building import TreeBuilder
+from ruletree.model.builder import TreeBuilder
 from ruletree.schema import Column, Kind, Schema, Target
 from tests.support.random_models import CLASSIFICATION, REGRESSION, every_input, random_rule_list, random_tree
 

@@ -7,10 +7,10 @@ import pytest
 
 import ruletree
 from ruletree.compiling import compilation
-from ruletree.model.format import dumps, loads
-from ruletree.rules.compact import teaching
-from ruletree.rules.compact.layout import COLUMN, pack
-from ruletree.rules.compact.polishing import _best_range, _best_set, rows_meeting
+from ruletree.model.serialization.model_file import dumps, loads
+from ruletree.rules.compact import distill
+from ruletree.rules.compact.arrays import COLUMN, pack
+from ruletree.rules.compact.refine_rule import _best_range, _best_set, rows_meeting
 from tests.support.paths import EXAMPLES
 
 
@@ -145,7 +145,7 @@ def test_weights_and_costs_keep_it_also_when_a_saved_model_is_simplified(options
 
 
 def test_a_sample_of_a_large_table_keeps_its_rare_class(monkeypatch):
-    monkeypatch.setattr(teaching, "_MOST_ROWS", 300)
+    monkeypatch.setattr(distill, "_MOST_ROWS", 300)
     x = np.arange(20_000) % 1000
     table = pd.DataFrame({"x": x / 10, "y": np.where(x >= 998, "rare", np.where(x > 500, "high", "low"))})
     model = compact(table)
@@ -185,8 +185,8 @@ def test_the_best_condition_on_a_column_is_the_best_of_all_masks(seed):
 
     top = bins - seed % 2
     ranges = {
-        (1 << stop) - (1 << first) | gap: 10 + 5 * (first > 0 and stop < top) + 3 * bool(gap)
-        for first, stop, gap in product(range(top), range(1, top + 1), {0, int(column["gap"])})
+        (1 << stop) - (1 << first) | missing: 10 + 5 * (first > 0 and stop < top) + 3 * bool(missing)
+        for first, stop, missing in product(range(top), range(1, top + 1), {0, int(column["missing"])})
         if first < stop
     } | ({32: 10} if seed % 2 else {})
     del ranges[63]

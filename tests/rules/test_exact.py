@@ -9,22 +9,17 @@ from hypothesis import strategies as st
 from ruletree import RuleTreeError
 from ruletree.conditions import Interval
 from ruletree.data.dataset import Dataset
-from ruletree.model.building import TreeBuilder
+from ruletree.model.builder import TreeBuilder
 from ruletree.model.fitted import Fitted
-from ruletree.model.format import dumps, loads
+from ruletree.model.serialization.model_file import dumps, loads
 from ruletree.model.size import count_conditions
 from ruletree.options import Options
-from ruletree.rules import exact
+from ruletree.rules.exact import simplify as exact
+from ruletree.rules.exact.steps import exact_steps
 from ruletree.rules.simplify import simplify
-from ruletree.rules.steps import exact_steps
 from ruletree.schema import Column, Schema, Target
 from tests.rules.inputs import INPUTS, meets, mitchells_tree, models, schemas, seeds, trees
-from tests.support.random_models import (
-    CLASSIFICATION,
-    random_ensemble,
-    random_rule_list,
-    random_tree,
-)
+from tests.support.random_models import CLASSIFICATION, random_ensemble, random_rule_list, random_tree
 
 
 def simplified(predictor, level="exact", dataset=None):

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ruletree.model.figures import Figures
 from ruletree.model.fitted import Fitted
+from ruletree.model.rule_stats import RuleStats
 from ruletree.rules.reasons import explain_rows
 from tests.rules.inputs import INPUTS, meets, mitchells_tree, models, seeds
 
@@ -64,10 +64,10 @@ def test_a_row_is_explained_alike_alone_and_among_others(predictor, row):
 
 def test_a_reason_need_not_be_the_path_and_is_ranked_by_the_rows_at_stake():
     # Mitchell's leaves: Overcast 4, Rain with Strong 2 and Weak 3, Sunny with High 3 and Normal 2.
-    fitted = Fitted(mitchells_tree(), Figures(np.array([[0, 4], [2, 0], [0, 3], [3, 0], [0, 2]])))
+    fitted = Fitted(mitchells_tree(), RuleStats(np.array([[0, 4], [2, 0], [0, 3], [3, 0], [0, 2]])))
     sunny_high_weak, rain_high_strong = explain_rows(fitted, np.array([[2.0, 1], [0, 0], [1, 0]]))
     assert list(map(str, sunny_high_weak.reason)) == ["Outlook = Sunny", "Humidity = High"]
     assert list(map(str, rain_high_strong.reason)) == ["Outlook = Rain", "Wind = Strong"]
     assert rain_high_strong.changed_prediction == "Yes"
-    lopsided = Fitted(fitted.predictor, Figures(np.array([[0, 1], [2, 0], [0, 1], [3, 0], [0, 9]])))
+    lopsided = Fitted(fitted.predictor, RuleStats(np.array([[0, 1], [2, 0], [0, 1], [3, 0], [0, 9]])))
     assert str(explain_rows(lopsided, np.array([[2.0], [0], [1]]))[0].reason[0]) == "Humidity = High"

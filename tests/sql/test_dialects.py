@@ -7,12 +7,12 @@ import sqlglot
 from sqlglot import exp
 
 from ruletree.errors import RuleTreeError
+from ruletree.export.sql.statement import to_sql
 from ruletree.model.fitted import Fitted
-from ruletree.render.sql import to_sql
 from ruletree.schema import Column, Kind
 from ruletree.sql.dialect import get_dialect
 from ruletree.sql.dialects import DIALECTS
-from ruletree.sql.spelling import comment
+from ruletree.sql.quoting import comment
 from tests.support.export_models import (
     COLUMNS,
     HOSTILE,

@@ -9,7 +9,7 @@ from math import nextafter
 import pytest
 
 from ruletree.errors import RuleTreeError
-from ruletree.render.sql import to_sql
+from ruletree.export.sql.statement import to_sql
 from ruletree.schema import BOOLEANS, EPOCH, Kind
 from ruletree.sql.connection import connect
 from tests.support import engines
@@ -18,7 +18,7 @@ from tests.support.export_models import cut_at, one_per_category
 
 url = engines.url
 
-LOW, HIGH, GAP = 0, 1, 2
+LOW, HIGH, MISSING = 0, 1, 2
 LAST_OF_JANUARY = (datetime(2024, 1, 31) - EPOCH).days
 NOON = (datetime(2024, 1, 31, 12) - EPOCH).total_seconds()
 
@@ -60,7 +60,7 @@ def test_numbers_stored_as_text_compare_as_numbers(url):
 @on_engines()
 def test_gap_words_among_numbers_are_not_zero(url):
     cells = [*texts("", "  ", "?", " ?", "NA", "N/A", "null", "NaN", "-"), "NULL"]
-    assert scored(url, cut_at(30.5), "text", *cells) == [GAP] * len(cells)
+    assert scored(url, cut_at(30.5), "text", *cells) == [MISSING] * len(cells)
 
 
 @on_engines()
@@ -74,7 +74,7 @@ def test_text_that_cannot_be_read_stops_the_query(url, kind, cell):
 
 @on_engines("duckdb", "postgres", "spark")
 def test_nan_is_a_gap_and_not_the_greatest_number(url):
-    assert scored(url, cut_at(5), "double", *texts("NaN", "Infinity", "-Infinity")) == [GAP, HIGH, LOW]
+    assert scored(url, cut_at(5), "double", *texts("NaN", "Infinity", "-Infinity")) == [MISSING, HIGH, LOW]
 
 
 @on_engines("duckdb", "postgres", "mysql", "spark")
@@ -86,7 +86,7 @@ def test_a_32_bit_float_is_widened(url):
 
 @on_engines()
 def test_integers_and_decimals_compare_as_their_floats(url):
-    assert scored(url, cut_at(2.0**53), "BIGINT", 2**53 + 1, 2**53 + 2, "NULL") == [LOW, HIGH, GAP]
+    assert scored(url, cut_at(2.0**53), "BIGINT", 2**53 + 1, 2**53 + 2, "NULL") == [LOW, HIGH, MISSING]
     cells = ["0.3", "0.30000000000000000001", "0.3000000000000001"]
     assert scored(url, cut_at(0.3), "DECIMAL(38, 20)", *cells) == [LOW, LOW, HIGH]
 
@@ -165,8 +165,8 @@ def test_booleans_may_be_stored_in_any_way(url):
 
 @on_engines()
 def test_a_column_of_zeros_and_ones_may_be_stored_as_boolean(url):
-    assert scored(url, cut_at(0.5), "BOOLEAN", "TRUE", "FALSE", "NULL") == [HIGH, LOW, GAP]
-    assert scored(url, cut_at(0.5), "double", 1, 0.25, "NULL") == [HIGH, LOW, GAP]
+    assert scored(url, cut_at(0.5), "BOOLEAN", "TRUE", "FALSE", "NULL") == [HIGH, LOW, MISSING]
+    assert scored(url, cut_at(0.5), "double", 1, 0.25, "NULL") == [HIGH, LOW, MISSING]
 
 
 @on_engines("duckdb", "postgres", "spark")
@@ -178,7 +178,13 @@ def test_yes_and_no_are_found_after_a_loader_made_them_boolean(url):
 @pytest.mark.parametrize("type", ["text", "timestamp"])
 def test_a_time_of_day_does_not_move_a_date(url, type):
     cells = texts("2024-01-31", "2024-01-31 00:00:00", "2024-01-31T23:59:59.9999", "2024-02-01")
-    assert scored(url, cut_at(LAST_OF_JANUARY, Kind.DATE), type, *cells, "NULL") == [LOW, LOW, LOW, HIGH, GAP]
+    assert scored(url, cut_at(LAST_OF_JANUARY, Kind.DATE), type, *cells, "NULL") == [
+        LOW,
+        LOW,
+        LOW,
+        HIGH,
+        MISSING,
+    ]
 
 
 @on_engines()
@@ -187,7 +193,7 @@ def test_times_lose_their_fraction_and_are_put_in_utc(url):
     cells = texts(
         f"{day} 12:00:00.9999", f"{day}T12:00:01Z", f"{day}T20:00:00+08:00", f"{day} 07:00:01-05:00", day, ""
     )
-    assert scored(url, cut_at(NOON, Kind.TIMESTAMP), "text", *cells) == [LOW, HIGH, LOW, HIGH, LOW, GAP]
+    assert scored(url, cut_at(NOON, Kind.TIMESTAMP), "text", *cells) == [LOW, HIGH, LOW, HIGH, LOW, MISSING]
 
 
 @on_engines()

@@ -16,7 +16,7 @@ LEARNING_ENGINES = ("duckdb", "postgres", "spark")
 _POSTGRES_TYPES = {"f": "float8", "i": "bigint", "b": "boolean", "M": "timestamp"}
 
 
-def loans(rows=3000, seed=0, classes=2, gaps=0.08):
+def loans(rows=3000, seed=0, classes=2, missing=0.08):
     """The last column is the target: a number if `classes` is 0."""
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(
@@ -34,8 +34,8 @@ def loans(rows=3000, seed=0, classes=2, gaps=0.08):
     score = np.log(table.income) - 10 - table.debt * np.where(table.home == "own", 0.4, 1.2)
     score += table.region.isin(["r1", "r4", "r7"]) * 1.0 + (table.age > 55) * 0.6 + table.insured * 0.5
     score += (table.opened.dt.year > 2020) * 0.5 + rng.normal(0, 0.6, rows)
-    for name in ("debt", "age", "home") if gaps else ():
-        table[name] = table[name].mask(rng.random(rows) < gaps)
+    for name in ("debt", "age", "home") if missing else ():
+        table[name] = table[name].mask(rng.random(rows) < missing)
     labels = pd.qcut(score, classes, labels=False).map("grade {}".format) if classes else score.round(3) + 100
     return table.assign(risk=labels)
 

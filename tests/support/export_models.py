@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from ruletree.conditions import CategorySet, Interval, conjoin
-from ruletree.model.building import TreeBuilder
+from ruletree.model.builder import TreeBuilder
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
@@ -47,17 +47,17 @@ def partition(rng, column):
     if column.is_ordered:
         cuts = sorted(rng.choice(CUTS[column.kind], rng.integers(1, 3), replace=False).tolist())
         parts = [(Interval, low, high) for low, high in pairwise([-inf, *cuts, inf])]
-        only_gaps = (Interval, inf, inf)
+        only_missing = (Interval, inf, inf)
     else:
         codes = rng.permutation(len(column.categories)).tolist()
         cut = int(rng.integers(1, len(codes)))
         parts = [(CategorySet, frozenset(group)) for group in (codes[:cut], codes[cut:])]
-        only_gaps = (CategorySet, frozenset())
-    if not column.has_gaps:
-        gap = [bool(kind(column, *bounds).holds(column.fill)) for kind, *bounds in parts].index(True)
-    elif (gap := int(rng.integers(len(parts) + 1))) == len(parts):
-        parts.append(only_gaps)
-    return [kind(column, *bounds, place == gap) for place, (kind, *bounds) in enumerate(parts)]
+        only_missing = (CategorySet, frozenset())
+    if not column.has_missing:
+        missing = [bool(kind(column, *bounds).holds(column.fill)) for kind, *bounds in parts].index(True)
+    elif (missing := int(rng.integers(len(parts) + 1))) == len(parts):
+        parts.append(only_missing)
+    return [kind(column, *bounds, place == missing) for place, (kind, *bounds) in enumerate(parts)]
 
 
 def leaf_value(rng, target):
@@ -148,10 +148,13 @@ def bushy_tree(seed, leaves, columns=8, classes=3, vote=1.0):
     builder = TreeBuilder(Schema(fields, Target("y", tuple("abcdefgh"[:classes]))))
     open_leaves = [(builder.add(None, None, np.eye(classes)[0]), [(0.0, 1.0)] * columns)]
     for turn in range(leaves - 1):
-        (node, box), at, gaps_left = open_leaves[turn], int(rng.integers(columns)), bool(rng.integers(2))
+        (node, box), at, missing_left = open_leaves[turn], int(rng.integers(columns)), bool(rng.integers(2))
         low, high = box[at]
         cut = low + (high - low) * rng.uniform(0.4, 0.6)
-        for span, side in (((low, cut), (-inf, cut, gaps_left)), ((cut, high), (cut, inf, not gaps_left))):
+        for span, side in (
+            ((low, cut), (-inf, cut, missing_left)),
+            ((cut, high), (cut, inf, not missing_left)),
+        ):
             child = builder.add(
                 node, Interval(fields[at], *side), np.eye(classes)[rng.integers(classes)] * vote
             )

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from ruletree.data.encode import encode
-from ruletree.data.read import read_table
+from ruletree.data.io.read import read_table
 from ruletree.schema import Kind
 
 NUMBERS = ["age", "net income", "visits"]
 CITIES = ["Bern", "Lima", "Oslo", "Pune", "Rome", "oslo"]
 
 
-def customers(rows=400, gaps=True, seed=0):
+def customers(rows=400, missing=True, seed=0):
     """A table, and a target of each kind. `visits` is often zero; `net income` is beyond float32."""
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(
@@ -25,7 +25,7 @@ def customers(rows=400, gaps=True, seed=0):
     )
     score = table.age + (table["net income"] > 20_000_010) + (table.visits == 0) + (table.plan == 10)
     score += 2 * table.city.isin(["Bern", "Oslo"]) + rng.normal(0, 0.5, rows)
-    for name in ("age", "visits", "city") if gaps else ():
+    for name in ("age", "visits", "city") if missing else ():
         blank = rng.random(rows) < 0.12
         table[name], score = table[name].mask(blank), score + 1.5 * blank
     targets = {
@@ -40,7 +40,7 @@ def as_categories(table, names=("city", "plan")):
     return table.astype(dict.fromkeys(names, "category"))
 
 
-def trying_rows(model, table, gaps=True):
+def trying_rows(model, table, missing=True):
     """The table; a row that reaches each test, on and just past its bound; and gaps in each column."""
     predictor, schema = model.fitted.predictor, model.fitted.schema
     values = encode(read_table(table), schema, predictor.used_columns)
@@ -54,7 +54,7 @@ def trying_rows(model, table, gaps=True):
             changes += [(row, name, bound), (row, name, np.nextafter(bound, np.inf))]
     for column in schema.columns:
         changes += [
-            (row, column.name, np.nan) for row in range(20) if gaps and column.kind is not Kind.BOOLEAN
+            (row, column.name, np.nan) for row in range(20) if missing and column.kind is not Kind.BOOLEAN
         ]
         changes += [(row, column.name, 0) for row in range(20) if column.kind is Kind.NUMBER]
     changes = pd.DataFrame(

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from ruletree.render.pdf import compile_latex
+from ruletree.render.documents.pdf import compile_latex
 
 needs_xelatex = pytest.mark.skipif(
     not (shutil.which("xelatex") and shutil.which("pdftotext")), reason="needs xelatex and pdftotext"

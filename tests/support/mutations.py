@@ -8,13 +8,13 @@ import numpy as np
 
 from ruletree import RuleTreeError
 from ruletree.compiling import compilation
+from ruletree.export.python.module import to_python
+from ruletree.export.sql.statement import to_sql
 from ruletree.model.ensemble import Ensemble
-from ruletree.model.format import dumps, loads
-from ruletree.render.dot import to_dot
-from ruletree.render.mermaid import to_mermaid
-from ruletree.render.python import to_python
-from ruletree.render.rule_text import rules_text
-from ruletree.render.sql import to_sql
+from ruletree.model.serialization.model_file import dumps, loads
+from ruletree.render.diagrams.dot import to_dot
+from ruletree.render.diagrams.mermaid import to_mermaid
+from ruletree.render.rules.text import rules_text
 
 _ODD_VALUES = (
     *(None, True, False, 0, 1, 2, 3, -1, -2, 0.5, 1e308, -1e308, 5e-324, 2**31, 2**32 + 1, 2**63, -(10**400)),

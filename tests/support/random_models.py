@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from ruletree.conditions import CategorySet, Interval, conjoin
-from ruletree.model.building import TreeBuilder
+from ruletree.model.builder import TreeBuilder
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.rule_list import RuleList
 from ruletree.schema import BOOLEANS, Column, Kind, Schema, Target
@@ -36,20 +36,22 @@ def random_partition(rng, column):
     if column.is_ordered:
         cuts = sorted(rng.choice(THRESHOLDS, rng.integers(1, 3), replace=False).tolist())
         parts = [(Interval, low, high) for low, high in zip([-inf, *cuts], [*cuts, inf], strict=True)]
-        only_gaps = (Interval, inf, inf)
+        only_missing = (Interval, inf, inf)
     else:
         codes = rng.permutation(len(column.categories))
         groups = np.array_split(codes, rng.integers(2, min(len(codes), 3) + 1))
         parts = [(CategorySet, frozenset(group.tolist())) for group in groups]
-        only_gaps = (CategorySet, frozenset())
-    if not column.has_gaps:
-        takes_gaps = [bool(kind(column, *bounds).holds(column.fill)) for kind, *bounds in parts].index(True)
+        only_missing = (CategorySet, frozenset())
+    if not column.has_missing:
+        takes_missing = [bool(kind(column, *bounds).holds(column.fill)) for kind, *bounds in parts].index(
+            True
+        )
     elif rng.random() < 0.15:
-        takes_gaps = len(parts)
-        parts.append(only_gaps)
+        takes_missing = len(parts)
+        parts.append(only_missing)
     else:
-        takes_gaps = int(rng.integers(len(parts)))
-    return [kind(column, *bounds, place == takes_gaps) for place, (kind, *bounds) in enumerate(parts)]
+        takes_missing = int(rng.integers(len(parts)))
+    return [kind(column, *bounds, place == takes_missing) for place, (kind, *bounds) in enumerate(parts)]
 
 
 def random_value(rng, schema):

@@ -1,8 +1,8 @@
 """Short ways from a table to what is learned of it."""
 
-from ruletree.data.infer import training_set
-from ruletree.data.read import read_table
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.infer.schema import training_set
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.options import Options
 
 

@@ -7,13 +7,13 @@ import typer
 
 from ruletree.cli.flags import Data, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.database.options import DatabaseOptions
 from ruletree.errors import RuleTreeError, require_choice
-from ruletree.explain.audit.settings import SEVERITIES, AuditOptions
 from ruletree.files import refuse_overwriting
-from ruletree.learn.sources.sql.settings import DatabaseOptions
 from ruletree.notices import inform
 from ruletree.options import Options
+from ruletree.reports.audit.settings import SEVERITIES, AuditOptions
 
 
 @with_flags(AuditOptions, Options, DatabaseOptions, ReadOptions)

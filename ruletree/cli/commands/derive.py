@@ -4,13 +4,13 @@ from typing import Any
 
 from ruletree.cli.flags import Data, Output, with_flags
 from ruletree.cli.reports import Format, Fragment, Templates, choose_format, deliver
-from ruletree.data.read_options import ReadOptions
-from ruletree.explain.derivation.options import Style
-from ruletree.learn.sources.sql.settings import DatabaseOptions
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.database.options import DatabaseOptions
 from ruletree.options import Options
+from ruletree.reports.derivation.options import DerivationOptions
 
 
-@with_flags(Style, Options, DatabaseOptions, ReadOptions)
+@with_flags(DerivationOptions, Options, DatabaseOptions, ReadOptions)
 def command(
     data: Data,
     output: Output = None,

@@ -7,7 +7,7 @@ import typer
 
 from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
 
 _LISTED = 50
 

@@ -9,10 +9,10 @@ from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
 from ruletree.cli.reports import Format, Fragment, Templates, choose_format, deliver
 from ruletree.errors import RuleTreeError
-from ruletree.explain.derivation.options import ExerciseOptions, Style
+from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
 
 
-@with_flags(ExerciseOptions, Style, without=("depth", "node", "learner_error"))
+@with_flags(ExerciseOptions, DerivationOptions, without=("depth", "node", "learner_error"))
 def command(
     output: Output = None,
     table: Annotated[

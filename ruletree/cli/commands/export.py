@@ -7,9 +7,9 @@ import typer
 
 from ruletree.cli.flags import ModelFile, Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
-from ruletree.render.sql_options import SqlOptions
+from ruletree.export.sql.options import SqlOptions
 from ruletree.sql.dialects import DIALECTS
 
 _PICTURES = ("svg", "png", "pdf")
@@ -82,7 +82,7 @@ def _format(to: str | None, output: Path | None) -> str:
 def _row(data: str | None, number: int | None, reading: ReadOptions) -> Any:
     import numpy as np
 
-    from ruletree.data.read import read_table
+    from ruletree.data.io.read import read_table
 
     if data is None:
         if number is not None:

@@ -7,9 +7,9 @@ import typer
 
 from ruletree.cli.flags import Data, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.database.options import DatabaseOptions
 from ruletree.files import refuse_overwriting
-from ruletree.learn.sources.sql.settings import DatabaseOptions
 from ruletree.notices import inform, warn
 from ruletree.options import Options
 

@@ -8,8 +8,8 @@ import typer
 
 from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data import grammar
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
@@ -33,8 +33,8 @@ def command(
     **keywords: Any,
 ) -> None:
     """Convert a LightGBM or XGBoost model into a ruletree model that gives the same answers."""
-    from ruletree.api.importing import from_model
-    from ruletree.model.format import dumps
+    from ruletree.api.from_model import from_model
+    from ruletree.model.serialization.model_file import dumps
 
     refuse_overwriting([output] if output else [], (file, data))
     listed = {}

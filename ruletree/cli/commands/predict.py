@@ -6,7 +6,7 @@ import typer
 
 from ruletree.cli.flags import Data, ModelFile, Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 from ruletree.files import refuse_overwriting
 from ruletree.options import Options
@@ -25,8 +25,8 @@ def command(
 ) -> None:
     """Write the table as CSV, with a `prediction` column."""
     from ruletree.api.model import load
-    from ruletree.data.read import read_table
-    from ruletree.data.write import as_text, to_csv
+    from ruletree.data.io.read import read_table
+    from ruletree.data.io.write import as_text, to_csv
 
     refuse_overwriting([output] if output else [], (model, data))
     suffix = output.suffix.lower() if output else ""

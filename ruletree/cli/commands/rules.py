@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Print a model's rules with their support and confidence."""
     from ruletree.api.rules import Rules
-    from ruletree.model.format import load
+    from ruletree.model.serialization.model_file import load
 
     ending = output.suffix[1:].lower() if output else ""
     chosen = format.lower() if format else ending if ending in _FORMATS else "text"

@@ -7,12 +7,12 @@ import typer
 
 from ruletree.cli.flags import ModelFile, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import refuse_overwriting, write_files
 from ruletree.notices import inform
 from ruletree.options import SIMPLIFY_LEVELS, Options
-from ruletree.rules.scope import COMPACT_OPTIONS
+from ruletree.rules.options import COMPACT_OPTIONS
 
 
 @with_flags(Options, ReadOptions, only=(*COMPACT_OPTIONS, *ReadOptions.__dataclass_fields__))
@@ -42,8 +42,8 @@ def command(
     """Shorten a model's rules, and print them."""
     from ruletree.api.frontier import picture_format
     from ruletree.api.model import load
-    from ruletree.data.read import read_table
-    from ruletree.model.format import dumps
+    from ruletree.data.io.read import read_table
+    from ruletree.model.serialization.model_file import dumps
 
     require_choice("level", level := level.lower(), SIMPLIFY_LEVELS)
     if frontier is not None and level != "compact":

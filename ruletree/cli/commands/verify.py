@@ -7,7 +7,7 @@ import typer
 
 from ruletree.cli.flags import ModelFile, Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.read_options import ReadOptions
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 
 _DISAGREES = 1

@@ -10,7 +10,7 @@ RECIPE = Recipe(
     bins=255,
     max_depth=2,  # and log2 of the number of classes
     min_leaf=0.0,
-    spread_gaps=False,
+    spread_missing=False,
     voting=Voting.ADABOOST,
     trees=100,
 )

@@ -10,7 +10,7 @@ RECIPE = Recipe(
     categories=Shape.TWO_SUBSETS,
     bins=255,
     min_leaf=0.0,
-    spread_gaps=False,  # in unpruned trees, shares of rows multiply without end
+    spread_missing=False,  # in unpruned trees, shares of rows multiply without end
     voting=Voting.BAGGING,
     trees=100,
 )

@@ -15,6 +15,6 @@ RECIPE = Recipe(
     penalise_thresholds=True,
     average_slack=0.001,
     many_values=0.3,
-    gaps_in_split_info=True,
+    missing_in_split_info=True,
     prune="error",
 )

@@ -12,5 +12,5 @@ RECIPE = Recipe(
     ranges=Shape.MERGED_NEIGHBOURS,
     significance=0.05,
     min_leaf=5.0,
-    spread_gaps=False,
+    spread_missing=False,
 )

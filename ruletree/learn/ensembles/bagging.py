@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
-from ruletree.learn.adapting import recipe_for
+from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.objective import row_weights
 from ruletree.learn.plan import Plan
+from ruletree.learn.resolve_options import recipe_for
 from ruletree.learn.single_tree import learn_tree, plan_for
-from ruletree.learn.sources.memory.source import MemorySource
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.tree import Tree
 from ruletree.notices import progress

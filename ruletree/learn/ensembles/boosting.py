@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
 from ruletree.learn.grown import Grown
+from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Voting
 from ruletree.learn.single_tree import learn_tree, with_costs_as_weights
-from ruletree.learn.sources.memory.source import MemorySource
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.trace import Round, TraceRequest
 from ruletree.model.tree import Tree

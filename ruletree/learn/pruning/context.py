@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ruletree.learn.grown import Grown
 from ruletree.learn.plan import Plan
-from ruletree.learn.sources.source import Source
+from ruletree.learn.source import Source
 from ruletree.model.trace import Pruning, PruningStep
 
 
@@ -22,7 +22,7 @@ class Context:
     recording: bool  # whether anyone will read the steps
 
 
-# A pruner is handed a tree whose `origin` is its own numbering, and names nodes by that.
+# A pruner is handed a tree whose `node_ids` is its own numbering, and names nodes by that.
 Pruner = Callable[[Grown, Context], tuple[Grown, Pruning]]
 
 
@@ -30,12 +30,12 @@ def steps_at(
     nodes: NDArray[Any],
     cut: NDArray[Any],
     figures: Mapping[str, NDArray[Any]],
-    origin: NDArray[Any] | None = None,
+    node_ids: NDArray[Any] | None = None,
 ) -> list[PruningStep]:
-    """A step for each of `nodes`, from arrays by node. `origin` names them if the tree has been cut since."""
+    """A step for each of `nodes`, from arrays by node. `node_ids` names them if the tree was cut since."""
     return [
         PruningStep(
-            node if origin is None else int(origin[node]),
+            node if node_ids is None else int(node_ids[node]),
             "prune" if cut[node] else "keep",
             {name: float(each[node]) for name, each in figures.items()},
         )

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.compiling import kernel, runner
-from ruletree.learn.criteria import RELATIVE_TIE
 from ruletree.learn.grower import grow
 from ruletree.learn.grown import Grown
 from ruletree.learn.pruning.context import Context
-from ruletree.learn.sources.source import Source
+from ruletree.learn.source import Source
+from ruletree.learn.splitting.criteria import RELATIVE_TIE
 from ruletree.model.trace import Pruning, PruningStep
 from ruletree.model.tree import LEAF
 from ruletree.notices import progress

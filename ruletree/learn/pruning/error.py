@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from ruletree.compiling import kernel, runner
-from ruletree.learn.criteria import RELATIVE_TIE
 from ruletree.learn.grown import Grown
 from ruletree.learn.pruning.context import Context, steps_at
 from ruletree.learn.pruning.cost_complexity import weakest_links
-from ruletree.learn.pruning.estimates import MARGIN, estimated_errors
+from ruletree.learn.pruning.pessimistic_error import MARGIN, estimated_errors
+from ruletree.learn.splitting.criteria import RELATIVE_TIE
 from ruletree.model.trace import Pruning, PruningStep
 from ruletree.model.tree import LEAF
 
@@ -34,9 +34,9 @@ def prune_by_error(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
         figures = {"weight": grown.tree.weight, "errors": grown.losses, "subtree_errors": subtree_errors}
         steps = [
             PruningStep(node, "collapse", {name: float(each[node]) for name, each in figures.items()})
-            for node in np.intersect1d(np.flatnonzero(useless), collapsed.origin).tolist()
+            for node in np.intersect1d(np.flatnonzero(useless), collapsed.node_ids).tolist()
         ]
-    if recipe.spread_gaps:
+    if recipe.spread_missing:
         pruned = context.training.prune_by_error(collapsed, recipe.confidence, steps)
     else:  # raising would spread the gaps that these tests send one way
         pruned = _prune_in_place(collapsed, recipe.confidence, steps)
@@ -62,7 +62,7 @@ def _prune_in_place(grown: Grown, confidence: float, steps: list[PruningStep] | 
             "as_leaf": as_leaf,
             "as_subtree": as_subtree,
         }
-        steps += steps_at(np.flatnonzero(tree.column != LEAF)[::-1], cut, figures, grown.origin)
+        steps += steps_at(np.flatnonzero(tree.column != LEAF)[::-1], cut, figures, grown.node_ids)
     return grown.cut(cut)
 
 
@@ -84,7 +84,7 @@ def _prune_globally(grown: Grown) -> tuple[Grown, dict[str, Any]]:
     cut = cut_at < np.min(cut_at[links[too_dear]], initial=np.inf) * (1 - RELATIVE_TIE)
     cuts = [
         {
-            "node": int(grown.origin[node]),
+            "node": int(grown.node_ids[node]),
             "added_errors": float(saved[node] * weight),
             "leaves": round(extra_leaves[node]) + 1,
         }

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.learn.grown import Grown
-from ruletree.learn.pruning.cheapest import least_costs
-from ruletree.learn.pruning.codes import Code
 from ruletree.learn.pruning.context import Context, steps_at
+from ruletree.learn.pruning.mdl_codes import MdlCode
+from ruletree.learn.pruning.min_cost_subtree import least_costs
 from ruletree.model.trace import Pruning, PruningStep
 from ruletree.model.tree import LEAF
 
@@ -29,7 +29,7 @@ def prune_by_mdl(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
     if counts_errors:
         parts, test = {"errors": grown.losses}, 1 + _sliq_tests(grown)
     else:
-        code = Code(context.plan, context.training)
+        code = MdlCode(context.plan, context.training)
         parts = dict(zip(("rows", "shares"), code.leaf_parts(grown.summaries), strict=True))
         test = code.tests(tree.column, tree.weight)
     as_leaf = sum(parts.values(), np.ones(len(tree)))
@@ -41,7 +41,7 @@ def prune_by_mdl(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
         steps = steps_at(np.flatnonzero(tree.column != LEAF)[::-1], cut, figures)
     pruned = grown.cut(cut)
     if counts_errors:
-        pruned = _cut_single_children(pruned, test[pruned.origin] - 1, steps)
+        pruned = _cut_single_children(pruned, test[pruned.node_ids] - 1, steps)
     return pruned, Pruning("mdl", tuple(steps), {"code": "sliq" if counts_errors else "public"})
 
 
@@ -66,5 +66,5 @@ def _cut_single_children(grown: Grown, tests: Floats, steps: list[PruningStep]) 
         np.add.at(cost, tree.parent[level], np.where(cut[level], by_parent[level], cost[level]))
     cut &= tree.column != LEAF
     figures = {"as_subtree": cost, "parents_errors": by_parent}
-    steps += steps_at(np.flatnonzero(cut)[::-1], cut, figures, grown.origin)
+    steps += steps_at(np.flatnonzero(cut)[::-1], cut, figures, grown.node_ids)
     return grown.cut(cut)

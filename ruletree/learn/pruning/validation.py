@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.learn.criteria import RELATIVE_TIE
 from ruletree.learn.grown import Grown
 from ruletree.learn.pruning.context import Context
+from ruletree.learn.splitting.criteria import RELATIVE_TIE
 from ruletree.model.trace import Pruning, PruningStep
 from ruletree.model.tree import LEAF
 
@@ -23,7 +23,7 @@ def pre_prune(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
     helps = _is_lower(once_split, losses)
     pruned, steps, total = grown.cut(~helps), [], float(losses[0])
     if context.recording:
-        for node in sorted(pruned.origin.tolist(), key=lambda node: tree.depth[node]):
+        for node in sorted(pruned.node_ids.tolist(), key=lambda node: tree.depth[node]):
             if tree.column[node] != LEAF:
                 after = total + float(once_split[node] - losses[node])
                 steps.append(

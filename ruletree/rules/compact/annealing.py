@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ruletree.compiling import runner
 from ruletree.notices import progress
-from ruletree.rules.compact.editing import edit
-from ruletree.rules.compact.layout import Paths, Problem, bench_for
-from ruletree.rules.compact.polishing import CONDITION
+from ruletree.rules.compact.arrays import Paths, Problem, state_for
+from ruletree.rules.compact.list_moves import edit
+from ruletree.rules.compact.refine_rule import CONDITION
 from ruletree.threads import stop_if_cancelled
 
 Rules = NDArray[np.int64]
@@ -40,7 +40,7 @@ def search(problem: Problem, paths: Paths, budget: Budget, seed: int) -> Rules:
 class _Search:
     def __init__(self, problem: Problem, paths: Paths, budget: Budget, seed: int) -> None:
         self.problem, self.paths, self.budget, self.random = problem, paths, budget, Random(seed)
-        self.bench = bench_for(problem, budget.rules + 1)
+        self.state = state_for(problem, budget.rules + 1)
         self.whole = problem.columns["whole"]
         self.kernel = runner(edit, 4 * problem.bins.size * budget.rounds)
         self.moves: dict[Callable[[Rules], Rules], int] = {
@@ -53,7 +53,7 @@ class _Search:
         }
 
     def run(self) -> Rules:
-        budget, random, work = self.budget, self.random, self.bench.work
+        budget, random, work = self.budget, self.random, self.state.work
         rules = np.append(self.whole, 0)[None]
         for _ in range(2):
             rules = self._filled(self._swept(rules)[0], _FIRST_TRIES)
@@ -80,12 +80,12 @@ class _Search:
 
     def _edited(self, rules: Rules, price: int, tries: int = 0, forced: bool = False) -> tuple[Rules, int]:
         stop_if_cancelled()
-        self.bench.rules[: len(rules)] = rules
+        self.state.rules[: len(rules)] = rules
         seed = 1 + self.random.getrandbits(30)
         count, objective = self.kernel(
-            self.problem, self.paths, self.bench, len(rules), price, tries, forced, seed
+            self.problem, self.paths, self.state, len(rules), price, tries, forced, seed
         )
-        return self.bench.rules[:count].copy(), int(objective)
+        return self.state.rules[:count].copy(), int(objective)
 
     def _swept(self, rules: Rules) -> tuple[Rules, int]:
         """The list polished, less its least useful rules while it is over a cap, and its objective."""
@@ -94,7 +94,7 @@ class _Search:
             conditions = np.count_nonzero(rules[:, :-1] != self.whole)
             if len(rules) <= self.budget.rules and conditions <= self.budget.conditions:
                 return rules, objective
-            rules = np.delete(rules, self.bench.worth[: len(rules) - 1].argmin(), axis=0)
+            rules = np.delete(rules, self.state.worth[: len(rules) - 1].argmin(), axis=0)
 
     def _filled(self, rules: Rules, tries: int) -> Rules:
         while len(rules) < self.budget.rules:
@@ -135,8 +135,8 @@ class _Search:
         opposite = rules[-1].copy()
         mask = int(self.whole[column] ^ rules[position, column])
         if self.problem.columns[column]["is_ordered"]:
-            gap = int(self.problem.columns[column]["gap"])
-            values = mask & ~gap
+            missing = int(self.problem.columns[column]["missing"])
+            values = mask & ~missing
             upper = values & (values + (values & -values))  # a closed range has two sides
             mask = self.random.choice((upper, mask ^ upper)) if upper else mask
         opposite[column] = mask

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ruletree.conditions import CategorySet, Condition, Interval
 from ruletree.model.tree import Tree
-from ruletree.rules.compact.layout import MOST_BINS
-from ruletree.rules.space import set_bits, with_filled_gaps
+from ruletree.rules.boxes.space import set_bits, with_missing_filled
+from ruletree.rules.compact.arrays import MOST_BINS
 from ruletree.schema import Column, Schema
 
 _MOST_COLUMNS = 64
@@ -29,7 +29,7 @@ class Branches:
     column: NDArray[np.int32]  # -1 at a root
     low: Floats
     high: Floats
-    takes_gaps: NDArray[np.bool_]
+    takes_missing: NDArray[np.bool_]
     weight: Floats  # of the test, as a share of its tree's root
     entry_node: NDArray[np.int64]  # with `entry_code`: the node that each category of each test leads to
     entry_code: NDArray[np.int64]
@@ -59,7 +59,7 @@ class Branches:
             column,
             low,
             high,
-            (joined("gap_child") + shift)[parent] == nodes,
+            (joined("missing_child") + shift)[parent] == nodes,
             weight[parent] / np.maximum(weight[shift], 1e-300),
             entry_node,
             within - joined("table_start")[parent[entry_node]],
@@ -77,8 +77,8 @@ class Binning:
     bin_of_code: NDArray[np.int64]
 
     @property
-    def gap(self) -> int:
-        return self.field.has_gaps << (self.count - 1)
+    def missing(self) -> int:
+        return self.field.has_missing << (self.count - 1)
 
     @property
     def levels(self) -> NDArray[np.int64]:
@@ -105,16 +105,16 @@ class Binning:
             np.bitwise_or.at(
                 masks, branches.entry_node[here], 1 << self.bin_of_code[branches.entry_code[here]]
             )
-        masks[nodes] |= branches.takes_gaps[nodes] * self.gap
+        masks[nodes] |= branches.takes_missing[nodes] * self.missing
 
     def condition(self, mask: int) -> Condition:
-        gaps, bins = bool(mask & self.gap), list(set_bits(mask & ~self.gap))
+        missing, bins = bool(mask & self.missing), list(set_bits(mask & ~self.missing))
         if not self.field.is_ordered:
             codes = frozenset(np.flatnonzero(np.isin(self.bin_of_code, bins)).tolist())
-            return with_filled_gaps(CategorySet(self.field, codes, gaps))
+            return with_missing_filled(CategorySet(self.field, codes, missing))
         bounds = [-inf, *self.edges.tolist(), inf]
         low, high = (bounds[bins[0]], bounds[bins[-1] + 1]) if bins else (inf, inf)
-        return with_filled_gaps(Interval(self.field, low, high, gaps))
+        return with_missing_filled(Interval(self.field, low, high, missing))
 
 
 def bin_columns(
@@ -133,7 +133,7 @@ def bin_columns(
             )
         else:
             groups = _groups(values[position][known].astype(np.intp), ranks[known], len(field.categories))
-        count = (len(edges) + 1 if field.is_ordered else int(groups.max(initial=-1)) + 1) + field.has_gaps
+        count = (len(edges) + 1 if field.is_ordered else int(groups.max(initial=-1)) + 1) + field.has_missing
         if count > 1:
             found.append(Binning(position, field, count, edges, groups))
     return found

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from ruletree.errors import RuleTreeError
-from ruletree.learn.folds import assign_folds
+from ruletree.learn.selection.folds import assign_folds
 from ruletree.model.fitted import Fitted
 from ruletree.model.size import count_conditions, count_rules
 from ruletree.notices import progress
-from ruletree.rules.compact.lesson import Lesson
 from ruletree.rules.compact.task import Task
+from ruletree.rules.compact.training_set import TrainingSet
 from ruletree.rules.summary import likeness
 from ruletree.threads import map_threads
 
@@ -46,14 +46,14 @@ def frontier(task: Task) -> list[Point]:
     answers, sizes = np.zeros((len(brevities), len(goal))), np.zeros((len(brevities), 2))
     with progress("Tracing the frontier", count * len(brevities)) as advance:
 
-        def solved(lesson: Lesson, brevity: float) -> Fitted:
-            rules = task.solve(lesson, brevity)
+        def solved(training: TrainingSet, brevity: float) -> Fitted:
+            rules = task.solve(training, brevity)
             advance(1)
             return Fitted(rules)
 
         for fold in range(count):
-            lesson, held = task.lesson(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
-            for place, found in enumerate(map_threads(partial(solved, lesson), brevities, options.jobs)):
+            training, held = task.training(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
+            for place, found in enumerate(map_threads(partial(solved, training), brevities, options.jobs)):
                 answers[place, held] = found.predict(goal.values.take(held, axis=1))
                 sizes[place] += count_rules(found.predictor), count_conditions(found.predictor)
     is_regression, wanted = goal.schema.target.is_regression, goal.target[folds < count]

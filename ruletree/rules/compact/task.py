@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
-from ruletree.learn.folds import held_out_rows
-from ruletree.model.figures import wilson_interval
+from ruletree.learn.selection.folds import held_out_rows
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import wilson_interval
 from ruletree.model.size import count_conditions, count_rules
 from ruletree.model.tree import Tree
 from ruletree.notices import inform, warn
 from ruletree.options import Options
-from ruletree.rules.compact.lesson import Lesson
-from ruletree.rules.compact.solving import Caps, solve
-from ruletree.rules.compact.teaching import Ask, lesson_from_data, lesson_from_model
+from ruletree.rules.compact.distill import Ask, training_set_from_data, training_set_from_model
+from ruletree.rules.compact.solve import Caps, solve
+from ruletree.rules.compact.training_set import TrainingSet
 from ruletree.rules.summary import likeness, scores, sizes
 
 _MOST_RULES = 100
@@ -58,13 +58,15 @@ class Task:
             else None
         )
 
-    def lesson(self, rows: NDArray[np.int64]) -> Lesson:
+    def training(self, rows: NDArray[np.int64]) -> TrainingSet:
         trees = [self.ruled_source] if isinstance(self.ruled_source, Tree) else []
         if (ask := self.ask) is None:
-            return lesson_from_data(self.goal.take(rows), trees, self.options)
-        return lesson_from_model(self.goal.take(rows), lambda donors: ask(rows[donors]), trees, self.options)
+            return training_set_from_data(self.goal.take(rows), trees, self.options)
+        return training_set_from_model(
+            self.goal.take(rows), lambda donors: ask(rows[donors]), trees, self.options
+        )
 
-    def solve(self, lesson: Lesson, brevity: float, truth: Dataset | None = None) -> RuleList:
+    def solve(self, training: TrainingSet, brevity: float, truth: Dataset | None = None) -> RuleList:
         """Unless asked for more, the list is no longer than its source."""
         options, classes = self.options, len(self.answered.schema.target.classes)
         usual = max(_MOST_RULES, 2 * classes) if self.ask is None else max(_IMITATING_RULES, classes + 10)
@@ -75,8 +77,8 @@ class Task:
             rules = min(caps.rules, count_rules(self.source.predictor))
             caps = replace(caps, rules=rules, conditions=count_conditions(self.source.predictor))
         if options.max_depth is not None:
-            caps = replace(caps, conditions_per_rule=min(options.max_depth, len(lesson.values)))
-        return solve(lesson, truth, brevity, caps, options.seed, self.ruled_source)
+            caps = replace(caps, conditions_per_rule=min(options.max_depth, len(training.values)))
+        return solve(training, truth, brevity, caps, options.seed, self.ruled_source)
 
 
 def task_for(
@@ -128,7 +130,7 @@ def compact(task: Task) -> Fitted:
         rows, unseen = rows[~held], answered.take(rows[held])
     brevity = 1.0 if options.brevity is None else options.brevity
     truth = task.goal if target.is_regression else task.counted
-    result = Fitted(task.solve(task.lesson(rows), brevity, truth.take(rows))).measured(
+    result = Fitted(task.solve(task.training(rows), brevity, truth.take(rows))).measured(
         task.counted, options.jobs
     )
 

@@ -1,6 +1,6 @@
 from ruletree.sql.dialect import Dialect
+from ruletree.sql.quoting import with_backslashes
 from ruletree.sql.scopes import Scope
-from ruletree.sql.spelling import with_backslashes
 
 
 class Unnest(Scope):

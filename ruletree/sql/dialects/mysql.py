@@ -1,10 +1,10 @@
 import sys
 from collections.abc import Collection
 
+from ruletree.sql.cell_readers import NUMBER_PATTERN, Case
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.reading import NUMBER_PATTERN, Case
-from ruletree.sql.scopes import Needs, Scope, StackedScope, Step, listed
-from ruletree.sql.spelling import Type, comment
+from ruletree.sql.quoting import Type, comment
+from ruletree.sql.scopes import Needs, Scope, ScopeStep, StackedScope, listed
 
 
 class JsonTable(Scope):
@@ -12,7 +12,7 @@ class JsonTable(Scope):
 
     dialect: "MySQL"
 
-    def joined(self, step: Step) -> list[str]:
+    def joined(self, step: ScopeStep) -> list[str]:
         columns = [
             [f"{self.dialect.quote(value.name)} {self.dialect.column_type(value.type)} PATH '$[{place}]'"]
             for place, value in enumerate(step.values)

@@ -2,12 +2,12 @@ from decimal import Decimal
 
 from ruletree.errors import RuleTreeError
 from ruletree.schema import number_text
+from ruletree.sql.cell_readers import Case
 from ruletree.sql.dialect import UpperCaseDialect
-from ruletree.sql.reading import Case
 from ruletree.sql.scopes import Scope
 
 
-class CrossApply(Scope):
+class OracleCrossApply(Scope):
     opening = "CROSS APPLY (SELECT"
     closing = "FROM DUAL) {alias}"
 
@@ -19,10 +19,10 @@ class Oracle(UpperCaseDialect):
     double_type = "BINARY_DOUBLE"
 
     # Empty text is NULL, and a NULL in the list would keep NOT IN from ever being true.
-    gap_words = tuple(filter(None, UpperCaseDialect.gap_words))
+    missing_words = tuple(filter(None, UpperCaseDialect.missing_words))
     number_or_null = "CAST({0} AS BINARY_DOUBLE DEFAULT NULL ON CONVERSION ERROR)"
 
-    scope_type = CrossApply
+    scope_type = OracleCrossApply
     one_row_suffix = " FROM DUAL"
     most_branches = 32_767  # 65,535 arguments
     most_columns = 1_000

@@ -2,22 +2,22 @@ from collections.abc import Collection, Sequence
 
 from ruletree.errors import RuleTreeError
 from ruletree.schema import number_text
+from ruletree.sql.cell_readers import NUMBER_PATTERN, ZONE_PATTERN, Case
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.reading import NUMBER_PATTERN, ZONE_PATTERN, Case
+from ruletree.sql.quoting import Type, comment, with_backslashes
 from ruletree.sql.scopes import Needs, Scope, Selection, SubqueryScope, indented
-from ruletree.sql.spelling import Type, comment, with_backslashes
 
 _NAME_BYTES = 63
 _MOST_COMPILED_TESTS = 300
 
 
-class Subquery(SubqueryScope):
+class PostgreSQLSubquery(SubqueryScope):
     """Not a chain of lateral joins: the planner caches those by every reference, and overflows."""
 
     barrier = "OFFSET 0"
 
 
-class Uncompiled(Subquery):
+class Uncompiled(PostgreSQLSubquery):
     """The planner prices every branch of a CASE, so it would compile a large model for many seconds."""
 
     def subquery(self, select: Sequence[str], query: Selection) -> list[str]:
@@ -57,7 +57,7 @@ class PostgreSQL(Dialect):
         if needs.tests > _MOST_COMPILED_TESTS:
             return Uncompiled(self)
         return (
-            Subquery(self) if needs.once else Scope(self)
+            PostgreSQLSubquery(self) if needs.once else Scope(self)
         )  # a lateral join is merged away, and costs nothing
 
     def name_key(self, name: str) -> str:

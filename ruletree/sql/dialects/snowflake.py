@@ -1,8 +1,8 @@
 from collections.abc import Collection
 
 from ruletree.sql.dialect import UpperCaseDialect
+from ruletree.sql.quoting import with_backslashes
 from ruletree.sql.scopes import StackedScope
-from ruletree.sql.spelling import with_backslashes
 
 
 class Snowflake(UpperCaseDialect):

@@ -2,10 +2,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from ruletree.errors import RuleTreeError
+from ruletree.sql.cell_readers import ZONE_PATTERN
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.reading import ZONE_PATTERN
+from ruletree.sql.quoting import Type, with_backslashes
 from ruletree.sql.scopes import Named, Scope, wrapped
-from ruletree.sql.spelling import Type, with_backslashes
 
 _MOST_COMPILED_LINES = 500
 

@@ -3,13 +3,13 @@ from fractions import Fraction
 from math import ulp
 
 from ruletree.schema import Column, Kind, number_text
+from ruletree.sql.cell_readers import Case
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.reading import Case
-from ruletree.sql.scopes import Named, Selection, Step, SubqueryScope, listed, wrapped
-from ruletree.sql.spelling import Type
+from ruletree.sql.quoting import Type
+from ruletree.sql.scopes import Named, ScopeStep, Selection, SubqueryScope, listed, wrapped
 
 
-class Subquery(SubqueryScope):
+class SQLiteSubquery(SubqueryScope):
     barrier = "LIMIT -1 OFFSET 0"
 
     def several(self, query: Selection) -> list[str]:
@@ -24,7 +24,7 @@ class Subquery(SubqueryScope):
             "CROSS JOIN json_each(", value, ") outputs"
         )
 
-    def first_step_ending(self, step: Step) -> list[str]:
+    def first_step_ending(self, step: ScopeStep) -> list[str]:
         # Only a subquery with a FROM is merged into its user, which then reads just what it needs.
         return [] if step.once else ["FROM (SELECT 1)"]
 
@@ -47,7 +47,7 @@ class SQLite(Dialect):
     whole_seconds = "datetime({0})"
     whole_days = "date({0})"
 
-    scope_type = Subquery
+    scope_type = SQLiteSubquery
     greatest = "MAX"
     most_nested_cases = 7  # before version 3.46 the parser's stack holds 18, less what stands around them
     most_terms = 200

@@ -2,7 +2,7 @@ from ruletree.sql.dialect import Dialect
 from ruletree.sql.scopes import Scope
 
 
-class CrossApply(Scope):
+class SqlServerCrossApply(Scope):
     opening = "CROSS APPLY (SELECT"
 
 
@@ -25,7 +25,7 @@ class SqlServer(Dialect):
     utc_time = "SWITCHOFFSET(CAST({0} AS DATETIMEOFFSET), '+00:00')"
     whole_seconds = "CAST(CONVERT(CHAR(19), {0}, 126) AS DATETIME2)"  # DATETIME2(0) would round
 
-    scope_type = CrossApply
+    scope_type = SqlServerCrossApply
     most_nested_cases = 7  # of 10; reading a column may add three
     most_constants = 65_535
     most_columns = 4_096

@@ -3,10 +3,10 @@ from typing import Any
 
 from ruletree.errors import RuleTreeError
 from ruletree.sql.connection import FileDatabase, Row
-from ruletree.sql.spelling import Type
+from ruletree.sql.quoting import Type
 
 
-class DuckDB(FileDatabase):
+class DuckDBConnection(FileDatabase):
     package = "duckdb"
 
     def open(self) -> Any:
@@ -33,4 +33,4 @@ class DuckDB(FileDatabase):
         self.native.unregister("ruletree_rows")
 
 
-DATABASE = DuckDB
+DATABASE = DuckDBConnection

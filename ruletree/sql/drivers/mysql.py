@@ -4,10 +4,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from ruletree.sql.connection import Database, Row
-from ruletree.sql.spelling import Type
+from ruletree.sql.quoting import Type
 
 
-class MySQL(Database):
+class MySQLConnection(Database):
     package = "pymysql"
     placeholder = "%s"
 
@@ -66,4 +66,4 @@ def _finite(number: float | None) -> float | None:
     return max(-sys.float_info.max, min(number, sys.float_info.max))
 
 
-DATABASE = MySQL
+DATABASE = MySQLConnection

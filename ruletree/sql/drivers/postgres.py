@@ -3,10 +3,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from ruletree.sql.connection import Database, Row
-from ruletree.sql.spelling import Type
+from ruletree.sql.quoting import Type
 
 
-class PostgreSQL(Database):
+class PostgreSQLConnection(Database):
     package = "psycopg"
     version_query = "SHOW server_version"
 
@@ -38,4 +38,4 @@ class PostgreSQL(Database):
         self.execute(f"DROP TABLE pg_temp.{self.dialect.quote(name)}")
 
 
-DATABASE = PostgreSQL
+DATABASE = PostgreSQLConnection

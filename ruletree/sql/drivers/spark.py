@@ -11,10 +11,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from ruletree.sql.connection import Database, Row
-from ruletree.sql.spelling import Type
+from ruletree.sql.quoting import Type
 
 
-class Spark(Database):
+class SparkConnection(Database):
     package = "pyspark.sql"
     _scratch: tempfile.TemporaryDirectory[str] | None = None  # set if the session is ours to stop
 
@@ -90,4 +90,4 @@ class Spark(Database):
         self.native.catalog.dropTempView(name)
 
 
-DATABASE = Spark
+DATABASE = SparkConnection

@@ -3,10 +3,10 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from ruletree.sql.connection import FileDatabase, Row
-from ruletree.sql.spelling import Type
+from ruletree.sql.quoting import Type
 
 
-class SQLite(FileDatabase):
+class SQLiteConnection(FileDatabase):
     package = "sqlite3"
     version_query = "SELECT sqlite_version()"
 
@@ -29,4 +29,4 @@ class SQLite(FileDatabase):
         super().insert(table, types, stored)
 
 
-DATABASE = SQLite
+DATABASE = SQLiteConnection

@@ -1,0 +1,1 @@
+"""One column of a table, whatever it came as: text, objects or a typed array."""

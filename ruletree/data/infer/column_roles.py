@@ -1,0 +1,147 @@
+"""Which column is the target, which are left out, and what kind the others are.
+
+Deciding reads only summaries, so it serves a table in memory and one in a database alike.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from ruletree import limits
+from ruletree.data.cells.summary import Content, Summary
+from ruletree.data.infer.identifiers import NameKind, is_called_an_id, naming
+from ruletree.data.names import find_name, find_names
+from ruletree.errors import RuleTreeError
+from ruletree.options import Options
+from ruletree.schema import Kind
+from ruletree.text import listing
+
+MOST_WHOLE_CLASSES = 20
+MOST_TEXTBOOK_CODES = 5
+
+
+class Reason(StrEnum):
+    IGNORED = "ignored"
+    EMPTY = "empty"
+    IDENTIFIER = "identifier"
+    NEAR_IDENTIFIER = "near-identifier"
+
+
+class LeftOut(NamedTuple):
+    column: str
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Names are the table's own, whatever their spelling in the options."""
+
+    target: str
+    task: str  # "classification" or "regression"
+    kinds: Mapping[str, Kind]  # the columns to learn from, in the table's order
+    left_out: tuple[LeftOut, ...]
+    row_ids: str | None  # a column with a different value for every row
+    weight: str | None
+    priority: tuple[str, ...]  # those of `Options.priority` that are learned from
+    rows: int
+    unlabelled_rows: int = 0  # left out, and not among `rows`
+
+
+def target_name(names: Sequence[str], options: Options, source: str) -> str:
+    """The column named as the target, or else the last that no option gives another job."""
+    if options.target is not None:
+        return find_name(options.target, names, source)
+    busy = find_names((*options.ignore, *filter(None, [options.weight])), names, source)
+    for name in reversed(names):
+        if name not in busy:
+            return name
+    raise RuleTreeError(f"{source} has no column left to predict.")
+
+
+def decide(
+    names: Sequence[str],
+    summary_of: Callable[[str], Summary],
+    rows: int,
+    options: Options,
+    source: str,
+    find_identifiers: bool = True,
+) -> Decisions:
+    """`rows` and the summaries count the rows that have a target. No ignored column is summed up."""
+    target = target_name(names, options, source)
+    weight = None if options.weight is None else find_name(options.weight, names, source)
+    ignored, categorical, priority, kept = (
+        find_names(listed, names, source)
+        for listed in (options.ignore, options.categorical, options.priority, options.keep)
+    )
+    if target in (weight, *ignored):
+        raise RuleTreeError(f"{target!r} is the target, so it cannot also be ignored or be the weight.")
+    task = _task(summary_of(target), rows, options.task, target in categorical, source)
+
+    reasons = {name: Reason.IGNORED for name in ignored if name != weight}
+    candidates = [name for name in names if name not in (target, weight) and name not in reasons]
+    kinds, row_ids = {}, None
+    for name in candidates:
+        column = summary_of(name)
+        # A count is the only thing to learn from in y = f(x), and as often a dose or a step in a regression.
+        may_count_rows = name == names[0] and len(candidates) > 1 and task == "classification"
+        wanted = name in categorical or name in kept or not find_identifiers
+        identifies = naming(column, rows, may_count_rows)
+        if identifies is NameKind.EVERY_ROW and row_ids is None and column.known == rows:
+            row_ids = name
+        if name not in categorical and column.stray and not (identifies and is_called_an_id(name)):
+            raise RuleTreeError(f"{column.stray} Or name the column in --categorical or --ignore.")
+        if column.content is Content.EMPTY:
+            reasons[name] = Reason.EMPTY
+        elif identifies and not wanted:
+            reasons[name] = Reason.IDENTIFIER if identifies is NameKind.EVERY_ROW else Reason.NEAR_IDENTIFIER
+        else:
+            kinds[name] = kind_of(column, name in categorical, bool(options.textbook), source)
+
+    left_out = tuple(LeftOut(name, reasons[name]) for name in names if name in reasons)
+    if not kinds:
+        raise RuleTreeError(_nothing_to_learn_from(source, target, left_out))
+    priority = tuple(name for name in priority if name in kinds)
+    return Decisions(target, task, kinds, left_out, row_ids, weight, priority, rows)
+
+
+def _task(target: Summary, rows: int, asked: str | None, categorical: bool, source: str) -> str:
+    about = f"The target {target.name!r} of {source}"
+    if asked == "regression" and target.content is not Content.NUMBER:
+        raise RuleTreeError(target.stray or f"{about} does not hold numbers, which a regression needs.")
+    if asked or categorical or target.declared_categorical:
+        return asked or "classification"
+    if target.content is Content.NUMBER:
+        return "classification" if target.whole and target.distinct <= MOST_WHOLE_CLASSES else "regression"
+    fault = target.stray
+    if target.content in (Content.DATE, Content.TIMESTAMP):
+        fault = f"{about} holds dates. Name another with --target."
+    elif not fault and target.distinct > max(MOST_WHOLE_CLASSES, rows / 2):
+        fault = f"{about} has {target.distinct:,} values in {rows:,} rows. Name another with --target."
+    if fault:
+        raise RuleTreeError(f"{fault} Or take its values as classes with --task classification.")
+    return "classification"
+
+
+def kind_of(column: Summary, categorical: bool, textbook: bool, source: str) -> Kind:
+    kind = Kind.TEXT if column.content is Content.EMPTY else Kind(column.content)
+    if categorical or column.declared_categorical:
+        kind = {Kind.NUMBER: Kind.CODE, Kind.BOOLEAN: Kind.BOOLEAN}.get(kind, Kind.TEXT)
+    elif textbook and column.whole and column.distinct <= MOST_TEXTBOOK_CODES:
+        kind = Kind.CODE
+    if kind in (Kind.TEXT, Kind.CODE):
+        what = f"Column {column.name!r} of {source} has {{}} categories"
+        limits.require_at_most(
+            limits.CATEGORIES, column.distinct, what, "Group them, or leave it out with --ignore."
+        )
+    return kind
+
+
+def _nothing_to_learn_from(source: str, target: str, left_out: Sequence[LeftOut]) -> str:
+    if not left_out:
+        return (
+            f"{source} has no column to learn from beside the target {target!r}. "
+            "If its fields were not told apart, give --separator."
+        )
+    why = ", ".join(f"{listing([name])} ({reason})" for name, reason in left_out[:5])
+    return f"{source} has no column left to learn from: {why}. To use an identifier, name it in --keep."

@@ -1,0 +1,84 @@
+"""Telling the user what was made of their table."""
+
+from ruletree.data.cells.base import Cells
+from ruletree.data.cells.text import TextCells
+from ruletree.data.encode import moment_text
+from ruletree.data.infer.column_roles import Decisions, Reason
+from ruletree.data.infer.look_alikes import look_alike
+from ruletree.data.table import Table
+from ruletree.notices import inform, warn
+from ruletree.options import Options
+from ruletree.schema import Column, Kind, Schema, number_text
+from ruletree.text import counted, listing
+
+_MOST_REMARKS = 3
+
+
+def announce(table: Table, schema: Schema, decisions: Decisions, options: Options) -> None:
+    announce_decisions(schema, decisions, options)
+    texts = [
+        (cells, column)
+        for column in schema.columns
+        if isinstance(cells := table.cells(column.name), TextCells)
+    ]
+    respelled = [(cells.name, example) for cells, column in texts if (example := _respelling(cells, column))]
+    if respelled:
+        warn(
+            f"Read {respelled[0][1]}, and the rest of {listing([name for name, _ in respelled])} likewise. "
+            "Exported SQL and Python need the plain form."
+        )
+    remarks = [
+        _mixture(cells) or _look_alikes(cells.name, column.categories)
+        for cells, column in texts
+        if column.kind is Kind.TEXT
+    ]
+    classes = tuple(label for label in schema.target.classes if isinstance(label, str))
+    for remark in list(filter(None, [_look_alikes(decisions.target, classes), *remarks]))[:_MOST_REMARKS]:
+        warn(remark)
+
+
+def announce_decisions(schema: Schema, decisions: Decisions, options: Options) -> None:
+    """The target, the task, and the rows and columns left out."""
+    classes = [str(label) for label in schema.target.classes]
+    task = f"classification into {listing(classes)}" if classes else "regression"
+    inform(
+        f"Target: {decisions.target!r}{' (the last column)' * (options.target is None)}; {task}; "
+        f"{counted(decisions.rows, 'row')}, {counted(len(schema.columns), 'column')} to learn from."
+    )
+    wordings = {
+        Reason.IDENTIFIER: "identifier",
+        Reason.NEAR_IDENTIFIER: "nearly an identifier",
+        Reason.EMPTY: "empty",
+    }
+    parts = [
+        f"{listing(names)} ({wording})"
+        for reason, wording in wordings.items()
+        if (names := [each.column for each in decisions.left_out if each.reason is reason])
+    ]
+    if decisions.unlabelled_rows:
+        parts.append(f"{counted(decisions.unlabelled_rows, 'row')} with no target")
+    if parts:
+        warn(f"Left out: {'; '.join(parts)}.")
+
+
+def _respelling(cells: Cells, column: Column) -> str | None:
+    if not column.is_ordered:
+        return None
+    parsed = cells.as_numbers if column.kind is Kind.NUMBER else cells.as_seconds
+    if parsed.respelled is None:
+        return None
+    value = parsed.values[parsed.respelled]
+    plain = number_text(value) if column.kind is Kind.NUMBER else moment_text(value)
+    return f"{cells.text(parsed.respelled).strip()!r} as {plain}"
+
+
+def _mixture(cells: TextCells) -> str | None:
+    row = cells.first_word_among_numbers
+    return (
+        None if row is None else f"{cells.cite(row)}, so its values are taken as categories, without order."
+    )
+
+
+def _look_alikes(name: str, categories: tuple[str, ...]) -> str | None:
+    clause = look_alike(categories, categories)
+    return clause and f"In column {name!r}, {clause}. If they mean one thing, spell them alike."

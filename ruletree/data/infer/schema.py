@@ -1,0 +1,102 @@
+"""From a table to a training set: a Schema of its own, and its values."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.data.cells.base import Cells
+from ruletree.data.cells.text import TextCells
+from ruletree.data.dataset import Dataset, fill_value
+from ruletree.data.encode import category_keys, encode_cells
+from ruletree.data.infer.column_roles import Decisions, decide, kind_of, target_name
+from ruletree.data.infer.identifiers import naming
+from ruletree.data.infer.notices import announce
+from ruletree.data.labels import classes_of, finite_numbers, weights_of
+from ruletree.data.table import Table
+from ruletree.errors import RuleTreeError
+from ruletree.options import Options
+from ruletree.schema import BOOLEANS, Column, Kind, Schema, Target, number_text
+from ruletree.threads import map_threads
+
+__all__ = ["Decisions", "infer_column", "is_identifier", "training_set"]
+
+_EXACT_INTEGERS = 2.0**53
+_ROWS_TO_PARSE_ON_THREADS = 4_000
+_ROWS_TO_COPY_ON_THREADS = 20_000
+
+
+def training_set(
+    table: Table, options: Options, *, quiet: bool = False, find_identifiers: bool = True
+) -> tuple[Dataset, Decisions]:
+    """Decide, convert and, unless `quiet`, tell the user what was decided."""
+    if not len(table) or not table.names:
+        raise RuleTreeError(f"{table.source} is empty: it has no rows to learn from.")
+    answers = table.cells(target_name(table.names, options, table.source))
+    if not answers.known:
+        raise RuleTreeError(
+            f"{table.source} has no value in the target {answers.name!r}. Name another with --target."
+        )
+    rows = None if answers.known == len(table) else np.flatnonzero(~answers.missing)
+    kept = table if rows is None else table.take(rows)
+    _read_ahead(kept, options, options.jobs if len(kept) >= _ROWS_TO_PARSE_ON_THREADS else 1)
+    decisions = decide(kept.names, kept.cells, len(kept), options, kept.source, find_identifiers)
+    decisions = replace(decisions, unlabelled_rows=len(table) - len(kept))
+    jobs = options.jobs if len(kept) >= _ROWS_TO_COPY_ON_THREADS else 1
+    dataset = _convert(kept, decisions, bool(options.textbook), jobs)
+    if not quiet:
+        announce(kept, dataset.schema, decisions, options)
+    return replace(dataset, rows=rows), decisions
+
+
+def infer_column(table: Table, name: str, categorical: bool = False) -> tuple[Column, NDArray[np.float64]]:
+    """One column by itself, with its encoded values and no notices. An empty one is text."""
+    cells, values = table.cells(table.find(name)), np.empty(len(table))
+    return _learn_column(cells, kind_of(cells, categorical, False, table.source), values), values
+
+
+def is_identifier(table: Table, name: str) -> bool:
+    """Whether a column names its rows, or nearly does, whatever the options say of it."""
+    return naming(table.cells(table.find(name)), len(table), may_count_rows=False) is not None
+
+
+def _read_ahead(table: Table, options: Options, jobs: int | None) -> None:
+    """Parse the columns of text side by side, before deciding asks for them one by one."""
+    ignored = table.find_all(options.ignore)
+    columns = (table.cells(name) for name in table.names if name not in ignored)
+    map_threads(lambda cells: cells.content, [each for each in columns if isinstance(each, TextCells)], jobs)
+
+
+def _convert(table: Table, decisions: Decisions, textbook: bool, jobs: int | None) -> Dataset:
+    answers = table.cells(decisions.target)
+    if decisions.task == "regression":
+        target, truth = Target(answers.name), finite_numbers(answers, "a target")
+    else:
+        classes, positions = classes_of(answers, had_missing=decisions.unlabelled_rows > 0)
+        target, truth = Target(answers.name, classes), positions  # type: ignore[assignment]
+    values = np.empty((len(decisions.kinds), len(table)))
+    columns = map_threads(
+        lambda work: _learn_column(
+            table.cells(work[0]), decisions.kinds[work[0]], work[1], first_seen=textbook
+        ),
+        zip(decisions.kinds, values, strict=True),
+        jobs,
+    )
+    weights = None if decisions.weight is None else weights_of(table.cells(decisions.weight))
+    return Dataset(Schema(tuple(columns), target), values, truth, weights)
+
+
+def _learn_column(cells: Cells, kind: Kind, out: NDArray[np.float64], first_seen: bool = False) -> Column:
+    """The Column that these cells make, with their encoded values left in `out`."""
+    categories: tuple[str, ...] = BOOLEANS if kind is Kind.BOOLEAN else ()
+    if kind is Kind.CODE:
+        # As numbers, long codes would run together, and "10%" would no longer be what a database holds.
+        values, _, respelled = cells.as_numbers
+        kind = Kind.TEXT if respelled is not None or (np.abs(values) >= _EXACT_INTEGERS).any() else kind
+    if kind in (Kind.TEXT, Kind.CODE):
+        keys = [key for key in dict.fromkeys(category_keys(cells, kind)) if key is not None]
+        ordered = keys if first_seen else sorted(keys)
+        categories = tuple(ordered if kind is Kind.TEXT else map(number_text, ordered))
+    column = Column(cells.name, kind, categories)
+    encode_cells(cells, column, out)
+    return replace(column, fill=fill_value(column, out))

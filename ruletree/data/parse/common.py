@@ -1,0 +1,68 @@
+"""What reading a column of Arrow text as numbers and as dates have in common."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ruletree.data.parse import grammar
+
+_TRIAL_CELLS = 32
+
+
+@dataclass(frozen=True)
+class CellFormat:
+    """What is known about a whole table's spelling."""
+
+    decimal: str | None = "."  # settles 1,234 and 1.234, where a column's own cells do not
+    decimal_given: bool = False
+    points_may_group: bool = False  # with no `decimal`: whether 1.234 could be a thousand and more
+    date_order: str | None = None
+
+
+class Parsed(NamedTuple):
+    values: NDArray[np.float64]  # NaN for gaps and for strays
+    strays: NDArray[np.bool_] | None = None  # None if there are none
+    respelled: int | None = None  # the position of a cell that is not spelled as `grammar` has it
+
+
+class AmbiguityError(Exception):
+    """The cell at `position` has two readings."""
+
+    def __init__(self, position: int, way_out: str) -> None:
+        self.position, self.way_out = position, way_out
+
+
+def cast(text: Any, kind: Any) -> Any:
+    """The cells as `kind`, with gaps as nulls; None if one of them is something else."""
+    for prepare in (lambda cells: cells, without_missing):
+        try:
+            if len(text) > 100 * _TRIAL_CELLS:  # Arrow fails slowly, so let it fail on a few
+                prepare(text.slice(0, _TRIAL_CELLS)).cast(kind)
+            return prepare(text).cast(kind)
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def without_missing(text: Any) -> Any:
+    """Trimmed, and null wherever `grammar.is_missing`."""
+    trimmed = pc.utf8_trim_whitespace(text)
+    missing = pc.is_in(
+        pc.ascii_lower(trimmed), pa.array([*grammar.MISSING_MARKERS, *grammar.MISSING_WORDS], text.type)
+    )
+    return pc.if_else(missing, pa.scalar(None, text.type), trimmed)
+
+
+def floats(column: Any) -> NDArray[np.float64]:
+    return np.asarray(column.cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def mask(truths: Any) -> NDArray[np.bool_]:
+    """Null is false."""
+    return np.asarray(
+        (truths.fill_null(False) if truths.null_count else truths).to_numpy(zero_copy_only=False)
+    )

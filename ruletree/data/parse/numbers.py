@@ -1,0 +1,112 @@
+"""Numbers as people and spreadsheets write them. A column is read in one spelling throughout."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, cast, floats, mask, without_missing
+
+
+def _number_pattern(mark: str, group: str) -> str:
+    grouped = "|".join(f"[1-9][0-9]{{0,2}}(?:[{each}][0-9]{{3}})+" for each in (group, " ", "'"))
+    lakhs = f"[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
+    digits = f"(?:[0-9]+|{grouped}|{lakhs})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
+    return f"(?i)^[+-]?(?:(?:{digits})(?:e[+-]?[0-9]+)?|inf|infinity)$"
+
+
+_WITH_MARK = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_CURRENCY = "[$€£¥₹₩₽元]"
+_DRESSINGS = (
+    ("[−–]", "-"),
+    ("’", "'"),
+    (rf"^([(+-]?){_CURRENCY} ?| ?{_CURRENCY}(\)?)$", r"\1\2"),
+    (r"^\((.+)\)$|^(.+)-$", r"-\1\2"),
+    (" ?%$", "e-2"),
+)
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that a sample of a table's cells shows to be the decimal one, if they agree."""
+    patterns = {mark: re.compile(pattern) for mark, pattern in _WITH_MARK.items()}
+    shown = set()
+    for cell in {" ".join(cell.split()) for cell in cells if "." in cell or "," in cell}:
+        fitting = [mark for mark, pattern in patterns.items() if pattern.match(cell)]
+        if len(fitting) == 1:
+            shown.add(fitting[0])
+    return shown.pop() if len(shown) == 1 else None
+
+
+def plain(text: Any, notation: CellFormat) -> Parsed | None:
+    """The quick way, for a column with only gaps and numbers that are neither grouped nor dressed."""
+    commas = notation.decimal == ","
+    if (commas or (notation.decimal is None and notation.points_may_group)) and _first(text, ".") is not None:
+        return None
+    comma = _first(text, ",") if commas else None
+    values = cast(text if comma is None else _with_points(text), pa.float64())
+    return None if values is None else Parsed(floats(values), respelled=comma)
+
+
+def _with_points(text: Any) -> Any:
+    """As `replace_substring`, but on all the bytes at once, which is several times quicker."""
+    chunks = []
+    for chunk in getattr(text, "chunks", [text]):
+        validity, offsets, characters = chunk.buffers()
+        codes = np.frombuffer(characters or b"", np.uint8)
+        points = pa.py_buffer(codes + (codes == ord(",")) * np.uint8(ord(".") - ord(",")))
+        chunks.append(
+            pa.Array.from_buffers(chunk.type, len(chunk), [validity, offsets, points], offset=chunk.offset)
+        )
+    return pa.chunked_array(chunks, text.type)
+
+
+def _first(text: Any, mark: str) -> int | None:
+    """The position of the first cell that holds `mark`."""
+    start = 0
+    for chunk in getattr(text, "chunks", [text]):
+        # Searching all the bytes at once is many times quicker than searching each cell.
+        present = mark.encode() in bytes(chunk.buffers()[2] or b"")
+        if present and (found := mask(pc.match_substring(chunk, mark))).any():
+            return start + int(found.argmax())
+        start += len(chunk)
+    return None
+
+
+def spelled(texts: Any, notation: CellFormat) -> Parsed:
+    """Numbers with either decimal mark, thousands, a currency sign, a percent sign or accountants' minus."""
+    written = without_missing(texts)
+    bare = without_missing(pc.utf8_normalize(written, "NFKC"))
+    if pc.any(pc.match_substring_regex(bare, "[^0-9.,]")).as_py():
+        for pattern, replacement in _DRESSINGS:
+            bare = pc.replace_substring_regex(bare, pattern, replacement)
+    fits = {mark: mask(pc.match_substring_regex(bare, pattern)) for mark, pattern in _WITH_MARK.items()}
+    mark = _choose_mark(bare, fits, notation)
+    digits = pc.filter(bare, fits[mark])
+    for group in ("," if mark == "." else ".", " ", "'"):
+        digits = pc.replace_substring(digits, group, "")
+    digits = pc.replace_substring(digits, ",", ".")
+    values = np.full(len(texts), np.nan)
+    values[fits[mark]] = floats(digits)
+    changed = np.flatnonzero(fits[mark])[mask(pc.not_equal(digits, pc.filter(written, fits[mark])))]
+    strays = mask(bare.is_valid()) & ~fits[mark]
+    return Parsed(values, strays if strays.any() else None, int(changed[0]) if len(changed) else None)
+
+
+def _choose_mark(bare: Any, fits: dict[str, NDArray[np.bool_]], notation: CellFormat) -> str:
+    points, commas = int(fits["."].sum()), int(fits[","].sum())
+    if points != commas and not notation.decimal_given:
+        return "." if points > commas else ","
+    if notation.decimal:
+        return notation.decimal
+    doubtful = mask(pc.match_substring_regex(bare, "[.,]" if notation.points_may_group else ","))
+    if (doubtful := doubtful & fits["."] & fits[","]).any():
+        raise AmbiguityError(
+            int(doubtful.argmax()),
+            "whose mark may be a decimal one or may separate thousands. "
+            "Name the decimal mark: --decimal '.' or --decimal ','.",
+        )
+    return "."

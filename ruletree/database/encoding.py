@@ -1,0 +1,148 @@
+"""A surveyed column as the SQL that encodes it, as `data.encode` encodes cells."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree import limits
+from ruletree.data.cells.summary import Content
+from ruletree.data.encode import category_keys, category_positions, encode_cells
+from ruletree.data.infer.schema import infer_column
+from ruletree.data.labels import class_positions, classes_of, finite_numbers
+from ruletree.data.parse import grammar
+from ruletree.data.table import Table
+from ruletree.database.profile import Listed, SqlSummary
+from ruletree.database.rows import Value
+from ruletree.errors import RuleTreeError
+from ruletree.notices import warn
+from ruletree.schema import Column, Kind, Label, Target
+from ruletree.sql.quoting import Type
+from ruletree.text import counted, listing
+
+_MOST_CASES = 8  # past this, a join is quicker
+
+
+def learned_column(profile: SqlSummary, kind: Kind, first_seen: bool) -> Column:
+    """An ordered column without gaps has a fill of 0 until its median is known."""
+    has_missing = profile.known < profile.rows
+    if kind in (Kind.NUMBER, Kind.DATE, Kind.TIMESTAMP):
+        return Column(profile.name, kind, fill=None if has_missing else 0.0)
+    listed = (
+        profile.list_values(first_seen=True) if first_seen and kind is not Kind.BOOLEAN else profile.listed
+    )
+    table = Table([profile.name], len(listed.rows), profile.scan.row_source, lambda _: listed.cells, list)
+    column, codes = infer_column(table, profile.name, categorical=True)
+    rows, codes = listed.rows[~np.isnan(codes)], codes[~np.isnan(codes)].astype(np.intp)
+    counts = np.bincount(codes, rows, len(column.categories))
+    if first_seen and kind is not Kind.BOOLEAN:
+        order = list(dict.fromkeys(codes.tolist()))
+        column, counts = (
+            replace(column, categories=tuple(column.categories[code] for code in order)),
+            counts[order],
+        )
+    return replace(column, fill=float(counts.argmax()) if counts.sum() == profile.rows else None)
+
+
+def column_value(profile: SqlSummary, column: Column, alias: str) -> Value:
+    is_dated = profile.content in (Content.DATE, Content.TIMESTAMP)
+    if profile.value is not None:
+        if column.kind is Kind.DATE and is_dated:
+            return Value(
+                profile.scan.engine.dialect.cast(
+                    f"FLOOR({profile.value} / {grammar.SECONDS_PER_DAY})", Type.DOUBLE
+                )
+            )
+        is_boolean = column.kind is Kind.BOOLEAN and profile.content is Content.BOOLEAN
+        if is_boolean or column.kind is (Kind.TIMESTAMP if is_dated else Kind.NUMBER):
+            return Value(profile.value)
+    listed = _all_listed(profile)
+    codes = np.empty(len(listed.rows))
+    if column.is_ordered:
+        encode_cells(listed.cells, column, codes)
+    else:
+        codes = _category_codes(listed, column)
+    return _mapped(profile, listed, codes, Type.DOUBLE, alias)
+
+
+def _category_codes(listed: Listed, column: Column) -> NDArray[np.float64]:
+    position = category_positions(column)
+    keys, texts = category_keys(listed.cells, column.kind), listed.cells.as_texts
+    unseen = texts.spread([key is not None and key not in position for key in keys]) > 0
+    if unseen.any():
+        values = [listed.cells.text(line) for line in np.flatnonzero(unseen).tolist()]
+        rows = counted(int(listed.rows[unseen].sum()), "row")
+        warn(
+            f"Column {column.name!r} of {listed.cells.row_source.name} has {rows} with a category that the "
+            f"model has not seen, taken as missing: {listing(values)}."
+        )
+    return texts.spread([position.get(key, np.nan) for key in keys])
+
+
+def learned_classes(profile: SqlSummary) -> tuple[Label, ...]:
+    what = f"The target {profile.name!r} of {profile.scan.relation.name} has {{}} classes"
+    if not profile.listed.is_whole:
+        limits.require_at_most(
+            limits.CLASSES, profile.distinct, what, "Group them, or name another --target."
+        )
+    cells = profile.listed.cells
+    return classes_of(
+        cells.take(np.flatnonzero(~cells.missing), cells.row_source), profile.known < profile.rows
+    )[0]
+
+
+def target_value(profile: SqlSummary, target: Target) -> tuple[Value, int]:
+    """Each row's number or position among the classes, or else NULL; and how many rows have one."""
+    if target.is_regression:
+        return finite_value(profile, "a target", 0), profile.known
+    listed = _all_listed(profile)
+    positions = class_positions(listed.cells, target.classes)
+    positions[(positions < 0) | listed.cells.missing] = np.nan
+    return _mapped(profile, listed, positions, Type.INTEGER, "classes"), int(
+        listed.rows[positions >= 0].sum()
+    )
+
+
+def finite_value(profile: SqlSummary, role: str, rows: int, least: float = -np.inf) -> Value:
+    """A regression's target, or the weights, which all of `rows` must have."""
+    if profile.value is None:
+        cells = _all_listed(profile).cells
+        finite_numbers(cells.take(np.flatnonzero(~cells.missing), cells.row_source), role, least)
+    is_number = profile.content in (Content.NUMBER, Content.BOOLEAN)
+    is_usable = is_number and (not profile.value or (profile.is_finite and profile.figures.lowest >= least))
+    if profile.known < rows or not is_usable:
+        bound = f" of at least {least:g}" * bool(np.isfinite(least))
+        raise RuleTreeError(
+            f"Column {profile.name!r} of {profile.scan.relation.name} is {role}, so each cell must be a "
+            f"finite number{bound}. Correct it, or leave the other rows out with a query."
+        )
+    return column_value(profile, Column(profile.name), role.removeprefix("a ") + "s")
+
+
+def _all_listed(profile: SqlSummary) -> Listed:
+    if not profile.listed.is_whole:
+        raise RuleTreeError(
+            profile.stray
+            or f"Column {profile.name!r} of {profile.scan.relation.name} has over {limits.CATEGORIES:,} "
+            "different values, which are not plain numbers or dates. Group them."
+        )
+    return profile.listed
+
+
+def _mapped(profile: SqlSummary, listed: Listed, codes: NDArray[np.float64], type: Type, alias: str) -> Value:
+    engine, dialect = profile.scan.engine, profile.scan.engine.dialect
+    spell: Any = engine.number if type is Type.DOUBLE else lambda code: str(int(code))
+    pairs = [
+        (literal, spell(code))
+        for literal, code in zip(listed.literals, codes.tolist(), strict=True)
+        if code == code
+    ]
+    if not pairs:
+        return Value(dialect.cast("NULL", type))
+    if len(pairs) <= _MOST_CASES:
+        return Value(
+            f"CASE {listed.key} {' '.join(f'WHEN {literal} THEN {code}' for literal, code in pairs)} END"
+        )
+    values = ", ".join(f"({literal}, {code})" for literal, code in pairs)
+    return Value(f"{alias}.v", f"\nLEFT JOIN (VALUES {values}) {alias} (k, v) ON {listed.key} = {alias}.k")

@@ -1,0 +1,191 @@
+"""An open database as the learner uses it."""
+
+import os
+import re
+import sys
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.errors import RuleTreeError
+from ruletree.sql.connection import Database, Row
+from ruletree.sql.quoting import Type
+
+_QUERY = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*(?:select|with|from|values|table)[\s(*]", re.I | re.S)
+
+
+class StorageType(Enum):
+    """How the engine holds a column."""
+
+    FLOAT = auto()
+    INTEGER = auto()
+    DECIMAL = auto()
+    BOOLEAN = auto()
+    MOMENT = auto()
+    TEXT = auto()
+    NESTED = auto()
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A table, file or query. Expressions name its rows `t`."""
+
+    sql: str
+    name: str  # what messages call it
+    position: str  # rises from row to row
+    identity: str | None = None  # tells equal rows apart, alike in every pass
+    is_text_file: bool = False
+
+
+class Engine:
+    """In each format, `{}` stands for the operand."""
+
+    list_of: ClassVar[str]  # of integers
+    empty_list: ClassVar[str]
+    joined_lists: ClassVar[str]
+    list_separator: ClassVar[str] = ", "
+    unnested: ClassVar[str] = "unnest({})"
+    matches: ClassVar[str]  # text and a regular expression
+    row_hash: ClassVar[str]  # of all the cells of `t`
+    random: ClassVar[str] = "random()"
+    barrier: ClassVar[str] = ""  # ends a subquery whose values must be worked out only once
+    reads_files: ClassVar[bool] = True
+    most_nesting: ClassVar[int] = 100
+
+    def __init__(self, database: Database, cleanup: ExitStack, show_sql: bool, jobs: int | None) -> None:
+        self.database, self.dialect, self.cleanup = database, database.dialect, cleanup
+        self._show_sql = show_sql
+        self._remembered: dict[str, NDArray[np.float64]] = {}
+        self.queries = self.numbers_returned = 0
+        self.has_drawn = False  # whether the user has been told of rows held out by hash
+        with database.reporting(f"Cannot start reading from {database.url}"):
+            self.begin(jobs)
+
+    def begin(self, jobs: int | None) -> None:
+        """Start the one snapshot that every pass reads."""
+
+    def relation(self, data: Any, reading: ReadOptions) -> Relation:
+        """What `data` names: a table, or a query."""
+        for name in reading.given():
+            raise RuleTreeError(
+                f"{name} is for files, and does not apply to a table in {self.dialect.title}."
+            )
+        text = as_text(data)
+        if _QUERY.match(text):
+            return self.query_relation(f"(\n{text.strip().rstrip(';')}\n)")
+        return self.table_relation(self.dialect.table(text), text)
+
+    def table_relation(self, sql: str, name: str) -> Relation:
+        raise NotImplementedError
+
+    def query_relation(self, sql: str) -> Relation:
+        raise NotImplementedError
+
+    def storage(self, relation: Relation) -> dict[str, StorageType]:
+        raise NotImplementedError
+
+    def kept(self, select: str) -> Relation | None:
+        """The result as a relation that is quicker to read again, if this engine runs on our own disk."""
+        return None
+
+    def seconds(self, cell: str, is_text: bool) -> str:
+        """Whole seconds since the epoch, of a date or time."""
+        raise NotImplementedError
+
+    def uniform(self, identity: str, salt: int) -> str:
+        """A number from 0 up to 1 that depends only on the arguments."""
+        raise NotImplementedError
+
+    def lookup(self, numbers: Sequence[float], index: str) -> str:
+        """`numbers[index]`."""
+        if min(numbers) == max(numbers) and np.isfinite(numbers[0]):
+            return self.number(numbers[0])
+        return self._element(list(map(float, numbers)), index)
+
+    def _element(self, numbers: list[float], index: str) -> str:
+        raise NotImplementedError
+
+    def number(self, value: float) -> str:
+        if np.isfinite(value):
+            return f"({self.dialect.double(value)})" if value < 0 else self.dialect.double(value)
+        return self.dialect.cast(f"'{'-' * bool(value < 0)}Infinity'", Type.DOUBLE)
+
+    def by_each_column(self, rows: str, keys: Mapping[int, str], totals: Sequence[str]) -> str:
+        """(column, g, key, totals...): `rows` grouped by `g` and each key in turn, in one pass."""
+        which = " ".join(f"WHEN GROUPING({key}) = 0 THEN {column}" for column, key in keys.items())
+        sets, key = ", ".join(f"(g, {key})" for key in keys.values()), f"COALESCE({', '.join(keys.values())})"
+        return (
+            f"SELECT CASE {which} END AS c, g, {key} AS k, {', '.join(totals)}\n"
+            f"FROM ({rows}) keyed\nGROUP BY GROUPING SETS ({sets})"
+        )
+
+    def table(self, sql: str, types: Mapping[str, Any]) -> Any:
+        """A result that fits in memory, in Arrow. `types` are those of its columns that are not floats."""
+        self._announce(sql)
+        with self.database.reporting(f"Reading from {self.dialect.title} failed"):
+            return pa.concat_tables(map(pa.table, self._batches(sql, True, types)))
+
+    def rows(self, sql: str) -> list[Row]:
+        """A small result, of any types."""
+        self._announce(sql)
+        return self.database.query(sql).rows
+
+    def numbers(self, sql: str, remember: bool = False) -> NDArray[np.float64]:
+        """A result of numbers as `[column, row]`, with NaN for NULL. One result can be remembered."""
+        if (found := self._remembered.get(sql)) is None:
+            found = np.concatenate(list(self.stream(sql, fits=True)), axis=1)
+        if remember:
+            self._remembered = {sql: found}
+        return found
+
+    def stream(self, sql: str, fits: bool = False) -> Generator[NDArray[np.float64], None, None]:
+        """As `numbers`, in at least one part. `fits`: the whole is known to fit in memory."""
+        self._announce(sql)
+        with self.database.reporting(f"Reading from {self.dialect.title} failed"):
+            for batch in self._batches(sql, fits, {}):
+                part = np.empty((batch.num_columns, batch.num_rows))
+                for place, column in enumerate(batch.columns):
+                    part[place] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+                self.numbers_returned += part.size
+                yield part
+
+    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Iterable[Any]:
+        """Arrow tables or record batches."""
+        raise NotImplementedError
+
+    def _announce(self, sql: str) -> None:
+        self.queries += 1
+        if self._show_sql:
+            print(f"{self.database.url.without_secrets(sql)};\n", file=sys.stderr)
+
+
+def as_text(data: Any) -> str:
+    if not isinstance(data, str | os.PathLike):
+        raise RuleTreeError(
+            f"With db, the data is a table's name or a query, not a {type(data).__name__}. Leave db out."
+        )
+    return os.fspath(data)
+
+
+def is_query(text: str) -> bool:
+    return bool(_QUERY.match(text))
+
+
+def stored_as(kind: Any) -> StorageType:
+    """For an Arrow type."""
+    tests = {
+        StorageType.FLOAT: pa.types.is_floating,
+        StorageType.INTEGER: pa.types.is_integer,
+        StorageType.DECIMAL: pa.types.is_decimal,
+        StorageType.BOOLEAN: pa.types.is_boolean,
+        StorageType.MOMENT: lambda kind: pa.types.is_date(kind) or pa.types.is_timestamp(kind),
+        StorageType.NESTED: pa.types.is_nested,
+    }
+    return next((stored for stored, test in tests.items() if test(kind)), StorageType.TEXT)

@@ -1,0 +1,181 @@
+"""DuckDB: a table in its own file, or CSV and Parquet files of any size."""
+
+import glob
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ruletree.data.infer.identifiers import UNNAMED
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.table import require_usable_names
+from ruletree.database.engines.base import Engine, Relation, StorageType, as_text, is_query, stored_as
+from ruletree.errors import RuleTreeError
+from ruletree.sql.connection import EngineError, Row
+from ruletree.threads import thread_count
+
+_FILE = re.compile(r"\.(?:(?P<parquet>parquet|parq|pq)|(?:csv|tsv|txt|tab|data?)(?:\.gz|\.zst)?)$", re.I)
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+# DuckDB would take most of the machine's memory. Past this it spills to disk.
+_MEGABYTES, _MEGABYTES_PER_THREAD = 384, 128
+_BATCH_ROWS = 65_536
+_SECONDS_BETWEEN_CANCELS = 0.1
+
+
+class DuckDBEngine(Engine):
+    list_of = "[{}]"
+    empty_list = "[]"
+    joined_lists = "list_concat({})"
+    row_hash = "hash(struct_pack(*COLUMNS(*)))"
+    matches = "regexp_matches({}, {})"
+
+    def begin(self, jobs: int | None) -> None:
+        self._folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ruletree-")))
+        self.cleanup.callback(self.database.close)  # before its folder goes
+        self._thread = self.cleanup.enter_context(ThreadPoolExecutor(1))
+        threads = thread_count(jobs)
+        settings = {
+            "threads": str(threads),
+            "memory_limit": f"{_MEGABYTES + _MEGABYTES_PER_THREAD * threads}MiB",
+            "temp_directory": str(self._folder / "spill"),
+            "enable_external_file_cache": "false",
+            "enable_progress_bar": "false",
+        }
+        for name, value in (settings | dict(self.database.url.options)).items():
+            self.database.execute(f"SET {self.dialect.quote(name)} = {self.dialect.string(value)}")
+        self.database.execute("BEGIN TRANSACTION")
+
+    def relation(self, data: Any, reading: ReadOptions) -> Relation:
+        name = as_text(data)
+        path, is_own_file = os.path.expanduser(name), not self.database.is_empty
+        if is_query(name) or (is_own_file and not _FILE.search(name) and not re.search(r"[/*]", name)):
+            return super().relation(name, reading)
+        if os.path.isdir(path):
+            path = os.path.join(glob.escape(path), "**", "*.parquet")
+        elif os.path.isfile(path):
+            path = glob.escape(path)
+        first = path if "://" in path else next(glob.iglob(path, recursive=True), None)
+        if first is None:
+            raise RuleTreeError(f"There is no CSV or Parquet file {name}.")
+        if (kind := _FILE.search(first)) is None:
+            raise RuleTreeError(
+                f"With duckdb://, the data is a .csv or .parquet file, and {name} is neither. "
+                "For a table in a DuckDB file, give the table's name and --db duckdb:///FILE."
+            )
+        shown = name.partition("?")[0].rpartition("@")[2] if "://" in name else name
+        if kind["parquet"]:
+            return replace(self._parquet(path), name=shown)
+        try:
+            text = self._csv(path, first if "://" in first else glob.escape(first), shown, reading)
+            return replace(self.kept(text), name=shown, is_text_file=True)
+        except EngineError as refusal:
+            raise EngineError(
+                f"{refusal} Check that {shown} is UTF-8, and that every row has as many fields as the header."
+            ) from None
+
+    def _csv(self, path: str, first: str, name: str, reading: ReadOptions) -> str:
+        """Cells are read as text, so that their types are decided as in memory."""
+        if reading.sheet is not None or reading.header_row == 0:
+            raise RuleTreeError("With duckdb://, a file must be Parquet, or CSV with a line of column names.")
+        string = self.dialect.string
+        # Left to guess, DuckDB may take ' for a quote or # for a comment, and lose rows.
+        settings = {"all_varchar": "true", "quote": "'\"'", "escape": "'\"'", "comment": "''"}
+        if reading.separator is not None:
+            settings["delim"] = string(_SEPARATORS.get(reading.separator, reading.separator))
+        if reading.encoding is not None:
+            settings["encoding"] = string(reading.encoding)
+        if reading.header_row is not None:
+            settings["skip"] = str(reading.header_row - 1)
+
+        def reader(function: str, file: str, **more: str) -> str:
+            named = (f"{key} = {value}" for key, value in (settings | more).items())
+            return f"{function}({string(file)}, {', '.join(named)})"
+
+        # One ragged row would make it choose no separator at all, rather than report that row.
+        (separator,), *_ = self.rows(
+            f"SELECT Delimiter FROM {reader('sniff_csv', first, ignore_errors='true')}"
+        )
+        settings["delim"] = string(separator)
+        header = self.rows(f"SELECT * FROM {reader('read_csv', first, header='false')} LIMIT 1")
+        if not header:
+            raise RuleTreeError(f"{name} is empty.")
+        names = [(cell or "").strip() or UNNAMED.format(at) for at, cell in enumerate(header[0], 1)]
+        require_usable_names(names, name)
+        files = reader("read_csv", path, header="true", union_by_name="true")
+        return f"SELECT * FROM {files} t ({', '.join(map(self.dialect.quote, names))})"
+
+    def _parquet(self, path: str) -> Relation:
+        position = "(CAST(t.file_index AS BIGINT) * 4294967296 + t.file_row_number)"
+        files = Relation(
+            f"read_parquet({self.dialect.string(path)}, union_by_name = true)", "the file", position, position
+        )
+        is_hidden = {"file_index", "file_row_number"} & set(map(str.lower, self.storage(files)))
+        return replace(files, position="row_number() OVER ()", identity=None) if is_hidden else files
+
+    def table_relation(self, sql: str, name: str) -> Relation:
+        views = self.rows("SELECT lower(view_name) FROM duckdb_views() WHERE NOT internal")
+        table = Relation(sql, name, "t.rowid", "t.rowid")
+        is_view = any(sql.lower().endswith(self.dialect.quote(view)) for (view,) in views)
+        if is_view or "rowid" in map(str.lower, self.storage(table)):
+            return replace(self.query_relation(sql), name=name)
+        return table
+
+    def query_relation(self, sql: str) -> Relation:
+        return replace(self.kept(f"SELECT * FROM {sql} t"), name="the query")
+
+    def kept(self, select: str) -> Relation:
+        path = str(self._folder / f"{self.queries}.parquet")
+        self.rows(f"COPY ({select}) TO {self.dialect.string(path)} (FORMAT parquet)")
+        return self._parquet(glob.escape(path))
+
+    def storage(self, relation: Relation) -> dict[str, StorageType]:
+        with self.database.reporting(f"Cannot read {relation.name}"):
+            fields = self._reader(f"SELECT * FROM {relation.sql} t LIMIT 0").schema
+        # pandas saves an index without a name under these.
+        return {
+            each.name: stored_as(each.type) for each in fields if not each.name.startswith("__index_level_")
+        }
+
+    def seconds(self, cell: str, is_text: bool) -> str:
+        moment = self.dialect.moment(cell, "{0}") if is_text else cell
+        return f"FLOOR(epoch({moment}))"
+
+    def uniform(self, identity: str, salt: int) -> str:
+        return f"(hash(xor(hash({identity}), hash({salt}))) >> 11) / 9007199254740992e0"
+
+    def _element(self, numbers: list[float], index: str) -> str:
+        return f"CAST('{numbers}' AS DOUBLE[])[{index} + 1]"
+
+    def _reader(self, sql: str) -> Any:
+        result = self.database.native.sql(sql)
+        read = getattr(result, "to_arrow_reader", None) or result.fetch_arrow_reader  # its name before 1.5
+        return read(_BATCH_ROWS)
+
+    def rows(self, sql: str) -> list[Row]:
+        return self._waiting_for(partial(super().rows, sql))
+
+    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Iterator[Any]:
+        reader = self._waiting_for(partial(self._reader, sql))
+        yield pa.Table.from_batches([], reader.schema)
+        while (batch := self._waiting_for(partial(next, reader, None))) is not None:
+            yield batch
+
+    def _waiting_for(self, work: Callable[[], Any]) -> Any:
+        """DuckDB does not always look out for Ctrl-C, so it runs on another thread while this one waits."""
+        pending = self._thread.submit(work)
+        try:
+            return pending.result()
+        finally:
+            while not pending.done():
+                self.database.cancel()
+                wait([pending], _SECONDS_BETWEEN_CANCELS)
+
+
+ENGINE = DuckDBEngine

@@ -1,0 +1,129 @@
+"""Spark: a DataFrame, a table of the catalogue, a query, or Parquet and CSV files."""
+
+import re
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.table import require_usable_names
+from ruletree.database.engines.base import Engine, Relation, StorageType, as_text, is_query
+from ruletree.database.options import is_spark_frame
+from ruletree.errors import RuleTreeError
+
+_STORED = {
+    "float|double": StorageType.FLOAT,
+    "(tiny|small|big)?int": StorageType.INTEGER,
+    "decimal.*": StorageType.DECIMAL,
+    "boolean": StorageType.BOOLEAN,
+    "date|timestamp.*": StorageType.MOMENT,
+    "(array|map|struct).*": StorageType.NESTED,
+}
+_POSITION = "monotonically_increasing_id()"
+_BATCH_ROWS = 20_000
+
+
+class SparkEngine(Engine):
+    list_of = "array({})"
+    empty_list = "array()"
+    joined_lists = "concat({})"
+    unnested = "explode({})"
+    matches = "{} RLIKE {}"
+    row_hash = "xxhash64(to_json(struct(t.*)))"
+    random = "rand(0)"
+    most_nesting = 30
+
+    def relation(self, data: Any, reading: ReadOptions) -> Relation:
+        if is_spark_frame(data):
+            return self._viewed(data, "the DataFrame")
+        name = as_text(data)
+        is_csv = name.lower().removesuffix(".gz").endswith(".csv")
+        if is_query(name) or not (is_csv or "/" in name or name.lower().endswith(".parquet")):
+            return super().relation(name, reading)
+        for option in reading.given().keys() - {"separator", "encoding", "decimal", "date_order"}:
+            raise RuleTreeError(f"{option} does not apply to a file that Spark reads.")
+        with self.database.reporting(f"Cannot read {name}"):
+            reader = self.database.native.read
+            if not is_csv:
+                return self._viewed(reader.parquet(name), name)
+            separator = "\t" if reading.separator == "tab" else reading.separator
+            text = {
+                "header": True,
+                "escape": '"',
+                "multiLine": True,
+                "mode": "FAILFAST",
+                "enforceSchema": False,
+            }
+            frame = reader.csv(name, sep=separator, encoding=reading.encoding, **text)
+            return replace(self._viewed(frame, name), is_text_file=True)
+
+    def _viewed(self, frame: Any, name: str) -> Relation:
+        view = f"ruletree_{uuid.uuid4().hex}"
+        with self.database.reporting(f"Cannot read {name}"):
+            frame.createTempView(view)
+        self.cleanup.callback(self._drop, view)
+        return Relation(view, name, _POSITION)
+
+    def _drop(self, view: str) -> None:
+        with suppress(Exception):  # it goes with a lost session in any case
+            self.database.drop_temporary(view)
+
+    def table_relation(self, sql: str, name: str) -> Relation:
+        return replace(self.query_relation(sql), name=name)
+
+    def query_relation(self, sql: str) -> Relation:
+        # A frame lists its files once, so files that arrive later are not seen.
+        with self.database.reporting("Spark refused the query"):
+            frame = self.database.native.sql(f"SELECT * FROM {sql} t")
+        return self._viewed(frame, "the query")
+
+    def storage(self, relation: Relation) -> dict[str, StorageType]:
+        with self.database.reporting(f"Cannot read {relation.name}"):
+            fields = self.database.native.table(relation.sql).dtypes
+        require_usable_names([name for name, _ in fields], relation.name)
+        return {
+            name: next(
+                (stored for names, stored in _STORED.items() if re.fullmatch(names, kind)), StorageType.TEXT
+            )
+            for name, kind in fields
+        }
+
+    def seconds(self, cell: str, is_text: bool) -> str:
+        moment = self.dialect.moment(cell, self.dialect.whole_seconds)
+        days = f"CAST(unix_date(CAST({moment} AS DATE)) AS DOUBLE)"
+        return f"({days} * 86400 + hour({moment}) * 3600 + minute({moment}) * 60 + second({moment}))"
+
+    def uniform(self, identity: str, salt: int) -> str:
+        return f"(xxhash64({identity}, {salt}) & 9007199254740991) / 9007199254740992e0"
+
+    def _element(self, numbers: list[float], index: str) -> str:
+        return f"array({', '.join(map(self.number, numbers))})[{index}]"
+
+    def by_each_column(self, rows: str, keys: Mapping[int, str], totals: Sequence[str]) -> str:
+        # GROUPING SETS would hash every key, most of them NULL, for each set.
+        pairs = ", ".join(f"{column}, CAST({key} AS DOUBLE)" for column, key in keys.items())
+        return (
+            f"SELECT c, g, k, {', '.join(totals)}\nFROM ({rows}) keyed\n"
+            f"LATERAL VIEW stack({len(keys)}, {pairs}) cells AS c, k\nGROUP BY c, g, k"
+        )
+
+    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Iterator[Any]:
+        frame = self.database.native.sql(sql)
+        if fits:
+            yield frame.toArrow()
+            return
+        rows, width = frame.toLocalIterator(prefetchPartitions=True), len(frame.columns)
+        while True:
+            part = list(islice(rows, _BATCH_ROWS))
+            columns = zip(*part, strict=True) if part else [()] * width
+            yield pa.table([pa.array(cells) for cells in columns], list(map(str, range(width))))
+            if len(part) < _BATCH_ROWS:
+                return
+
+
+ENGINE = SparkEngine

@@ -1,0 +1,193 @@
+"""From what `data` names in an engine to its labelled rows, under a Schema of their own or a model's."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from ruletree.data.infer.column_roles import Decisions, decide, target_name
+from ruletree.data.infer.notices import announce_decisions
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.names import find_names, match_names
+from ruletree.data.parse.common import CellFormat
+from ruletree.data.table import Table, require_usable_names
+from ruletree.database import encoding
+from ruletree.database.dataset import RemoteRows
+from ruletree.database.engines.base import Engine, Relation, StorageType
+from ruletree.database.engines.connect import open_engine
+from ruletree.database.options import DatabaseOptions, is_spark_frame
+from ruletree.database.profile import Scan, SqlSummary, survey
+from ruletree.database.rows import SqlRows, Value
+from ruletree.database.sampling import stored_cells
+from ruletree.errors import RuleTreeError
+from ruletree.notices import warn
+from ruletree.options import Options
+from ruletree.schema import Schema, Target
+from ruletree.sql.quoting import Type
+from ruletree.text import counted, listing
+
+_FEWEST_SAMPLED = 100
+
+
+@dataclass(frozen=True, eq=False)
+class RemoteTable:
+    """A table, file or query in an engine. It can be read only while the engine is open."""
+
+    engine: Engine
+    relation: Relation
+    reading: ReadOptions
+    settings: DatabaseOptions
+    jobs: int | None
+
+    @cached_property
+    def stored(self) -> dict[str, StorageType]:
+        found = self.engine.storage(self.relation)
+        require_usable_names(list(found), self.source)
+        return found
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.stored)
+
+    @property
+    def source(self) -> str:
+        """What messages call the table."""
+        return self.relation.name
+
+    def other(self, data: Any) -> RemoteTable | Table:
+        """A second table: in the same snapshot, unless it is in memory or the engine reads no files."""
+        is_name = isinstance(data, str | os.PathLike)
+        if is_spark_frame(data) or (is_name and (self.engine.reads_files or not os.path.isfile(data))):
+            return replace(self, relation=self.engine.relation(data, self.reading))
+        return read_table(data, self.reading)
+
+    def profiles(self, names: Sequence[str], tests: tuple[str, ...] = ()) -> dict[str, SqlSummary]:
+        return survey(self._scan(tests), {name: self.stored[name] for name in names})
+
+    def _scan(self, tests: tuple[str, ...] = ()) -> Scan:
+        # A file's separator is not at hand to settle whether 1,234 is above a thousand, so that is asked.
+        given = self.reading.decimal
+        decimal = given or (None if self.relation.is_text_file else ".")
+        notation = CellFormat(decimal, given is not None, date_order=self.reading.date_order)
+        return Scan(self.engine, self.relation, notation, tests)
+
+    @cached_property
+    def size(self) -> int:
+        """All the rows, with a target or not."""
+        return self._every_row.count()
+
+    @property
+    def is_within_budget(self) -> bool:
+        return self.size <= self.settings.fetched_rows(len(self.names))
+
+    def sample(self, most: int, seed: int, among: RemoteRows | None = None) -> Table:
+        """About `most` rows as they are stored, drawn by hash; all of them if they are no more."""
+        rows, size = (self._every_row, self.size) if among is None else (among.rows.as_given, len(among))
+        most = min(most, self.settings.fetched_rows(len(self.names)))
+        if most < min(size, _FEWEST_SAMPLED):
+            raise RuleTreeError(f"This needs a sample of {self.source}, for which fetch_mb leaves no room.")
+        drawn = rows if size <= most else rows.apart(0.0, most / size, seed + 1)[1]
+        return stored_cells(self._scan(), self.stored, drawn)
+
+    @property
+    def _every_row(self) -> SqlRows:
+        return SqlRows(self.engine, self.relation, Schema((), Target("")), [], Value("0"))
+
+    def training_set(self, options: Options) -> tuple[RemoteRows, Decisions]:
+        """As `data.infer.schema.training_set`."""
+        answers = self._answers(target_name(self.names, options, self.source))
+        tests = (answers.is_known(),) * (answers.known < answers.rows)
+        unread = {answers.name, *find_names(options.ignore, self.names, self.source)}
+        unread -= set(find_names(tuple(filter(None, [options.weight])), self.names, self.source))
+        profiles = self.profiles([name for name in self.names if name not in unread], tests)
+        profiles[answers.name] = answers
+        decisions = decide(self.names, profiles.__getitem__, answers.known, options, self.source)
+        decisions = replace(decisions, unlabelled_rows=answers.rows - answers.known)
+
+        first_seen, columns, values = bool(options.textbook), [], []
+        for at, (name, kind) in enumerate(decisions.kinds.items()):
+            columns.append(encoding.learned_column(profiles[name], kind, first_seen))
+            values.append(encoding.column_value(profiles[name], columns[at], f"codes{at}"))
+        classes = encoding.learned_classes(answers) if decisions.task == "classification" else ()
+        schema = Schema(tuple(columns), Target(answers.name, classes))
+        target = encoding.target_value(answers, schema.target)[0]
+        weight = None if decisions.weight is None else _weights(profiles[decisions.weight])
+        announce_decisions(schema, decisions, options)
+        rows = SqlRows(self.engine, self.relation, schema, values, target, weight, tests)
+        return self._remote(rows, answers.known).with_own_fills(), decisions
+
+    def inputs(self, schema: Schema, used: Sequence[int], tests: tuple[str, ...] = ()) -> SqlRows:
+        """As `data.encode.encode`: rows with no target. A column that is not `used` is all gaps."""
+        names = self._locate([schema.columns[at].name for at in used], schema)
+        profiles = self.profiles(names, tests)
+        values = [Value(self.engine.dialect.cast("NULL", Type.DOUBLE))] * len(schema.columns)
+        for at, name in zip(used, names, strict=True):
+            values[at] = encoding.column_value(profiles[name], schema.columns[at], f"codes{at}")
+        return SqlRows(self.engine, self.relation, schema, values, Value("0"), tests=tests)
+
+    def labelled(
+        self, schema: Schema, used: Sequence[int] | None = None, weight: str | None = None
+    ) -> RemoteRows:
+        """As `data.encode.labelled`."""
+        answers = self._answers(*self._locate([schema.target.name], schema))
+        target, size = encoding.target_value(answers, schema.target)
+        if not size:
+            raise RuleTreeError(
+                f"{self.source} has no row with one of the model's classes in {answers.name!r}."
+            )
+        if size < answers.rows:
+            lost = counted(answers.rows - size, "row")
+            warn(f"Left out {lost} of {self.source} with no {answers.name!r} that the model knows.")
+        known = (answers.is_known(),) * (answers.known < answers.rows)
+        rows = self.inputs(schema, range(len(schema.columns)) if used is None else used, known)
+        weights = _weights(self.profiles([weight], known)[weight]) if weight else None
+        tests = (f"{target.sql} IS NOT NULL",) * (size < answers.rows)
+        return self._remote(replace(rows, target=target, weight=weights, tests=tests), size)
+
+    def _locate(self, wanted: Sequence[str], schema: Schema) -> list[str]:
+        matched = match_names([*schema.positions, schema.target.name], self.names)
+        if lacking := [name for name in wanted if name not in matched]:
+            raise RuleTreeError(
+                f"{self.source} has no column {listing(lacking)}, which the model needs. "
+                f"It has {listing(self.names, 8)}."
+            )
+        return [matched[name] for name in wanted]
+
+    def _answers(self, name: str) -> SqlSummary:
+        answers = self.profiles([name])[name]
+        if not answers.rows:
+            raise RuleTreeError(f"{self.source} is empty: it has no rows to learn from.")
+        if not answers.known:
+            raise RuleTreeError(
+                f"{self.source} has no value in the target {name!r}. Name another with --target."
+            )
+        return answers
+
+    def _remote(self, rows: SqlRows, size: int) -> RemoteRows:
+        budget = self.settings.fetched_rows(len(rows.columns))
+        if size > budget and self.relation.is_text_file:
+            rows = rows.kept()
+        return RemoteRows(rows, size, budget, self.jobs)
+
+
+def _weights(profile: SqlSummary) -> Value:
+    value = encoding.finite_value(profile, "a weight", profile.rows, least=0)
+    if profile.value is not None and profile.figures.highest == 0:
+        raise RuleTreeError(
+            f"Every weight in column {profile.name!r} of {profile.scan.relation.name} is zero."
+        )
+    return value
+
+
+@contextmanager
+def open_table(
+    data: Any, options: Options, reading: ReadOptions, settings: DatabaseOptions
+) -> Iterator[RemoteTable]:
+    """Everything read inside the block comes from one snapshot, where the engine has them."""
+    with open_engine(data, options, settings) as engine:
+        yield RemoteTable(engine, engine.relation(data, reading), reading, settings, options.jobs)

@@ -1,0 +1,97 @@
+"""Bringing small nodes' rows into memory, a budget's worth at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from ruletree.data.dataset import Dataset
+from ruletree.database.routing import Path, in_queries, routed
+from ruletree.database.rows import SqlRows
+
+NODES_PER_BATCH = 2  # at least, so that threads share a batch
+
+
+def empty_dataset(rows: SqlRows, size: int, is_weighted: bool) -> Dataset:
+    target = np.empty(size, np.float64 if rows.schema.target.is_regression else np.int32)
+    return Dataset(
+        rows.schema, np.zeros((len(rows.columns), size)), target, np.empty(size) if is_weighted else None
+    )
+
+
+def fetch_all(rows: SqlRows, size: int) -> Dataset:
+    """All of `size` rows, in the table's order."""
+    columns = range(len(rows.columns))
+    dataset, done = empty_dataset(rows, size, rows.weight is not None), 0
+    positions = np.empty(size)
+    with closing(rows.engine.stream(rows.select(columns, with_position=True), fits=True)) as parts:
+        for part in parts:
+            if done + part.shape[1] > size:
+                raise rows.changed()
+            positions[done : done + part.shape[1]] = part[-1]
+            done = _fill(dataset, done, columns, part[:-1])
+    if done != size:
+        raise rows.changed()
+    return (
+        dataset
+        if (np.diff(positions) >= 0).all()
+        else _in_order(dataset, np.argsort(positions, kind="stable"))
+    )
+
+
+def _in_order(dataset: Dataset, order: Any) -> Dataset:
+    taken = dataset.take(order)
+    return Dataset(taken.schema, taken.values, taken.target, taken.weights)
+
+
+def fetch_nodes(
+    rows: SqlRows, paths: Sequence[Path], sizes: Sequence[int], columns: Sequence[int], budget: int
+) -> Iterator[dict[int, Dataset]]:
+    """The rows at the end of each path, by its position. Use each batch before asking for the next."""
+    for run in in_queries(rows.engine, paths):
+        (sql, is_weighted), due = routed(rows, paths[run], columns), np.array(sizes[run])
+        fits, filled = bool(due.sum() <= budget), np.zeros(len(due), np.int64)
+        batch: dict[int, Dataset] = {}
+        held = 0
+        # Sorted, any number of nodes come in one pass, each of them whole before the next begins.
+        with closing(rows.engine.stream(sql if fits else f"{sql} ORDER BY n", fits)) as parts:
+            for node, cells in _by_node(parts, len(columns) + 1):
+                if not filled[node]:
+                    if batch and held + due[node] > budget:
+                        yield batch
+                        batch.clear()
+                        held = 0
+                    batch[run.start + node] = empty_dataset(rows, due[node], is_weighted)
+                    held += due[node]
+                if filled[node] + cells.shape[1] > due[node]:
+                    raise rows.changed()
+                filled[node] = _fill(batch[run.start + node], filled[node], columns, cells)
+                if (filled[:node] != due[:node]).any() and not fits:
+                    raise rows.changed()
+        if (filled != due).any():
+            raise rows.changed()
+        yield batch
+        batch.clear()
+
+
+def _by_node(parts: Iterator[Any], place_of_node: int) -> Iterator[tuple[int, Any]]:
+    for part in parts:
+        nodes = part[place_of_node].astype(np.uint16)
+        if (nodes[1:] < nodes[:-1]).any():
+            order = np.argsort(nodes, kind="stable")
+            part, nodes = part.take(order, axis=1), nodes[order]
+        present, starts = np.unique(nodes, return_index=True)
+        yield from zip(present.tolist(), np.split(part, starts[1:], axis=1), strict=False)
+
+
+def _fill(dataset: Dataset, start: int, columns: Sequence[int], cells: Any) -> int:
+    """`cells` holds the columns and then the target; a weight comes last."""
+    stop = start + cells.shape[1]
+    dataset.values[columns, start:stop], dataset.target[start:stop] = (
+        cells[: len(columns)],
+        cells[len(columns)],
+    )
+    if dataset.weights is not None:
+        dataset.weights[start:stop] = cells[-1]
+    return stop

@@ -1,0 +1,109 @@
+"""One pass: every node's rows, summed by their value, or by its range, in each column."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.database.routing import Path, routed
+from ruletree.database.rows import SqlRows
+
+_COLUMNS_PER_QUERY = 60
+
+
+class Key(NamedTuple):
+    """What a column's rows are grouped by. Where `sql` is NULL, or `only` is false, a row counts as a gap."""
+
+    sql: str
+    only: str | None = None
+    position: str | None = None  # worked out once, for the other two to read as `u` and the column's number
+
+
+class Histogram(NamedTuple):
+    """One node and column. Sums are as in `trace.Counts`."""
+
+    keys: NDArray[np.float64]  # rising
+    rows: NDArray[np.float64]
+    sums: NDArray[np.float64]
+    missing_rows: float
+    missing: NDArray[np.float64]
+
+
+def count_histograms(
+    rows: SqlRows, paths: Sequence[Path], means: Sequence[float], keys: Mapping[int, Key]
+) -> list[dict[int, Histogram]]:
+    """Per path and column. A regression's squares are about each node's entry in `means`."""
+    classes = len(rows.schema.target.classes)
+    none = Histogram(np.empty(0), np.empty(0), np.empty((0, classes or 3)), 0.0, np.zeros(classes or 3))
+    found = [dict.fromkeys(keys, none) for _ in paths]
+    # Finding the medians and searching the root often ask for the very same counts.
+    is_root = not paths[0] and not any(key.only for key in keys.values())
+    for some in _in_batches(keys):
+        column, group, key, *totals = rows.engine.numbers(_counting(rows, paths, means, some), is_root)
+        node, label = np.divmod(group.astype(np.int64), classes or 1)
+        table = column.astype(np.int64) * len(paths) + node
+        order = np.argsort(table.astype(np.min_scalar_type(table.max(initial=0))), kind="stable")
+        for part in np.split(order, np.flatnonzero(np.diff(table[order])) + 1) if len(order) else ():
+            cells = _gathered(key[part], label[part], [each[part] for each in totals], classes)
+            found[node[part[0]]][int(column[part[0]])] = cells
+    return found
+
+
+def count_values(rows: SqlRows, paths: Sequence[Path], keys: Mapping[int, Key]) -> dict[tuple[int, int], int]:
+    """Per path and column, how many different keys there are."""
+    found: dict[tuple[int, int], int] = {}
+    for some in _in_batches(keys):
+        keyed = _keyed(rows, routed(rows, paths, list(some)).sql, some, ["n AS g"])
+        grouped = rows.engine.by_each_column(keyed, {column: f"k{column}" for column in some}, ["1 AS one"])
+        counted = rows.engine.numbers(f"SELECT g, c, COUNT(k) AS v FROM ({grouped}) cells GROUP BY g, c")
+        found |= {(node, column): count for node, column, count in counted.T.astype(np.int64).tolist()}
+    return found
+
+
+def _in_batches(keys: Mapping[int, Key]) -> list[dict[int, Key]]:
+    items = list(keys.items())
+    return [
+        dict(items[start : start + _COLUMNS_PER_QUERY]) for start in range(0, len(items), _COLUMNS_PER_QUERY)
+    ]
+
+
+def _counting(rows: SqlRows, paths: Sequence[Path], means: Sequence[float], keys: Mapping[int, Key]) -> str:
+    source, is_weighted = routed(rows, paths, list(keys))
+    classes, times = len(rows.schema.target.classes), "w * " * is_weighted
+    carried = [f"n * {classes} + y AS g" if classes else "n AS g", *["w"] * is_weighted]
+    totals = ["COUNT(*) AS r", *["SUM(w) AS s0"] * is_weighted]
+    if not classes:
+        carried.append(f"y - {rows.engine.lookup(means, 'n')} AS d")
+        totals += [f"SUM({times}d) AS s1", f"SUM({times}d * d) AS s2"]
+    keyed = _keyed(rows, source, keys, carried)
+    return rows.engine.by_each_column(keyed, {column: f"k{column}" for column in keys}, totals)
+
+
+def _keyed(rows: SqlRows, source: str, keys: Mapping[int, Key], carried: Sequence[str]) -> str:
+    items = [
+        f"{key.sql if key.only is None else f'CASE WHEN {key.only} THEN {key.sql} END'} AS k{column}"
+        for column, key in keys.items()
+    ]
+    if positions := [f"{key.position} AS u{column}" for column, key in keys.items() if key.position]:
+        source = f"SELECT *, {', '.join(positions)}\nFROM ({source}) unscaled{rows.engine.barrier}"
+    keyed = f"SELECT {', '.join([*carried, *items])}\nFROM ({source}) placed{rows.engine.barrier}"
+    if any(key.only is None for key in keys.values()):
+        return keyed
+    return (
+        f"SELECT * FROM ({keyed}) near WHERE COALESCE({', '.join(f'k{each}' for each in keys)}) IS NOT NULL"
+    )
+
+
+def _gathered(key: Any, label: Any, totals: list[Any], classes: int) -> Histogram:
+    keys, cell = np.unique(key, return_inverse=True)  # NaN, the gaps, comes last
+    known = len(keys) - int(np.isnan(keys[-1]))
+    sums: Any
+    rows: Any = np.bincount(cell, totals[0], known + 1)
+    if classes:
+        sums = np.bincount(cell * classes + label, totals[-1], (known + 1) * classes).reshape(-1, classes)
+    else:
+        sums = np.stack([np.bincount(cell, each, known + 1) for each in totals[-3:]], axis=1)
+    return Histogram(keys[:known] + 0.0, rows[:known], sums[:known], float(rows[known]), sums[known])

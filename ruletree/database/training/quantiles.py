@@ -1,0 +1,62 @@
+"""A column's values by their order: quantiles, and the value just below a point."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.database.rows import SqlRows
+from ruletree.database.training.ranges import RangeCounter, Ranges, Scale
+
+_POINTS_PER_QUERY = 50
+
+
+def values_at_ranks(
+    rows: SqlRows, size: int, scales: Mapping[int, Scale], columns: Sequence[int], ranks: Callable[[int], Any]
+) -> list[NDArray[np.float64]]:
+    """Per column, its sorted values at `ranks(count of values)`. Only their ranges are opened."""
+    if not len(columns):
+        return []
+    counter = RangeCounter(rows, scales, [()], [size], [0.0])
+    tables = counter.first_pass(columns, {})
+
+    def lines(table: Ranges) -> NDArray[np.int64]:
+        return np.searchsorted(np.cumsum(table.rows), ranks(int(table.rows.sum())), side="right")
+
+    while True:
+        marks = {
+            (0, column): np.isin(np.arange(len(table.rows)), lines(table)) & table.is_range
+            for column, table in tables[0].items()
+        }
+        if not (marks := {key: marked for key, marked in marks.items() if marked.any()}):
+            return [tables[0][column].values[lines(tables[0][column])] for column in columns]
+        counter.open(tables, marks)
+
+
+def floor_values(
+    rows: SqlRows, column: int, points: NDArray[np.float64], may_stream: bool
+) -> NDArray[np.float64]:
+    """See `Source.floor_values`."""
+    wanted, place = np.unique(points, return_inverse=True)
+    source, floors = rows.select([column]), np.full(len(wanted) + 1, -np.inf)
+    if may_stream and len(wanted) > _POINTS_PER_QUERY:
+        with closing(
+            rows.engine.stream(f"SELECT x{column} FROM ({source}) encoded WHERE x{column} IS NOT NULL")
+        ) as parts:
+            for (values,) in parts:
+                values.sort()
+                ends = np.searchsorted(values, wanted, side="right")
+                floors[:-1] = np.maximum(floors[:-1], np.append(-np.inf, values)[ends])
+        return floors[place]
+    for start in range(0, len(wanted), _POINTS_PER_QUERY):
+        some = wanted[start : start + _POINTS_PER_QUERY].tolist()
+        below = (
+            f"MAX(CASE WHEN x{column} <= {rows.engine.number(point)} THEN x{column} END) AS v{at}"
+            for at, point in enumerate(some)
+        )
+        floors[start : start + len(some)] = rows.engine.numbers(
+            f"SELECT {', '.join(below)}\nFROM ({source}) encoded"
+        )[:, 0]
+    return floors[place]

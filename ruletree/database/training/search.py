@@ -1,0 +1,139 @@
+"""One growth in an engine: a level's nodes are counted together, and small ones finished in memory."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from math import log2
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.data.dataset import Dataset
+from ruletree.database.routing import in_queries
+from ruletree.database.rows import SqlRows
+from ruletree.database.training.children import children_of, measure_again, root_of
+from ruletree.database.training.fetch import NODES_PER_BATCH, fetch_nodes
+from ruletree.database.training.ranges import RangeCounter, Scale, range_step
+from ruletree.database.training.refine import counts_of, narrow
+from ruletree.learn.memory.source import MemorySource
+from ruletree.learn.plan import Plan
+from ruletree.learn.recipe import Shape
+from ruletree.learn.source import FrontierNode
+from ruletree.learn.splitting.best_split import SPLIT_RECORD
+from ruletree.learn.tree_buffer import NodeArrays, Split
+from ruletree.model.trace import Counts
+from ruletree.threads import map_threads
+
+_CELLS_PER_QUERY = 3_000_000
+_VALUES_IN_A_TRACE = 50_000  # per column and level; past this, a recorded table has ranges too
+_BATCHES_NEAR_THE_END = 4
+_LEVELS_LIKE_A_FETCH = 8  # counting so many levels takes as long as fetching the rows
+_ROWS_LIKE_THEIR_COUNTS = 2_000  # the count tables of so few rows are no smaller than they are
+
+
+class SqlSearch:
+    """A node's `FrontierNode.rows` is its Place."""
+
+    def __init__(
+        self, rows: SqlRows, scales: Mapping[int, Scale], plan: Plan, seed: int, budget: int, jobs: int | None
+    ) -> None:
+        self._rows, self._scales, self._plan = rows, scales, plan
+        self._seed, self._budget, self._jobs = seed, budget, jobs
+        self._columns = sorted(plan.priority.tolist())
+
+    def root(self) -> FrontierNode:
+        return root_of(self._rows)
+
+    def finish(
+        self, frontier: Sequence[FrontierNode], advance: Callable[[float], None]
+    ) -> list[NodeArrays | None]:
+        left = sum(frontier_node.rows.size for frontier_node in frontier)
+        # Near the end, scanning the table again for a few nodes costs more than finishing them on one thread.
+        most = self._budget // (1 if left <= _BATCHES_NEAR_THE_END * self._budget else NODES_PER_BATCH)
+        small = [
+            place
+            for place, frontier_node in enumerate(frontier)
+            if left <= self._budget
+            or (frontier_node.rows.size <= most and self._is_worth_fetching(frontier_node))
+        ]
+        paths, sizes = (
+            [frontier[place].rows.path for place in small],
+            [frontier[place].rows.size for place in small],
+        )
+        subtrees: dict[int, NodeArrays | None] = {}
+
+        def finish_one(work: tuple[int, Dataset]) -> None:
+            place, dataset = small[work[0]], work[1]
+            limits = self._plan.limits._replace(max_depth=self._plan.limits.max_depth - frontier[place].depth)
+            search = MemorySource(dataset, dataset.weights, 1).search(
+                replace(self._plan, limits=limits), self._seed
+            )
+            (subtrees[place],) = search.finish([search.root()], advance)
+
+        for batch in fetch_nodes(self._rows, paths, sizes, self._columns, self._budget):
+            map_threads(finish_one, sorted(batch.items(), key=lambda work: -len(work[1])), self._jobs)
+        return [subtrees.get(place) for place in range(len(frontier))]
+
+    def _is_worth_fetching(self, frontier_node: FrontierNode) -> bool:
+        limits, size = self._plan.limits, frontier_node.rows.size
+        levels = min(limits.max_depth - frontier_node.depth, 2 * log2(size / max(limits.min_leaf, 1)))
+        return levels > _LEVELS_LIKE_A_FETCH or (size <= _ROWS_LIKE_THEIR_COUNTS and levels > 2)
+
+    def best_splits(self, frontier: Sequence[FrontierNode], complete: bool) -> list[NDArray[Any]]:
+        if not frontier or not self._columns:
+            return [np.zeros(len(self._plan.layout), SPLIT_RECORD) for _ in frontier]
+        plan, found = self._plan, []
+        keys = {column: self._level(column) for column in self._columns if plan.layout[column]["levels"]}
+        cells = np.mean([self._cells(frontier_node.rows.size) for frontier_node in frontier])
+        paths = [frontier_node.rows.path for frontier_node in frontier]
+        for run in in_queries(self._rows.engine, paths, max(1, int(_CELLS_PER_QUERY / cells))):
+            summaries, places = (
+                [frontier_node.summary for frontier_node in frontier[run]],
+                [frontier_node.rows for frontier_node in frontier[run]],
+            )
+            means = [summary[1] if plan.objective.is_regression else 0.0 for summary in summaries]
+            counter = RangeCounter(
+                self._rows, self._scales, paths[run], [place.size for place in places], means
+            )
+            tables = counter.first_pass(self._columns, keys, _VALUES_IN_A_TRACE if complete else None)
+            here = narrow(plan, counter, tables, summaries, complete)
+            for place, by_column, best_splits in zip(places, tables, here, strict=True):
+                for column, table in by_column.items():
+                    is_long = plan.layout[column]["shape"] == Shape.THRESHOLD and not complete
+                    place.tables[column] = table.cut_at(best_splits[column]["low"]) if is_long else table
+            found += here
+        return found
+
+    def _cells(self, size: int) -> float:
+        """About how many lines the first pass returns for a node."""
+        levels = self._plan.layout["levels"][self._columns]
+        lines = np.where(levels > 0, levels, 2 / range_step(size)) * max(
+            1, len(self._plan.schema.target.classes)
+        )
+        return float(np.minimum(lines, size).sum())
+
+    def _level(self, column: int) -> str:
+        """A category is its own level, and a binned number has the position of its range."""
+        edges, number = self._plan.edges.get(column), self._rows.engine.number
+        if edges is None:
+            return f"x{column}"
+        # Neighbours are paired until one is left, which makes a binary search. Each has its upper edge.
+        parts = [(str(level), edge) for level, edge in enumerate([*edges.tolist(), np.inf])]
+        while len(parts) > 1:
+            parts = [
+                (f"CASE WHEN x{column} <= {number(edge)} THEN {left} ELSE {right} END", upper)
+                for (left, edge), (right, upper) in zip(parts[::2], parts[1::2], strict=False)
+            ] + parts[len(parts) // 2 * 2 :]
+        return f"CASE WHEN x{column} IS NOT NULL THEN {parts[0][0]} END"
+
+    def counts(self, frontier_node: FrontierNode, column: int) -> Counts:
+        return counts_of(frontier_node.rows.tables[column])
+
+    def divide(self, frontier: Sequence[FrontierNode], splits: Sequence[Split]) -> list[list[FrontierNode]]:
+        families = [
+            children_of(self._plan, frontier_node, split)
+            for frontier_node, split in zip(frontier, splits, strict=True)
+        ]
+        if self._plan.objective.is_regression:
+            measure_again(self._rows, frontier, families)
+        return families

@@ -1,1 +1,0 @@
-"""Derivations, evaluation, findings and verification."""

@@ -1,1 +1,0 @@
-"""The audit: evidence is gathered (`gather`), then judged (`findings`), then worded (`sections`)."""

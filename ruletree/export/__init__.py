@@ -1,0 +1,1 @@
+"""Code generation: a model as SQL or as Python."""

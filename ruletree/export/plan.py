@@ -1,0 +1,131 @@
+"""What the SQL and the Python export share: the order of a tree's tests, and the comments."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import Enum, auto
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.conditions import Condition, Interval, quote_if_ambiguous
+from ruletree.model.ensemble import Ensemble
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule import Rule
+from ruletree.model.rule_list import RuleList
+from ruletree.model.serialization.model_file import fingerprint
+from ruletree.model.tree import LEAF, Tree
+from ruletree.text import counted
+from ruletree.version import __version__
+
+# A child with more than this share of the leaves always goes last, so nesting grows with their logarithm.
+_HEAVY = 0.75
+
+
+class Move(Enum):
+    OPEN = auto()  # if the tests hold, enter a block
+    ANSWER = auto()  # if the tests hold, the leaf decides; a block ends with one that has no tests
+    CLOSE = auto()
+
+
+class Branch(NamedTuple):
+    move: Move
+    depth: int
+    tests: tuple[Condition, ...] = ()
+    leaf: int = -1  # its position among the leaves
+
+
+def branches(tree: Tree, most_depth: float = inf, answers: NDArray[Any] | None = None) -> Iterator[Branch]:
+    """The tree as nested blocks in which the first match wins.
+
+    A node's last child needs no test and no block. A subtree whose leaves have equal `answers` is one leaf.
+    """
+    leaves_before = np.concatenate([[0], np.cumsum(tree.column == LEAF)])
+    first, stop = leaves_before[:-1], leaves_before[tree.end]
+    changes = np.arange(len(tree.leaves))
+    if answers is not None:
+        changes = np.concatenate([[0], np.cumsum(answers[1:] != answers[:-1])])
+    is_decided, size = (changes[first] == changes[stop - 1]).tolist(), (stop - first).tolist()
+
+    pending: list[tuple[int, int, tuple[Condition, ...], bool] | Branch] = [(0, 0, (), False)]
+    while pending:
+        if isinstance(item := pending.pop(), Branch):
+            yield item
+            continue
+        node, depth, tests, may_open = item
+        if is_decided[node]:
+            yield Branch(Move.ANSWER, depth, tests, int(first[node]))
+            continue
+        if may_open and depth + 1 < most_depth:
+            yield Branch(Move.OPEN, depth, tests)
+            pending.append(Branch(Move.CLOSE, depth))
+            depth, tests = depth + 1, ()
+        children = dict(tree.branches(node))
+        last = max(children, key=size.__getitem__)
+        if size[last] <= _HEAVY * size[node]:
+            last = int(tree.missing_child[node])  # which saves a test for gaps
+        pending.append((last, depth, tests, False))
+        pending += [
+            (child, depth, (*tests, test), True)
+            for child, test in reversed(children.items())
+            if child != last
+        ]
+
+
+def thresholds(fitted: Fitted) -> dict[str, set[float]]:
+    """Each ordered column's thresholds, by name."""
+    predictor = fitted.predictor
+    found: dict[str, set[float]] = defaultdict(set)
+    if isinstance(predictor, RuleList):
+        for conditions in predictor.rule_conditions:
+            for each in conditions:
+                if isinstance(each, Interval):
+                    found[each.column] |= {each.low, each.high} - {inf, -inf}
+        return found
+    for tree in predictor.trees if isinstance(predictor, Ensemble) else (predictor,):
+        bounded = np.flatnonzero(tree.upper < inf)
+        for at, upper in zip(
+            tree.column[tree.parent[bounded]].tolist(), tree.upper[bounded].tolist(), strict=True
+        ):
+            found[tree.schema.columns[at].name].add(upper)
+    return found
+
+
+def filled_columns(predictor: Tree | RuleList) -> set[str]:
+    """The columns on which every condition treats a gap as the fill value."""
+    conditions = {each for conditions in predictor.rule_conditions for each in conditions}
+    unfilled = {
+        each.column
+        for each in conditions
+        if each.field.fill is None or bool(each.holds(each.field.fill)) != each.includes_missing
+    }
+    return {each.column for each in conditions} - unfilled
+
+
+def figures_note(rule: Rule) -> str:
+    """Such as "Rule 3: 45 rows, support 5.1%, confidence 93.3%"."""
+    if rule.covered is None:
+        return f"Rule {rule.id}"
+    figures = [
+        ("support", rule.support, ".1%"),
+        ("confidence", rule.confidence, ".1%"),
+        ("std", rule.std, ".4g"),
+    ]
+    shown = [f", {name} {value:{style}}" for name, value, style in figures if value is not None]
+    return f"Rule {rule.id}: {counted(rule.covered, 'row')}{''.join(shown)}"
+
+
+def heading(fitted: Fitted) -> list[str]:
+    """What the file is, and which model it came from."""
+    predictor = fitted.predictor
+    if isinstance(predictor, Ensemble):
+        shape = f"an ensemble of {counted(len(predictor.trees), 'tree')}"
+    else:
+        rules = counted(len(predictor.rule_labels), "rule")
+        shape = f"a tree of {rules}" if isinstance(predictor, Tree) else f"{rules}: the first match wins"
+    return [
+        f"Predicts {quote_if_ambiguous(fitted.schema.target.name)} by {shape}.",
+        f"Written by ruletree {__version__} from the model with this SHA-256 fingerprint:",
+        fingerprint(fitted),
+    ]

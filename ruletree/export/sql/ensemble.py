@@ -1,0 +1,110 @@
+"""An ensemble's scores in SQL, and its answer from them.
+
+Votes are added strictly in tree order, as the model adds them: any other order could break a tie otherwise.
+"""
+
+from collections.abc import Sequence
+
+from ruletree.export.plan import branches
+from ruletree.export.sql.cases import nested_case
+from ruletree.export.sql.inputs import SqlInputs
+from ruletree.model.ensemble import Ensemble, Link
+from ruletree.sql.dialect import Dialect
+from ruletree.sql.quoting import comment
+from ruletree.sql.scopes import Named, Scope, ScopeStep, indented, listed, wrapped
+
+Lines = list[str]
+
+_LEAST_EXPONENT = -700  # PostgreSQL takes an underflow for an error
+
+
+def votes(ensemble: Ensemble, inputs: SqlInputs, output: int, trees: range) -> Lines:
+    """The terms that `trees` add to one score, each starting with its plus sign."""
+    dialect, lines = inputs.dialect, []
+    for place in trees:
+        tree = ensemble.trees[place]
+        values = tree.rule_values[:, output]
+        if values.any():
+            literals = list(map(dialect.double, values.tolist()))
+            case = nested_case(
+                branches(tree, dialect.most_nested_cases, values), inputs, literals.__getitem__
+            )
+            lines += [comment(f"Tree {place + 1}"), *wrapped("+ ", case, "")]
+    return lines
+
+
+def whole_scores(ensemble: Ensemble, inputs: SqlInputs) -> list[Lines]:
+    """Each score as one expression."""
+    trees = range(len(ensemble.trees))
+    return [
+        [inputs.dialect.double(base), *votes(ensemble, inputs, output, trees)]
+        for output, base in enumerate(ensemble.base.tolist())
+    ]
+
+
+def score_steps(ensemble: Ensemble, inputs: SqlInputs, scope: Scope) -> tuple[list[ScopeStep], list[Lines]]:
+    """Steps that each add as many votes as one sum may hold, and references to the final scores."""
+    dialect, count = inputs.dialect, len(ensemble.trees)
+    taken = [column.name for column in ensemble.schema.columns]
+    scores, steps = list(map(dialect.double, ensemble.base.tolist())), []
+    for start in range(0, count, dialect.most_terms):
+        stop = min(start + dialect.most_terms, count)
+        alias, stem = ("s", "score") if stop == count else (f"s{stop}", f"after_{stop}_trees")
+        names = [dialect.unused_name(f"{stem}_{place + 1}", taken) for place in range(len(scores))]
+        values = [
+            Named(name, [so_far, *votes(ensemble, inputs, output, range(start, stop))])
+            for output, (name, so_far) in enumerate(zip(names, scores, strict=True))
+        ]
+        order = "" if ensemble.schema.target.is_regression else ", for each class in order"
+        steps.append(ScopeStep(alias, values, [f"The votes of trees {start + 1} to {stop}{order}."]))
+        scores = [scope.reference(alias, name) for name in names]
+    return steps, [[score] for score in scores]
+
+
+def prediction(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines]) -> Lines:
+    labels = list(map(dialect.label, ensemble.schema.target.classes))
+    if not labels:
+        return wrapped("EXP(", scores[0], ")") if ensemble.link is Link.EXP else scores[0]
+    if len(labels) == 1:
+        return labels
+    whens = [wrapped("WHEN ", score, f" THEN {label}") for score, label in zip(scores, labels, strict=True)]
+    body = [line for when in whens[:-1] for line in when] + [f"ELSE {labels[-1]}"]
+    return [*wrapped("CASE ", _greatest(dialect, scores), ""), *indented(body), "END"]
+
+
+def probability_steps(
+    ensemble: Ensemble, dialect: Dialect, scope: Scope, scores: Sequence[Lines]
+) -> tuple[list[ScopeStep], list[Lines]]:
+    """Further steps, and each class's probability."""
+    taken = [column.name for column in ensemble.schema.columns]
+    weights, steps = [score for (score,) in scores], []
+
+    def named(alias: str, name: str, lines: Lines, note: str) -> str:
+        name = dialect.unused_name(name, taken)
+        steps.append(ScopeStep(alias, [Named(name, lines)], [note]))
+        return scope.reference(alias, name)
+
+    if ensemble.link is Link.SOFTMAX:
+        best = named(
+            "b", "best_score", _greatest(dialect, scores), "Subtracted, so that EXP cannot overflow."
+        )
+        weights = [f"EXP({dialect.greatest}({score} - {best}, {_LEAST_EXPONENT}))" for score in weights]
+    sums = [" + ".join(weights[start : start + 25]) for start in range(0, len(weights), 25)]
+    total = named(
+        "w", "total_weight", [" + ".join(f"({each})" for each in sums)], "Shares are parts of this."
+    )
+    return steps, [[f"{weight} / {total}"] for weight in weights]
+
+
+def _greatest(dialect: Dialect, scores: Sequence[Lines]) -> Lines:
+    scores = list(scores)
+    while len(scores) > 1:  # SQLite takes 127 arguments
+        groups = [scores[start : start + 100] for start in range(0, len(scores), 100)]
+        scores = [group[0] if len(group) == 1 else _call(dialect.greatest, group) for group in groups]
+    return scores[0]
+
+
+def _call(function: str, arguments: Sequence[Lines]) -> Lines:
+    if all(len(each) == 1 for each in arguments):
+        return [f"{function}({', '.join(each[0] for each in arguments)})"]
+    return [f"{function}(", *listed(arguments), ")"]

@@ -1,0 +1,59 @@
+"""The parts of a query that recounts each rule's figures on a live table."""
+
+from typing import Any
+
+import numpy as np
+
+from ruletree.export.sql.query import Query
+from ruletree.schema import BOOLEANS, Column, Kind, Target
+from ruletree.sql.cell_readers import Case
+from ruletree.sql.dialect import Dialect
+from ruletree.sql.quoting import Type
+from ruletree.sql.scopes import Named, indented
+
+
+def monitor_parts(query: Query) -> dict[str, Any]:
+    fitted, dialect, target = query.fitted, query.dialect, query.fitted.schema.target
+    figure = "std" if target.is_regression else "confidence"
+
+    def literal(value: float | None) -> str:
+        return dialect.cast("NULL", Type.DOUBLE) if value is None else dialect.double(value)
+
+    rows = [
+        [
+            str(rule.id),
+            dialect.label(rule.prediction),
+            str(label),
+            literal(rule.support),
+            literal(getattr(rule, figure)),
+        ]
+        for rule, label in zip(fitted.rules, fitted.ruled.rule_labels.tolist(), strict=True)
+    ]
+    names = ["rule_id", "prediction", "class_code", "model_support", f"model_{figure}"]
+    return {
+        "regression": target.is_regression,
+        "figure": figure,
+        "double": dialect.type_name(Type.DOUBLE),
+        "centre": dialect.double(float(np.median(fitted.ruled.rule_values))),
+        "rules": dialect.constants("rules", names, rows),
+        "routed": indented(
+            query.routing(
+                [Named("actual", _actual(dialect, target, query.inputs.cell(target.name)))], "rule_id"
+            ),
+            4,
+        ),
+    }
+
+
+def _actual(dialect: Dialect, target: Target, cell: str) -> list[str]:
+    """The true number, or the true class's position."""
+    classes = target.classes
+    if target.is_regression:
+        return [dialect.read(Column(target.name), cell)]
+    if all(isinstance(label, bool) for label in classes):
+        column, codes = Column(target.name, Kind.BOOLEAN, BOOLEANS), list(map(int, classes))
+    else:
+        kind = Kind.TEXT if any(isinstance(label, str | bool) for label in classes) else Kind.CODE
+        column, codes = Column(target.name, kind, tuple(map(str, classes))), list(range(len(classes)))
+    positions = [(dialect.value(column, code), str(place)) for place, code in enumerate(codes)]
+    return Case(*positions, of=dialect.read(column, cell)).lines

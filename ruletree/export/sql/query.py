@@ -1,0 +1,104 @@
+"""The SELECT that scores a table, from which every shape but the bare CASE is made."""
+
+from collections.abc import Sequence
+
+from ruletree.errors import RuleTreeError
+from ruletree.export.sql import ensemble as sql_ensemble
+from ruletree.export.sql.cases import rules_case
+from ruletree.export.sql.inputs import SqlInputs, reads_once
+from ruletree.export.sql.options import SqlOptions
+from ruletree.model.ensemble import Ensemble
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule_list import RuleList
+from ruletree.notices import warn
+from ruletree.sql.dialect import Dialect
+from ruletree.sql.scopes import ROW, Named, Needs, Selection, indented, listed, wrapped
+
+
+class Query:
+    """`source` is the table, as SQL."""
+
+    def __init__(self, fitted: Fitted, dialect: Dialect, source: str, options: SqlOptions) -> None:
+        self.fitted, self.dialect, self.source, self.options = fitted, dialect, source, options
+        self._taken = [*fitted.schema.positions, fitted.schema.target.name, *options.key]
+        every_column = not options.key and options.shape != "monitor"
+        self.scope = dialect.scope(Needs(every_column, reads_once(fitted), _count_tests(fitted)))
+        self.inputs = SqlInputs(fitted, dialect, self.scope, options)
+
+    def scoring(self) -> list[str]:
+        options, predictor = self.options, self.fitted.predictor
+        if options.probabilities and self.fitted.schema.target.is_regression:
+            raise RuleTreeError("This model predicts a number, so it has no class probabilities.")
+        kept = [Named(name, [f"{ROW}.{self.dialect.quote(name)}"]) for name in options.key] or None
+        if isinstance(predictor, Ensemble) and not options.rule_id:
+            return self._voting(predictor, kept)
+        if options.rule_id or options.probabilities:
+            return self._with_rules_table(kept)
+        case = rules_case(self.fitted, self.inputs, lambda rule: self.dialect.label(rule.prediction))
+        return self.scope.select(
+            Selection(self.source, kept, self.inputs.steps, [Named(self._prediction(), case)])
+        )
+
+    def routing(self, kept: Sequence[Named] | None, name: str) -> list[str]:
+        """Each row's `kept` columns, and its rule's id as `name`."""
+        case = rules_case(self.fitted, self.inputs, lambda rule: str(rule.id))
+        return self.scope.select(Selection(self.source, kept, self.inputs.steps, [Named(name, case)]))
+
+    def _with_rules_table(self, kept: Sequence[Named] | None) -> list[str]:
+        dialect = self.dialect
+        rule_id, *added = names = [self._free_name("rule_id"), self._prediction(), *self._probabilities()]
+        shown = len(names) - 2
+        rows = [
+            [str(rule.id), dialect.label(rule.prediction), *map(dialect.double, rule.distribution[:shown])]
+            for rule in self.fitted.rules
+        ]
+        matches = f" ON rules.{dialect.quote(rule_id)} = routed.{dialect.quote(rule_id)}"
+        return [
+            "SELECT",
+            *listed([["routed.*"], *([f"rules.{dialect.quote(name)}"] for name in added)]),
+            "FROM (",
+            *indented(self.routing(kept, rule_id)),
+            ") routed",
+            *wrapped("LEFT JOIN ", dialect.constants("rules", names, rows), matches),
+        ]
+
+    def _voting(self, ensemble: Ensemble, kept: Sequence[Named] | None) -> list[str]:
+        steps, scores = sql_ensemble.score_steps(ensemble, self.inputs, self.scope)
+        outputs = [Named(self._prediction(), sql_ensemble.prediction(ensemble, self.dialect, scores))]
+        if self.options.probabilities:
+            more, shares = sql_ensemble.probability_steps(ensemble, self.dialect, self.scope, scores)
+            steps += more
+            outputs += map(Named, self._probabilities(), shares)
+        return self.scope.select(Selection(self.source, kept, [*self.inputs.steps, *steps], outputs))
+
+    def _prediction(self) -> str:
+        wanted = self.options.prediction_column
+        if wanted is None:
+            return self._free_name("prediction")
+        if self.dialect.unused_name(wanted, self.options.key or self._taken) != wanted:
+            raise RuleTreeError(
+                f"The table already has a column {wanted!r}. Give the prediction another name."
+            )
+        self._taken.append(wanted)
+        return wanted
+
+    def _probabilities(self) -> list[str]:
+        """The columns' names. Spark would take `${` for a variable."""
+        classes = self.fitted.schema.target.classes if self.options.probabilities else ()
+        return [self._free_name(f"probability_{label}".replace("${", "$ {")) for label in classes]
+
+    def _free_name(self, wanted: str) -> str:
+        name = self.dialect.unused_name(wanted, self._taken)
+        if name != wanted:
+            way_out = " To choose a name, use --prediction-column." * (wanted == "prediction")
+            warn(f"The name {wanted!r} is taken, so the SQL calls its column {name!r}.{way_out}")
+        self._taken.append(name)
+        return name
+
+
+def _count_tests(fitted: Fitted) -> int:
+    predictor = fitted.predictor
+    if isinstance(predictor, RuleList):
+        return sum(map(len, predictor.rule_conditions))
+    trees = predictor.trees if isinstance(predictor, Ensemble) else (predictor,)
+    return sum(len(tree.leaves) - 1 for tree in trees)

@@ -1,0 +1,105 @@
+"""A model as SQL."""
+
+import re
+from typing import Any
+
+from ruletree.errors import RuleTreeError
+from ruletree.export.plan import heading
+from ruletree.export.sql import ensemble as sql_ensemble
+from ruletree.export.sql.cases import rules_case
+from ruletree.export.sql.inputs import SqlInputs
+from ruletree.export.sql.monitor import monitor_parts
+from ruletree.export.sql.options import SqlOptions
+from ruletree.export.sql.query import Query
+from ruletree.model.ensemble import Ensemble
+from ruletree.model.fitted import Fitted
+from ruletree.notices import warn
+from ruletree.options import refuse_unknown
+from ruletree.render.environment import environment
+from ruletree.sql.dialect import Dialect, get_dialect
+from ruletree.sql.quoting import comment, name_parts
+
+_DBT_SOURCE = "\0"  # no name or literal holds it
+_IDLE_OPTIONS = {
+    "select": {"view"},
+    "dbt": {"view"},
+    "view": set(),
+    "case": {"view", "key", "probabilities", "prediction_column"},
+    "monitor": {"view", "key", "probabilities", "prediction_column", "rule_id"},
+}
+_SHRINK = "Simplify the model at the level 'compact'"
+
+
+def to_sql(fitted: Fitted, dialect: str = "sqlite", table: str = "data", **keywords: Any) -> str:
+    """`keywords` are `SqlOptions`. Only a view ends in a semicolon, so the other shapes can be embedded."""
+    options = SqlOptions.take(keywords)
+    refuse_unknown(keywords, SqlOptions)
+    _refuse_idle_options(options)
+    engine, shape = get_dialect(dialect), options.shape
+    parts: dict[str, Any] = {}
+    if shape == "case":
+        parts["body"] = _bare_case(fitted, engine, options)
+    elif shape == "monitor":
+        parts = monitor_parts(Query(fitted, engine, engine.table(table), options))
+    else:
+        parts["body"] = Query(
+            fitted, engine, _DBT_SOURCE if shape == "dbt" else engine.table(table), options
+        ).scoring()
+    if shape == "view":
+        *schema, name = name_parts(table)
+        default = ".".join(map(engine.quote, [*schema, f"{name}_scored"]))
+        parts["view"] = default if options.view is None else engine.table(options.view)
+    what, *origin = heading(fitted)
+    template = environment().get_template(f"sql/{shape if shape in ('view', 'monitor') else 'plain'}.sql.j2")
+    text = template.render(
+        heading=map(comment, [f"{what} For {engine.title}.", *origin]), q=engine.quote, **parts
+    )
+    _warn_of_limits(fitted, engine, options, text)
+    return _for_dbt(text, table) if shape == "dbt" else text
+
+
+def _refuse_idle_options(options: SqlOptions) -> None:
+    for name in sorted(options.given().keys() & _IDLE_OPTIONS[options.shape]):
+        raise RuleTreeError(f"The option {name} does nothing in the shape {options.shape!r}. Leave it out.")
+
+
+def _bare_case(fitted: Fitted, dialect: Dialect, options: SqlOptions) -> list[str]:
+    inputs, predictor = SqlInputs(fitted, dialect, None, options), fitted.predictor
+    if isinstance(predictor, Ensemble) and not options.rule_id:
+        if len(predictor.trees) > dialect.most_terms:
+            warn(
+                f"{dialect.title} may not manage one sum of {len(predictor.trees):,} trees. "
+                "Use the shape 'select'."
+            )
+        return sql_ensemble.prediction(predictor, dialect, sql_ensemble.whole_scores(predictor, inputs))
+    return rules_case(
+        fitted, inputs, lambda rule: dialect.label(rule.id if options.rule_id else rule.prediction)
+    )
+
+
+def _for_dbt(text: str, table: str) -> str:
+    """dbt runs the file as a template, which users' text must not take part in."""
+    parts = name_parts(table)[-2:]
+    source = f"{{{{ {'source' if len(parts) == 2 else 'ref'}({', '.join(map(repr, parts))}) }}}}"
+    return re.sub(r"\{(?=[{%#])", "{{ '{' }}", text).replace(_DBT_SOURCE, source)
+
+
+def _warn_of_limits(fitted: Fitted, dialect: Dialect, options: SqlOptions, text: str) -> None:
+    predictor = fitted.predictor
+    members = predictor.trees if isinstance(predictor, Ensemble) else (predictor,)
+    rules = [len(member.rule_labels) for member in members]
+    columns = len(predictor.used_columns) + options.probabilities * fitted.schema.target.outputs + 1
+    sizes = [
+        (len(text.encode()), dialect.most_bytes, "bytes"),
+        (max(rules, default=0), dialect.most_branches, "branches in one CASE"),
+        # Each branch has at least a column, a value and an answer.
+        (
+            3 * sum(rules[: dialect.most_terms]),
+            dialect.most_constants,
+            "names and constants in one expression",
+        ),
+        (columns, dialect.most_columns, "columns"),
+    ]
+    for size, limit, what in sizes:
+        if limit is not None and size > limit:
+            warn(f"The SQL has up to {size:,} {what}, and {dialect.title} takes {limit:,}. {_SHRINK}.")

@@ -1,0 +1,213 @@
+"""One growth in memory. Near the root, threads share a node's columns; below, each finishes subtrees."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.compiling import runner
+from ruletree.learn.memory.columns import CELLS_WORTH_THREADS, Columns, class_of, row_of
+from ruletree.learn.memory.node_search import enter_node, search_columns
+from ruletree.learn.memory.partition import (
+    assign_branches,
+    partition_list,
+    summarise_children,
+    weigh_children,
+)
+from ruletree.learn.memory.subtree import grow_subtree
+from ruletree.learn.memory.workspace import SPAN, RowBuffer, Workspace, make_workspace
+from ruletree.learn.plan import Plan
+from ruletree.learn.source import FrontierNode
+from ruletree.learn.splitting.criteria import MSE
+from ruletree.learn.tree_buffer import NO_TABLE, NODE_RECORD, NodeArrays, Split
+from ruletree.model.ensemble_kernels import TEXTBOOK_ROWS
+from ruletree.model.trace import Counts
+from ruletree.threads import map_threads, thread_count
+
+_SUBTREES_PER_THREAD = 2
+
+
+class MemorySearch:
+    """A node's `FrontierNode.rows` is its row buffer and its span there."""
+
+    def __init__(
+        self, plan: Plan, columns: Columns, row_buffer: RowBuffer, weighted: bool, seed: int, jobs: int | None
+    ) -> None:
+        self._plan, self._columns = plan, columns
+        rows = row_buffer.lists.shape[1]
+        self._root = row_buffer, _span(0, rows, 0, weighted, seed)
+        self._cells = rows * len(plan.priority)
+        # Columns are drawn at random only inside the subtree kernel.
+        shared = self._cells > CELLS_WORTH_THREADS and not plan.limits.tried_columns
+        self._threads = thread_count(jobs) if shared else 1
+        self._largest_subtree = rows if self._threads == 1 else rows // (_SUBTREES_PER_THREAD * self._threads)
+        self._spaces = [make_workspace(plan, columns) for _ in range(self._threads)]
+
+    def root(self) -> FrontierNode:
+        row_buffer, span = self._root
+        items, weights = _rows_in(row_buffer, span)
+        if self._plan.limits.criterion != MSE:
+            summary = np.bincount(class_of(items), weights, self._plan.width).astype(np.float64)
+        else:
+            targets = self._columns.targets[row_of(items)]
+            distances, weights = targets - targets[0], np.ones(len(items)) if weights is None else weights
+            offset = np.average(distances, weights=weights)
+            summary = np.array(
+                [weights.sum(), targets[0] + offset, (weights * (distances - offset) ** 2).sum()]
+            )
+        return FrontierNode(summary, 0, self._root)
+
+    def finish(
+        self, frontier: Sequence[FrontierNode], advance: Callable[[float], None]
+    ) -> list[NodeArrays | None]:
+        sizes = [int(frontier_node.rows[1]["size"]) for frontier_node in frontier]
+        small = sorted(
+            (place for place, size in enumerate(sizes) if size <= self._largest_subtree),
+            key=lambda place: -sizes[place],
+        )
+        spaces, lock = list(self._spaces), threading.Lock()
+        levels = min(self._plan.limits.max_depth, max(sizes, default=0).bit_length())
+
+        def finish_one(place: int) -> NodeArrays:
+            with lock:
+                space = spaces.pop()
+            frontier_node, steps = frontier[place], 3 * levels * sizes[place] * len(self._plan.priority)
+            steps *= self._plan.recipe.trees if self._columns.values.shape[1] > TEXTBOOK_ROWS else 1
+            row_buffer, span = frontier_node.rows
+            try:
+                return grow_subtree(
+                    self._plan, self._columns, space, row_buffer, span, frontier_node.summary, steps, advance
+                )
+            finally:
+                spaces.append(space)
+
+        subtrees = dict(zip(small, map_threads(finish_one, small, self._threads), strict=True))
+        return [subtrees.get(place) for place in range(len(frontier))]
+
+    def best_splits(self, frontier: Sequence[FrontierNode], complete: bool) -> list[NDArray[Any]]:
+        return [
+            self._search(frontier_node, complete or self._plan.limits.by_ratio) for frontier_node in frontier
+        ]
+
+    def _search(self, frontier_node: FrontierNode, complete: bool) -> NDArray[Any]:
+        plan, (row_buffer, span), by_row = self._plan, frontier_node.rows, self._enter(frontier_node).by_row
+        best_splits = self._spaces[0].scratch.best_splits.copy()
+        search = runner(search_columns, 4 * span["size"] * len(plan.priority))
+
+        def search_share(thread: int) -> None:
+            space, searched = self._spaces[thread], plan.priority[thread :: self._threads].copy()
+            scratch = space.scratch._replace(best_splits=best_splits)
+            search(
+                plan.limits,
+                plan.layout,
+                self._columns,
+                row_buffer.lists,
+                span,
+                frontier_node.summary,
+                by_row,
+                scratch,
+                space.table,
+                searched,
+                complete,
+            )
+
+        map_threads(search_share, range(self._threads), self._threads)
+        return best_splits
+
+    def counts(self, frontier_node: FrontierNode, column: int) -> Counts:
+        columns = self._columns
+        items, weights = _rows_in(*frontier_node.rows)
+        rows, weights = row_of(items), np.ones(len(items)) if weights is None else weights
+        if columns.list_of[column]:
+            values = columns.values[column][rows]
+            levels = np.unique(values[~np.isnan(values)])
+            codes = np.searchsorted(levels, values)
+        else:
+            levels = columns.levels[columns.level_start[column] : columns.level_start[column + 1]]
+            codes = columns.codes[columns.codes_of[column]][rows].astype(np.int64)
+        cells, width = len(levels) + 1, self._plan.width
+        sums: Any
+        if self._plan.limits.criterion == MSE:
+            distances = columns.targets[rows] - frontier_node.summary[1]
+            sums = np.stack(
+                [np.bincount(codes, weights * distances**power, cells) for power in range(3)], axis=1
+            )
+        else:
+            sums = np.bincount(codes * width + class_of(items), weights, cells * width).reshape(cells, width)
+        present = np.flatnonzero(self._plan.objective.weights(sums[:-1]) > 0)
+        return Counts(levels[present], sums[present], sums[-1])
+
+    def divide(self, frontier: Sequence[FrontierNode], splits: Sequence[Split]) -> list[list[FrontierNode]]:
+        return [
+            self._divide(frontier_node, split) for frontier_node, split in zip(frontier, splits, strict=True)
+        ]
+
+    def _divide(self, frontier_node: FrontierNode, split: Split) -> list[FrontierNode]:
+        (row_buffer, span), (by_row, _, _, child_arrays), branches = (
+            frontier_node.rows,
+            self._enter(frontier_node),
+            split.branches,
+        )
+        start, size, weighted = int(span["start"]), int(span["size"]), bool(span["weighted"])
+        table, table_start = (np.empty(0, np.int32), NO_TABLE) if split.table is None else (split.table, 0)
+        record = np.array(
+            [(split.low, split.high, table_start, 0, split.column, 0, split.missing_branch)], NODE_RECORD
+        )[0]
+        items = row_buffer.lists[0, start : start + size]
+        runner(assign_branches, size)(self._columns, items, record, branches, table, by_row.branches)
+        room, spread = runner(summarise_children, size)(
+            self._plan.limits, self._columns.targets, row_buffer, span, branches, by_row, child_arrays
+        )
+        target, first = (
+            (row_buffer, start) if room <= size else (RowBuffer.with_room(len(row_buffer.lists), room + 1), 0)
+        )
+        partition = runner(partition_list, size * len(row_buffer.lists))
+
+        def partition_share(thread: int) -> None:
+            own = self._spaces[thread].child_arrays._replace(sizes=child_arrays.sizes)
+            for each in range(thread, len(row_buffer.lists) if room else 0, self._threads):
+                partition(
+                    row_buffer.lists[each, start : start + size],
+                    target.lists[each, first:],
+                    branches,
+                    by_row.branches,
+                    own,
+                )
+
+        map_threads(partition_share, range(self._threads), self._threads)
+        if spread or weighted:
+            runner(weigh_children, room)(
+                target.lists[0, first:], target.weights[first:], branches, weighted, by_row, child_arrays
+            )
+
+        children, depth = [], frontier_node.depth + 1
+        for summary, rows in zip(
+            child_arrays.summaries[:branches].copy(), child_arrays.sizes.tolist(), strict=False
+        ):
+            child_span = _span(first, rows, depth, weighted or spread > 0, 0)
+            children.append(FrontierNode(summary, depth, (target, child_span) if rows else None))
+            first += rows
+        return children
+
+    def _enter(self, frontier_node: FrontierNode) -> Workspace:
+        (row_buffer, span), space, criterion = (
+            frontier_node.rows,
+            self._spaces[0],
+            self._plan.limits.criterion,
+        )
+        if span["weighted"] or criterion == MSE:
+            runner(enter_node, span["size"])(
+                criterion, self._columns.targets, row_buffer, span, frontier_node.summary, space.by_row, True
+            )
+        return space
+
+
+def _rows_in(row_buffer: RowBuffer, span: Any) -> tuple[NDArray[np.int64], NDArray[np.float64] | None]:
+    inside = slice(span["start"], span["start"] + span["size"])
+    return row_buffer.lists[0, inside], row_buffer.weights[inside] if span["weighted"] else None
+
+
+def _span(start: int, size: int, depth: int, weighted: bool, seed: int) -> Any:
+    return np.array([(start, size, seed % 2**31, 0, depth, weighted)], SPAN)[0]

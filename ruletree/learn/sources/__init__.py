@@ -1,1 +1,0 @@
-"""Where a node's counts come from."""

@@ -1,0 +1,149 @@
+"""Whether a node is split, and on which column."""
+
+from math import inf, log2
+from typing import Any
+
+import numpy as np
+
+from ruletree.compiling import inlined_kernel, kernel
+from ruletree.learn.plan import SplitParams
+from ruletree.learn.splitting.criteria import MSE, WEIGHT_SLACK, just_above, magnitude_of, n_log_n, weight_of
+from ruletree.model.trace import Stop, Verdict
+
+# Kernels read plain numbers.
+ELIGIBLE, CHOSEN, TIED = int(Verdict.ELIGIBLE), int(Verdict.CHOSEN), int(Verdict.TIED)
+ONE_VALUE, TOO_SMALL = int(Verdict.ONE_VALUE), int(Verdict.TOO_SMALL)
+NO_GAIN, BELOW_AVERAGE = int(Verdict.NO_GAIN), int(Verdict.BELOW_AVERAGE)
+NOT_SIGNIFICANT = int(Verdict.NOT_SIGNIFICANT)
+GO_ON, _EMPTY, _PURE = int(Stop.NONE), int(Stop.EMPTY), int(Stop.PURE)
+_TOO_LIGHT, _TOO_DEEP = int(Stop.TOO_SMALL), int(Stop.DEPTH)
+
+SPREAD = -1
+NO_COLUMN = -1
+_MOST_NEEDED_PER_SIDE = 25.0
+_COLUMN_NAME_SHARE = 0.9
+
+# A column's best split at a node. Its fields mean what `trace.Candidate`'s do.
+SPLIT_RECORD = np.dtype(
+    [
+        ("gain", "f8"),
+        ("penalty", "f8"),
+        ("split_info", "f8"),
+        ("score", "f8"),
+        ("least_side", "f8"),
+        ("low", "f8"),  # the values on each side of a threshold
+        ("high", "f8"),
+        ("span", "f8"),  # from the least known value to the largest
+        ("cuts", "i8"),
+        ("groups", "i4"),  # the branches that have rows
+        ("missing_group", "i4"),  # or SPREAD
+        ("verdict", "i8"),
+    ]
+)
+
+
+@kernel
+def stop_reason(limits: SplitParams, summary: Any, depth: int) -> int:
+    weight = weight_of(limits.criterion, summary, len(summary))
+    if weight <= 0.0:
+        return _EMPTY
+    if _is_pure(limits.criterion, summary):
+        return _PURE
+    if weight < limits.min_split - WEIGHT_SLACK:
+        return _TOO_LIGHT
+    return _TOO_DEEP if depth >= limits.max_depth else GO_ON
+
+
+@inlined_kernel
+def _is_pure(criterion: int, summary: Any) -> bool:
+    if criterion == MSE:
+        return summary[2] <= 0.0
+    classes = 0
+    for label in range(len(summary)):
+        classes += int(summary[label] > 0.0)
+    return classes == 1
+
+
+@inlined_kernel
+def least_side(limits: SplitParams, known_weight: float, classes: int) -> float:
+    """The weight that each side of a threshold needs."""
+    return max(limits.min_leaf, min(_MOST_NEEDED_PER_SIDE, limits.side_share * known_weight / classes))
+
+
+@inlined_kernel
+def record_split(
+    limits: SplitParams, best_split: Any, total_gain: float, branch_logs: float, known: float, missing: float
+) -> None:
+    """Fill in a finding from its gain and its branches' Σ w·log w, both still times the weight."""
+    weight = known + missing
+    best_split["verdict"] = ELIGIBLE
+    best_split["gain"] = max(total_gain, 0.0) / weight
+    if limits.by_ratio:
+        if limits.missing_in_split_info:
+            best_split["split_info"] = (n_log_n(weight) - branch_logs - n_log_n(missing)) / weight
+        else:
+            best_split["split_info"] = (n_log_n(known) - branch_logs) / known
+    score_split(limits, best_split, weight)
+
+
+@inlined_kernel
+def score_split(limits: SplitParams, best_split: Any, weight: float) -> None:
+    """Set the penalty for a threshold's choice among `cuts`, and the score."""
+    penalty = 0.0
+    if limits.penalise_thresholds and best_split["cuts"] > 0:
+        choices = float(best_split["cuts"])
+        if limits.penalise_by_spacing and 0.0 < best_split["span"] < inf:
+            choices = min(choices, best_split["span"] / (best_split["high"] - best_split["low"]))
+        penalty = log2(choices) / weight
+    charge(limits, best_split, penalty)
+
+
+@inlined_kernel
+def charge(limits: SplitParams, best_split: Any, penalty: float) -> None:
+    best_split["penalty"], best_split["score"] = penalty, best_split["gain"] - penalty
+    if limits.by_ratio:
+        best_split["score"] = (
+            best_split["score"] / best_split["split_info"] if best_split["split_info"] > 0.0 else 0.0
+        )
+
+
+@kernel
+def choose(
+    limits: SplitParams, layout: Any, columns: Any, best_splits: Any, summary: Any
+) -> tuple[int, float]:
+    """The winner among `columns`, earlier ones winning ties, and the average gain. Sets each verdict."""
+    weight = weight_of(limits.criterion, summary, len(summary))
+    magnitude = 1.0 if limits.by_test else magnitude_of(limits.criterion, summary) / weight
+    nothing = just_above(0.0, magnitude)
+    total, counted = 0.0, 0
+    for column in columns:
+        best_split = best_splits[column]
+        if best_split["verdict"] == ELIGIBLE:
+            net_gain = best_split["gain"] - best_split["penalty"]
+            fruitless = limits.needs_gain and net_gain <= nothing
+            if fruitless:
+                best_split["verdict"] = NO_GAIN
+            # In C4.5 a category that gains nothing still lowers the average; a threshold does not.
+            if layout[column]["in_average"] and not (fruitless and best_split["cuts"] > 0):
+                total += net_gain
+                counted += 1
+    average = total / counted if counted else inf
+    if limits.average_faded > 0.0 and counted:
+        average += limits.average_faded * (_COLUMN_NAME_SHARE * log2(counted) / weight - average)
+
+    winner, to_beat = NO_COLUMN, -inf
+    for column in columns:
+        best_split = best_splits[column]
+        if best_split["verdict"] == ELIGIBLE:
+            net_gain = just_above(best_split["gain"] - best_split["penalty"], magnitude)
+            if limits.by_ratio and net_gain < average - limits.average_slack:
+                best_split["verdict"] = BELOW_AVERAGE
+            elif best_split["score"] > to_beat:
+                winner, to_beat = column, just_above(best_split["score"], magnitude)
+    if winner != NO_COLUMN:
+        best = best_splits[winner]["score"]
+        for column in columns:
+            best_split = best_splits[column]
+            if best_split["verdict"] == ELIGIBLE and just_above(best_split["score"], magnitude) >= best:
+                best_split["verdict"] = CHOSEN if column == winner else TIED
+    return winner, average

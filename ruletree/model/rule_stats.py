@@ -1,0 +1,46 @@
+"""What each rule did on a table: counts of whole rows, which SQL can recount."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import sqrt
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Z_95 = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True, eq=False)
+class RuleStats:
+    """Per rule: the rows of each class, or the rows with their target's mean and standard deviation."""
+
+    counts: NDArray[np.int64]  # (rules, classes); one column in a regression
+    means: NDArray[np.float64] | None = None  # NaN without rows
+    deviations: NDArray[np.float64] | None = None  # of the sample, as STDDEV_SAMP; NaN below two rows
+
+    @staticmethod
+    def count(rule_of_row: NDArray[np.int32], target: NDArray[Any], rules: int, classes: int) -> RuleStats:
+        """`classes` is 0 for a regression."""
+        if classes:
+            cells = np.bincount(rule_of_row.astype(np.int64) * classes + target, minlength=rules * classes)
+            return RuleStats(cells.reshape(rules, classes))
+        rows = np.bincount(rule_of_row, minlength=rules)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means = np.bincount(rule_of_row, target, rules) / rows
+            squares = np.bincount(rule_of_row, (target - means[rule_of_row]) ** 2, rules)
+            return RuleStats(rows[:, None], means, np.sqrt(np.where(rows > 1, squares / (rows - 1), np.nan)))
+
+    @property
+    def rows(self) -> int:
+        return int(self.counts.sum())
+
+
+def wilson_interval(successes: float, trials: float) -> tuple[float, float]:
+    """The 95% Wilson interval of a share; `trials` must be positive."""
+    share, spread = successes / trials, _Z_95**2 / trials
+    centre = (share + spread / 2) / (1 + spread)
+    half = _Z_95 * sqrt(share * (1 - share) / trials + spread / (4 * trials)) / (1 + spread)
+    return max(0.0, centre - half), min(1.0, centre + half)

@@ -1,0 +1,1 @@
+"""The model file: writing it, and checking all of it on loading."""

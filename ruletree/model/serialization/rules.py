@@ -1,0 +1,105 @@
+"""Rule lists, and the figures of rules, in a model file."""
+
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+
+from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import RuleStats
+from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
+from ruletree.model.serialization.schema import require_thresholds
+from ruletree.model.serialization.trees import require_shares
+from ruletree.model.serialization.validation import number, record, require, typed
+from ruletree.schema import Column, Schema
+
+
+def write_rule_list(rule_list: RuleList) -> dict[str, Any]:
+    parts = (
+        rule_list.rule_conditions,
+        (rule_list.rule_values + 0.0).tolist(),
+        rule_list.rule_labels.tolist(),
+    )
+    rules = [
+        {"if": [_write_condition(each) for each in conditions], "label": label, "value": value}
+        for conditions, value, label in zip(*parts, strict=True)
+    ]
+    return {"any_order": bool(rule_list.any_order), "rules": rules}
+
+
+def _write_condition(condition: Condition) -> dict[str, Any]:
+    fields: dict[str, Any] = {"column": condition.column}
+    if isinstance(condition, CategorySet) or condition.holds_for_no_value:
+        fields["in"] = sorted(map(int, condition.codes)) if isinstance(condition, CategorySet) else []
+    else:
+        bounds = {"above": condition.low, "up_to": condition.high}
+        fields |= {name: float(bound) + 0.0 for name, bound in bounds.items() if abs(bound) < inf}
+    return {**fields, "missing": bool(condition.includes_missing)}
+
+
+def read_rule_list(document: dict[str, Any], schema: Schema) -> RuleList:
+    outputs = schema.target.outputs
+    rules, values, labels = [], [], []
+    for listed in typed(document["rules"], list, "'rules'"):
+        fields = record(listed, "a rule", ("if", "label", "value"))
+        conditions = tuple(_read_condition(each, schema) for each in typed(fields["if"], list, "'if'"))
+        require(len({each.column for each in conditions}) == len(conditions), "a rule tests a column twice")
+        require(0 <= typed(fields["label"], int, "'label'") < outputs, "a rule's class does not exist")
+        require(
+            len(typed(fields["value"], list, "'value'")) == outputs, "a rule's value does not fit the target"
+        )
+        rules.append(conditions)
+        values += fields["value"]
+        labels.append(fields["label"])
+    require(rules and not rules[-1], "the list does not end with a default rule")
+    rule_values = read_numbers(values, "'value'", len(values)).reshape(-1, outputs)
+    require_shares(rule_values, schema)
+    any_order = typed(document["any_order"], bool, "'any_order'")
+    return RuleList(schema, tuple(rules), rule_values, np.array(labels, np.int32), any_order)
+
+
+def _read_condition(value: Any, schema: Schema) -> Condition:
+    fields = record(value, "a condition", ("column", "missing"), ("above", "up_to", "in"))
+    name = typed(fields["column"], str, "a condition's column")
+    require(name in schema.positions, f"a rule tests the unknown column {name!r}")
+    column, missing = schema.columns[schema.positions[name]], typed(fields["missing"], bool, "'missing'")
+    condition = (_read_interval if column.is_ordered else _read_category_set)(fields, column, missing)
+    # Printed rules leave gaps unmentioned where a fill value stands for them.
+    follows_fill = column.fill is None or condition.holds(column.fill) == missing
+    require(follows_fill, f"a rule does not treat gaps in {name!r} as it treats that column's fill")
+    return condition
+
+
+def _read_interval(fields: dict[str, Any], column: Column, missing: bool) -> Condition:
+    if "in" in fields:
+        require(fields["in"] == [] and len(fields) == 3, f"a rule takes {column.name!r} for categories")
+        return Interval(column, inf, inf, missing)
+    low = number(fields["above"], "'above'") if "above" in fields else -inf
+    high = number(fields["up_to"], "'up_to'") if "up_to" in fields else inf
+    require(low < high, f"a rule's range of {column.name!r} is empty")
+    require_thresholds(column, (low, high))
+    return Interval(column, low, high, missing)
+
+
+def _read_category_set(fields: dict[str, Any], column: Column, missing: bool) -> Condition:
+    require("in" in fields and len(fields) == 3, f"a rule takes {column.name!r} for numbers")
+    codes = typed(fields["in"], list, "'in'")
+    known = all(type(code) is int and 0 <= code < len(column.categories) for code in codes)
+    require(known, f"a rule tests a category that {column.name!r} does not have")
+    return CategorySet(column, frozenset(codes), missing)
+
+
+def write_rule_stats(figures: RuleStats, packed: bool) -> dict[str, Any]:
+    arrays = {"counts": figures.counts, "means": figures.means, "deviations": figures.deviations}
+    return {name: write_array(array, packed) for name, array in arrays.items() if array is not None}
+
+
+def read_rule_stats(value: Any, schema: Schema, rules: int) -> RuleStats:
+    spread = ("means", "deviations") if schema.target.is_regression else ()
+    fields = record(value, "'figures'", ("counts", *spread))
+    counts = read_whole(fields["counts"], "'counts'", rules * schema.target.outputs)
+    require(counts.min() >= 0 and counts.sum(dtype=float) < 2**53, "a count of rows is negative or too large")
+    return RuleStats(
+        counts.reshape(rules, -1), *(read_numbers(fields[name], repr(name), rules, nan) for name in spread)
+    )

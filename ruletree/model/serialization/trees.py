@@ -1,0 +1,139 @@
+"""Trees and ensembles in a model file."""
+
+from math import inf
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree import limits
+from ruletree.errors import RuleTreeError
+from ruletree.model.builder import Nodes, build_tree
+from ruletree.model.ensemble import Ensemble, Link
+from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
+from ruletree.model.serialization.schema import require_count, require_thresholds
+from ruletree.model.serialization.validation import Damage, record, require, typed
+from ruletree.model.tree import LEAF, Tree
+from ruletree.schema import Kind, Schema
+
+_ARRAYS = ("parent", "column", "upper", "takes_gaps", "table", "value", "weight", "label")
+
+
+def write_tree(tree: Tree, packed: bool) -> dict[str, Any]:
+    takes_missing = np.zeros(len(tree), np.int8)
+    takes_missing[tree.missing_child[tree.column != LEAF]] = 1
+    arrays: tuple[NDArray[Any], ...] = (
+        tree.parent,
+        tree.column,
+        tree.upper,
+        takes_missing,
+        tree.table,
+        tree.value,
+        tree.weight,
+        tree.label,
+    )
+    return {name: write_array(array, packed) for name, array in zip(_ARRAYS, arrays, strict=True)}
+
+
+def write_ensemble(ensemble: Ensemble, packed: bool) -> dict[str, Any]:
+    return {
+        "link": ensemble.link.value,
+        "base": write_array(ensemble.base, packed=False),
+        "trees": [write_tree(tree, packed) for tree in ensemble.trees],
+    }
+
+
+def read_tree(document: dict[str, Any], schema: Schema) -> Tree:
+    tree = _TreeReader(schema).read(document["tree"])
+    require_shares(tree.rule_values, schema)
+    return tree
+
+
+def require_shares(values: NDArray[np.float64], schema: Schema) -> None:
+    """In a classification, each rule's value must be a distribution over the classes."""
+    if not schema.target.is_regression:
+        are_shares = ((values >= 0) & (values < 2)).all() and np.allclose(values.sum(axis=1), 1)
+        require(are_shares, "a rule's class shares do not add up to 1")
+
+
+def read_ensemble(document: dict[str, Any], schema: Schema) -> Ensemble:
+    links = (Link.IDENTITY, Link.EXP) if schema.target.is_regression else (Link.SHARE, Link.SOFTMAX)
+    require(document["link"] in links, f"'link' must be {links[0].value!r} or {links[1].value!r}")
+    listed = typed(document["trees"], list, "'trees'")
+    require(listed, "the ensemble has no trees")
+    require_count(len(listed), limits.TREES, "trees")
+    base = read_numbers(document["base"], "'base'", schema.target.outputs)
+    ensemble = Ensemble(schema, tuple(map(_TreeReader(schema).read, listed)), base, Link(document["link"]))
+    require_sound_votes(ensemble)
+    return ensemble
+
+
+def require_sound_votes(ensemble: Ensemble) -> None:
+    """No row's scores may overflow, or leave nothing to share out."""
+    votes = [ensemble.base[None], *(tree.rule_values for tree in ensemble.trees)]
+    require(sum(float(np.abs(each).max()) for each in votes) < 1e300, "its scores are too large")
+    if ensemble.link is Link.SHARE:
+        require(all(each.min() >= 0 for each in votes), "a vote is negative")
+        require(any(each.sum(axis=1).min() > 0 for each in votes), "a row could get no vote")
+
+
+class _TreeReader:
+    """Reads the trees of one model, and counts their nodes against the limit."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._nodes = 0
+        # The entry after the last column's serves LEAF.
+        self._widths = np.array([len(column.categories) for column in schema.columns] + [0])
+        self._is_date = np.array(
+            [each.kind in (Kind.DATE, Kind.TIMESTAMP) for each in schema.columns] + [False]
+        )
+        self._is_void = np.array(
+            [not (each.is_ordered or each.categories) for each in schema.columns] + [False]
+        )
+
+    def read(self, value: Any) -> Tree:
+        nodes = self._read_nodes(record(value, "a tree", _ARRAYS))
+        try:
+            tree = build_tree(self._schema, nodes)
+        except RuleTreeError as error:
+            raise Damage(f"{str(error)[0].lower()}{str(error)[1:].rstrip('.')}") from None
+        in_order = np.array_equal(tree.parent, nodes.parent)
+        require(in_order, "a tree's nodes are not in preorder, or hang below a leaf")
+        require(
+            np.array_equal(tree.missing_child, nodes.missing_child),
+            "gaps do not go where their column's fill does",
+        )
+        require(tree.weight.min() >= 0, "a weight is negative")
+        for column in np.unique(tree.column[self._is_date[tree.column]]):
+            below = tree.column[tree.parent[1:]] == column
+            require_thresholds(self._schema.columns[column], tree.upper[1:][below])
+        return tree
+
+    def _read_nodes(self, fields: dict[str, Any]) -> Nodes:
+        parent = read_whole(fields["parent"], "'parent'")
+        count, outputs = len(parent), self._schema.target.outputs
+        self._nodes += count
+        require_count(self._nodes, limits.NODES, "nodes or more")
+        require(count and parent.min() >= -1 and parent.max() < count, "a node's parent does not exist")
+        column = read_whole(fields["column"], "'column'", count)
+        known = column.min() >= LEAF and column.max() < len(self._schema.columns)
+        require(known and not self._is_void[column].any(), "a tree tests a column that does not exist")
+        takers = np.flatnonzero(read_whole(fields["takes_gaps"], "'takes_gaps'", count))
+        require(len(takers) == np.count_nonzero(column != LEAF), "each test needs one branch that takes gaps")
+        missing_child = np.full(count, -1)
+        missing_child[parent[takers]] = takers
+        label = read_whole(fields["label"], "'label'", count)
+        require(label.min() >= 0 and label.max() < outputs, "a tree predicts a class that does not exist")
+        width = self._widths[column]
+        return Nodes(
+            parent=parent,
+            column=column,
+            upper=read_numbers(fields["upper"], "'upper'", count, null=inf),
+            missing_child=missing_child,
+            table_start=np.cumsum(width) - width,
+            table=read_whole(fields["table"], "'table'", int(width.sum())),
+            value=read_numbers(fields["value"], "'value'", count * outputs).reshape(count, outputs),
+            weight=read_numbers(fields["weight"], "'weight'", count),
+            label=label,
+        )

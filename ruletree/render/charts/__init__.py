@@ -1,0 +1,1 @@
+"""Charts: described as data, and drawn on demand."""

@@ -1,0 +1,1 @@
+"""Diagrams of models, as DOT, Mermaid and pictures."""

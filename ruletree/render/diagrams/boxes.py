@@ -1,0 +1,147 @@
+"""A diagram as boxes and arrows, and what each kind of box says. DOT and Mermaid only print these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.document import say
+from ruletree.model.ensemble import Ensemble, Link
+from ruletree.model.fitted import Fitted
+from ruletree.render import i18n, palette
+from ruletree.render.diagrams.labels import visible
+
+_MOST_VOTES = 3
+
+
+@dataclass(frozen=True)
+class Box:
+    title: tuple[str, ...]
+    details: tuple[str, ...] = ()
+    colour: str | None = None  # of an answer
+    shares: tuple[float, ...] = ()  # of the classes, in the legend's order
+    folded: bool = False  # it stands for what is not drawn
+
+
+@dataclass(frozen=True)
+class Arrow:
+    """The arrow into a box, from the box at `start`."""
+
+    start: int
+    lines: tuple[str, ...] = ()
+    level: bool = False  # both ends are side by side
+
+
+@dataclass
+class Diagram:
+    boxes: list[Box] = field(default_factory=list)
+    arrows: dict[int, Arrow] = field(default_factory=dict)
+    highlighted: set[int] = field(default_factory=set)
+    is_chain: bool = False
+    sideways: bool = False
+    subject: str = ""
+    legend: tuple[tuple[str, str], ...] = ()  # each class, with its colour
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, box: Box, arrow: Arrow | None = None, highlighted: bool = False) -> int:
+        position = len(self.boxes)
+        self.boxes.append(box)
+        if arrow is not None:
+            self.arrows[position] = arrow
+        if highlighted:
+            self.highlighted.add(position)
+        return position
+
+
+class Boxes:
+    """Makes the boxes of one model, in one language. Rules are given by their positions."""
+
+    def __init__(self, fitted: Fitted, language: str, numbered: bool) -> None:
+        # Leaves are rules, with ids, unless the rules that readers see are other ones.
+        self.ends = "rules" if numbered and not isinstance(fitted.predictor, Ensemble) else "leaves"
+        self.words = i18n.words(language)
+        self._fitted, self._language = fitted, language
+        self._classes = [visible(str(label)) for label in fitted.schema.target.classes]
+        self._rows = fitted.figures.rows if fitted.figures else 0
+        self._has_legend = self._rows > 0 and 1 < len(self._classes) <= len(palette.CLASS_COLOURS)
+        if not self._classes and not isinstance(fitted.predictor, Ensemble):
+            self._span = float(fitted.ruled.rule_values.min()), float(fitted.ruled.rule_values.max())
+
+    def say(self, key: str, **arguments: str | int) -> str:
+        return i18n.plain(say(f"diagram.{key}", **arguments), self._language)
+
+    def empty_diagram(self) -> Diagram:
+        legend = tuple(zip(self._classes, palette.CLASS_COLOURS, strict=False)) if self._has_legend else ()
+        return Diagram(
+            subject=self.say("subject", target=visible(self._fitted.schema.target.name)), legend=legend
+        )
+
+    def test(self, title: tuple[str, ...], rules: slice) -> Box:
+        """A test, with the rows of the rules below it."""
+        if not self._rows:
+            return Box(title)
+        counts = self._counts(rules)
+        by_class = [" / ".join(f"{count:,}" for count in counts)] if self._has_legend else []
+        return Box(title, (self._coverage(counts), *by_class), shares=self._shares(counts))
+
+    def folded(self, title: str, hidden: int, rules: slice | NDArray[np.int64]) -> Box:
+        """What stands for `hidden` rules that are not drawn."""
+        key = f"hidden_{self.ends}"
+        if not self._rows:
+            return Box((title,), (self.say(key, count=hidden),), folded=True)
+        counts = self._counts(rules)
+        details = (self._coverage(counts), self.say(key, count=hidden))
+        return Box((title,), details, shares=self._shares(counts), folded=True)
+
+    def answer(self, rule: int) -> Box:
+        ruled, figures = self._fitted.ruled, self._fitted.figures
+        label, value = int(ruled.rule_labels[rule]), float(ruled.rule_values[rule, 0])
+        title = self._classes[label] if self._classes else _rounded(value)
+        colour = palette.class_colour(label) if self._classes else palette.number_colour(value, *self._span)
+        if figures is None or not self._rows:
+            return Box((title,), colour=colour)
+        counts = figures.counts[rule].tolist()
+        coverage = self._coverage(counts)
+        details = [
+            self.say("rule", id=str(rule + 1), coverage=coverage) if self.ends == "rules" else coverage
+        ]
+        if self._classes and sum(counts):
+            details.append(
+                self.say("correct", rows=counts[label], share=_percent(counts[label] / sum(counts)))
+            )
+        elif figures.deviations is not None and not np.isnan(figures.deviations[rule]):
+            details.append(self.say("deviation", value=_rounded(float(figures.deviations[rule]), 3)))
+        return Box((title,), tuple(details), colour, self._shares(counts))
+
+    def vote(self, votes: NDArray[np.float64], link: Link) -> Box:
+        """A leaf of an ensemble's tree: what it adds to the scores."""
+        if not self._classes:
+            return Box((f"{votes[0]:+.4g}",), colour=palette.NEUTRAL)
+        ranked = np.argsort(-np.abs(votes), kind="stable")[:_MOST_VOTES].tolist()
+        lines = [f"{self._classes[each]} {votes[each]:+.3g}" for each in ranked if votes[each]] or ["0"]
+        favours_one = votes.max() > 0 or (link is Link.SOFTMAX and len(votes) == 2 and votes.any())
+        colour = palette.class_colour(int(votes.argmax())) if favours_one else palette.NEUTRAL
+        return Box((lines[0],), tuple(lines[1:]), colour)
+
+    def _counts(self, rules: slice | NDArray[np.int64]) -> list[int]:
+        assert self._fitted.figures is not None
+        return self._fitted.figures.counts[rules].sum(axis=0).tolist()
+
+    def _coverage(self, counts: Sequence[int]) -> str:
+        return self.say("rows", count=sum(counts), share=_percent(sum(counts) / self._rows))
+
+    def _shares(self, counts: Sequence[int]) -> tuple[float, ...]:
+        rows = sum(counts)
+        return tuple(count / rows for count in counts) if self._has_legend and rows else ()
+
+
+def _percent(share: float) -> str:
+    """Only all reads as 100%, and only none as 0%."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
+
+
+def _rounded(value: float, digits: int = 5) -> str:
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"

@@ -1,0 +1,93 @@
+"""What a person must know to follow printed rules by hand and get the model's answer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ruletree.conditions import quote_if_ambiguous
+from ruletree.document import Inline, Joined, Message, say
+from ruletree.model.rule_list import RuleList
+from ruletree.model.tree import Tree
+from ruletree.schema import Column, Kind
+
+_SHARES = ("accuracy", "agreement", "fidelity")
+
+
+def order_of(predictor: Tree | RuleList) -> str:
+    """One of "disjoint", "ordered" and "any_order"."""
+    if isinstance(predictor, Tree):
+        return "disjoint"
+    return "any_order" if predictor.any_order else "ordered"
+
+
+def order_note(predictor: Tree | RuleList) -> Message:
+    return say(f"rules.order.{order_of(predictor)}")
+
+
+def value_notes(predictor: Tree | RuleList) -> list[Message]:
+    """How to read gaps, unknown categories and dates, in the columns that the rules use."""
+    return value_notes_for([predictor.schema.columns[position] for position in predictor.used_columns])
+
+
+def value_notes_for(columns: Sequence[Column]) -> list[Message]:
+    notes = []
+    if with_missing := [column for column in columns if column.has_missing]:
+        notes.append(say("rules.reading.gaps", columns=_names(with_missing)))
+    fills = [
+        f"{quote_if_ambiguous(column.name)} = {quote_if_ambiguous(column.show(column.fill))}"
+        for column in columns
+        if column.fill is not None
+    ]
+    if fills:
+        notes.append(say("rules.reading.fills", fills=_clauses(fills)))
+    lists = [
+        f"{quote_if_ambiguous(column.name)} {{{', '.join(map(quote_if_ambiguous, column.categories))}}}"
+        for column in columns
+        if column.kind in (Kind.TEXT, Kind.CODE)
+    ]
+    if lists:
+        notes.append(say("rules.reading.categories", lists=_clauses(lists)))
+    if dates := [column for column in columns if column.kind is Kind.DATE]:
+        notes.append(say("rules.reading.dates", columns=_names(dates)))
+    return notes
+
+
+def change_notes(origin: Mapping[str, Any]) -> list[Message]:
+    """What a simplification changed. The origin may come from a file, so it may hold anything."""
+    summary = origin.get("simplified")
+    if not isinstance(summary, dict):
+        return []
+    shown: dict[str, Inline] = {
+        name: value if isinstance(value, int) else format(value, ".1%" if name.startswith(_SHARES) else ".4g")
+        for name, value in summary.items()
+        if isinstance(value, int | float)
+    }
+    is_compact, is_regression = summary.get("level") == "compact", "rms_difference" in shown
+    has_truth = "accuracy" in shown or "rmse" in shown
+    wanted = {
+        "size": (True, "rules_before", "conditions_before"),
+        "exact": (not is_compact,),
+        "accuracy": (is_compact, "rows", "accuracy", "accuracy_before", "agreement"),
+        "rmse": (is_compact, "rows", "rmse", "rmse_before", "rms_difference"),
+        "no_truth": (is_compact and not has_truth,),
+        "fidelity": (not is_regression, "fidelity", "unseen_rows"),
+        "number_fidelity": (is_regression, "fidelity", "unseen_rows", "unseen_rms_difference"),
+        "no_fidelity": (bool(summary.get("imitates")) and "fidelity" not in shown,),
+    }
+    notes = [
+        say(f"rules.changes.{key}", **shown)
+        for key, (applies, *needed) in wanted.items()
+        if applies and all(name in shown for name in needed)
+    ]
+    if isinstance(lost := summary.get("classes_never_predicted"), list):
+        notes.append(
+            say("rules.changes.lost", classes=Joined([quote_if_ambiguous(str(each)) for each in lost]))
+        )
+    return notes
+
+
+def _names(columns: Sequence[Column]) -> Inline:
+    return Joined([quote_if_ambiguous(column.name) for column in columns])
+
+
+def _clauses(clauses: Sequence[str]) -> Inline:
+    return Joined([piece for clause in clauses for piece in (say("rules.reading.separator"), clause)][1:], "")

@@ -1,0 +1,111 @@
+"""Rules for programs and spreadsheets: as records, CSV and JSON."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from math import inf
+from typing import Any
+
+from ruletree.conditions import CategorySet, Condition, conjunction_text
+from ruletree.document import say
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule import Rule, list_rules
+from ruletree.model.rule_stats import RuleStats
+from ruletree.render.escaping import spreadsheet
+from ruletree.render.i18n import plain, words
+from ruletree.render.rules.notes import order_note, order_of, value_notes
+from ruletree.schema import Column, Kind
+
+
+def rule_records(
+    fitted: Fitted, language: str = "en", held_out: RuleStats | None = None
+) -> list[dict[str, Any]]:
+    """One flat record per rule. An undefined figure is None. `held_out` adds a second set of figures."""
+    wording, is_regression = words(language), fitted.schema.target.is_regression
+    otherwise = wording.always if len(fitted.rules) == 1 else plain(say("rules.otherwise"), language)
+    records = [
+        {
+            "id": rule.id,
+            "conditions": conjunction_text(rule.conditions, wording) if rule.conditions else otherwise,
+            "prediction": rule.prediction,
+            **_figures(rule, is_regression),
+        }
+        for rule in fitted.rules
+    ]
+    if held_out is not None:
+        for record, rule in zip(records, list_rules(fitted.ruled, held_out), strict=True):
+            record |= {f"held_out_{name}": value for name, value in _figures(rule, is_regression).items()}
+    return records
+
+
+def rules_csv(fitted: Fitted, language: str = "en", held_out: RuleStats | None = None) -> str:
+    """A CSV has no place for a heading, so the first row's last cell says how to read the rules."""
+    records = rule_records(fitted, language, held_out)
+    records[0]["how_to_read"] = " ".join(_notes(fitted, language))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, records[0], lineterminator="\n")
+    writer.writeheader()
+    for record in records:
+        writer.writerow(
+            {name: spreadsheet(cell) if isinstance(cell, str) else cell for name, cell in record.items()}
+        )
+    return text.getvalue()
+
+
+def rules_json(fitted: Fitted, language: str = "en") -> str:
+    target, columns = fitted.schema.target, fitted.schema.columns
+    rules = [
+        {
+            **record,
+            "conditions": [_condition(condition) for condition in rule.conditions],
+            "text": record["conditions"],
+            **({} if target.is_regression else {"distribution": rule.distribution}),
+        }
+        for rule, record in zip(fitted.rules, rule_records(fitted, language), strict=True)
+    ]
+    document = {
+        "target": target.name,
+        "classes": target.classes,
+        "order": order_of(fitted.ruled),
+        "how_to_read": _notes(fitted, language),
+        "columns": [_column(columns[position]) for position in fitted.ruled.used_columns],
+        "rows": None if fitted.figures is None else fitted.figures.rows,
+        "rules": rules,
+    }
+    return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+
+
+def _notes(fitted: Fitted, language: str) -> Sequence[str]:
+    return [plain(note, language) for note in (order_note(fitted.ruled), *value_notes(fitted.ruled))]
+
+
+def _figures(rule: Rule, is_regression: bool) -> dict[str, Any]:
+    counted = {"covered": rule.covered, "support": rule.support}
+    if is_regression:
+        return {**counted, "mean": rule.mean, "std": rule.std}
+    low, high = rule.interval or (None, None)
+    quality = {"correct": rule.correct, "confidence": rule.confidence, "lift": rule.lift}
+    return {**counted, **quality, "confidence_low": low, "confidence_high": high}
+
+
+def _value(column: Column, encoded: float) -> float | str:
+    return encoded if column.kind is Kind.NUMBER else column.show(encoded)
+
+
+def _column(column: Column) -> dict[str, Any]:
+    fill = None if column.fill is None else _value(column, column.fill)
+    described = {"name": column.name, "kind": column.kind, "fill": fill}
+    return described if column.is_ordered else {**described, "categories": column.categories}
+
+
+def _condition(condition: Condition) -> dict[str, Any]:
+    test: dict[str, Any]
+    if isinstance(condition, CategorySet):
+        test = {"in": condition.values}
+    elif condition.holds_for_no_value:
+        test = {"in": []}
+    else:
+        bounds = {"above": condition.low, "up_to": condition.high}
+        test = {name: _value(condition.field, bound) for name, bound in bounds.items() if abs(bound) < inf}
+    return {"column": condition.column, **test, "missing": bool(condition.includes_missing)}

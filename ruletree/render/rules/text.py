@@ -1,0 +1,102 @@
+"""Rules for people: as plain text and as Markdown."""
+
+from ruletree.conditions import conjunction_text, quote_if_ambiguous
+from ruletree.document import Bullets, Conjunction, Document, Inline, Message, Paragraph, TableBlock, say
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule import Rule
+from ruletree.model.rule_list import RuleList
+from ruletree.render.escaping import printable
+from ruletree.render.i18n import catalogue
+from ruletree.render.rules.notes import change_notes, order_note, value_notes
+from ruletree.schema import Label, number_text
+
+_UNDEFINED = "-"
+_CLASS_FIGURES = ("covered", "support", "correct", "confidence", "interval", "lift")
+_NUMBER_FIGURES = ("covered", "support", "mean", "std")
+
+
+def rules_text(fitted: Fitted, language: str = "en") -> str:
+    wording, rules = catalogue(language), fitted.rules
+    target, width = quote_if_ambiguous(fitted.schema.target.name), len(str(len(rules)))
+    kind = "number" if fitted.schema.target.is_regression else "class"
+    lines = [wording.plain(say("rules.heading", title=_title(fitted), size=_size(fitted)))]
+    lines += [wording.plain(order_note(fitted.ruled)), ""]
+    for rule in rules:
+        form = "rule" if rule.conditions else "default" if _is_default(fitted, rule) else "only"
+        conditions, answer = conjunction_text(rule.conditions, wording.words), answer_text(rule.prediction)
+        statement = say(f"rules.{form}", conditions=conditions, target=target, answer=answer)
+        lines.append(f"{rule.id:>{width}}. {wording.plain(statement)}")
+        if rule.covered is not None:
+            figures = say(f"rules.{kind}_figures" if rule.covered else "rules.no_rows", **_figures(rule))
+            lines.append(f"{'':{width + 4}}{wording.plain(figures)}")
+    if notes := _notes(fitted):
+        lines += ["", *map(wording.plain, notes)]
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def rules_markdown(fitted: Fitted, language: str = "en") -> str:
+    from ruletree.render.documents.markdown import to_markdown
+
+    return to_markdown(rules_document(fitted), language)
+
+
+def rules_document(fitted: Fitted) -> Document:
+    """The rules as one table, with how to read it."""
+    figures = _NUMBER_FIGURES if fitted.schema.target.is_regression else _CLASS_FIGURES
+    shown = () if fitted.figures is None else figures
+    header: list[Inline] = [say("rules.column.id"), say("rules.column.conditions"), fitted.schema.target.name]
+    rows: list[list[Inline]] = [
+        [
+            str(rule.id),
+            say("rules.otherwise") if _is_default(fitted, rule) else Conjunction(rule.conditions),
+            answer_text(rule.prediction),
+            *map(_figures(rule).__getitem__, shown),
+        ]
+        for rule in fitted.rules
+    ]
+    table = TableBlock(
+        [*header, *(say(f"rules.column.{name}") for name in shown)], rows, "rwl" + "r" * len(shown)
+    )
+    notes = [Bullets(found)] if (found := _notes(fitted)) else []
+    return Document(_title(fitted), [Paragraph(order_note(fitted.ruled)), table, *notes], _size(fitted))
+
+
+def answer_text(prediction: Label) -> str:
+    """A number is printed in full: rounded, it would not be the model's answer."""
+    return number_text(prediction) if isinstance(prediction, float) else quote_if_ambiguous(str(prediction))
+
+
+def _is_default(fitted: Fitted, rule: Rule) -> bool:
+    return isinstance(fitted.predictor, RuleList) and rule.id > 1 and not rule.conditions
+
+
+def _title(fitted: Fitted) -> Message:
+    return say("rules.title", target=fitted.schema.target.name)
+
+
+def _size(fitted: Fitted) -> Message:
+    return say(
+        "rules.size", rules=len(fitted.rules), conditions=sum(len(rule.conditions) for rule in fitted.rules)
+    )
+
+
+def _notes(fitted: Fitted) -> list[Message]:
+    counted = [] if fitted.figures is None else [say("rules.counted", rows=fitted.figures.rows)]
+    return [*value_notes(fitted.ruled), *counted, *change_notes(fitted.origin)]
+
+
+def _figures(rule: Rule) -> dict[str, Inline]:
+    def shown(value: float | None, style: str) -> str:
+        return _UNDEFINED if value is None else format(value, style)
+
+    low, high = (shown(bound, ".1%") for bound in rule.interval or (None, None))
+    return {
+        "covered": rule.covered or 0,
+        "support": shown(rule.support, ".1%"),
+        "correct": rule.correct or 0,
+        "confidence": shown(rule.confidence, ".1%"),
+        "interval": say("rules.span", low=low, high=high) if rule.interval else _UNDEFINED,
+        "lift": shown(rule.lift, ".2f"),
+        "mean": shown(rule.mean, ".6g"),
+        "std": shown(rule.std, ".6g"),
+    }

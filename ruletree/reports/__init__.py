@@ -1,0 +1,1 @@
+"""Audits, derivations and comparisons, each built as a Document."""

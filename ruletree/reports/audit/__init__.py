@@ -1,0 +1,1 @@
+"""The audit: evidence is gathered (`run`), then judged (`findings`), then worded (`sections`)."""

@@ -1,0 +1,48 @@
+"""The files that go with the report."""
+
+from ruletree.export.python.module import to_python
+from ruletree.export.sql.statement import to_sql
+from ruletree.model.fitted import Fitted
+from ruletree.model.serialization import model_file
+from ruletree.render.diagrams.dot import to_dot
+from ruletree.render.diagrams.images import draw
+from ruletree.render.rules.records import rules_csv
+from ruletree.reports.audit.evidence.base import Evidence, Subject
+from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
+from ruletree.reports.audit.settings import AuditOptions
+
+OPTIONAL = ("report.pdf", "surrogate.json", "surrogate.sql", "held_out_rows.csv")
+
+
+def exports(subject: Subject, asked: AuditOptions) -> dict[str, str]:
+    """What is deployed, and so is verified and fingerprinted."""
+    files = {
+        "model.json": model_file.dumps(subject.fitted),
+        "classifier.sql": to_sql(subject.fitted, asked.dialect, asked.table),
+        "classifier.py": to_python(subject.fitted),
+    }
+    if subject.is_imitated:
+        files["surrogate.json"] = model_file.dumps(subject.rules)
+        files["surrogate.sql"] = to_sql(subject.rules, asked.dialect, asked.table, rule_id=True)
+    return files
+
+
+def companions(evidence: Evidence, asked: AuditOptions) -> dict[str, str | bytes]:
+    """What is read: the rules, the diagram, and which rows were held out."""
+    subject, figures = evidence.subject, evidence.rule_figures
+    measured = Fitted(subject.rules.predictor, figures.get(TRAINING))
+    dot = to_dot(evidence.drawn, language=asked.lang, numbered=evidence.drawn is subject.rules)
+    files: dict[str, str | bytes] = {
+        "rules.csv": rules_csv(measured, asked.lang, held_out=figures.get(HELD_OUT)),
+        "tree.dot": dot,
+        **{f"tree.{kind}": draw(dot, kind) for kind in ("svg", "png", "pdf")},
+    }
+    held = subject.held
+    if (
+        subject.split is HoldoutKind.RANDOM
+        and held
+        and held.counter is None
+        and held.dataset.rows is not None
+    ):
+        files["held_out_rows.csv"] = "".join(f"{row}\n" for row in ("row", *(held.dataset.rows + 1).tolist()))
+    return files

@@ -1,0 +1,139 @@
+"""What is audited, and what was found out about it. Nothing here is a judgement or a row of data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ruletree.data.infer.column_roles import Reason
+from ruletree.learn.selection.cross_validation import CrossValidation
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule_stats import RuleStats
+from ruletree.model.trace import Trace
+from ruletree.options import Options
+from ruletree.reports.audit.evidence.exports import ExportCheck
+from ruletree.reports.audit.evidence.groups import Grouping, Outcome
+from ruletree.reports.audit.evidence.leakage import Powers, Repeats
+from ruletree.reports.audit.evidence.performance import Calibration, Importance, Performance
+from ruletree.reports.audit.evidence.profile import Profile
+from ruletree.reports.audit.evidence.reasons import SampleDecision
+from ruletree.reports.audit.evidence.stability import Roots, Shift
+from ruletree.reports.audit.holdout import DataPart, HoldoutKind
+from ruletree.reports.audit.metrics import Share
+
+
+@dataclass(frozen=True)
+class TableInfo:
+    """A table that was read. `role` is "data" or "test"; `name` is None for one that came from memory."""
+
+    role: str
+    name: str | None
+    rows: int
+    unusable_rows: int
+    sha256: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """At least one of `training` and `held` is there."""
+
+    fitted: Fitted  # what is shipped
+    rules: Fitted  # the same or, for an ensemble, compact rules that imitate it
+    source_model: Fitted  # the tree or ensemble that `rules` were made from, or else the same again
+    options: Options
+    existing: bool  # the model was given, not learned here
+    split: HoldoutKind
+    training: DataPart | None
+    held: DataPart | None
+    sources: Sequence[TableInfo]
+    left_out: Mapping[str, str] = field(default_factory=dict)  # each column's reason
+    identifiers: Sequence[str] = ()  # columns that look like one, left out or not
+    comparison: CrossValidation | None = None
+    trace: Trace | None = None
+
+    @property
+    def parts(self) -> list[DataPart]:
+        return [part for part in (self.training, self.held) if part is not None]
+
+    @property
+    def is_imitated(self) -> bool:
+        """Whether the rules only stand in for what is shipped."""
+        return self.rules is not self.fitted
+
+    @property
+    def rows_are_told_apart(self) -> bool:
+        """Whether an identifier shows each held-out row to be another case than any training row."""
+        return self.split is HoldoutKind.RANDOM and Reason.IDENTIFIER in self.left_out.values()
+
+    def learned_with(self, *names: str) -> bool:
+        """Whether the model's own record has any of these options."""
+        return any(self.fitted.origin.get("options", {}).get(name) for name in names)
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    """How closely inexact rules follow the model that they came from: agreement, or R² in a regression."""
+
+    part: str
+    rows: int
+    value: float
+    unseen: bool  # the rules were not made from these rows
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The two mappings are by part. An existing model's own counts may stand in for its training rows."""
+
+    subject: Subject
+    positive: int | None
+    outcome: Outcome | None
+    named: frozenset[str]  # which of "positive" and "favourable" the user chose
+    rule_figures: Mapping[str, RuleStats]
+    performance: Mapping[str, Performance]
+    calibration: Calibration | None
+    importance: Importance
+    profiles: Sequence[Profile]
+    shifts: Sequence[Shift]
+    roots: Roots | None
+    powers: Powers | None
+    repeats: Repeats | None
+    groupings: Sequence[Grouping]
+    cases: Sequence[SampleDecision]
+    fidelity: Fidelity | None
+    exports: Sequence[ExportCheck]
+
+    @property
+    def development(self) -> DataPart:
+        """The training rows, if they are at hand."""
+        return self.subject.parts[0]
+
+    @property
+    def judged(self) -> DataPart:
+        """The held-out rows, if there are any."""
+        return self.subject.parts[-1]
+
+    @property
+    def is_regression(self) -> bool:
+        return self.subject.fitted.schema.target.is_regression
+
+    @property
+    def drawn(self) -> Fitted:
+        """The tree, as long as it gives the answers of the rules; otherwise the rules themselves."""
+        return self.subject.source_model if self.fidelity is None else self.subject.rules
+
+    @cached_property
+    def used(self) -> list[str]:
+        fitted = self.subject.fitted
+        return [fitted.schema.columns[position].name for position in fitted.predictor.used_columns]
+
+    def rules_using(self, column: str) -> tuple[int, ...]:
+        rules = enumerate(self.subject.rules.ruled.rule_conditions, 1)
+        return tuple(rule for rule, conditions in rules if any(each.column == column for each in conditions))
+
+    def precisions(self, part: str) -> list[Share]:
+        labels, counts = (
+            self.subject.rules.ruled.rule_labels.tolist(),
+            self.rule_figures[part].counts.tolist(),
+        )
+        return [Share(line[label], sum(line)) for line, label in zip(counts, labels, strict=True)]

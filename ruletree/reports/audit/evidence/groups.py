@@ -1,0 +1,112 @@
+"""What the model does to the groups of a protected column, and which inputs may stand in for it."""
+
+from dataclasses import dataclass
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.conditions import Interval
+from ruletree.model.fitted import Fitted
+from ruletree.reports.audit.binning import Bins, cross_table
+from ruletree.reports.audit.holdout import DataPart, Protected
+from ruletree.reports.audit.metrics import Association, Share
+from ruletree.schema import Column
+
+RANGES, MOST_GROUPS = 5, 20
+_PROXY_RANGES, _PROXY_CATEGORIES = 10, 1_000
+OTHERS, MISSING = "others", "missing"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What counts as favourable: a class or, in a regression, lying above (or below) `cut`."""
+
+    label: int | None = None
+    cut: float = nan
+    above: bool = True
+
+    def reached(self, answers: NDArray[Any]) -> NDArray[np.bool_]:
+        return answers == self.label if self.label is not None else (answers > self.cut) == self.above
+
+
+@dataclass(frozen=True)
+class Group:
+    """A false positive is a favourable prediction for a row whose outcome was not favourable."""
+
+    name: str  # a category, a range, or with `pooled` OTHERS or MISSING
+    pooled: bool
+    rows: int
+    score: float  # accuracy, or the mean of predicted minus actual
+    favoured: Share | None = None
+    actual: Share | None = None
+    false_positives: Share | None = None
+    false_negatives: Share | None = None
+
+
+@dataclass(frozen=True)
+class Grouping:
+    column: str
+    part: str
+    groups: list[Group]
+    proxy_part: str
+    proxy_rows: int
+    proxies: dict[str, Association]  # every other input, closest first
+
+    def reference(self, fewest_rows: int) -> Group | None:
+        """The group most often favoured, among those that are large enough if there are any."""
+        rated = [group for group in self.groups if group.favoured is not None]
+        rated = [group for group in rated if group.rows >= fewest_rows] or rated
+        return max(rated, key=lambda group: group.favoured.value if group.favoured else 0, default=None)
+
+
+def groupings(
+    fitted: Fitted, development: DataPart, judged: DataPart, outcome: Outcome | None
+) -> list[Grouping]:
+    """Rates come from `judged`; proxies, and the ranges of a number, from `development`."""
+    found = []
+    predicted = judged.predictions(fitted)
+    for known, (column, values) in zip(development.protected, judged.protected, strict=True):
+        bins = Bins.of(column, known.values if column.is_ordered else values, RANGES, MOST_GROUPS)
+        codes, names = bins.codes(values), _names(column, bins)
+        groups = []
+        for code in np.unique(codes).tolist():
+            (name, pooled), inside = names[code], codes == code
+            groups.append(_group(name, pooled, predicted[inside], judged.dataset.target[inside], outcome))
+        proxies = _proxies(known, development)
+        found.append(Grouping(column.name, judged.name, groups, development.name, len(known.values), proxies))
+    return found
+
+
+def _names(column: Column, bins: Bins) -> list[tuple[str, bool]]:
+    if bins.bin_of_category is not None:
+        kept = np.flatnonzero(bins.bin_of_category < bins.count - 2)
+        return [*((column.categories[code], False) for code in kept), (OTHERS, True), (MISSING, True)]
+    assert bins.edges is not None
+    spans = zip([-inf, *bins.edges], [*bins.edges, inf], strict=True)
+    whole = Column(column.name, column.kind, fill=0.0)
+    return [*((Interval(whole, low, high).text(), False) for low, high in spans), (MISSING, True)]
+
+
+def _group(
+    name: str, pooled: bool, predicted: NDArray[Any], actual: NDArray[Any], outcome: Outcome | None
+) -> Group:
+    regression = actual.dtype.kind == "f"
+    score = float(np.mean(predicted - actual if regression else predicted == actual))
+    if outcome is None:
+        return Group(name, pooled, len(actual), score)
+    favoured, deserved = outcome.reached(predicted), outcome.reached(actual)
+    rates = (favoured, deserved, favoured[~deserved], ~favoured[deserved])
+    return Group(name, pooled, len(actual), score, *(Share(int(each.sum()), len(each)) for each in rates))
+
+
+def _proxies(protected: Protected, part: DataPart) -> dict[str, Association]:
+    groups = Bins.of(*protected, RANGES, MOST_GROUPS)
+    group_of_row, found = groups.codes(protected.values), {}
+    for column, values in zip(part.dataset.schema.columns, part.dataset.values, strict=True):
+        if column.name != protected.column.name:
+            bins = Bins.of(column, values, _PROXY_RANGES, _PROXY_CATEGORIES)
+            counts = cross_table(bins.codes(values), group_of_row, (bins.count, groups.count))
+            found[column.name] = Association.of(counts)
+    return dict(sorted(found.items(), key=lambda pair: -pair[1].cramers_v))

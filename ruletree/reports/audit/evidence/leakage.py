@@ -1,0 +1,117 @@
+"""Signs that the answer has leaked into the inputs, or the training rows into the test."""
+
+from dataclasses import dataclass
+from math import nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ruletree import limits
+from ruletree.data.dataset import Dataset
+from ruletree.reports.audit.binning import Bins, Codes, cross_table
+from ruletree.reports.audit.holdout import DataPart, sample
+from ruletree.reports.audit.metrics import Floats, Share, roc_curve
+
+FEWEST_ROWS = 30
+RANGES, FOLDS = 32, 5
+_MOST_ROWS = 50_000
+_MOST_CLASSES = 30
+
+
+@dataclass(frozen=True)
+class Powers:
+    """How well each column predicts alone: its AUC or, in a regression, its R² on the target's ranks."""
+
+    part: str
+    rows: int
+    by_column: dict[str, float]  # strongest first
+
+
+def single_column_powers(part: DataPart, seed: int) -> Powers | None:
+    """Each bin is scored by the rows of the other folds, so that a column of rare values earns nothing."""
+    rows = sample(part.dataset, _MOST_ROWS, seed)
+    if len(rows) < FEWEST_ROWS or np.ptp(rows.target) == 0:
+        return None
+    shuffled = np.random.default_rng(seed).permutation(len(rows))
+    fold = np.empty(len(rows), np.intp)
+    fold[shuffled[np.argsort(rows.target[shuffled], kind="stable")]] = np.arange(len(rows)) % FOLDS
+    regression = rows.schema.target.is_regression
+    target: Any = pd.Series(rows.target).rank().to_numpy() if regression else _commonest_classes(rows.target)
+    powers = {}
+    for column, values in zip(rows.schema.columns, rows.values, strict=True):
+        bins = Bins.of(column, values, RANGES, limits.CATEGORIES)
+        cell = fold * bins.count + bins.codes(values)
+        power = _binned_r2(cell, bins.count, target) if regression else _binned_auc(cell, bins.count, target)
+        if column.is_ordered and not np.isnan(values).any():
+            power = max(power, _unbinned_power(values, target, regression))
+        powers[column.name] = power
+    return Powers(part.name, len(rows), dict(sorted(powers.items(), key=lambda pair: -pair[1])))
+
+
+def _commonest_classes(target: NDArray[np.int32]) -> Codes:
+    """Classes numbered by size, with the rarest of very many pooled."""
+    place = np.argsort(np.argsort(-np.bincount(target), kind="stable"))
+    return np.minimum(place[target], _MOST_CLASSES - 1)
+
+
+def _binned_auc(cell: Codes, bins: int, target: Codes) -> float:
+    """With several classes, the mean AUC of each against the rest, weighted by its rows."""
+    sizes = np.bincount(target)
+    counts = cross_table(cell, target, (FOLDS * bins, len(sizes))).reshape(FOLDS, bins, -1)
+    others = counts.sum(axis=0) - counts + sizes / sizes.sum()
+    scores = (others / others.sum(axis=2, keepdims=True)).reshape(-1, len(sizes))
+    counts = counts.reshape(scores.shape)
+    rest = counts.sum(axis=1, keepdims=True) - counts
+    curves = map(roc_curve, scores.T, counts.T, rest.T)
+    return float(np.average([curve.auc if curve else 0.5 for curve in curves], weights=sizes))
+
+
+def _binned_r2(cell: Codes, bins: int, ranks: Floats) -> float:
+    centred = ranks - ranks.mean()
+    sums, rows = (np.bincount(cell, each, FOLDS * bins).reshape(FOLDS, bins) for each in (centred, None))
+    predicted = ((sums.sum(axis=0) - sums) / np.maximum(rows.sum(axis=0) - rows, 1)).ravel()[cell]
+    return max(0.0, float(1 - ((centred - predicted) ** 2).sum() / (centred**2).sum()))
+
+
+def _unbinned_power(values: Floats, target: NDArray[np.generic], regression: bool) -> float:
+    """The number itself as the score, in either direction: on few rows, bins blur it."""
+    if values.min() == values.max():
+        return 0.0
+    if regression:
+        return float(np.corrcoef(pd.Series(values).rank().to_numpy(), target.astype(np.float64))[0, 1] ** 2)
+    curve = roc_curve(values, target == 1, target == 0) if target.max() == 1 else None
+    return max(curve.auc, 1 - curve.auc) if curve else 0.0
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Held-out rows that equal a training row in every input and in the target."""
+
+    repeated: Share
+    by_chance: float  # the share once the held-out rows' values are shuffled within each column
+    others_score: float  # the accuracy, or the RMSE, on the rows that are not repeats
+
+
+def repeated_rows(training: Dataset, held: Dataset, predictions: NDArray[Any], seed: int) -> Repeats:
+    known, generator = pd.Index(_row_hashes([*training.values, training.target])), np.random.default_rng(seed)
+    columns = [*held.values, held.target]
+    repeated = pd.Index(_row_hashes(columns)).isin(known)
+    by_chance = pd.Index(_row_hashes([generator.permutation(each) for each in columns])).isin(known)
+    others_score = nan
+    if not repeated.all():
+        predicted, actual = predictions[~repeated], held.target[~repeated]
+        regression = held.schema.target.is_regression
+        others_score = (
+            np.sqrt(np.mean((predicted - actual) ** 2)) if regression else np.mean(predicted == actual)
+        )
+    return Repeats(Share(int(repeated.sum()), len(held)), float(by_chance.mean()), float(others_score))
+
+
+def _row_hashes(columns: list[Floats]) -> NDArray[np.uint64]:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        one_spelling = np.where(np.isnan(values), np.nan, values + 0.0)  # of NaN and of zero
+        hashes = pd.util.hash_array(hashes ^ one_spelling.view(np.uint64))
+    return hashes

@@ -1,0 +1,136 @@
+"""The rows that an audit looks at: training rows and held-out rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.data.dataset import Dataset
+from ruletree.learn.selection.folds import held_out_rows
+from ruletree.model.ensemble import Ensemble
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule_stats import RuleStats
+from ruletree.reports.audit.metrics import Tally
+from ruletree.schema import Column, Kind, Schema
+
+TRAINING, HELD_OUT = "training", "held_out"
+HELD_OUT_SHARE = 0.25
+FEWEST_ROWS_TO_SPLIT = 120  # a quarter is then 30 rows
+
+
+class HoldoutKind(StrEnum):
+    """Where the held-out rows come from, or why there are none."""
+
+    RANDOM = "random"  # drawn from the table before learning
+    TEST_TABLE = "test_table"
+    UNCONFIRMED = "unconfirmed"  # the whole table, which an existing model may or may not have seen
+    TOO_SMALL = "too_small"
+    DECLINED = "declined"  # the user asked for none
+    SEEN = "seen"  # an existing model's own figures were counted on this table
+
+
+class Protected(NamedTuple):
+    """A protected column, whether or not the model has it, with a value for each of a DataPart's rows."""
+
+    column: Column
+    values: NDArray[np.float64]
+
+
+class Answers(NamedTuple):
+    """Each row's line, and what each line says. A line is a rule or, for an ensemble, the row itself."""
+
+    lines: NDArray[np.int32]
+    outputs: NDArray[np.float64]
+    labels: NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class DataPart:
+    """Where the rows stay in a database, `dataset` is a sample and `counter` counts all of them."""
+
+    name: str
+    dataset: Dataset
+    protected: Sequence[Protected] = ()
+    counter: Callable[[Fitted], RuleStats] | None = None
+    absent: frozenset[str] = frozenset()  # unused columns that this part's table lacks
+    _answers: dict[Fitted, Answers] = field(default_factory=dict, init=False, repr=False)
+
+    def answers(self, fitted: Fitted) -> Answers:
+        """Kept, because many checks need them."""
+        if fitted not in self._answers:
+            predictor, values = fitted.predictor, self.dataset.values
+            if isinstance(predictor, Ensemble):
+                scores = predictor.scores(values)
+                lines = np.arange(len(scores), dtype=np.int32)
+                self._answers[fitted] = Answers(lines, predictor.linked(scores), scores.argmax(axis=1))
+            else:
+                self._answers[fitted] = Answers(
+                    predictor.route(values), predictor.rule_values, predictor.rule_labels
+                )
+        return self._answers[fitted]
+
+    def predictions(self, fitted: Fitted) -> NDArray[Any]:
+        lines, outputs, labels = self.answers(fitted)
+        return outputs[lines, 0] if fitted.schema.target.is_regression else labels[lines]
+
+    def tally(self, fitted: Fitted) -> Tally:
+        lines, outputs, labels = self.answers(fitted)
+        if self.counter and not isinstance(fitted.predictor, Ensemble):
+            return Tally(outputs, labels, self.counter(fitted))
+        classes = len(fitted.schema.target.classes)
+        return Tally(outputs, labels, RuleStats.count(lines, self.dataset.target, len(labels), classes))
+
+
+def sample(dataset: Dataset, most: int, seed: int) -> Dataset:
+    if len(dataset) <= most:
+        return dataset
+    return dataset.take(np.sort(np.random.default_rng(seed).choice(len(dataset), most, replace=False)))
+
+
+def divide(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
+    """Training and held-out rows, drawn by place and target alone.
+
+    So leaving a column out, or reading the table under a saved model's Schema, gives the same test.
+    """
+    places = Schema((Column("place"),), dataset.schema.target)
+    held = held_out_rows(
+        Dataset(places, np.arange(len(dataset), dtype=np.float64)[None, :], dataset.target), share, seed
+    )
+    return dataset.take(np.flatnonzero(~held)), dataset.take(np.flatnonzero(held))
+
+
+def rows_for_imitation(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset | None]:
+    """Where one table must serve both to make an ensemble's rules and to measure their fidelity."""
+    return divide(dataset, HELD_OUT_SHARE, seed) if len(dataset) >= FEWEST_ROWS_TO_SPLIT else (dataset, None)
+
+
+def without_columns(dataset: Dataset, names: frozenset[str]) -> Dataset:
+    if not names:
+        return dataset
+    kept = [position for name, position in dataset.schema.positions.items() if name not in names]
+    schema = replace(dataset.schema, columns=tuple(dataset.schema.columns[position] for position in kept))
+    return replace(dataset, schema=schema, values=dataset.values[kept])
+
+
+def known_from_training(training: Dataset, *others: Dataset) -> list[Dataset]:
+    """All of them, recoded in place: the categories and the fills now come from `training` alone."""
+    columns = list(training.schema.columns)
+    for position, column in enumerate(columns):
+        if column.kind not in (Kind.TEXT, Kind.CODE):
+            continue
+        missing, values = len(column.categories), training.values[position]
+        seen = np.flatnonzero(np.bincount(values[~np.isnan(values)].astype(np.intp)))
+        recoded = np.full(missing + 1, np.nan)
+        recoded[seen] = np.arange(len(seen))
+        for each in (training, *others):
+            each.values[position] = recoded[np.fmin(each.values[position], missing).astype(np.intp)]
+        columns[position] = replace(column, categories=tuple(column.categories[code] for code in seen))
+    schema = (
+        replace(training, schema=replace(training.schema, columns=tuple(columns))).with_own_fills().schema
+    )
+    return [replace(each, schema=schema) for each in (training, *others)]

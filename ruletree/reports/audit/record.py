@@ -1,0 +1,155 @@
+"""audit.json: the review for programs. `docs/analysts.md` describes it."""
+
+from dataclasses import asdict
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from ruletree.model.fitted import Fitted
+from ruletree.render.i18n import Catalogue
+from ruletree.render.rules.records import rule_records
+from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.evidence.groups import Grouping
+from ruletree.reports.audit.metrics import NumberScores, Scores, Share
+from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections import findings
+from ruletree.reports.audit.sections.phrases import tell
+from ruletree.reports.audit.verdicts import CheckResult, Finding, worst_first
+from ruletree.schema import Label
+
+FORMAT, FORMAT_VERSION = "ruletree-audit", 1
+Record = dict[str, Any]
+
+
+def audit_record(review: Review, wording: Catalogue) -> Record:
+    evidence, provenance = review.evidence, review.provenance
+    subject = evidence.subject
+    target = subject.fitted.schema.target
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "date": provenance.day.isoformat(),
+        "target": target.name,
+        "task": "regression" if target.is_regression else "classification",
+        "classes": list(target.classes),
+        "positive": None if evidence.positive is None else target.classes[evidence.positive],
+        "findings": [_finding(*pair, evidence, wording) for pair in worst_first(review.checks)],
+        "checks": [_check(check, wording) for check in review.checks],
+        "thresholds": asdict(review.settings.thresholds),
+        "ownership": asdict(review.settings.ownership),
+        "data": {
+            "sources": [asdict(source) for source in subject.sources],
+            "split": str(subject.split),
+            "rows": {part: figures.rows for part, figures in evidence.rule_figures.items()},
+            "left_out": dict(subject.left_out),
+        },
+        "model": {"columns": evidence.used, "origin": dict(subject.fitted.origin)},
+        "comparison": _comparison(evidence),
+        "performance": {
+            part: {name: scores and _scores(scores, target.classes) for name, scores in vars(found).items()}
+            for part, found in evidence.performance.items()
+        },
+        "fidelity": evidence.fidelity and _fields(evidence.fidelity),
+        "rules": _rules(evidence, wording.language),
+        "calibration": evidence.calibration
+        and {"part": evidence.calibration.part, "mean_gap": evidence.calibration.mean_gap},
+        "importance": evidence.importance.losses,
+        "psi": [_fields(shift) for shift in evidence.shifts],
+        "root": evidence.roots and {"column": evidence.roots.root, "kept": evidence.roots.kept},
+        "single_column_power": evidence.powers and evidence.powers.by_column,
+        "repeated_rows": evidence.repeats and _share(evidence.repeats.repeated),
+        "groups": [_grouping(grouping) for grouping in evidence.groupings],
+        "verification": [asdict(export) for export in evidence.exports],
+        "command": provenance.command,
+        "fingerprints": dict(provenance.fingerprints),
+        "versions": dict(provenance.versions),
+    }
+
+
+def _number(value: Any) -> Any:
+    """JSON has no NaN."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not isfinite(value) else value
+
+
+def _fields(item: Any) -> Record:
+    return {name: _number(value) for name, value in vars(item).items()}
+
+
+def _share(share: Share | None) -> Record | None:
+    if share is None:
+        return None
+    low, high = map(_number, share.interval)
+    return {"value": _number(share.value), "low": low, "high": high, "count": share.hits, "rows": share.rows}
+
+
+def _finding(code: str, finding: Finding, evidence: Evidence, wording: Catalogue) -> Record:
+    return {
+        "code": code,
+        "severity": finding.severity,
+        "column": finding.column,
+        "message": wording.plain(findings.message(finding, evidence)),
+        "next_step": wording.plain(findings.next_step(finding, evidence)),
+        "value": _number(finding.value),
+        "threshold": _number(finding.threshold),
+        "rules": list(finding.rules),
+    }
+
+
+def _check(check: CheckResult, wording: Catalogue) -> Record:
+    status = "raised" if check.findings else "not-assessed" if check.not_assessed else "not-raised"
+    reason = check.not_assessed and wording.plain(tell(f"reason.{check.not_assessed}"))
+    return {"code": check.code, "status": status, "reason": reason}
+
+
+def _comparison(evidence: Evidence) -> Record | None:
+    """Without the timings, which would differ from run to run."""
+    if (comparison := evidence.subject.comparison) is None:
+        return None
+    algorithm_scores = [
+        {name: value for name, value in _fields(each).items() if name != "seconds"}
+        for each in comparison.algorithm_scores
+    ]
+    return {**_fields(comparison), "contenders": algorithm_scores}
+
+
+def _scores(scores: Scores, classes: tuple[Label, ...]) -> Record:
+    if isinstance(scores, NumberScores):
+        return _fields(scores) | {"rmse_interval": list(map(_number, scores.rmse_interval))}
+    return {
+        "rows": scores.rows,
+        "accuracy": scores.accuracy.value,
+        "accuracy_interval": list(scores.accuracy.interval),
+        "balanced_accuracy": scores.balanced_accuracy,
+        "brier": scores.brier,
+        "auc": scores.roc and scores.roc.auc,
+        "ks": scores.roc and scores.roc.ks,
+        "precision": [_number(scores.precision(label).value) for label in range(len(classes))],
+        "recall": [_number(scores.recall(label).value) for label in range(len(classes))],
+        "confusion": scores.confusion.tolist(),
+    }
+
+
+def _rules(evidence: Evidence, language: str) -> list[Record]:
+    rules: list[Record] = []
+    for part, figures in evidence.rule_figures.items():
+        records = rule_records(Fitted(evidence.subject.rules.predictor, figures), language)
+        statements = [
+            {name: each.pop(name) for name in ("id", "conditions", "prediction")} for each in records
+        ]
+        rules = [rule | {part: record} for rule, record in zip(rules or statements, records, strict=True)]
+    return rules
+
+
+def _grouping(grouping: Grouping) -> Record:
+    rates = ("favoured", "actual", "false_positives", "false_negatives")
+    return {
+        "column": grouping.column,
+        "part": grouping.part,
+        "groups": [
+            _fields(group) | {name: _share(getattr(group, name)) for name in rates}
+            for group in grouping.groups
+        ],
+        "cramers_v": {column: link.cramers_v for column, link in grouping.proxies.items()},
+    }

@@ -1,0 +1,100 @@
+"""Protected columns: their use, their stand-ins, and each group's rates."""
+
+from collections.abc import Iterator
+
+from ruletree.document import Block, Heading, Inline, Paragraph, TableBlock
+from ruletree.model.rule_list import RuleList
+from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.evidence.groups import Grouping
+from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.findings import group_name, outcome_name
+from ruletree.reports.audit.sections.phrases import (
+    NONE,
+    amount,
+    decimal,
+    headers,
+    listed,
+    not_assessed,
+    percent,
+    rows_of,
+    sentences,
+    tell,
+    with_interval,
+)
+
+_PROXIES_SHOWN = 5
+
+
+def groups(review: Review) -> Iterator[Block]:
+    evidence = review.evidence
+    if not evidence.groupings:
+        yield not_assessed("groups_none")
+        return
+    if evidence.outcome is None:
+        yield not_assessed("groups_no_favourable")
+    else:
+        assumed = "assumed_number" if evidence.is_regression else "assumed"
+        yield Paragraph(
+            sentences(
+                tell("groups.favourable", outcome=outcome_name(evidence)),
+                tell("groups.median") if evidence.is_regression else None,
+                None if "favourable" in evidence.named else tell(f"groups.{assumed}"),
+                tell("groups.errors"),
+            )
+        )
+    yield Paragraph(tell("groups.caution"))
+    for grouping in evidence.groupings:
+        yield Heading(grouping.column, 2)
+        yield Paragraph(sentences(_use(grouping.column, evidence), _proxies(grouping, evidence)))
+        yield _rates(grouping, evidence, review.settings.thresholds.small_group_rows)
+
+
+def _use(column: str, evidence: Evidence) -> Inline:
+    if column not in evidence.used:
+        return tell("groups.unused", column=column)
+    if not (rules := evidence.rules_using(column)):
+        return tell("groups.used_by_ensemble", column=column)
+    predictor = evidence.subject.rules.predictor
+    later = tell("groups.later_rules") if isinstance(predictor, RuleList) else None
+    return sentences(tell("groups.used", column=column, count=len(rules), rules=listed(rules, 40)), later)
+
+
+def _proxies(grouping: Grouping, evidence: Evidence) -> Inline | None:
+    closest = [
+        tell("groups.link", column=column, value=decimal(link.cramers_v, 2))
+        for column, link in grouping.proxies.items()
+        if column in evidence.used
+    ]
+    rows = rows_of(grouping.proxy_part, grouping.proxy_rows)
+    return tell("groups.proxies", rows=rows, closest=listed(closest[:_PROXIES_SHOWN])) if closest else None
+
+
+def _rates(grouping: Grouping, evidence: Evidence, fewest_rows: int) -> TableBlock:
+    reference, rows = grouping.reference(fewest_rows), []
+    highest = reference.favoured.value if reference and reference.favoured else 0
+    for group in grouping.groups:
+        name = (
+            tell("groups.uncertain", group=group_name(group))
+            if group.rows < fewest_rows
+            else group_name(group)
+        )
+        row: list[Inline] = [
+            name,
+            group.rows,
+            amount(group.score) if evidence.is_regression else percent(group.score),
+        ]
+        if group.favoured and group.actual:
+            ratio = decimal(group.favoured.value / highest, 2) if highest else NONE
+            row += [percent(group.actual.value), with_interval(group.favoured), ratio]
+            row += [with_interval(group.false_positives), with_interval(group.false_negatives)]
+        rows.append(row)
+    keys = ["rows", "bias" if evidence.is_regression else "accuracy"]
+    keys += (
+        ["actually_favourable", "favoured", "ratio", "false_positives", "false_negatives"]
+        if reference
+        else []
+    )
+    judged = rows_of(grouping.part, sum(group.rows for group in grouping.groups))
+    ratio_note = tell("groups.ratio", reference=group_name(reference)) if reference else None
+    caption = sentences(tell("groups.table", column=grouping.column, rows=judged), ratio_note)
+    return TableBlock(headers("group", *keys), rows, "l" + "r" * len(keys), caption)

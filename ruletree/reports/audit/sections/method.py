@@ -1,0 +1,95 @@
+"""How the model was made, and what it was chosen over."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ruletree.document import Block, Code, Inline, Joined, Paragraph
+from ruletree.learn.selection.cross_validation import CrossValidation
+from ruletree.model.size import count_conditions, count_rules
+from ruletree.options import ENSEMBLES, SINGLE_TREES
+from ruletree.render.charts.spec import chart_figure
+from ruletree.reports.audit.evidence.base import Subject
+from ruletree.reports.audit.holdout import TRAINING
+from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.phrases import algorithm_name, facts, rows_of, sentences, tell
+from ruletree.reports.comparison import comparison_table, size_plot
+
+_CRITERIA = ("entropy", "gain-ratio", "gini", "chi2", "mse")
+_PRUNINGS = ("none", "pre", "post", "error", "cost-complexity", "mdl")
+_SHOWN_ELSEWHERE = ("algorithm", "seed", "simplify", "criterion", "prune", "max_depth", "min_leaf")
+
+
+def method(review: Review) -> Iterator[Block]:
+    subject = review.evidence.subject
+    origin = subject.fitted.origin
+    ours = origin.get("algorithm") in (*SINGLE_TREES, *ENSEMBLES)
+    rows: list[list[Inline]] = [[tell("method.algorithm"), _algorithm(subject)], *_settings(origin)]
+    rows.append([tell("method.simplification"), _simplification(subject)])
+    if ours:
+        rows.append([tell("method.seed"), str(origin.get("options", {}).get("seed", 0))])
+        rows.append([tell("method.ties"), tell("method.ties_text")])
+    rows.append([tell("method.gaps"), tell("method.gaps_text" if ours else "method.gaps_imported")])
+    rows.append([tell("method.unseen"), tell("method.unseen_text")])
+    yield facts(rows)
+    if subject.comparison is not None:
+        yield from _comparison(subject.comparison, review.evidence.rule_figures[TRAINING].rows)
+
+
+def _algorithm(subject: Subject) -> Inline:
+    name = subject.fitted.origin.get("algorithm")
+    shown = (
+        tell(f"algorithm.{name}")
+        if name in ENSEMBLES
+        else algorithm_name(name)
+        if name
+        else tell("method.unrecorded")
+    )
+    how = "existing" if subject.existing else "named" if subject.comparison is None else "chosen"
+    return tell(f"method.{how}", algorithm=shown)
+
+
+def _settings(origin: Mapping[str, Any]) -> Iterator[list[Inline]]:
+    """A loaded model's record may hold anything, so only known values are taken as keys of the wording."""
+    settings = origin["settings"] if isinstance(origin.get("settings"), Mapping) else {}
+    if origin.get("algorithm") == "chaid" and settings.get("prune") == "none":
+        yield [tell("method.criterion"), tell("method.chaid")]
+        settings = {**settings, "criterion": None}
+    for name, known in (("criterion", _CRITERIA), ("prune", _PRUNINGS)):
+        if (value := settings.get(name)) is not None:
+            yield [tell(f"method.{name}"), tell(f"{name}.{value}") if value in known else str(value)]
+    if isinstance(least := settings.get("min_leaf"), int | float):
+        depth = settings.get("max_depth")
+        deepest = tell("method.no_depth") if depth is None else tell("method.depth", depth=str(depth))
+        yield [tell("method.limits"), sentences(tell("method.min_leaf", least=f"{least:g}"), deepest)]
+    recorded = {**settings, **origin.get("options", {})}
+    others = {
+        name: value for name, value in recorded.items() if name not in _SHOWN_ELSEWHERE and value is not None
+    }
+    if others:
+        yield [tell("method.options"), Joined([Code(f"{name} = {value}") for name, value in others.items()])]
+
+
+def _simplification(subject: Subject) -> Inline:
+    after = {
+        "rules": count_rules(subject.fitted.predictor),
+        "conditions": count_conditions(subject.fitted.predictor),
+    }
+    record = subject.fitted.origin.get("simplified")
+    record = record if isinstance(record, Mapping) else {}
+    before = {name: record.get(name) for name in ("rules_before", "conditions_before")}
+    if not all(isinstance(count, int) for count in before.values()):
+        return tell("method.unsimplified", **after)
+    exact = record.get("level") in ("exact", "unordered")
+    pooled = tell("method.pooled") if exact and not subject.fitted.schema.target.is_regression else None
+    return sentences(tell("method.exact" if exact else "method.compact", **after, **before), pooled)  # type: ignore[arg-type]
+
+
+def _comparison(comparison: CrossValidation, training_rows: int) -> Iterator[Block]:
+    rows = rows_of(TRAINING, comparison.rows)
+    sampled = tell("method.sampled") if comparison.rows < training_rows else None
+    yield Paragraph(sentences(tell("method.comparison", folds=comparison.folds, rows=rows), sampled))
+    named = (replace(each, algorithm=algorithm_name(each.algorithm)) for each in comparison.algorithm_scores)
+    comparison = replace(comparison, algorithm_scores=tuple(named))
+    yield comparison_table(comparison, tell("method.table", rows=rows))
+    yield chart_figure("comparison", size_plot(comparison), tell("method.chart", rows=rows))

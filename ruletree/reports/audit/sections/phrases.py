@@ -1,0 +1,93 @@
+"""Small pieces that every section uses: figures as text, and our own words."""
+
+from collections.abc import Iterable, Sequence
+from math import floor, isfinite, log10
+
+from ruletree.document import Callout, Inline, Joined, Message, TableBlock, say
+from ruletree.options import SINGLE_TREES
+from ruletree.reports.audit.metrics import Share
+from ruletree.schema import Label
+
+NONE = "–"
+_MOST_LISTED = 12
+
+
+def tell(key: str, /, **arguments: Inline) -> Message:
+    return say(f"audit.{key}", **arguments)
+
+
+def percent(share: float, sign: str = "%") -> str:
+    """Only none and all print as 0 and 100."""
+    if not isfinite(share):
+        return NONE
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return ("<0.1" if share < 0.5 else ">99.9") + sign
+    return f"{100 * share:.{0 if share == 1 else 1}f}{sign}"
+
+
+def decimal(value: float, places: int = 3) -> str:
+    return f"{round(value, places) + 0.0:.{places}f}" if isfinite(value) else NONE
+
+
+def amount(value: float, like: float = 0.0) -> str:
+    """A measured quantity, to four significant digits of itself or of a larger one that it qualifies."""
+    if not isfinite(value):
+        return NONE
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value + 0.0:.4g}"
+    return f"{value:,.{max(0, 3 - floor(log10(max(abs(value), abs(like)))))}f}"
+
+
+def bounds(share: Share) -> str:
+    return "–".join(f"{100 * each:.1f}".replace("100.0", "100") for each in share.interval)
+
+
+def with_interval(share: Share | None) -> str:
+    return f"{percent(share.value)} ({bounds(share)})" if share and share.rows else NONE
+
+
+def label(value: Label) -> str:
+    return str(value)
+
+
+def algorithm_name(name: str) -> str:
+    """A single tree's is the same in every language."""
+    return {"c45": "C4.5", "c50": "C5.0"}.get(name, name.upper() if name in SINGLE_TREES else name)
+
+
+def listed(items: Iterable[Inline], most: int = _MOST_LISTED) -> Inline:
+    items = [str(each) if isinstance(each, int) else each for each in items]
+    if len(items) <= most + 1:
+        return Joined(items)
+    return tell("and_more", some=Joined(items[:most]), count=len(items) - most)
+
+
+def sentences(*pieces: Inline | None) -> Inline:
+    """Joined as the language joins sentences."""
+    present = [piece for piece in pieces if piece is not None]
+    joined = present[0]
+    for piece in present[1:]:
+        joined = tell("two_sentences", first=joined, second=piece)
+    return joined
+
+
+def part_name(part: str) -> Message:
+    return tell(f"part.{part}")
+
+
+def rows_of(part: str, count: int) -> Message:
+    """Such as "223 held-out rows"."""
+    return tell(f"rows.{part}", count=count)
+
+
+def headers(*keys: str) -> list[Inline]:
+    return [tell(f"column.{key}") for key in keys]
+
+
+def facts(rows: Sequence[Sequence[Inline]], caption: Inline | None = None) -> TableBlock:
+    """Names on the left, and what they are on the right."""
+    return TableBlock((), rows, "lw", caption)
+
+
+def not_assessed(reason: str) -> Callout:
+    return Callout(tell("not_assessed", reason=tell(f"reason.{reason}")))

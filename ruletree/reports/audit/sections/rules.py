@@ -1,0 +1,234 @@
+"""The tree, and every rule with its figures on training and held-out rows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ruletree.conditions import conjunction_text
+from ruletree.document import Block, Bullets, Conjunction, Figure, Inline, Paragraph, Strong, TableBlock, say
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule_list import RuleList
+from ruletree.model.tree import Tree
+from ruletree.render.charts.spec import Axis, Intervals, RowChart, chart_figure
+from ruletree.render.diagrams.images import diagram_figure
+from ruletree.render.rules.notes import order_note, value_notes
+from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.findings import failing_rules
+from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
+from ruletree.reports.audit.metrics import mean_intervals
+from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.phrases import (
+    NONE,
+    amount,
+    decimal,
+    headers,
+    label,
+    percent,
+    rows_of,
+    sentences,
+    tell,
+    with_interval,
+)
+
+MOST_IN_SECTION = 30
+_WHEN_MORE = 15
+MOST_IN_APPENDIX = 500
+_MOST_CATEGORIES_LISTED = 300
+_MOST_AT_A_GLANCE, _LONGEST_GLANCE = 8, 600  # rules, and characters
+
+
+def rules(review: Review) -> Iterator[Block]:
+    evidence = review.evidence
+    predictor = evidence.subject.rules.ruled
+    count = len(predictor.rule_labels)
+    figures = tell("rules.figures_number" if evidence.is_regression else "rules.figures")
+    yield Paragraph(sentences(Strong(order_note(predictor)) if count > 1 else tell("rules.single"), figures))
+    if evidence.fidelity:
+        surrogate = tell("rules.surrogate") if evidence.subject.is_imitated else None
+        yield Paragraph(sentences(fidelity(evidence), surrogate))
+    shown = largest(evidence, MOST_IN_SECTION if count <= MOST_IN_SECTION else _WHEN_MORE)
+    if len(shown) < count:
+        figures_judged = evidence.rule_figures[evidence.judged.name]
+        share = percent(figures_judged.counts[shown].sum() / figures_judged.rows)
+        rows = rows_of(evidence.judged.name, figures_judged.rows)
+        largest_only = tell("rules.largest", shown=len(shown), count=count, share=share, rows=rows)
+        yield Paragraph(
+            sentences(largest_only, tell("rules.earlier") if isinstance(predictor, RuleList) else None)
+        )
+    yield _rule_table(review, shown)
+    yield _interval_chart(evidence, shown)
+    kind = _drawn_kind(evidence)
+    yield diagram_figure("tree", evidence.drawn, tell(f"rules.diagram_{kind}"), numbered=kind != "source")
+
+
+def rule_appendix(review: Review) -> Iterator[Block]:
+    evidence = review.evidence
+    count, shown = len(evidence.subject.rules.ruled.rule_labels), largest(evidence, MOST_IN_APPENDIX)
+    yield Paragraph(
+        sentences(
+            tell("rules.appendix_number" if evidence.is_regression else "rules.appendix"),
+            tell("rules.cut", shown=len(shown), count=count) if len(shown) < count else None,
+        )
+    )
+    if count > MOST_IN_SECTION:
+        yield _rule_table(review, shown)
+    for part in evidence.rule_figures:
+        yield _figure_table(evidence, part, shown)
+    predictor = evidence.subject.rules.ruled
+    columns = [predictor.schema.columns[position] for position in predictor.used_columns]
+    listable = sum(len(column.categories) for column in columns) <= _MOST_CATEGORIES_LISTED
+    if columns and listable and not any(column.name in evidence.subject.identifiers for column in columns):
+        yield Paragraph(tell("rules.by_hand"))
+        yield Bullets(value_notes(predictor))
+
+
+def _drawn_kind(evidence: Evidence) -> str:
+    if not isinstance(evidence.drawn.predictor, Tree):
+        return "list"
+    return "tree" if isinstance(evidence.subject.rules.predictor, Tree) else "source"
+
+
+def fidelity(evidence: Evidence) -> Inline:
+    found, subject = evidence.fidelity, evidence.subject
+    assert found is not None
+    key = "rules.fidelity" if subject.is_imitated else "rules.agreement"
+    return tell(
+        f"{key}_number" if evidence.is_regression else key,
+        count=len(subject.rules.ruled.rule_labels),
+        value=decimal(found.value) if evidence.is_regression else percent(found.value),
+        rows=rows_of(found.part, found.rows),
+        seen=tell("rules.unseen" if found.unseen else "rules.seen"),
+    )
+
+
+def largest(evidence: Evidence, most: int) -> list[int]:
+    """The positions of the rules that decide the most rows, and of a default rule, in their own order."""
+    covered = sum(figures.counts.sum(axis=1) for figures in evidence.rule_figures.values())
+    order = np.asarray(covered, np.float64)
+    if isinstance(evidence.subject.rules.predictor, RuleList):
+        order[-1] = np.inf
+    return sorted(np.argsort(-order, kind="stable")[:most].tolist())
+
+
+def answer(evidence: Evidence, position: int) -> str:
+    predictor = evidence.subject.rules.ruled
+    if evidence.is_regression:
+        return amount(float(predictor.rule_values[position, 0]))
+    return label(predictor.schema.target.classes[predictor.rule_labels[position]])
+
+
+def _statement(evidence: Evidence, position: int) -> list[Inline]:
+    conditions = evidence.subject.rules.ruled.rule_conditions[position]
+    test = Conjunction(conditions) if conditions or not position else say("rules.otherwise")
+    return [str(position + 1), test, answer(evidence, position)]
+
+
+def at_a_glance(evidence: Evidence) -> Iterator[Block]:
+    """The rules for the first page, if they leave room there for the findings."""
+    predictor, part = evidence.subject.rules.ruled, evidence.judged.name
+    count = len(predictor.rule_labels)
+    if evidence.subject.is_imitated or not 1 < count <= _MOST_AT_A_GLANCE:
+        return
+    if sum(len(conjunction_text(each)) for each in predictor.rule_conditions) > _LONGEST_GLANCE:
+        return
+    covered, estimates = evidence.rule_figures[part].counts.sum(axis=1).tolist(), _estimates(evidence, part)
+    show, measure = (amount, "mean") if evidence.is_regression else (percent, "precision")
+    rows = [[*_statement(evidence, at), covered[at], show(estimates[at][0])] for at in range(count)]
+    first = "if_first" if isinstance(predictor, RuleList) else "if"
+    yield TableBlock(headers("rule", first, "then", f"{part}_rows", measure), rows, "rwlrr")
+
+
+def _estimates(evidence: Evidence, part: str) -> list[tuple[float, float, float]]:
+    """Each rule's precision or mean, with its bounds."""
+    figures = evidence.rule_figures[part]
+    if figures.means is not None:
+        return list(zip(figures.means, *mean_intervals(figures), strict=True))
+    return [(share.value, *share.interval) for share in evidence.precisions(part)]
+
+
+def _estimate_texts(evidence: Evidence, part: str) -> list[str]:
+    if not evidence.is_regression:
+        return [with_interval(share) for share in evidence.precisions(part)]
+    return [
+        amount(mean) + ("" if np.isnan(low) else f" ± {amount(high - mean, like=mean)}")
+        for mean, low, high in _estimates(evidence, part)
+    ]
+
+
+def _rule_table(review: Review, shown: Sequence[int]) -> TableBlock:
+    """To leave room for the conditions, only the last part has its intervals here."""
+    evidence = review.evidence
+    predictor, parts = evidence.subject.rules.ruled, evidence.rule_figures
+    covered = {part: figures.counts.sum(axis=1).tolist() for part, figures in parts.items()}
+    show, measure = (amount, "mean") if evidence.is_regression else (percent, "precision")
+    texts: dict[str, Sequence[Inline]] = {
+        part: [show(each[0]) for each in _estimates(evidence, part)] for part in parts
+    }
+    texts[evidence.judged.name] = (
+        _with_warnings(review) if HELD_OUT in parts else _estimate_texts(evidence, TRAINING)
+    )
+    rows = []
+    for position in shown:
+        figures = [cell for part in parts for cell in (covered[part][position], texts[part][position])]
+        rows.append([*_statement(evidence, position), *figures])
+    keys = [key for part in parts for key in (f"{part}_rows", f"{part}_{measure}")]
+    caption = tell(f"rules.table_{measure}", target=predictor.schema.target.name, rows=_all_rows(evidence))
+    align = "rwl" + "rr" * (len(parts) - 1) + "rw"
+    return TableBlock(headers("rule", "if", "then", *keys), rows, align, caption, sortable=True)
+
+
+def _with_warnings(review: Review) -> list[Inline]:
+    evidence, fewest = review.evidence, review.settings.thresholds.thin_rule_rows
+    failing, covered = set(failing_rules(evidence)), evidence.rule_figures[HELD_OUT].counts.sum(axis=1)
+    cells: list[Inline] = []
+    for rule, (text, rows) in enumerate(zip(_estimate_texts(evidence, HELD_OUT), covered, strict=True), 1):
+        warning = (
+            "untested" if not rows else "fails" if rule in failing else "thin" if rows < fewest else None
+        )
+        cells.append(tell(f"rules.{warning}", figure=text) if warning else text)
+    return cells
+
+
+def _all_rows(evidence: Evidence) -> Inline:
+    counts = [rows_of(part, figures.rows) for part, figures in evidence.rule_figures.items()]
+    return counts[0] if len(counts) == 1 else tell("both", first=counts[0], second=counts[1])
+
+
+def _figure_table(evidence: Evidence, part: str, shown: Sequence[int]) -> TableBlock:
+    figures, texts = evidence.rule_figures[part], _estimate_texts(evidence, part)
+    measured = Fitted(evidence.subject.rules.predictor, figures).rules
+    rows = []
+    for position in shown:
+        rule = measured[position]
+        row: list[Inline] = [
+            str(rule.id),
+            answer(evidence, position),
+            rule.covered or 0,
+            percent(rule.support or 0),
+        ]
+        estimate = texts[position] if rule.covered or part != HELD_OUT else tell("rules.untested")
+        if evidence.is_regression:
+            rows.append([*row, estimate, NONE if rule.std is None else amount(rule.std)])
+        else:
+            rows.append(
+                [*row, rule.correct or 0, estimate, NONE if rule.lift is None else decimal(rule.lift, 2)]
+            )
+    keys = ("mean", "std") if evidence.is_regression else ("correct", "precision", "lift")
+    caption = tell("rules.figures_on", rows=rows_of(part, figures.rows))
+    header = headers("rule", "then", "rows", "coverage", *keys)
+    return TableBlock(header, rows, "rl" + "r" * (2 + len(keys)), caption, sortable=True)
+
+
+def _interval_chart(evidence: Evidence, shown: Sequence[int]) -> Figure:
+    series = []
+    for part, figures in evidence.rule_figures.items():
+        values, lows, highs = np.array(_estimates(evidence, part))[list(shown)].T
+        series.append(Intervals(values, lows, highs, rows_of(part, figures.rows)))
+    names = [
+        tell("rules.named", rule=str(position + 1), answer=answer(evidence, position)) for position in shown
+    ]
+    if evidence.is_regression:
+        axis, caption = Axis(evidence.subject.fitted.schema.target.name), tell("rules.chart_mean")
+    else:
+        axis, caption = Axis(tell("column.precision"), (0, 1), percent=True), tell("rules.chart_precision")
+    return chart_figure("rules", RowChart(names, series, axis), caption)

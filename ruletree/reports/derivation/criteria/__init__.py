@@ -1,0 +1,21 @@
+"""The working of each criterion. The names are those of the option `criterion`."""
+
+from ruletree.reports.derivation.criteria.chi_square import ChiSquare
+from ruletree.reports.derivation.criteria.criterion import Criterion
+from ruletree.reports.derivation.criteria.entropy import Gain, GainRatio
+from ruletree.reports.derivation.criteria.gini import Gini
+from ruletree.reports.derivation.criteria.significance import Tested
+from ruletree.reports.derivation.criteria.squared_error import SquaredError
+from ruletree.reports.derivation.node_view import NodeView
+
+_CRITERIA: dict[str, type[Criterion]] = {
+    "entropy": Gain,
+    "gain-ratio": GainRatio,
+    "gini": Gini,
+    "chi2": ChiSquare,
+    "mse": SquaredError,
+}
+
+
+def criterion_at(view: NodeView) -> Criterion:
+    return Tested(view) if view.place.is_tested else _CRITERIA[view.trace.criterion](view)

@@ -1,0 +1,139 @@
+"""What the working of any criterion provides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from ruletree.document import Inline, Math
+from ruletree.model.trace import Candidate
+from ruletree.reports.derivation.exact import Value, fraction_latex
+from ruletree.reports.derivation.node_view import NodeView
+from ruletree.reports.derivation.notation import Part, over, series, tex
+from ruletree.reports.derivation.split import ExactSplit
+from ruletree.reports.derivation.writer import Writer, tell
+
+# With more branches than this, their values go in the table, and have no equation each.
+MOST_WORKED_BRANCHES = 6
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """At one node."""
+
+    view: NodeView
+    measure_key: ClassVar[str]  # the wording's name for what a column's own splits are compared by
+
+    @property
+    def writer(self) -> Writer:
+        return self.view.writer
+
+    @property
+    def score_key(self) -> str:
+        """Likewise, for what columns are compared by."""
+        return self.measure_key
+
+    @cached_property
+    def has_missing(self) -> bool:
+        return any(each.conditions and each.counts.missing.any() for each in self.view.place.candidates)
+
+    def define(self) -> None:
+        """State the formulas in general."""
+        raise NotImplementedError
+
+    def before_splitting(self) -> None:
+        """Work out the node's own impurity."""
+        raise NotImplementedError
+
+    def work(self, candidate: Candidate, split: ExactSplit) -> None:
+        """Work out a candidate's score."""
+        raise NotImplementedError
+
+    def check(self, candidate: Candidate, split: ExactSplit) -> None:
+        """Require that the exact figures are those that the learner recorded."""
+        raise NotImplementedError
+
+    def measure(self, split: ExactSplit) -> Value:
+        """What picks a column's threshold or grouping."""
+        raise NotImplementedError
+
+    def measures(self, left: NDArray[Any], right: NDArray[Any], rho: float) -> NDArray[Any]:
+        """`measure` in floats for many two-way splits at once, to plot."""
+        raise NotImplementedError
+
+    def figures(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
+        """A row of the comparison, by the wording's key for each heading. `score_key` is among them."""
+        raise NotImplementedError
+
+    def show(self, value: Value) -> str:
+        return self.writer.number(value)
+
+    def cell(self, value: Value) -> Inline:
+        return self.writer.answer(self.show(value).replace("-", "−"))
+
+    def figure(self, key: str, value: Value) -> Inline:
+        """One of `figures`, as it is shown."""
+        return self.cell(value)
+
+    def shown_branches(self, split: ExactSplit) -> list[int]:
+        return [branch for branch, size in enumerate(split.sizes) if size]
+
+    def tabulate_classes(
+        self, candidate: Candidate, split: ExactSplit, key: str = "", values: Any = None
+    ) -> None:
+        """The count table. With many branches it also holds `values(counts)` under the heading `key`."""
+        view, branches = self.view, self.shown_branches(split)
+        extra = bool(key) and len(branches) > MOST_WORKED_BRANCHES
+        view.tabulate(
+            candidate,
+            split,
+            branches,
+            [*view.class_header, *[tell(f"quantity.{key}")] * extra],
+            lambda counts: [*view.class_cells(counts), *([self.cell(values(counts))] if extra else [])],
+        )
+
+    def state_rho(self, candidate: Candidate, split: ExactSplit) -> None:
+        view, writer = self.view, self.writer
+        missing = view.members_text(view.place.missing_members(candidate)) if view.lists_rows else ""
+        writer.write(
+            "gaps.listed" if view.lists_rows else "gaps.counted",
+            column=view.column(candidate).name,
+            rows=missing,
+            weight=writer.weight_text(split.missing_weight),
+            known=writer.notation.rows(view.known_rows(split)),
+        )
+        writer.write_once("gaps.method")
+        sizes = over(*(writer.symbol("|<D>|", each) for each in (view.known_rows(split), view.rows)))
+        writer.equation(tex(r"\rho"), sizes, [self.rho(split)], split.rho)
+
+    def rho(self, split: ExactSplit) -> Math:
+        return self.writer.shares((sum(split.sizes, Fraction()), split.missing_weight))[0]
+
+    def mean_of(self, split: ExactSplit, terms: Sequence[Part]) -> Math:
+        """The sum of each shown branch's share times its term."""
+        shares = self.writer.shares(tuple(size for size in split.sizes if size))
+        return series([tex(share, r" \times ", term) for share, term in zip(shares, terms, strict=True)])
+
+    def mean_by_hand(self, split: ExactSplit, values: Sequence[Value]) -> Fraction:
+        sizes = [size for size in split.sizes if size]
+        return sum(
+            (size * self.writer.as_shown(value) for size, value in zip(sizes, values, strict=True)),
+            Fraction(),
+        ) / sum(sizes)
+
+    def by_hand(self, *results: Fraction) -> tuple[Fraction, ...]:
+        """What rounded operands come to, if the working has any."""
+        return () if self.writer.style.exact else results
+
+    def operand(self, value: Value, symbol: Math | None = None) -> Part:
+        """An earlier result, to be used in a later formula: rounded, unless closed forms are asked for."""
+        if not self.writer.style.exact:
+            return self.show(value)
+        return (
+            fraction_latex(value)
+            if isinstance(value, Fraction) and self.writer.closed_form(value)
+            else symbol or self.show(value)
+        )

@@ -1,0 +1,236 @@
+"""The candidates side by side, and why the winner won."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from fractions import Fraction
+
+from ruletree.document import Blank, Callout, Code, Inline, Joined, Strong
+from ruletree.model.trace import Candidate, Verdict
+from ruletree.reports.derivation import exact
+from ruletree.reports.derivation.criteria import Criterion
+from ruletree.reports.derivation.exact import Value
+from ruletree.reports.derivation.node_paths import NumberedNode
+from ruletree.reports.derivation.node_view import branch_text
+from ruletree.reports.derivation.notation import over, series, tex
+from ruletree.reports.derivation.writer import Writer, run_on, tell
+
+_MOST_COMPARED = 25
+_STANDING = (Verdict.CHOSEN, Verdict.TIED, Verdict.ELIGIBLE)
+_MOST_MORE_DIGITS = 12
+
+Figures = dict[Candidate, dict[str, Value]]
+
+
+def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The winner, those tied with it, and then the rest by their recorded scores."""
+    place = {verdict: rank for rank, verdict in enumerate(_STANDING[:2])}
+    return sorted(candidates, key=lambda each: (place.get(each.verdict, 2), not each.conditions, -each.score))
+
+
+def tabulate_candidates(criterion: Criterion) -> Figures:
+    """Returns the figures of those that it shows."""
+    view, writer, everyone = criterion.view, criterion.writer, criterion.view.place.candidates
+    compared = everyone if len(everyone) <= _MOST_COMPARED else ranked(everyone)[:_MOST_COMPARED]
+    figures: Figures = {}
+    for candidate in compared:
+        if candidate.conditions:
+            criterion.check(candidate, split := view.split(candidate))
+            figures[candidate] = criterion.figures(candidate, split)
+    if len(compared) < len(everyone):
+        writer.write("best_compared", shown=len(compared), total=len(everyone))
+    _tabulate(criterion, compared, figures)
+    return figures
+
+
+def compare(criterion: Criterion) -> None:
+    view, writer, figures = criterion.view, criterion.writer, tabulate_candidates(criterion)
+    if view.record.average_gain is not None:
+        _average_gain(criterion)
+    if writer.blanks:
+        writer.add(Callout(tell("choice.ask", blank=Blank())))
+    elif view.place.winner is None:
+        writer.add(Callout(tell("choice.none")))
+    else:
+        writer.add(Callout(run_on(_choice(criterion, view.place.winner, figures))))
+
+
+def _tabulate(criterion: Criterion, candidates: Sequence[Candidate], figures: Figures) -> None:
+    view, writer = criterion.view, criterion.writer
+    keys = list(next(iter(figures.values()), ()))
+    remarks = {each: _remark(criterion, each) for each in candidates}
+    tests = {each: _test(criterion, each) for each in candidates}
+
+    def row(candidate: Candidate) -> list[Inline]:
+        cells = [
+            criterion.figure(key, figures[candidate][key]) if candidate in figures else "—" for key in keys
+        ]
+        line = [view.column(candidate).name, *[tests[candidate]] * any(tests.values()), *cells]
+        if writer.blanks:
+            return line
+        line.append(remarks[candidate])
+        return [Strong(cell) for cell in line] if candidate.verdict is Verdict.CHOSEN else line
+
+    lead = [tell("column.attribute"), *[tell("column.test")] * any(tests.values())]
+    header = [
+        *lead,
+        *(tell(f"quantity.{key}") for key in keys),
+        *[tell("column.outcome")] * (not writer.blanks),
+    ]
+    writer.table(header, "l" * len(lead) + "r" * len(keys) + "l" * (not writer.blanks), candidates, row)
+
+
+def _test(criterion: Criterion, candidate: Candidate) -> Inline:
+    """The first branch of a split that the column's name does not settle."""
+    if candidate.threshold is not None:
+        return criterion.writer.answer(f"≤ {criterion.view.column(candidate).show(candidate.threshold)}")
+    if not criterion.view.place.is_tested and len(candidate.conditions) == 2 < len(candidate.counts.values):
+        return criterion.writer.answer(
+            branch_text(min(candidate.conditions, key=lambda each: len(str(each))))
+        )
+    return ""
+
+
+def _remark(criterion: Criterion, candidate: Candidate) -> Inline:
+    if candidate.verdict is Verdict.ELIGIBLE:
+        return "" if criterion.view.record.average_gain is None else tell("verdict.passes")
+    return tell(f"verdict.{candidate.verdict.name.lower()}")
+
+
+def _average_gain(criterion: Criterion) -> None:
+    view, writer = criterion.view, criterion.writer
+    splitting = [each for each in view.place.candidates if each.conditions]
+    counted = [
+        each for each in splitting if each.in_average and not (each.verdict is Verdict.NO_GAIN and each.cuts)
+    ]
+    figures = (criterion.figures(each, view.split(each)) for each in counted)
+    gains = [each.get("net_gain", each["gain"]) for each in figures]
+    average = exact.total(gains) / len(gains)
+    bar = (view.record.average_gain or 0) * exact.per_bit(writer.style.base)
+    is_blended = view.trace.settings["average_fades"] and not exact.is_equal(average, bar)
+    if not is_blended:
+        exact.require_agreement("average gain", average, bar)
+
+    sentences = [tell("average.lead")]
+    if slack := view.trace.settings["average_slack"]:
+        sentences.append(tell("average.slack", slack=str(slack)))
+    if many := [view.column(each).name for each in splitting if not each.in_average]:
+        sentences.append(tell("average.many_values", columns=Joined(many)))
+    if any(each.in_average for each in splitting if each not in counted):
+        sentences.append(tell("average.fruitless"))
+    writer.sentences(sentences)
+    working = tex(
+        over("1", str(len(gains))),
+        r" \times (",
+        series([_signed(writer.number(gain)) for gain in gains]),
+        ")",
+    )
+    by_hand = sum(map(writer.as_shown, gains), Fraction()) / len(gains)
+    writer.equation(tex(writer.name("quantity.average_gain")), None, [working], average, [by_hand])
+    if is_blended:
+        writer.write("average.blended", bar=writer.number(bar, 1))
+
+
+def _signed(number: str) -> str:
+    return f"({number})" if number.startswith("-") else number
+
+
+def _choice(criterion: Criterion, winner: Candidate, figures: Figures) -> list[Inline]:
+    view, key = criterion.view, criterion.score_key
+    score, name = figures[winner][key], view.column(winner).name
+    rivals = ranked([each for each in figures if each is not winner])
+    tied = [each for each in rivals if each.verdict is Verdict.TIED]
+    sentences: list[Inline]
+    named: dict[str, Inline] = {
+        "column": Strong(name),
+        "best": tell(f"best.{key}"),
+        "score": criterion.figure(key, score),
+    }
+    if tied:
+        everyone = Joined([view.column(each).name for each in (winner, *tied)])
+        is_ordered = view.trace.priority != tuple(sorted(view.trace.priority))
+        sentences = [
+            tell(
+                "choice.tie",
+                columns=everyone,
+                order=tell("choice.by_priority" if is_ordered else "choice.by_table"),
+                **named,
+            )
+        ]
+        for rival in tied[:3]:
+            order = priority_for(view.place, rival.column)
+            flag = Code(f"--priority {_quoted(','.join(order or ()))}")
+            sentences.append(
+                tell(
+                    "choice.other" if order else "choice.no_other", column=view.column(rival).name, flag=flag
+                )
+            )
+    elif not rivals:
+        sentences = [tell("choice.only", **named)]
+    else:
+        sentences = [
+            tell("choice.best" if view.record.average_gain is None else "choice.best_passing", **named)
+        ]
+
+    second = next((each for each in rivals if each.verdict is Verdict.ELIGIBLE), None)
+    if second is not None and criterion.figure(key, figures[second][key]) == named["score"]:
+        sentences += _told_apart(criterion.writer, score, figures[second][key], view.column(second).name)
+    highest = max(figures, key=lambda each: each.score)
+    if highest.verdict is Verdict.BELOW_AVERAGE and not exact.is_equal(highest.score, winner.score):
+        sentences.append(tell("choice.filtered", column=view.column(highest).name))
+    if _names_the_rows(criterion, winner):
+        sentences.append(tell("choice.many_values", column=name, values=len(winner.counts.values)))
+    return sentences
+
+
+def _told_apart(writer: Writer, score: Value, other: Value, rival: str) -> list[Inline]:
+    """Two scores that look the same, to as many places as it takes."""
+    for more in range(1, _MOST_MORE_DIGITS):
+        if (mine := writer.number(score, more)) != (theirs := writer.number(other, more)):
+            return [tell("choice.close", other=rival, score=mine, other_score=theirs)]
+    return []
+
+
+def _names_the_rows(criterion: Criterion, winner: Candidate) -> bool:
+    """Whether the winner is the kind of column that the books warn of: a branch for nearly every row."""
+    branches, rows = (
+        len(set(winner.branch_of_value)),
+        criterion.view.trace.grown.weight[criterion.view.place.node],
+    )
+    return criterion.view.trace.criterion in ("entropy", "gini") and branches >= max(8, 0.8 * rows)
+
+
+def priority_for(place: NumberedNode, column: int) -> list[str] | None:
+    """The shortest `priority` under which `column` wins its tie here, and each split above stays as it is."""
+    contests = [(column, _leaders(place))] + [
+        (each.record.chosen, _leaders(each)) for each in place.ancestors if each.record
+    ]
+    waiting, order = list(place.trace.priority), []
+    while contests:
+        # A column may come next unless that would make it win a contest that it must lose.
+        free = [
+            each for each in waiting if all(each == winner or each not in tied for winner, tied in contests)
+        ]
+        wanted = [each for each in free if any(each == winner for winner, _ in contests)]
+        if not wanted:
+            return None
+        order.append(column if column in wanted else wanted[0])
+        waiting.remove(order[-1])
+        contests = [
+            (winner, tied)
+            for winner, tied in contests
+            if winner != order[-1]
+            and (column not in order or winner != next(filter(tied.__contains__, waiting)))
+        ]
+        contests = [(winner, tied) for winner, tied in contests if len(tied) > 1]
+    while waiting != sorted(waiting):  # what the user's own priority put first
+        order.append(waiting.pop(0))
+    return [place.trace.grown.schema.columns[each].name for each in order]
+
+
+def _leaders(place: NumberedNode) -> set[int]:
+    return {each.column for each in place.candidates if each.verdict in _STANDING[:2]}
+
+
+def _quoted(text: str) -> str:
+    return text if re.fullmatch(r"[\w,.-]+", text) else shlex.quote(text)

@@ -1,0 +1,85 @@
+"""A solution as a document: whole, as a worksheet, or after the question that it answers."""
+
+from dataclasses import replace
+from typing import Any, Protocol
+
+from ruletree.document import Blank, Block, Document, Figure, Heading, Inline
+from ruletree.model.fitted import Fitted
+from ruletree.reports.derivation.options import DerivationOptions
+from ruletree.reports.derivation.writer import Writer, tell
+
+
+class Worked(Protocol):
+    """The learning of one tree, or of an ensemble."""
+
+    @property
+    def style(self) -> DerivationOptions: ...
+
+    @property
+    def fitted(self) -> Fitted: ...
+
+    def write_data(self, writer: Writer) -> None: ...
+
+    def write_method(self, writer: Writer) -> None: ...
+
+    def write_working(self, writer: Writer) -> None: ...
+
+    def record(self) -> dict[str, Any]: ...
+
+
+def handout(worked: Worked, source: str) -> Document:
+    """`source` names the table, if it has a name."""
+    writer = _first_sheet(worked.style)
+    worked.write_data(writer)
+    _write_steps(worked, writer)
+    if worked.style.worksheet and worked.style.key:
+        _write_key(worked, writer)
+    kind = "worksheet.title" if writer.blanks else "title"
+    title = tell(kind, target=worked.fitted.schema.target.name, algorithm=_algorithm(worked))
+    is_textbook = worked.fitted.origin["options"].get("textbook")
+    form = tell("form.textbook" if is_textbook else "form.real")
+    return Document(title, writer.blocks, tell("subtitle", source=source, form=form) if source else form)
+
+
+def exercise_handout(worked: Worked, seed: int) -> Document:
+    writer, target = _first_sheet(worked.style), worked.fitted.schema.target.name
+    writer.write("exercise.task", algorithm=_algorithm(worked), target=target, digits=worked.style.digits)
+    worked.write_data(writer)
+    if writer.blanks:
+        _write_steps(worked, writer)
+    if worked.style.key:
+        _write_key(worked, writer)
+    return Document(tell("exercise.title", seed=str(seed), target=target), writer.blocks)
+
+
+def _algorithm(worked: Worked) -> Inline:
+    return tell(f"algorithm.{worked.fitted.origin['algorithm']}")
+
+
+def _first_sheet(style: DerivationOptions) -> Writer:
+    writer = Writer(style, blanks=style.worksheet)
+    if style.worksheet:
+        writer.write("worksheet.name", name=Blank(), date=Blank())
+        writer.write("worksheet.lead")
+    return writer
+
+
+def _write_steps(worked: Worked, writer: Writer) -> None:
+    writer.add(Heading(tell("method.heading")))
+    worked.write_method(writer)
+    worked.write_working(writer)
+
+
+def _write_key(worked: Worked, writer: Writer) -> None:
+    key = Writer(worked.style)
+    if writer.blanks:
+        worked.write_working(key)
+    else:
+        _write_steps(worked, key)
+    writer.add(Heading(tell("worksheet.key"), new_page=True), *map(_in_key, key.blocks))
+
+
+def _in_key(block: Block) -> Block:
+    if isinstance(block, Heading):
+        return replace(block, level=block.level + 1)
+    return replace(block, name=f"key-{block.name}") if isinstance(block, Figure) else block

@@ -1,0 +1,175 @@
+"""One node in a derivation: how its sets, classes and rows are named and tabulated."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.document import Blank, Conjunction, Inline, Joined, Name
+from ruletree.model.trace import Candidate, NodeTrace, Trace
+from ruletree.reports.derivation.exact import Counts
+from ruletree.reports.derivation.node_paths import Members, NumberedNode
+from ruletree.reports.derivation.notation import Part, RowSet
+from ruletree.reports.derivation.split import ExactSplit
+from ruletree.reports.derivation.writer import Writer, tell
+from ruletree.schema import Column
+
+_DEEPEST_NAMED_SET = 4
+_LONGEST_SUBSCRIPT = 12
+_MOST_CLASS_COLUMNS = 6
+_MOST_LISTED_CATEGORIES = 12
+
+
+@dataclass(frozen=True)
+class NodeView:
+    """`row_ids` are in the order of the training set, and empty where rows are not listed."""
+
+    writer: Writer
+    place: NumberedNode
+    row_ids: Sequence[str] = ()
+    has_costs: bool = False
+
+    @property
+    def trace(self) -> Trace:
+        return self.place.trace
+
+    @property
+    def record(self) -> NodeTrace:
+        assert self.place.record is not None
+        return self.place.record
+
+    @property
+    def is_regression(self) -> bool:
+        return self.trace.grown.schema.target.is_regression
+
+    @property
+    def lists_rows(self) -> bool:
+        return bool(self.row_ids) and self.place.members is not None
+
+    @property
+    def title(self) -> Inline:
+        return tell("node", number=self.place.number) if self.place.path else tell("root")
+
+    @property
+    def rows(self) -> RowSet:
+        """Far down, a set's name would be longer than its formulas, so it starts afresh."""
+        if len(self.place.path) > _DEEPEST_NAMED_SET:
+            return RowSet()
+        return RowSet(tuple(map(self._label, self.place.path, self.place.conditions)))
+
+    def with_path(self, most_tests: int | None = None) -> Inline:
+        """The title, and the last tests that lead here."""
+        tests = self.place.conditions[-(most_tests or 0) :]
+        lead = ["…"] * (len(tests) < len(self.place.conditions))
+        texts = [
+            Joined(["(", branch_text(each), ")"], "")
+            if each.mentions_missing and len(tests) > 1
+            else branch_text(each)
+            for each in tests
+        ]
+        path = [piece for text in (*lead, *texts) for piece in (tell("and"), text)]
+        return tell("node_heading", node=self.title, path=Joined(path[1:], "")) if tests else self.title
+
+    def at(self, place: NumberedNode) -> "NodeView":
+        return replace(self, place=place)
+
+    def column(self, candidate: Candidate) -> Column:
+        return self.trace.grown.schema.columns[candidate.column]
+
+    def attribute(self, candidate: Candidate) -> Name:
+        return Name(self.column(candidate).name)
+
+    def split(self, candidate: Candidate) -> ExactSplit:
+        return self.place.split(candidate, self.writer.style.base)
+
+    def known_rows(self, split: ExactSplit) -> RowSet:
+        return RowSet(self.rows.branches, known=split.missing_weight > 0)
+
+    def subsets(self, candidate: Candidate, split: ExactSplit) -> list[RowSet]:
+        whole = self.known_rows(split)
+        return [whole.branch(self._label(*each)) for each in enumerate(candidate.conditions, 1)]
+
+    def _label(self, number: int, test: Condition) -> Part:
+        values = (
+            test.values if isinstance(test, CategorySet) and self.writer.notation.subsets_by_value else ()
+        )
+        return Name(values[0]) if len(values) == 1 and len(values[0]) <= _LONGEST_SUBSCRIPT else str(number)
+
+    def ordered(self, counts: Counts) -> Counts:
+        """In the order in which the classes are shown."""
+        return tuple(counts[label] for label in self.trace.class_order)
+
+    @property
+    def class_names(self) -> list[str]:
+        return [str(self.trace.grown.schema.target.classes[label]) for label in self.trace.class_order]
+
+    @property
+    def class_header(self) -> list[Inline]:
+        return (
+            [*self.class_names] if len(self.class_names) <= _MOST_CLASS_COLUMNS else [tell("column.classes")]
+        )
+
+    def class_cells(self, counts: Counts) -> list[Inline]:
+        if len(counts) > _MOST_CLASS_COLUMNS:
+            return [self.writer.answer(self.class_list(counts))]
+        return [self.writer.answer(self.writer.weight_text(count)) for count in self.ordered(counts)]
+
+    def class_list(self, counts: Counts) -> Inline:
+        """The classes that are present, with their weights."""
+        pairs = [pair for pair in zip(self.class_names, self.ordered(counts), strict=True) if pair[1]]
+        if len(pairs) > _MOST_CLASS_COLUMNS:
+            pairs.sort(key=lambda pair: -pair[1])
+        listed: list[Inline] = [
+            tell("class_count", label=label, count=self.writer.answer(self.writer.weight_text(count)))
+            for label, count in pairs[:_MOST_CLASS_COLUMNS]
+        ]
+        more = len(pairs) - len(listed)
+        return Joined([*listed, *[tell("more", count=more)] * bool(more)])
+
+    def members_text(self, members: Members | None) -> Inline:
+        """Row ids, each with its weight unless that is 1."""
+        listed = sorted((members or {}).items())
+        return Joined([self._member(row, weight) for row, weight in listed], ", ") if listed else "—"
+
+    def _member(self, row: int, weight: Fraction) -> Inline:
+        if weight == 1:
+            return self.row_ids[row]
+        return Joined([self.row_ids[row], " (", self.writer.weight_text(weight), ")"], "")
+
+    def tabulate(
+        self,
+        candidate: Candidate,
+        split: ExactSplit,
+        branches: Sequence[int],
+        header: Sequence[Inline],
+        figures: Callable[[Counts], Sequence[Inline]],
+    ) -> None:
+        """Each branch's set, test, rows and weight, and then its `figures` under `header`."""
+        writer, lists_rows = self.writer, self.lists_rows
+        subsets = self.subsets(candidate, split)
+        members = self.place.known_members(candidate) if lists_rows else []
+        hides_tests = writer.blanks and len(candidate.conditions) < len(candidate.counts.values)
+
+        def row(branch: int) -> list[Inline]:
+            return [
+                writer.notation.rows(subsets[branch]),
+                Blank() if hides_tests else branch_text(candidate.conditions[branch]),
+                *([writer.answer(self.members_text(members[branch]))] if lists_rows else []),
+                writer.answer(writer.weight_text(split.sizes[branch])),
+                *figures(split.branches[branch]),
+            ]
+
+        is_counted = all(size.denominator == 1 for size in split.sizes)
+        lead = [tell("column.subset"), tell("column.branch"), *[tell("column.members")] * lists_rows]
+        figure_align = "".join("w" if each == tell("column.classes") else "r" for each in header)
+        size = tell("column.count" if is_counted else "column.weight")
+        writer.table([*lead, size, *header], "l" * len(lead) + "r" + figure_align, branches, row)
+
+
+def branch_text(test: Condition) -> Inline:
+    if isinstance(test, CategorySet) and len(test.codes) > _MOST_LISTED_CATEGORIES:
+        some = Joined(test.values[: _MOST_LISTED_CATEGORIES // 2])
+        return tell("many_values", column=test.column, some=some, count=len(test.codes))
+    if isinstance(test, Interval) and not test.mentions_missing:
+        return str(test).replace(" <= ", " ≤ ")
+    return Conjunction((test,))

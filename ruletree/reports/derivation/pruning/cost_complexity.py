@@ -1,0 +1,86 @@
+"""CART's pruning: the weakest links, the sequence of α, and the one-standard-error rule."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ruletree.document import Callout, Inline, Message, Strong
+from ruletree.model.trace import PruningStep
+from ruletree.render.charts.spec import Axis, Guide, Line, Plot
+from ruletree.reports.derivation import exact
+from ruletree.reports.derivation.node_view import NodeView
+from ruletree.reports.derivation.notation import tex
+from ruletree.reports.derivation.pruning.steps import counted, tabulate
+from ruletree.reports.derivation.writer import tell
+
+_SUBTREES_EACH_SIDE = 8
+_MOST_LEAVES_ON_A_PLAIN_AXIS = 50
+
+
+def _tell(key: str, **arguments: Inline) -> Message:
+    return tell(f"pruning.cost-complexity.{key}", **arguments)
+
+
+def write(root: NodeView) -> None:
+    writer, pruning = root.writer, root.trace.pruning
+    writer.sentences([_tell("lead")])
+    writer.state(tex(r"R_\alpha(T)"), r"R(T) + \alpha |T|")
+    writer.state(tex("g(t)"), r"\frac{R(t) - R(T_t)}{|T_t| - 1}")
+
+    def link(step: PruningStep) -> list[Inline]:
+        as_leaf, as_subtree, leaves = (step.figures[name] for name in ("as_leaf", "as_subtree", "leaves"))
+        alpha = step.figures["alpha"]
+        exact.require_agreement("alpha", (as_leaf - as_subtree) / (leaves - 1), alpha, as_leaf)
+        return [_loss(root, as_leaf), _loss(root, as_subtree), round(leaves), writer.amount(alpha)]
+
+    writer.sentences([_tell("links")])
+    tabulate(root, pruning.steps, [tex(each) for each in ("R(t)", "R(T_t)", "|T_t|", "g(t)")], link)
+
+    table, chosen, folds = (pruning.details[name] for name in ("table", "chosen", "folds"))
+    writer.sentences([_tell("sequence", source=_tell("folds", folds=folds) if folds else _tell("held"))])
+    best = min(range(len(table)), key=lambda position: table[position]["held_out_loss"])
+    _tabulate_subtrees(root, table, chosen, best)
+    if not writer.blanks:
+        lowest = table[best]["held_out_loss"]
+        limit, taken = lowest + table[best]["standard_error"], table[chosen]
+        if not root.lists_rows and len(table) > 3:
+            writer.chart("pruning", _plot(table, limit, taken["leaves"]), _tell("caption"))
+        named = {"lowest": lowest, "limit": limit, "alpha": taken["alpha"]}
+        shown = {name: writer.amount(value) for name, value in named.items()}
+        writer.add(Callout(_tell("choice", tree=tex(f"T_{{{chosen}}}"), leaves=taken["leaves"], **shown)))
+
+
+def _loss(root: NodeView, share: float) -> str:
+    total = counted(root.trace.grown.weight[0])
+    mistakes = counted(share * float(total))
+    if not root.is_regression and mistakes.denominator == total.denominator == 1:
+        return f"{mistakes}/{total}"
+    return root.writer.amount(share if share > 1e-12 * root.trace.pruning.details["table"][-1]["loss"] else 0)
+
+
+def _tabulate_subtrees(root: NodeView, table: Sequence[Mapping[str, Any]], chosen: int, best: int) -> None:
+    writer = root.writer
+    near = range(max(chosen - _SUBTREES_EACH_SIDE, 0), min(chosen + _SUBTREES_EACH_SIDE + 1, len(table)))
+    shown = sorted({0, best, len(table) - 1, *near})
+    if len(shown) < len(table):
+        writer.sentences([_tell("some", shown=len(shown), total=len(table))])
+
+    def row(position: int) -> Sequence[Inline]:
+        entry = table[position]
+        cells = [
+            str(position),
+            *map(writer.answer, (writer.amount(entry["alpha"]), entry["leaves"], _loss(root, entry["loss"]))),
+            *(writer.amount(entry[name]) for name in ("held_out_loss", "standard_error")),
+        ]
+        return [Strong(cell) for cell in cells] if position == chosen and not writer.blanks else cells
+
+    symbols = [tex(each) for each in ("k", r"\alpha_k", "|T_k|", "R(T_k)")]
+    writer.table([*symbols, _tell("held_out"), _tell("error")], "rrrrrr", shown, row)
+
+
+def _plot(table: Sequence[Mapping[str, Any]], limit: float, chosen_leaves: int) -> Plot:
+    leaves = [entry["leaves"] for entry in table]
+    is_small = leaves[0] <= _MOST_LEAVES_ON_A_PLAIN_AXIS
+    labels: dict[str, Inline] = {"loss": "R(T)", "held_out_loss": _tell("held_out")}
+    lines = [Line(leaves, [entry[name] for entry in table], labels[name], marked=is_small) for name in labels]
+    axis = Axis(tell("column.leaves"), log=not is_small, whole=is_small)
+    return Plot([*lines, Guide(y=limit), Guide(x=chosen_leaves)], axis)

@@ -1,0 +1,95 @@
+"""A derivation's figures for programs: plain JSON values, unrounded."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ruletree.model.trace import Candidate, Stop
+from ruletree.model.tree import LEAF
+from ruletree.reports.derivation import exact
+from ruletree.reports.derivation.criteria import criterion_at
+from ruletree.reports.derivation.node_paths import NumberedNode
+from ruletree.reports.derivation.node_view import NodeView
+from ruletree.reports.derivation.split import squared_error
+from ruletree.schema import Kind
+
+_ALWAYS = ("threshold", "gain", "split_info", "gain_ratio", "gini_index")
+
+
+def tree_record(root: NodeView, shown: Sequence[NumberedNode]) -> dict[str, Any]:
+    """The nodes that are worked out and the leaves just below them, in preorder; and the pruning."""
+    trace = root.trace
+    leaves = [child for place in shown for child in place.children if trace.grown.column[child.node] == LEAF]
+    places = sorted({*shown, *(each for each in leaves if each.record)}, key=lambda each: each.path)
+    steps: list[dict[str, Any]] = [
+        {"node": root.place.descendant(step.node).number or "root", "action": step.action, **step.figures}
+        for step in trace.pruning.steps
+    ]
+    for step in steps:
+        if "branch" in step:
+            step["branch"] = root.place.descendant(int(step["branch"])).number
+    return {
+        "criterion": trace.criterion,
+        "nodes": [_node(root.at(place)) for place in places or [root.place]],
+        "nodes_in_tree": len(trace.grown),
+        "pruning": {"method": trace.pruning.method, "steps": steps, **trace.pruning.details},
+    }
+
+
+def _node(view: NodeView) -> dict[str, Any]:
+    place, record, tree = view.place, view.record, view.trace.grown
+    classes, winner = tree.schema.target.classes, place.winner
+    found: dict[str, Any] = {
+        "id": place.number or "root",
+        "path": [str(test) for test in place.conditions],
+        "rows": [view.row_ids[row] for row in sorted(place.members or ())] if view.lists_rows else None,
+        "weight": float(tree.weight[place.node]),
+        "prediction": classes[tree.label[place.node]] if classes else float(tree.value[place.node, 0]),
+    }
+    if classes:
+        counts = exact.fractions(record.summary)
+        found["counts"] = dict(zip(map(str, classes), map(float, counts), strict=True))
+        found["entropy"] = float(exact.entropy((counts,), view.writer.style.base)) if any(counts) else None
+        found["gini"] = float(exact.gini(counts)) if any(counts) else None
+    else:
+        found |= {"mean": float(record.summary[1]), "squared_error": float(record.summary[2])}
+    return found | {
+        "chosen": None if winner is None else view.column(winner).name,
+        "stop": None if record.stop is Stop.NONE else record.stop.name.lower(),
+        "candidates": [_candidate(view, each) for each in place.candidates] if place.was_searched else [],
+    }
+
+
+def _candidate(view: NodeView, candidate: Candidate) -> dict[str, Any]:
+    column = view.column(candidate)
+    found = {"column": column.name, **dict.fromkeys(_ALWAYS), "verdict": candidate.verdict.name.lower()}
+    if not candidate.conditions:
+        if len(candidate.counts.values) == 1 and view.trace.grown.schema.target.classes:
+            gini = exact.gini(exact.fractions(candidate.counts.sums[0]))
+            return found | {"gain": 0.0, "split_info": 0.0, "gini_index": float(gini)}
+        return found
+    if candidate.threshold is not None:
+        is_number = column.kind is Kind.NUMBER
+        found["threshold"] = candidate.threshold if is_number else column.show(candidate.threshold)
+    criterion, split = criterion_at(view), view.split(candidate)
+    criterion.check(candidate, split)
+    figures: dict[str, exact.Value] = {"rho": split.rho}
+    if not split.is_regression:
+        info = split.split_info(with_missing=False)
+        figures |= {"gain": split.gain, "split_info": info, "gini_index": split.gini_index}
+        figures |= {"conditional_entropy": split.conditional_entropy, "gain_ratio": split.gain / info}
+    figures |= criterion.figures(candidate, split)
+    branches = [
+        {"test": str(test), "weight": float(size)}
+        | (
+            {"mean": float(view.record.summary[1] + sums[1] / size), "squared_error": squared_error(sums)}
+            if split.is_regression
+            else {"counts": dict(zip(view.class_names, map(float, view.ordered(sums)), strict=True))}
+        )
+        for test, size, sums in zip(candidate.conditions, split.sizes, split.branches, strict=True)
+        if size
+    ]
+    return (
+        found
+        | {name: float(exact.decimal(value)) for name, value in figures.items()}
+        | {"branches": branches}
+    )

@@ -1,0 +1,167 @@
+"""Questions about all of the inputs in a box at once, settled by splitting boxes and never by sampling."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from ruletree.errors import RuleTreeError
+from ruletree.model.rule_list import RuleList
+from ruletree.model.tree import Tree
+from ruletree.rules.boxes.index import BoxIndex
+from ruletree.rules.boxes.space import Box, ColumnCells, Space, set_bits
+
+Answer = float  # a class's position, or the predicted number
+
+MOST_BITS = 1 << 32  # rules times cells; reached by a tree of about 65,000 leaves
+MOST_SPLITS = 200_000
+
+
+class TooTangledError(RuleTreeError):
+    """What an ordered list leaves for a later rule can have exponentially many parts."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "These ordered rules overlap in too many ways to be taken apart. "
+            "Use the tree that they came from, or a shorter list."
+        )
+
+
+def answers_of(predictor: Tree | RuleList) -> list[Answer]:
+    is_regression = predictor.schema.target.is_regression
+    return (predictor.rule_values[:, 0] if is_regression else predictor.rule_labels).tolist()
+
+
+def uncovered(
+    space: Space,
+    box: Box,
+    covers: Sequence[Box],
+    most_splits: int = MOST_SPLITS,
+    is_wanted: Callable[[Box], bool] | None = None,
+    near: Box = 0,
+) -> Iterator[Box]:
+    """Disjoint boxes that make up what none of `covers` takes of `box`, those `near` a box first."""
+    everything, guards = space.everything, space.guards
+    pending = [(box, covers)]
+    for _ in range(most_splits):
+        if not pending:
+            return
+        box, covers = pending.pop()
+        if is_wanted is not None and not is_wanted(box):
+            continue
+        if covers := [cover for cover in covers if ((box & cover) + everything) & guards == guards]:
+            # The cover that leaves the fewest ways out goes first, as a unit clause does in a SAT solver.
+            ways_out = [(((box ^ (box & cover)) + everything) & guards).bit_count() for cover in covers]
+            tightest = covers[ways_out.index(min(ways_out))]
+            parts = space.minus(box, tightest)
+            if near:
+                parts.sort(key=lambda part: space.overhang(near, part).bit_count())
+            pending += [(part, covers) for part in reversed(parts)]
+        else:
+            yield box
+    raise TooTangledError
+
+
+class RuleBoxes(BoxIndex):
+    """Rules as boxes with answers. Unless they are `disjoint`, the first that holds an input decides it."""
+
+    def __init__(self, space: Space, boxes: Sequence[Box], answers: Sequence[Answer], disjoint: bool) -> None:
+        super().__init__(space, boxes)
+        self.answers, self.disjoint = answers, disjoint
+        self.giving: dict[Answer, int] = defaultdict(int)
+        for position, answer in enumerate(answers):
+            self.giving[answer] |= 1 << position
+
+    @staticmethod
+    def of(predictor: Tree | RuleList, space: Space | None = None) -> RuleBoxes:
+        rules = predictor.rule_conditions
+        space = space or Space(rules)
+        if len(rules) * space.width > MOST_BITS:
+            raise RuleTreeError(
+                f"The model has {len(rules):,} rules, too many to reason about all at once. "
+                "Prune it, limit its depth, or simplify it at the level 'compact'."
+            )
+        boxes = [space.box(conditions) for conditions in rules]
+        return RuleBoxes(space, boxes, answers_of(predictor), isinstance(predictor, Tree))
+
+    def earlier(self, position: int, box: Box) -> list[Box]:
+        """The rules that take some of `box` before the one at `position` can."""
+        if self.disjoint:
+            return []
+        return [self.boxes[each] for each in set_bits(self.meeting(box) & ((1 << position) - 1))]
+
+    def within_reach(self, box: Box) -> int:
+        """The rules that meet `box`, up to the first that holds all of it."""
+        meeting = self.meeting(box)
+        for position in () if self.disjoint else set_bits(meeting):
+            if box & self.boxes[position] == box:
+                return meeting & (2 << position) - 1
+        return meeting
+
+    def decided_by(
+        self, position: int, box: Box, most_splits: int = MOST_SPLITS, near: Box = 0
+    ) -> Iterator[Box]:
+        """The parts of `box` that the rule at `position` decides."""
+        part = box & self.boxes[position]
+        if self.space.is_inhabited(part):
+            yield from uncovered(self.space, part, self.earlier(position, part), most_splits, near=near)
+
+    def dissent(self, box: Box, answer: Answer, start: int = 0, most_splits: int = MOST_SPLITS) -> Box | None:
+        """A part of `box` that a rule from `start` on decides otherwise than `answer`.
+
+        None proves that there is no such part. A search that runs out of splits returns its suspect.
+        """
+        meeting = self.meeting(box)
+        if self.disjoint:
+            others = meeting & ~self.giving[answer]
+            return box & self.boxes[others.bit_length() - 1] if others else None
+        covers: list[Box] = []
+        for position in set_bits(meeting):
+            part = box & self.boxes[position]
+            if position < start or self.answers[position] == answer:
+                covers.append(part)
+            else:
+                try:
+                    for found in uncovered(self.space, part, covers, most_splits):
+                        return found
+                except TooTangledError:
+                    return part
+            if part == box:
+                break
+        return None
+
+    def as_disjoint(self, most: int) -> RuleBoxes:
+        """The same answers from boxes that do not overlap. A list may fall into no more than `most`."""
+        if self.disjoint:
+            return self
+        boxes, answers = [], []
+        for position in set_bits(self.present):
+            for piece in self.decided_by(position, self.space.everything, 10 * most):
+                boxes.append(piece)
+                answers.append(self.answers[position])
+                if len(boxes) > most:
+                    raise TooTangledError
+        return RuleBoxes(self.space, boxes, answers, disjoint=True)
+
+
+Objection = Callable[[Box], Box | None]
+
+
+def without_needless_conditions(space: Space, box: Box, objection: Objection) -> Box:
+    """`box` without each condition that it can lose with no `objection`."""
+    for axis in reversed(space.axes_of(space.tested(box))):
+        if objection(box | axis.cells) is None:
+            box |= axis.cells
+    return box
+
+
+def widened(box: Box, axis: ColumnCells, objection: Objection) -> Box:
+    """`box`, with its condition on one column as loose as it can be with no `objection`."""
+    allowed = axis.cells
+    while (wider := axis.grown(box, allowed)) != box:
+        if (obstacle := objection(wider)) is None:
+            return wider
+        if obstacle & box & axis.cells:  # only a suspect can overlap
+            break
+        allowed &= ~obstacle
+    return box

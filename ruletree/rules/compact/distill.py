@@ -1,0 +1,206 @@
+"""Knowledge distillation: made-up rows, answered by a teacher, fill the space between the real ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.data.dataset import Dataset
+from ruletree.learn.ensembles.bagging import Bagged, grow_forest
+from ruletree.learn.objective import class_weights, cost_matrix
+from ruletree.model.ensemble import Ensemble
+from ruletree.model.fitted import Fitted
+from ruletree.model.tree import Tree
+from ruletree.options import Options
+from ruletree.rules.compact.training_set import TrainingSet
+
+Floats = NDArray[np.float64]
+# A model's answers on made-up rows, given as [column, row]: the real row that each value is taken from.
+# A class that the Schema lacks is -1.
+Ask = Callable[[NDArray[np.int64]], NDArray[Any]]
+
+_MOST_ROWS = 40_000
+_MOST_LOSSES = 20_000_000  # rows times answers
+_NUMBERS = 32  # the answers among which a regression's search chooses
+_TEACHER_TREES = 32
+_PATH_TREES = 10
+_SWAP = 0.45  # the chance that a made-up row takes a value from its second real row
+
+# Learning from the truth
+_MADE_UP_ROWS = 4_000
+_MADE_UP_SHARE = 0.35  # of all the weight
+_DOUBT = 0.3  # the share of a real row's answer that is the forest's, out of bag
+_PRICE = 1.35
+_NUMBER_PRICE = 1.5
+
+# Imitating, where a made-up row is as well answered as a real one
+_ASKED_ROWS = 16_000
+_ASKED_SHARE = 0.85
+_STRAY = 0.2  # the chance that a value comes from a third row, of any class
+_IMITATION_PRICE = 0.25
+
+
+def training_set_from_data(dataset: Dataset, source_trees: Sequence[Tree], options: Options) -> TrainingSet:
+    """The true answers, and a forest's on made-up rows."""
+    random, costs = np.random.default_rng(options.seed), mistake_costs(dataset, options)
+    sample = _sample(dataset, random)[0]
+    bagged = _forest(sample, _TEACHER_TREES, options)
+    donors, made_up_weights = _donors(sample, costs, _MADE_UP_ROWS, random)
+    made_up = np.take_along_axis(sample.values, donors, axis=1)
+    truth = _outputs(sample.target, costs)
+    out_of_bag = np.where(np.isnan(bagged.out_of_bag), truth, bagged.out_of_bag)
+    taught = Fitted(bagged.ensemble).outputs(made_up, options.jobs)
+    outputs = np.concatenate([truth + _DOUBT * (out_of_bag - truth), taught])
+    weights = np.append((1 - _MADE_UP_SHARE) * _weights(sample), _MADE_UP_SHARE * made_up_weights)
+    price = _price(sample, out_of_bag, costs, len(sample) / len(dataset))
+    training = _training_set(sample, made_up, weights, outputs, costs, price)
+    return _with_paths(training, source_trees, bagged.ensemble, options)
+
+
+def _price(sample: Dataset, out_of_bag: Floats, costs: Floats | None, one_row: float) -> float:
+    """What a condition must save, to stand out from what it could by chance.
+
+    Chance grows with the root of the forest's mistakes. With many classes, a rule sees only a part of those.
+    """
+    weights = _weights(sample)
+    if costs is None:
+        noise = np.average((out_of_bag[:, 0] - sample.target) ** 2, weights=weights)
+        return _NUMBER_PRICE * sqrt(len(sample) / 50 + 0.1) * float(noise + 0.05 * _spread(sample))
+    mistakes = weights * costs[sample.target, (out_of_bag @ costs).argmin(axis=1)]
+    classes = max(2, len(sample) ** 2 / np.sum(np.bincount(sample.target, weights) ** 2))
+    return _PRICE * sqrt(np.sum(mistakes**2) / 50 + 0.1 * one_row**2) * (2 / classes) ** 0.4
+
+
+def training_set_from_model(
+    answered: Dataset, ask: Ask, source_trees: Sequence[Tree], options: Options
+) -> TrainingSet:
+    """A model's own answers, on the rows of `answered` and on made-up ones."""
+    random, costs = np.random.default_rng(options.seed), mistake_costs(answered, options)
+    dataset, origins = _sample(answered, random)
+    donors, made_up_weights = _donors(dataset, costs, _ASKED_ROWS, random)
+    # New rows lie nearer the borders between classes than mixtures within one class do.
+    strays = random.random(donors.shape, np.float32) < _STRAY
+    donors = np.where(strays, random.choice(donors[0], donors.shape[1]), donors)
+    theirs = ask(origins[donors])
+    usable = np.flatnonzero(np.ones(len(theirs)) if costs is None else theirs >= 0)
+    made_up = np.take_along_axis(dataset.values, donors[:, usable], axis=1)
+    answers = np.concatenate([dataset.target, theirs[usable]]).astype(dataset.target.dtype)
+    weights = np.append((1 - _ASKED_SHARE) * _weights(dataset), _ASKED_SHARE * made_up_weights[usable])
+    price = _IMITATION_PRICE * sqrt(len(dataset) / 500) * (_spread(dataset) if costs is None else 1)
+    training = _training_set(dataset, made_up, weights, _outputs(answers, costs), costs, price)
+    some = np.arange(0, len(answers), 4 if len(answers) > _ASKED_ROWS else 2)
+    forest = _forest(Dataset(dataset.schema, training.values, answers).take(some), _PATH_TREES, options)
+    return replace(_with_paths(training, source_trees, forest.ensemble, options), imitated=source_trees)
+
+
+def _with_paths(
+    training: TrainingSet, source_trees: Sequence[Tree], forest: Ensemble, options: Options
+) -> TrainingSet:
+    trees = forest.trees[:_PATH_TREES]
+    if training.costs is None:  # in a forest, a tree's values are its share of the mean
+        trees = tuple(replace(tree, value=tree.value * len(forest.trees)) for tree in trees)
+    return replace(training, trees=(*source_trees, *trees), keeps_thresholds=bool(options.bins))
+
+
+def _forest(dataset: Dataset, trees: int, options: Options) -> Bagged:
+    """It estimates plain probabilities: class weights and costs apply afterwards."""
+    columns = len(dataset.values)
+    settings = Options(
+        trees=trees,
+        criterion=None if dataset.schema.target.is_regression else "entropy",
+        columns_per_node=int(max(1, sqrt(columns), min(columns / 3, 2 * sqrt(columns)))),
+        bins=options.bins,
+        seed=options.seed,
+        jobs=options.jobs,
+    )
+    return grow_forest(dataset, settings)
+
+
+def mistake_costs(dataset: Dataset, options: Options) -> Floats | None:
+    """[actual, predicted], with class weights folded in, scaled so that a typical mistake costs 1."""
+    target = dataset.schema.target
+    costs = cost_matrix(target, options)
+    if target.is_regression:
+        return None
+    costs = 1.0 - np.eye(target.outputs) if costs is None else costs
+    totals = np.bincount(dataset.target, dataset.weights, target.outputs).astype(np.float64)
+    if options.class_weight is not None:
+        costs = costs * class_weights(target, options.class_weight, totals)[:, None]
+    return costs / (np.average(costs.max(axis=1), weights=totals) or 1.0)
+
+
+def _sample(dataset: Dataset, random: np.random.Generator) -> tuple[Dataset, NDArray[np.int64]]:
+    """The rows that weigh anything, gaps filled. Of too many, common classes lose some and weigh more."""
+    weights, target = _weights(dataset), dataset.schema.target
+    most = min(
+        _MOST_ROWS,
+        _MOST_LOSSES // (len(target.classes) or _NUMBERS),
+        5 * _MOST_LOSSES // max(len(dataset.values), 1),
+    )
+    chance = (weights > 0).astype(np.float64)
+    if chance.sum() > most:
+        strata = np.zeros(len(dataset), np.intp) if target.is_regression else dataset.target
+        sizes = np.bincount(strata, chance)
+        room = np.sort(sizes)
+        quota = np.max((most - np.cumsum(room) + room) / np.arange(len(room), 0, -1))
+        chance *= np.minimum(quota / np.maximum(sizes, 1), 1)[strata]
+    kept = np.flatnonzero(random.random(len(dataset)) < chance)
+    sample = dataset.take(kept)
+    for column, values in zip(dataset.schema.columns, sample.values, strict=True):
+        if column.fill is not None:
+            values[np.isnan(values)] = column.fill
+    weights = weights[kept] / chance[kept]
+    return replace(sample, weights=None if np.ptp(weights) == 0 else weights), kept
+
+
+def _donors(
+    dataset: Dataset, costs: Floats | None, usual: int, random: np.random.Generator
+) -> tuple[NDArray[np.int64], Floats]:
+    """Made-up rows, each a mix of two real ones with like answers, and weights with the real rows' sum."""
+    count = min(max(usual, len(dataset) // 2), usual * len(dataset) // 200)  # fewer, from a small table
+    stake = np.ones(len(dataset)) if costs is None else costs.max(axis=1)[dataset.target] + 1e-3
+    order = np.argsort(dataset.target, kind="stable")
+    running = np.cumsum((_weights(dataset) * stake)[order])
+    places = np.searchsorted(running, (np.arange(count) + random.random()) * running[-1] / count)
+    first = order[np.minimum(places, len(order) - 1)]
+    groups = np.arange(count) * 5 // count if costs is None else dataset.target[first]
+    second = first[np.lexsort((random.random(count), groups))]
+    swapped = random.random((len(dataset.values), count), np.float32) < _SWAP
+    weights = 1 / stake[first]
+    return np.where(swapped, second, first), weights * len(dataset) / weights.sum()
+
+
+def _training_set(
+    dataset: Dataset, made_up: Floats, weights: Floats, outputs: Floats, costs: Floats | None, price: float
+) -> TrainingSet:
+    numbers = None
+    if costs is None:
+        spread_out = np.linspace(outputs.min(), outputs.max(), _NUMBERS // 2)
+        numbers = np.unique(
+            [spread_out, np.quantile(outputs, (np.arange(len(spread_out)) + 0.5) / len(spread_out))]
+        )
+        loss = (outputs - numbers) ** 2
+    else:
+        loss = outputs @ costs
+    loss *= weights[:, None]
+    values = np.concatenate([dataset.values, made_up], axis=1)
+    return TrainingSet(
+        dataset.schema, values, len(dataset), weights, outputs, loss, numbers, costs, (), price
+    )
+
+
+def _outputs(answers: NDArray[Any], costs: Floats | None) -> Floats:
+    return answers[:, None] if costs is None else np.eye(len(costs))[answers]
+
+
+def _weights(dataset: Dataset) -> Floats:
+    """With a mean of 1: a weight says how much a row matters, and is no more evidence than the one row."""
+    return np.ones(len(dataset)) if dataset.weights is None else dataset.weights / dataset.weights.mean()
+
+
+def _spread(dataset: Dataset) -> float:
+    mean = np.average(dataset.target, weights=dataset.weights)
+    return float(np.average((dataset.target - mean) ** 2, weights=dataset.weights))

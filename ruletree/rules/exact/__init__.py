@@ -1,0 +1,1 @@
+"""Exact simplification: fewer rules, with the same answer for every possible input."""

@@ -1,0 +1,76 @@
+"""Covering disjoint boxes answer by answer, each with a few larger boxes that hold no other answer."""
+
+from collections import Counter
+from functools import partial
+from heapq import heapify, heappop, heappush
+
+from ruletree.notices import progress
+from ruletree.rules.boxes.regions import Answer, RuleBoxes, widened, without_needless_conditions
+from ruletree.rules.boxes.space import Box, set_bits
+
+_MOST_TO_READ = 100
+
+
+def cover_by_answer(source: RuleBoxes, in_order: bool) -> list[tuple[Box, Answer]]:
+    """Rules grouped by answer, then a default: the answer with the most conditions of its own.
+
+    `in_order`, a rule may also hold what the answers before its own have taken.
+    """
+    space, everyone = source.space, source.present
+    members = {answer: list(set_bits(some & everyone)) for answer, some in source.giving.items()}
+    own = {
+        answer: space.size(source.boxes[each] for each in some) for answer, some in members.items() if some
+    }
+    default = max(own, key=own.__getitem__)
+    rules = []
+    with progress("Simplifying", everyone.bit_count() - len(members[default])) as advance:
+        for answer in sorted(own.keys() - {default}, key=lambda each: (own[each], each)):
+            holdings: dict[Box, set[int]] = {}
+            held: set[int] = set()
+            for member in members[answer]:
+                if member not in held:
+                    box = _largest_around(source, member)
+                    meeting = set_bits(source.meeting(box))
+                    holdings[box] = {each for each in meeting if source.boxes[each] | box == box}
+                    held |= holdings[box]
+                advance(1)
+            rules += [
+                (box, answer) for box in _fewest(holdings, {box: space.size([box]) for box in holdings})
+            ]
+            if in_order:
+                source.present &= ~source.giving[answer]
+    source.present = everyone
+    return [*rules, (space.everything, default)]
+
+
+def _largest_around(source: RuleBoxes, member: int) -> Box:
+    objection = partial(source.dissent, answer=source.answers[member])
+    box = without_needless_conditions(source.space, source.boxes[member], objection)
+    for axis in source.space.axes_of(source.space.tested(box)):
+        box = widened(box, axis, objection)
+    return box
+
+
+def _fewest(holdings: dict[Box, set[int]], sizes: dict[Box, int]) -> list[Box]:
+    """Few of the boxes that still hold every member between them: those that hold most per condition."""
+    queue = [(-float(len(members)), box) for box, members in holdings.items()]
+    heapify(queue)
+    chosen = []
+    times_held: Counter[int] = Counter()
+    while queue:
+        promised, box = heappop(queue)
+        worth = sum(member not in times_held for member in holdings[box]) / max(sizes[box], 1)
+        if worth == -promised:
+            chosen.append(box)
+            times_held.update(holdings[box])
+        elif worth:
+            heappush(queue, (-worth, box))
+    needed = []
+    for box in reversed(chosen):
+        if all(times_held[member] > 1 for member in holdings[box]):
+            times_held.subtract(holdings[box])
+        else:
+            needed.append(box)
+    if len(needed) > _MOST_TO_READ:  # neighbours share conditions, which makes prediction faster
+        return sorted(needed, key=lambda box: min(holdings[box]))
+    return needed[::-1]

@@ -1,0 +1,164 @@
+"""Exact simplification: a shorter ordered list that gives the same answer for every possible input."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import groupby
+from statistics import mode
+
+from ruletree.conditions import CategorySet, Condition, Interval, conjoin
+from ruletree.model.rule_list import RuleList
+from ruletree.model.tree import LEAF, Tree
+from ruletree.notices import progress
+from ruletree.rules.boxes.regions import (
+    Answer,
+    RuleBoxes,
+    TooTangledError,
+    answers_of,
+    widened,
+    without_needless_conditions,
+)
+from ruletree.rules.boxes.space import Box, Space, set_bits
+from ruletree.rules.exact.covering import cover_by_answer
+from ruletree.rules.exact.ordering import Heuristic, order_boxes
+
+Conjunction = tuple[Condition, ...]
+Ruling = tuple[Conjunction, Answer]
+
+# Time grows with the square of the leaves, so larger trees get cheaper methods: first covering alone, then
+# ordering in batches of neighbouring leaves.
+_MOST_ORDERED = 400
+_MOST_AT_ONCE = 25_000
+_BATCH = 128
+_TIDIED_LISTS = 3
+_MOST_TIDIED = 1_000
+_MOST_WIDENED = 300
+_SPLITS = 200
+
+
+def exact_rules(predictor: Tree | RuleList) -> list[Ruling]:
+    """Rules to read in order, of which the last has no conditions."""
+    if isinstance(predictor, Tree) and len(predictor.leaves) > _MOST_AT_ONCE:
+        return _ordered_in_batches(predictor)
+    source = RuleBoxes.of(predictor)
+    space = source.space
+    lists = [] if source.disjoint else [list(zip(source.boxes, source.answers, strict=True))]
+    with suppress(TooTangledError):
+        pieces = source.as_disjoint(_MOST_ORDERED)
+        lists.append(cover_by_answer(pieces, in_order=True))
+        lists += [
+            order_boxes(space, pieces.boxes, pieces.answers, [], style) for style in _styles(pieces.answers)
+        ]
+
+    def length(rules: Sequence[tuple[Box, Answer]]) -> tuple[int, int]:
+        return space.size(box for box, _ in rules), len(rules)
+
+    promising = sorted(dict.fromkeys(map(tuple, lists)), key=length)[:_TIDIED_LISTS]
+    return _as_conditions(space, min((_tidied(space, rules) for rules in promising), key=length))
+
+
+def unordered_rules(predictor: Tree | RuleList) -> list[Ruling]:
+    """Rules that are each true on their own, whatever the others say, and then a default."""
+    pieces = RuleBoxes.of(predictor).as_disjoint(_MOST_AT_ONCE)
+    return [(pieces.space.conditions(box), answer) for box, answer in cover_by_answer(pieces, in_order=False)]
+
+
+def _styles(answers: Sequence[Answer]) -> list[Heuristic]:
+    commonest = [answer for answer, _ in Counter(answers).most_common(2)]
+    styles = [
+        Heuristic(1.5, True),
+        Heuristic(1.0, False, commonest[0]),
+        Heuristic(2.5, False),
+        Heuristic(0.7, True),
+    ]
+    styles += [Heuristic(1.5, True, answer) for answer in commonest]
+    return styles[: 0 if len(answers) > _MOST_ORDERED else 2 if len(answers) > _BATCH // 2 else None]
+
+
+def _ordered_in_batches(tree: Tree) -> list[Ruling]:
+    answers, done = answers_of(tree), 0
+    found: list[Ruling] = []
+    with progress("Simplifying", len(answers)) as advance:
+        for leaves, later in _batches(tree):
+            space = Space([*leaves, *later])
+            boxes, reserved = list(map(space.box, leaves)), list(map(space.box, later))
+            reserved = [box for box in reserved if space.is_inhabited(box)]
+            theirs = answers[done : done + len(leaves)]
+            rules = order_boxes(space, boxes, theirs, reserved, Heuristic(1.0, False, mode(theirs)))
+            found += [(space.conditions(box), answer) for box, answer in rules]
+            done += len(leaves)
+            advance(len(leaves))
+    return found
+
+
+def _batches(tree: Tree) -> Iterator[tuple[list[Conjunction], list[Conjunction]]]:
+    """Runs of leaves, each with a few conjunctions that make up all of the leaves after it."""
+    leaves: list[Conjunction] = []
+    pending: list[tuple[int, Conjunction, Conjunction]] = [(0, (), ())]
+    while pending:
+        node, above, test = pending.pop()
+        conditions = conjoin((*above, *test))
+        pending += [(child, conditions, (branch,)) for child, branch in reversed(tree.branches(node))]
+        if tree.column[node] == LEAF:
+            leaves.append(conditions)
+        if len(leaves) == _BATCH or not pending:
+            families = (list(each) for _, each in groupby(pending, lambda entry: tree.parent[entry[0]]))
+            yield leaves, [(*each[0][1], _union([entry[2][0] for entry in each])) for each in families]
+            leaves = []
+
+
+def _union(branches: list[Condition]) -> Condition:
+    """Neighbouring branches of one test, as one."""
+    field, missing = branches[0].field, any(each.includes_missing for each in branches)
+    if ranges := [each for each in branches if isinstance(each, Interval)]:
+        return Interval(field, min(each.low for each in ranges), max(each.high for each in ranges), missing)
+    codes = (code for each in branches if isinstance(each, CategorySet) for code in each.codes)
+    return CategorySet(field, frozenset(codes), missing)
+
+
+def _tidied(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[tuple[Box, Answer]]:
+    """The list without the rules and conditions that make no difference to it."""
+    if len(ordered) > _MOST_TIDIED:
+        return list(ordered)
+    boxes, answers = [box for box, _ in ordered], [answer for _, answer in ordered]
+    rules = RuleBoxes(space, boxes, answers, disjoint=False)
+    size = None
+    while size != (now := space.size(rules.boxes[each] for each in set_bits(rules.present))):
+        size = now
+        for position in reversed(list(set_bits(rules.present))[:-1]):
+            box = rules.boxes[position]
+            objection = partial(rules.dissent, answer=answers[position], start=position, most_splits=_SPLITS)
+            rules.present ^= 1 << position
+            if objection(box) is None:
+                continue
+            rules.present ^= 1 << position
+            box = without_needless_conditions(space, box, objection)
+            for axis in space.axes_of(space.tested(box)) if len(boxes) <= _MOST_WIDENED else ():
+                box = widened(box, axis, objection)
+            rules.replace(position, box)
+            if box == space.everything:
+                rules.present &= (2 << position) - 1
+        if len(boxes) > _MOST_WIDENED:
+            break
+    return [(rules.boxes[each], answers[each]) for each in set_bits(rules.present)]
+
+
+def _as_conditions(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[Ruling]:
+    """The rules, without mention of the categories and gaps that earlier rules have already decided."""
+    if len(ordered) > _MOST_WIDENED:
+        return [(space.conditions(box), answer) for box, answer in ordered]
+    rules = RuleBoxes(space, [box for box, _ in ordered], [answer for _, answer in ordered], disjoint=False)
+    for position in range(1, len(ordered)):
+        box = rules.boxes[position]
+        for axis in space.axes_of(space.tested(box)):
+            optional = box & (axis.missing if axis.is_ordered else axis.cells)
+            plainer = box
+            for cell in set_bits(optional) if optional.bit_count() <= _BATCH else ():
+                with suppress(TooTangledError):
+                    if not any(rules.decided_by(position, box & ~axis.cells | 1 << cell, _SPLITS)):
+                        plainer ^= 1 << cell
+            if plainer & axis.cells and len(str(axis.condition(plainer))) < len(str(axis.condition(box))):
+                box = plainer
+        rules.replace(position, box)
+    return [(space.conditions(box), answer) for box, answer in zip(rules.boxes, rules.answers, strict=True)]

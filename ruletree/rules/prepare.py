@@ -1,0 +1,101 @@
+"""`Model.simplify`: from the user's table and keywords to what the simplifiers take."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ruletree.data.dataset import Dataset
+from ruletree.data.encode import encode, labelled
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.labels import weights_of
+from ruletree.data.names import match_names
+from ruletree.data.table import Table
+from ruletree.errors import RuleTreeError
+from ruletree.model.fitted import Fitted
+from ruletree.notices import inform
+from ruletree.options import Options, refuse_unknown
+from ruletree.rules.compact.task import Task, compact, is_imitated, task_for
+from ruletree.rules.options import COMPACT_OPTIONS, EXACT_OPTIONS
+from ruletree.rules.simplify import require_rows, simplify
+
+_KEPT_FROM_TRAINING = ("max_depth", "class_weight", "costs", "bins")
+
+
+def simplified(fitted: Fitted, level: str, data: Any, test: Any, keywords: dict[str, Any]) -> Fitted:
+    if not isinstance(level, str):
+        raise RuleTreeError('Name the level first, and then the table: simplify("exact", data).')
+    if (level := Options(simplify=level).simplify or "none") == "compact":
+        return compact(compact_task(fitted, data, test, keywords))
+    if test is not None:
+        raise RuleTreeError(f"test applies only to the level 'compact': {level!r} changes no answer.")
+    reading, options = take_options(keywords, EXACT_OPTIONS, f"the level {level!r}")
+    options = replace(options, simplify=level)
+    if data is None:
+        if level != "none":
+            inform("Without a table, the simplified rules have no support or confidence.")
+        return simplify(fitted, None, options)
+    table = read_table(data, reading)
+    return simplify(fitted, _labelled(fitted, table, fitted.ruled.used_columns, options), options)
+
+
+def compact_task(fitted: Fitted, data: Any, test: Any, keywords: dict[str, Any]) -> Task:
+    """Rules that learn afresh may use any of the model's columns that the table has."""
+    reading, options = take_options(keywords, COMPACT_OPTIONS, "the level 'compact'")
+    trained = fitted.origin.get("options", {})
+    kept = {name: trained.get(name) for name in _KEPT_FROM_TRAINING if getattr(options, name) is None}
+    options = replace(options, **(kept if not is_imitated(fitted) else {}))
+    table, schema = read_table(require_rows(data), reading), fitted.schema
+    present = match_names([*schema.positions, schema.target.name], table.names)
+    has_truth = options.target is not None or schema.target.name in present
+    has_truth |= not table.named and len(table.names) > len(schema.columns)
+    used = set(fitted.predictor.used_columns)
+    if has_truth and not is_imitated(fitted):
+        used |= {
+            position for name, position in schema.positions.items() if name in present or not table.named
+        }
+    if has_truth:
+        dataset = _labelled(fitted, table, tuple(sorted(used)), options)
+    else:
+        if not len(table):
+            raise RuleTreeError(f"{table.source} is empty: it has no rows to make rules from.")
+        inform(f"{table.source} has no column {schema.target.name!r}, so the rules imitate the model.")
+        weights = None if options.weight is None else weights_of(table.cells(table.find(options.weight)))
+        unknown = np.zeros(len(table), np.float64 if schema.target.is_regression else np.int32)
+        dataset = Dataset(schema, encode(table, schema, sorted(used)), unknown, weights)
+    unseen = None if test is None else encode(read_test_table(test, reading), schema, sorted(used))
+    return task_for(fitted, dataset, options, has_truth, unseen)
+
+
+def read_test_table(test: Any, reading: ReadOptions) -> Table:
+    if not len(table := read_table(test, reading)):
+        raise RuleTreeError(f"{table.source} is empty: it has no rows to measure fidelity on.")
+    return table
+
+
+def take_options(
+    keywords: dict[str, Any], allowed: tuple[str, ...], what: str
+) -> tuple[ReadOptions, Options]:
+    keywords = dict(keywords)
+    reading, options = ReadOptions.take(keywords), Options.take(keywords)
+    refuse_unknown(keywords, Options, ReadOptions)
+    for name in options.given():
+        if name not in allowed:
+            hint = (
+                "It needs the level 'compact'."
+                if name in COMPACT_OPTIONS
+                else f"It takes {', '.join(allowed)}."
+            )
+            raise RuleTreeError(f"{name} does not apply to {what}. {hint}")
+    return reading, options
+
+
+def _labelled(fitted: Fitted, table: Table, used: tuple[int, ...], options: Options) -> Dataset:
+    """Under the model's own Schema, whatever the table calls the target. Training's weights still apply."""
+    schema, weight = fitted.schema, options.weight
+    if weight is None and (trained := fitted.origin.get("options", {}).get("weight")) in table.names:
+        weight = trained
+    if options.target is not None:
+        schema = replace(schema, target=replace(schema.target, name=table.find(options.target)))
+    return replace(labelled(table, schema, used, weight), schema=fitted.schema)

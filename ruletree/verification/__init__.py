@@ -1,0 +1,1 @@
+"""Running the exports, and comparing their answers with the model's."""

@@ -1,0 +1,105 @@
+"""Making sense of a query that someone may have edited, and matching its rows to a table's."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ruletree.errors import RuleTreeError
+from ruletree.sql.connection import Result
+from ruletree.sql.quoting import name_parts
+from ruletree.verification.result import Failure
+
+ROW_NUMBER = "ruletree_row"
+
+_PART = r'(?:"(?:[^"]|"")+"|`(?:[^`]|``)+`|[\w$]+)'
+_NAME = rf"{_PART}(?:\.{_PART})*"
+_TOKENS = re.compile(
+    rf"--[^\n]*|/\*.*?\*/|'[^']*'|\bFROM\s+(?P<table>{_NAME})(?P<ours> t$)?|{_PART}", re.I | re.S | re.M
+)
+_COMMENTS = r"(?:\s|--[^\n]*|/\*.*?\*/)*+"
+_OPENING = re.compile(
+    rf"{_COMMENTS}(?:CREATE\s+(?:\w+\s+){{0,3}}?VIEW\s+(?:IF\s+NOT\s+EXISTS\s+)?{_NAME}\s+AS\b{_COMMENTS})?",
+    re.I | re.S,
+)
+_QUERY = re.compile(r"(?:SELECT|WITH|FROM)\b|\(\s*SELECT\b", re.I)
+_EXPRESSION = re.compile(r"(?:CASE\b|EXP\(|TRUE\b|FALSE\b|[-\d(]|(?:E|_utf8mb4 ?X?)?')", re.I)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One query, which can stand in brackets."""
+
+    sql: str
+
+    @staticmethod
+    def of(text: str, table: str) -> "Statement":
+        """From a SELECT, a CREATE VIEW, or a bare expression, which is then run over `table`."""
+        opening = _OPENING.match(text := text.lstrip("\ufeff"))
+        body = re.sub(r";\s*(?:--[^\n']*\s*)*\Z", "", text[opening.end() if opening else 0 :])
+        if re.search(r"FROM\s+\{\{", body, re.I):
+            raise RuleTreeError(
+                "The SQL is a dbt model. Run `dbt compile`, and verify the file that it writes."
+            )
+        if _QUERY.match(body):
+            return Statement(body)
+        if _EXPRESSION.match(body):
+            return Statement(f"SELECT t.*, {body}\nAS prediction\nFROM {table} t")
+        raise RuleTreeError("The SQL is not a SELECT, a CREATE VIEW or a CASE expression, so it was not run.")
+
+    def enclosed(self, items: str = "*") -> str:
+        """In a FROM clause, nothing but a query can run."""
+        return f"SELECT {items} FROM (\n{self.sql}\n) q"
+
+    def over_temporary(self, quote: Any) -> tuple["Statement", str | None]:
+        """The statement reading a table without a schema, which a temporary one can hide, and its name."""
+        found = [each for each in _TOKENS.finditer(self.sql) if each["table"]]
+        defined = {name.lower() for name in re.findall(rf"({_PART})\s+AS\s*\(", self.sql[:100_000], re.I)}
+        tables = [each for each in found if each["ours"]] or [
+            each for each in found if each["table"].lower() not in defined
+        ]
+        if not tables:
+            return self, None
+        start, stop = tables[0].span("table")
+        name = name_parts(tables[0]["table"])[-1]
+        return Statement(self.sql[:start] + quote(name) + self.sql[stop:]), name
+
+
+def prediction_place(returned: Sequence[str], table_names: Sequence[str]) -> int:
+    """Which of a result's columns holds the prediction."""
+    spare = [name.lower() for name in table_names]
+    added = []
+    for place, name in enumerate(returned):
+        if name.lower() in spare:
+            spare.remove(name.lower())
+        elif not re.fullmatch(r"rule_id(_\d+)?|probability_.*", name, re.I | re.S):
+            added.append(place)
+    for places in (added, range(len(returned))):
+        if named := [place for place in places if re.fullmatch(r"prediction(_\d+)?", returned[place], re.I)]:
+            return named[-1]
+        if len(places) == 1 and places is added:
+            return places[0]
+    raise RuleTreeError(
+        "The query returns no column 'prediction'. Give its answer that name. "
+        "To check a view that is in the database, use --view."
+    )
+
+
+def matched_answers(table: Result, result: Result) -> list[Any]:
+    """The result's answer for each of the table's rows.
+
+    Rows are paired by the columns that both have, and in order among those that are alike in all of them.
+    """
+    answer = prediction_place(result.names, table.names)
+    returned = {name.lower(): at for at, name in reversed(list(enumerate(result.names))) if at != answer}
+    shared = [(at, returned[name.lower()]) for at, name in enumerate(table.names) if name.lower() in returned]
+    shared = [pair for pair in shared if table.names[pair[0]] == ROW_NUMBER] or shared
+    waiting: dict[str, deque[Any]] = defaultdict(deque)
+    for row in result.rows:
+        waiting[repr([row[at] for _, at in shared])].append(row[answer])
+    keys = [repr([row[at] for at, _ in shared]) for row in table.rows]
+    found = [waiting[key].popleft() if waiting[key] else Failure("left the row out") for key in keys]
+    return [
+        Failure("repeated the row") if waiting[key] else each for key, each in zip(keys, found, strict=True)
+    ]

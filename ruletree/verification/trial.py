@@ -1,0 +1,124 @@
+"""The rows that exports are tried on, each in two forms: properly typed, and all text."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.data.encode import encode, locate, plain_texts
+from ruletree.data.parse import grammar
+from ruletree.data.table import Table
+from ruletree.model.fitted import Fitted
+from ruletree.schema import EPOCH, Column, Kind
+from ruletree.sql.quoting import TYPE_OF_KIND, Type
+from ruletree.verification.edge_cases import probing_rows
+
+# Of a larger table, every row is tried typed, and this many as text too.
+_MOST_TEXT_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Form:
+    """Some of the trial's rows, as cells."""
+
+    rows: NDArray[np.int64]
+    columns: dict[str, list[Any]]
+    types: dict[str, Type]
+
+
+class Trial:
+    """The table's rows, then the generated ones."""
+
+    def __init__(self, fitted: Fitted, table: Table | None) -> None:
+        self.fitted, self.table = fitted, table
+        self.given = 0 if table is None else len(table)
+        used = fitted.predictor.used_columns
+        self.values = probing_rows(fitted)
+        self.names: dict[int, str] = {}
+        if table is not None:
+            self.names = locate(table, fitted.schema, used)
+            self.values = np.hstack([encode(table, fitted.schema, used), self.values])
+        self.columns = {at: fitted.schema.columns[at] for at in used}
+        self.typed, self.text = self._typed(), self._text()
+
+    def __len__(self) -> int:
+        return int(self.values.shape[1])
+
+    def place(self, row: int) -> str:
+        if self.table is None or row >= self.given:
+            return f"generated row {row - self.given + 1}"
+        return f"{self.table.source}, {self.table.row_source.place(row)}"
+
+    def _typed(self) -> Form:
+        columns = {}
+        for at, column in self.columns.items():
+            cells = _typed_cells(column, self.values[at])
+            if column.kind in (Kind.TEXT, Kind.CODE):
+                missing = self.given + np.flatnonzero(np.isnan(self.values[at, self.given :]))
+                for row, cell in zip(missing.tolist(), cycle([None, *_unseen(column)])):
+                    cells[row] = cell
+            if column.kind is Kind.TEXT and self.table is not None:
+                cells[: self.given] = [text or None for text in self.table.texts(self.names[at])]
+            columns[column.name] = cells
+        types = {column.name: TYPE_OF_KIND[column.kind] for column in self.columns.values()}
+        return Form(np.arange(len(self)), columns, types)
+
+    def _text(self) -> Form:
+        given = np.linspace(0, self.given - 1, min(self.given, _MOST_TEXT_ROWS)).round().astype(np.int64)
+        part = self.table if self.table is None or len(given) == self.given else self.table.take(given)
+        columns = {
+            column.name: ([] if part is None else plain_texts(part.cells(self.names[at]), column))
+            + _spelled_cells(column, self.values[at, self.given :])
+            for at, column in self.columns.items()
+        }
+        rows = np.concatenate([given, np.arange(self.given, len(self))])
+        return Form(rows, columns, dict.fromkeys(columns, Type.TEXT))
+
+
+def _typed_cells(column: Column, values: NDArray[np.float64]) -> list[Any]:
+    missing = np.isnan(values)
+    whole = np.where(missing, 0, values)
+    if column.kind is Kind.NUMBER:
+        cells = values.astype(object)
+    elif column.is_ordered:
+        cells = whole.astype(np.int64).astype("M8[D]" if column.kind is Kind.DATE else "M8[s]").astype(object)
+    else:
+        read: Any = {Kind.TEXT: str, Kind.CODE: float, Kind.BOOLEAN: "true".__eq__}[column.kind]
+        cells = np.array([*map(read, column.categories), None], object)[whole.astype(np.intp)]
+    cells[missing] = None
+    return list(cells)
+
+
+def _unseen(column: Column) -> list[Any]:
+    """Values that are not among the categories, though a careless comparison would find them there."""
+    if column.kind is Kind.CODE:
+        return [max(map(float, column.categories), default=0.0) * 2 + 0.5]
+    alike = [change(each) for each in column.categories[:3] for change in (str.swapcase, "{}\t".format)]
+    return [text for text in ("(unseen)", *alike) if text not in column.categories]
+
+
+def _spelled_cells(column: Column, values: NDArray[np.float64]) -> list[str | None]:
+    """As a file might hold them: some padded, and gaps in all their spellings."""
+    words = [] if column.kind is Kind.TEXT else [word.upper() for word in grammar.MISSING_WORDS]
+    unseen = [] if column.is_ordered or column.kind is Kind.BOOLEAN else list(map(str, _unseen(column)))
+    missing = cycle([None, "", " ", "?", *words, *unseen])
+    forms = cycle(["{}", " {}", "{}", "{}  ", "{}"])
+    return [
+        next(missing) if value != value else next(forms).format(_spelled(column, value, row))
+        for row, value in enumerate(values.tolist())
+    ]
+
+
+def _spelled(column: Column, value: float, row: int) -> str:
+    text = column.show(value)
+    if column.kind is Kind.BOOLEAN:
+        return (text, text.title(), text.upper(), str(int(value)))[row % 4]
+    if column.kind is Kind.DATE:
+        return text + ("", " 00:00:00", "T23:59:59")[row % 3]
+    if column.kind is Kind.TIMESTAMP:
+        east = (EPOCH + timedelta(seconds=value, hours=8)).isoformat()
+        return (text, f"{text}.9999", f"{east}+08:00")[row % 3]
+    return text
