@@ -125,7 +125,7 @@ def main() -> None:
             ["Learner", "Reference", *(t.name for t in numeric), "Mean"], regression_rows(pairs, numeric)
         )
     if "c45" in names:
-        print("\nC4.5 and J48 on all the rows of the tables without gaps:\n")
+        print("\nC4.5 and J48 on all the rows of the tables without missing values:\n")
         whole = [table for table in tables if table.frame.notna().all(axis=None)]
         rows = (j48_row(table, Path(sys.argv[1])) for table in whole)
         print_table(["Table", "Same prediction", "Leaves", "J48's non-empty leaves"], rows)

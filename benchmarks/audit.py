@@ -15,7 +15,7 @@ ROWS = 200_000
 TABLES = {
     "20 numbers": lambda rows: numeric_table(rows),
     "5 numbers": lambda rows: numeric_table(rows, columns=5),
-    "mixed, with gaps": lambda rows: mixed_table(rows),
+    "mixed, missing values": lambda rows: mixed_table(rows),
     "regression": lambda rows: numeric_table(rows, classes=0),
 }
 

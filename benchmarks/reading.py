@@ -33,7 +33,7 @@ def reading(folder: Path) -> Iterator[list[Any]]:
         "20 numbers of 17 digits": (numbers, {}),
         "20 numbers of 3 decimals": (numbers.round(3), {}),
         "the same with decimal commas": (numbers.round(3), {"sep": ";", "decimal": ","}),
-        "20 mixed columns with gaps": (mixed_table(ROWS).round(3), {}),
+        "20 mixed columns with missing values": (mixed_table(ROWS).round(3), {}),
         "2,000 numbers": (numeric_table(ROWS // 100, 2000).round(3), {}),
     }
     for name, (frame, dialect) in files.items():
@@ -46,7 +46,10 @@ def reading(folder: Path) -> Iterator[list[Any]]:
 
 
 def predicting() -> Iterator[list[Any]]:
-    for name, frame in (("numbers", numeric_table(100_000)), ("mixed with gaps", mixed_table(100_000))):
+    for name, frame in (
+        ("numbers", numeric_table(100_000)),
+        ("mixed with missing values", mixed_table(100_000)),
+    ):
         rows = frame.drop(columns="y")
         peer = DecisionTreeClassifier(max_depth=10)
         if name != "numbers":

@@ -16,7 +16,7 @@ from benchmarks.support import best_time, mixed_table, numeric_table, print_tabl
 def compact_rows() -> Iterator[list[str]]:
     makers = {
         "20 numbers": numeric_table,
-        "mixed, with gaps": mixed_table,
+        "mixed, missing values": mixed_table,
         "8 classes": partial(numeric_table, classes=8),
     }
     for rows in (1_000, 10_000, 200_000):

@@ -64,7 +64,7 @@ TWO_THREADS = [
         {**UNPRUNED, "max_depth": 10},
         DecisionTreeRegressor(max_depth=10),
     ),
-    Job("C4.5, mixed columns with gaps", 200_000, mixed_table, {}),
+    Job("C4.5, mixed columns with missing values", 200_000, mixed_table, {}),
     Job("Forest of 100", 50_000, numeric_table, FOREST, RandomForestClassifier(n_jobs=2)),
 ]
 SHAPES = [
@@ -78,10 +78,16 @@ SHAPES = [
     ),
     Job("CART, 300 categories a column", 20_000, lambda rows: mixed_table(rows, 0, 300), UNPRUNED),
     Job("C4.5, 300 categories a column", 20_000, lambda rows: mixed_table(rows, 0, 300), {}),
-    Job("CART, mixed columns with gaps", 100_000, mixed_table, UNPRUNED),
+    Job("CART, mixed columns with missing values", 100_000, mixed_table, UNPRUNED),
     Job("CART, weights", 100_000, _weighted, {**UNPRUNED, "weight": "w"}),
     Job("CART, pruned by cross-validation", 100_000, numeric_table, {"algorithm": "cart"}),
-    Job("Forest, mixed columns with gaps", 50_000, mixed_table, FOREST, RandomForestClassifier(n_jobs=2)),
+    Job(
+        "Forest, mixed columns with missing values",
+        50_000,
+        mixed_table,
+        FOREST,
+        RandomForestClassifier(n_jobs=2),
+    ),
     Job(
         "Forest, 5 classes",
         50_000,

@@ -70,7 +70,7 @@ def numeric_table(rows: int, columns: int = 20, classes: int = 2, seed: int = 0)
 
 
 def mixed_table(rows: int, missing: float = 0.1, categories: int = 12, seed: int = 0) -> pd.DataFrame:
-    """Eight measurements, four counts and eight text columns, with gaps in every other one."""
+    """Eight measurements, four counts and eight text columns, with missing values in every other one."""
     rng = np.random.default_rng(seed)
     table = numeric_table(rows, seed=seed)
     for at, name in enumerate(table.columns[:-1]):

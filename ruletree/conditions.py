@@ -148,7 +148,7 @@ class Interval(_OnColumn):
 
 @dataclass(frozen=True, slots=True)
 class CategorySet(_OnColumn):
-    """The categories at `codes` in the column's list. Any category outside that list is a gap."""
+    """The categories at `codes` in the column's list. Any category outside that list is a missing value."""
 
     field: Column
     codes: frozenset[int]
@@ -168,7 +168,8 @@ class CategorySet(_OnColumn):
 
     @property
     def reads_as_exclusion(self) -> bool:
-        """Whether to list what is left out. That admits unknown categories, so gaps must be included."""
+        """Whether to list what is left out. That admits unknown categories, so missing values must be
+        included."""
         return (
             self.includes_missing and 0 < len(self.field.categories) - len(self.codes) < len(self.codes) - 1
         )

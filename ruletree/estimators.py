@@ -134,7 +134,8 @@ class _RuleTreeEstimator(BaseEstimator):
 
 
 class RuleTreeClassifier(ClassifierMixin, _ClassifierParameters, _RuleTreeEstimator):
-    """Learns classes from numbers, text and gaps, as they are. The keywords are those of `ruletree.fit`.
+    """Learns classes from numbers, text and missing values, as they are. The keywords are those of
+    `ruletree.fit`.
 
     After `fit`, `model_` is a `ruletree.Model`, with its rules, SQL, Python and diagram.
     """
@@ -183,7 +184,8 @@ class RuleTreeClassifier(ClassifierMixin, _ClassifierParameters, _RuleTreeEstima
 
 
 class RuleTreeRegressor(RegressorMixin, _RegressorParameters, _RuleTreeEstimator):
-    """Learns a number from numbers, text and gaps, as they are. The keywords are those of `ruletree.fit`.
+    """Learns a number from numbers, text and missing values, as they are. The keywords are those of
+    `ruletree.fit`.
 
     After `fit`, `model_` is a `ruletree.Model`, with its rules, SQL, Python and diagram.
     """

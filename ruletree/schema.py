@@ -1,6 +1,6 @@
 """What a model knows about its columns and its target.
 
-Every value is encoded as one float64, and a gap as NaN. `Kind` says how.
+Every value is encoded as one float64, and a missing value as NaN. `Kind` says how.
 """
 
 from dataclasses import dataclass
@@ -33,7 +33,8 @@ def number_text(value: float) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """One input. Where training saw no gaps, a gap is treated as the encoded value `fill`."""
+    """One input. Where training saw no missing values, a missing value is treated as the encoded value
+    `fill`."""
 
     name: str
     kind: Kind = Kind.NUMBER
@@ -49,7 +50,7 @@ class Column:
 
     @property
     def has_missing(self) -> bool:
-        """Whether gaps are routed in their own right, and so are mentioned in conditions."""
+        """Whether missing values are routed in their own right, and so are mentioned in conditions."""
         return self.fill is None
 
     def show(self, value: float) -> str:

@@ -41,7 +41,7 @@ def test_a_condition_and_its_complement_share_out_every_value(condition):
 
 
 @pytest.mark.parametrize("span", [(50, 60), (20, 30), (-inf, 30), (50, inf), (30, 50)])
-def test_a_complement_keeps_gaps_with_the_fill_value(span):
+def test_a_complement_keeps_missing_values_with_the_fill_value(span):
     for part in Interval(FILLED, *span, span[0] < 40 <= span[1]).complement():
         assert part.includes_missing == part.holds(40.0)
 

@@ -43,7 +43,7 @@ def test_the_parameters_are_the_learning_options():
         RuleTreeClassifier(algorithm="carts").fit(X, Y)
 
 
-def test_text_gaps_and_identifiers_are_taken_as_fit_takes_them():
+def test_text_missing_values_and_identifiers_are_taken_as_fit_takes_them():
     before = X.copy()
     estimator = RuleTreeClassifier(simplify="exact").fit(X, Y)
     model = ruletree.fit(TITANIC, "Survived", simplify="exact")

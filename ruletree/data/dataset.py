@@ -44,7 +44,8 @@ class Dataset:
 
 
 def fill_value(column: Column, values: NDArray[np.float64]) -> float | None:
-    """The lower median or the first mode of a column without gaps; None for one with gaps."""
+    """The lower median or the first mode of a column without missing values; None for one with missing
+    values."""
     if not len(values) or np.isnan(values.max()):
         return None
     if not column.is_ordered:

@@ -178,7 +178,7 @@ def category_positions(column: Column) -> dict[Any, int]:
 
 
 def category_keys(cells: Cells, kind: Kind) -> list[Any]:
-    """Per different text of the cells: what is looked up among the categories, or None for a gap."""
+    """Per distinct text: what is looked up among the categories, or None for a missing value."""
     codes, texts = cells.as_texts
     if kind is Kind.TEXT:
         return [grammar.category(text) for text in texts]

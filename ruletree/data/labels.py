@@ -15,7 +15,7 @@ from ruletree.schema import Label
 
 
 def classes_of(cells: Cells, had_missing: bool = False) -> tuple[tuple[Label, ...], NDArray[np.int32]]:
-    """The sorted classes of a column without gaps, and each row's position among them."""
+    """The sorted classes of a column without missing values, and each row's position among them."""
     what = f"The target {cells.name!r} of {cells.row_source.name} has {{}} classes"
     codes, texts = cells.as_texts
     if len(texts) > limits.CLASSES:
@@ -71,7 +71,7 @@ def _labels(cells: Cells, codes: list[int], had_missing: bool) -> list[Any]:
 
 
 def class_positions(cells: Cells, classes: tuple[Label, ...]) -> NDArray[np.float64]:
-    """Each row's position among known `classes`: NaN for a gap, and -1 for another class."""
+    """Each row's position among known `classes`: NaN for a missing value, and -1 for another class."""
     return cells.as_texts.spread(_positions(cells.as_texts.texts, classes))
 
 

@@ -25,7 +25,7 @@ _MOST_CASES = 8  # past this, a join is quicker
 
 
 def learned_column(profile: SqlSummary, kind: Kind, first_seen: bool) -> Column:
-    """An ordered column without gaps has a fill of 0 until its median is known."""
+    """An ordered column without missing values has a fill of 0 until its median is known."""
     has_missing = profile.known < profile.rows
     if kind in (Kind.NUMBER, Kind.DATE, Kind.TIMESTAMP):
         return Column(profile.name, kind, fill=None if has_missing else 0.0)

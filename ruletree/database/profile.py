@@ -1,7 +1,7 @@
 """What an engine's columns hold, as the summaries that `data.infer.column_roles` reads.
 
 Plain numbers and dates are read by the engine. Any other column's different values come back and are read
-as a table in memory is, so both agree on types, gaps and spellings.
+as a table in memory is, so both agree on types, missing values and spellings.
 """
 
 from __future__ import annotations
@@ -60,7 +60,7 @@ class Scan:
 class NumericSummary(NamedTuple):
     """Of a column's cells that the engine reads as numbers; of dates, as seconds."""
 
-    filled: int  # all the cells that are not gaps
+    filled: int  # all the cells that are not missing values
     numbers: int
     lowest: float
     highest: float
@@ -98,7 +98,7 @@ class SqlSummary:
 
     @property
     def as_number(self) -> str:
-        """NULL for a gap, and for text that is not a plain number."""
+        """NULL for a missing value, and for text that is not a plain number."""
         engine, dialect, cell = self.scan.engine, self.scan.engine.dialect, self.cell
         if self.stored is StorageType.TEXT:
             is_number = engine.matches.format(text := dialect.trimmed(cell), dialect.string(_NUMBER))
@@ -242,7 +242,7 @@ class SqlSummary:
         return Listed(key, literals, rows, TypedCells(self.name, self.scan.row_source, typed))
 
     def is_known(self) -> str:
-        """A test that a cell is not a gap."""
+        """A test that a cell is not a missing value."""
         if self.value is not None:
             return f"{self.value} IS NOT NULL"
         listed = self.listed

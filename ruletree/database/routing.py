@@ -24,7 +24,7 @@ class PathStep:
 
     column: int
     conditions: tuple[Condition, ...]  # on `encoded(...)`; a row that meets any of them takes the step
-    missing_share: float  # of a gap's weight
+    missing_share: float  # of a missing value's weight
     is_exclusive: bool  # no row takes both this step and another exclusive one beside it
 
 
@@ -45,7 +45,7 @@ def encoded(position: int, levels: int) -> Column:
 
 
 def routed(rows: SqlRows, paths: Sequence[Path], columns: Sequence[int]) -> Routed:
-    """The rows at the end of each path. A row with a gap may be at several, in part."""
+    """The rows at the end of each path. A row with a missing value may be at several, in part."""
     engine, tested = rows.engine, {step.column for path in paths for step in path}
     ends, is_list = _expression(engine, _forks(paths))
     factors = ["w"] if rows.weight else []
@@ -160,7 +160,7 @@ def _test(engine: Engine, condition: Condition) -> str:
 
 
 def _missing_shares(paths: Sequence[Path]) -> dict[int, list[float]]:
-    """Per column and path, the share of a row's weight that arrives if it has a gap there."""
+    """Per column and path, the share of a row's weight that arrives if it has a missing value there."""
     shares: dict[int, list[float]] = {}
     for position, path in enumerate(paths):
         for step in path:

@@ -122,7 +122,7 @@ class RemoteTable:
         return self._remote(rows, answers.known).with_own_fills(), decisions
 
     def inputs(self, schema: Schema, used: Sequence[int], tests: tuple[str, ...] = ()) -> SqlRows:
-        """As `data.encode.encode`: rows with no target. A column that is not `used` is all gaps."""
+        """As `data.encode.encode`: rows with no target. A column that is not `used` is all missing values."""
         names = self._locate([schema.columns[at].name for at in used], schema)
         profiles = self.profiles(names, tests)
         values = [Value(self.engine.dialect.cast("NULL", Type.DOUBLE))] * len(schema.columns)

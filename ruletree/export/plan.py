@@ -64,7 +64,7 @@ def branches(tree: Tree, most_depth: float = inf, answers: NDArray[Any] | None =
         children = dict(tree.branches(node))
         last = max(children, key=size.__getitem__)
         if size[last] <= _HEAVY * size[node]:
-            last = int(tree.missing_child[node])  # which saves a test for gaps
+            last = int(tree.missing_child[node])  # which saves a test for missing values
         pending.append((last, depth, tests, False))
         pending += [
             (child, depth, (*tests, test), True)
@@ -93,7 +93,7 @@ def thresholds(fitted: Fitted) -> dict[str, set[float]]:
 
 
 def filled_columns(predictor: Tree | RuleList) -> set[str]:
-    """The columns on which every condition treats a gap as the fill value."""
+    """The columns on which every condition treats a missing value as the fill value."""
     conditions = {each for conditions in predictor.rule_conditions for each in conditions}
     unfilled = {
         each.column

@@ -15,7 +15,7 @@ from ruletree.schema import BOOLEANS, Column, Kind, number_text
 
 
 def number_column(name: str, features: Sequence[Feature]) -> Column:
-    """It has a fill value if gaps are replaced by the same one wherever the trees read it."""
+    """It has a fill value if missing values are replaced by the same one wherever the trees read it."""
     fills = {feature.fill for feature in features}
     fill = fills.pop() if len(fills) == 1 else None
     return Column(name, fill=float(fill) if fill is not None and isfinite(fill) else None)
@@ -27,8 +27,10 @@ class Categorical:
 
     column: Column
     levels: Sequence[Any]
-    places: NDArray[np.int64]  # for each level, its category; one past the last for a gap
-    representatives: NDArray[np.int64]  # for each category and then the gap, its place in `Feature.codes`
+    places: NDArray[np.int64]  # for each level, its category; one past the last for a missing value
+    representatives: NDArray[
+        np.int64
+    ]  # for each category and then the missing value, its place in `Feature.codes`
 
     @staticmethod
     def of(name: str, levels: Sequence[Any]) -> "Categorical":
@@ -50,7 +52,8 @@ class Categorical:
         return Categorical(Column(name, kind, categories), levels, places, representatives)
 
     def sides(self, left: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """From whether each of `Feature.codes` goes left, whether each category and then a gap does."""
+        """From whether each of `Feature.codes` goes left, whether each category and then a missing value
+        does."""
         sides = left[self.representatives]
         if (torn := sides[self.places] != left[:-2]).any():
             one = int(torn.argmax())

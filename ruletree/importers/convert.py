@@ -23,7 +23,8 @@ from ruletree.notices import warn
 from ruletree.schema import Schema, Target
 from ruletree.text import listing
 
-# A value that stands for a gap cuts a test into as many as four ranges; gaps may need a branch of their own.
+# A value that stands for a missing value cuts a test into as many as four ranges; missing values may need a
+# branch of their own.
 _SLOTS = 5
 _MOST_COPIED_NODES = 2_000_000
 _MOST_ENTRIES = 200_000_000
@@ -37,8 +38,9 @@ def convert(foreign: ForeignModel, inputs: InputColumns, target: str) -> Tree | 
     trees = tuple(map(converter.tree, foreign.trees))
     if converter.unseen_differs:
         warn(
-            f"In {listing(sorted(converter.unseen_differs))}, the model tells a gap from a category that it "
-            "never saw. ruletree takes both for gaps, so its answer may differ on rows with new categories."
+            f"In {listing(sorted(converter.unseen_differs))}, the model tells a missing value from a "
+            "category that it never saw. ruletree takes both as missing, so its answer may differ on rows "
+            "with new categories."
         )
     if foreign.link is None:
         return trees[0]
@@ -187,7 +189,8 @@ class _Converter:
         branches.leads_to[tests, :2] = np.where(branches.leads_to[tests, :2], children, -1)
 
     def _category_slots(self, splits: ForeignTree, node: int) -> NDArray[np.int8]:
-        """The slot of each category and of a gap (0 is left), then whether each of the two slots is used."""
+        """The slot of each category and of a missing value (0 is left), then whether each of the two slots is
+        used."""
         feature = self._features[splits.feature[node]]
         categorical, outcomes = self._categoricals[feature.column], feature.outcomes
         left, is_missing = self._goes_left(splits, node, outcomes)
@@ -218,9 +221,9 @@ class _Converter:
             made += len(level)
             if self._copied_nodes + made + len(at) - count > _MOST_COPIED_NODES:
                 raise RuleTreeError(
-                    "Cannot import this model: it takes zero, or another number, for a gap (zero_as_missing, "
+                    "Cannot import this model: it takes zero, or another number, as missing (zero_as_missing, "
                     "missing=0 or sparse input), and its trees are too deep to spell that out. "
-                    "Train it on dense input, with NaN for gaps."
+                    "Train it on dense input, with NaN for missing values."
                 )
         self._copied_nodes += max(0, made - count)
         source, parent, upper = map(np.concatenate, zip(*levels, strict=True))
@@ -235,7 +238,7 @@ def _as_categories(feature: Feature, inputs: InputColumns) -> Feature:
         inputs.levels[feature.column] = [False, True]
     if (levels := inputs.levels.get(feature.column)) is None:
         return feature
-    if feature.scaling.factor == 0:  # it only tells gaps from the rest
+    if feature.scaling.factor == 0:  # it only tells missing values from the rest
         known = feature.scaling.offset
         codes = [known if level == level else feature.missing for level in levels]
         return Feature(feature.column, codes=np.array([*codes, feature.missing, known], float))

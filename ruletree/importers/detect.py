@@ -122,7 +122,7 @@ def _saved_form(estimator: Any, library: str, is_booster: bool, sparse: bool) ->
     if sparse and missing == missing != 0:
         raise Unrepresentable(f"an XGBoost model with sparse input and missing={missing}")
     text = (estimator if is_booster else estimator.get_booster()).save_raw("json").decode()
-    # To XGBoost, the zeros that a sparse matrix leaves out are gaps.
+    # To XGBoost, the zeros that a sparse matrix leaves out are missing values.
     return XGBoostModel(
         text, 0 if sparse else nan if missing is None else missing, from_wrapper=not is_booster
     )

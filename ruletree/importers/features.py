@@ -51,9 +51,11 @@ class Feature:
 
     column: int
     scaling: Scaling = Scaling()
-    missing: Any = nan  # what a gap in a column of numbers has become
-    fill: Any = None  # the column's own value that replaced its gaps
-    codes: NDArray[np.float64] | None = None  # for each level, then for a gap, then for an unknown level
+    missing: Any = nan  # what a missing value in a column of numbers has become
+    fill: Any = None  # the column's own value that replaced its missing values
+    codes: NDArray[np.float64] | None = (
+        None  # for each level, then for a missing value, then for an unknown level
+    )
     hot: int | None = None  # one-hot: the feature is 1 where the code is this
 
     @property

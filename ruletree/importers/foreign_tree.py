@@ -43,7 +43,7 @@ class ForeignTree:
     output: int | None = None
     left_codes: Mapping[int, Sequence[int]] = field(default_factory=dict)  # tests of categories, by node
     right_codes: Mapping[int, Sequence[int]] = field(default_factory=dict)
-    stand_in: Any = nan  # a value that counts as a gap: one for all nodes, or one for each
+    stand_in: Any = nan  # a value that counts as a missing value: one for all nodes, or one for each
 
     def require_tree(self, features: int, outputs: int) -> None:
         """Files are not trusted. With at most one way into each node, no path can loop."""

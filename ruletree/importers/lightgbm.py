@@ -24,7 +24,7 @@ _LINKS = {
     **dict.fromkeys(("binary", "cross_entropy", "multiclass"), Link.SOFTMAX),
 }
 _ZERO = float(np.float32(1e-35))
-# The bits of a decision type: two flags, then which values count as gaps.
+# The bits of a decision type: two flags, then which values count as missing values.
 _BY_CATEGORY, _MISSING_LEFT = 1, 2
 _NO_MISSING, _ZERO_IS_MISSING = 0, 1
 
@@ -151,7 +151,7 @@ def _splits(fields: dict[str, str], factor: float, output: int) -> ForeignTree:
         return padded(np.where(child < 0, tests + ~child, child), -1)
 
     by_category, missing_kinds = (kinds & _BY_CATEGORY) > 0, kinds >> 2
-    # Where training saw no gaps, one is read as zero. In a test of categories it goes right.
+    # Where training saw no missing values, one is read as zero. In a test of categories it goes right.
     missing_left = (
         np.where(missing_kinds == _NO_MISSING, threshold >= 0, (kinds & _MISSING_LEFT) > 0) & ~by_category
     )

@@ -81,7 +81,7 @@ class Preprocessing:
     ) -> Feature:
         encoded = self._inputs.encoded(feature, levels, codes, missing, unknown)
         if step.handle_unknown == "error" and feature.codes is None and encoded.codes is not None:
-            # The library gives no answer there, so any will do: that for a gap.
+            # The library gives no answer there, so any will do: that for a missing value.
             missing_levels = [place for place, level in enumerate(levels) if is_missing(level)]
             encoded.codes[-2:] = encoded.codes[missing_levels[-1] if missing_levels else -2]
         return encoded

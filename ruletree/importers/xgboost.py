@@ -26,13 +26,14 @@ _LINKS = {
     **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"), Link.EXP),
     **dict.fromkeys(("binary:logistic", "multi:softprob", "multi:softmax"), Link.SOFTMAX),
 }
-# Codes that no test lists do not go where gaps do. With no table to say which exist, so many are kept apart.
+# Codes that no test lists do not go where missing values do. With no table to say which exist, so many are
+# kept apart.
 _LIKELY_CODES = 256
 
 
 class XGBoostModel:
     def __init__(self, text: str, missing: float = nan, from_wrapper: bool = False) -> None:
-        """`missing` is the value that counts as a gap. No file holds it."""
+        """`missing` is the value that counts as a missing value. No file holds it."""
         self._learner = parse(text, float)["learner"]  # some releases write NaN beside a test of categories
         self._missing = float(to_float32(missing))
         self._from_wrapper = from_wrapper or "scikit_learn" in self._learner.get("attributes", {})

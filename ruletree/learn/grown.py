@@ -95,7 +95,8 @@ class Grown:
 
 
 def grown_from(node_arrays: NodeArrays, plan: Plan, floor: FloorValues) -> Grown:
-    """Place the cuts and lay the tree out. Gaps that were spread follow the heaviest branch for now."""
+    """Place the cuts and lay the tree out. Missing values that were spread follow the heaviest branch for
+    now."""
     records, summaries, tables = node_arrays
     parent, column, first_child, table_start, missing_branch = (
         records[name].copy() for name in ("parent", "column", "first_child", "table_start", "missing_branch")

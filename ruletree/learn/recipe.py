@@ -55,7 +55,7 @@ class Recipe:
     many_values: float | None = None  # categories per row at which a column stays out of that average
     missing_in_split_info: bool = False
 
-    spread_missing: bool = True  # otherwise a node's gaps all take the branch that suits them best
+    spread_missing: bool = True  # otherwise a node's missing values all take the branch that suits them best
     keep_empty_branches: bool = False
     first_seen_class_wins: bool = False
     tried_columns: int | None = None  # drawn at random for each node
@@ -71,7 +71,8 @@ class Recipe:
     trees: int = 1
 
 
-# Up to here a textbook tree may split fractions of one row. Beyond, with gaps, that grows without bound.
+# Up to here a textbook tree may split fractions of one row. Beyond, with missing values, that grows without
+# bound.
 _HAND_SIZED_ROWS = 50
 
 

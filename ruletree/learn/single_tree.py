@@ -1,4 +1,4 @@
-"""One tree from a source: plan, grow, prune, and settle where gaps go."""
+"""One tree from a source: plan, grow, prune, and settle where missing values go."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any

@@ -62,7 +62,7 @@ class Source(Protocol):
         """Per column, its sorted finite values at `quantile_places`. Weights do not count."""
 
     def distinct_values(self, columns: Sequence[int], most: int) -> NDArray[np.int64]:
-        """How many values each column has, up to `most`. A gap is not one."""
+        """How many values each column has, up to `most`. A missing value is not one."""
 
     def with_class_weights(self, factors: NDArray[np.float64]) -> Source:
         """The same rows, each with its weight times its class's factor."""
@@ -80,7 +80,7 @@ class Source(Protocol):
         """C4.5's pruning, which raises subtrees and so moves rows. `pruning.estimates` decides."""
 
     def missing_children(self, grown: Grown) -> NDArray[np.int32]:
-        """Per node, the child whose subtree has the lowest loss on the node's rows with gaps.
+        """Per node, the child whose subtree has the lowest loss on the node's rows with missing values.
 
         Those rows arrive spread by weight, and go on as prediction sends them, so deeper nodes are settled
         first. Ties go to the heaviest child, then the first.

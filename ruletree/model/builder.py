@@ -90,7 +90,7 @@ def build_tree_with_node_ids(schema: Schema, nodes: Nodes) -> tuple[Tree, NDArra
     missing_child = tree.missing_child[tests]
     _require(
         bool((missing_child > 0).all() and (tree.parent[missing_child] == tests).all()),
-        "no branch takes gaps",
+        "no branch takes missing values",
     )
     _require(bool(np.isfinite(tree.value).all() and np.isfinite(tree.weight).all()), "a value is not finite")
     _require(_within(tree.label, schema.target.outputs), "it predicts a class that does not exist")
@@ -129,7 +129,7 @@ def _check_partitions(tree: Tree, table_owner: NDArray[np.int64], is_ordered: ND
     tree.upper[1:][~ranged] = inf
     upper, is_last = tree.upper[1:], tree.end[1:] == tree.end[above]
     following = tree.upper.take(tree.end[1:], mode="clip")
-    # Two unbounded branches in a row leave the second for gaps alone.
+    # Two unbounded branches in a row leave the second for missing values alone.
     rising = np.where(is_last, upper == inf, (upper > -inf) & ((upper < following) | (following == inf)))
     _require(bool(rising.all()), "a test's ranges do not cover its column")
 

@@ -1,8 +1,9 @@
 """Conditions to and from sympy.
 
 A number is a Symbol named after its column, and a threshold the exact Rational of its decimal text; dates
-count days, and times seconds, from 1970. A category is the Symbol `column=value`, and a gap the Symbol
-`column is missing`: both are true or false. A column with a fill value has no gaps to mention.
+count days, and times seconds, from 1970. A category is the Symbol `column=value`, and a missing value the
+Symbol `column is missing`: both are true or false. A column with a fill value has no missing values to
+mention.
 """
 
 from collections.abc import Iterable, Sequence
@@ -64,7 +65,7 @@ def _expression(condition: Condition) -> Any:
 def from_sympy(expression: Any, schema: Schema) -> list[Conjunction]:
     """Conjunctions, of which one or more hold exactly where `expression` does.
 
-    A comparison is false for a gap. `Eq(column, Symbol(category))` may stand for a category.
+    A comparison is false for a missing value. `Eq(column, Symbol(category))` may stand for a category.
     """
     reader = _Reader(schema)
     if not isinstance(expression, sympy.logic.boolalg.Boolean | bool):
@@ -154,7 +155,7 @@ class _Reader:
     def _flag(self, name: str) -> Condition:
         if name not in self._flags:
             raise RuleTreeError(
-                f"{name!r} is not a category or a gap of the model. {suggestion(name, self._flags)}"
+                f"{name!r} is not a category or a missing value of the model. {suggestion(name, self._flags)}"
             )
         return self._flags[name]
 

@@ -73,7 +73,8 @@ class Significance:
 
 @dataclass(frozen=True)
 class Merge:
-    """Two groups of values become one. A value is a row of `Counts`; the row after the last is the gaps."""
+    """Two groups of values become one. A value is a row of `Counts`; the row after the last is the missing
+    values."""
 
     first: tuple[int, ...]
     second: tuple[int, ...]
@@ -91,9 +92,11 @@ class Candidate:
     column: int
     verdict: Verdict
     counts: Counts
-    conditions: tuple[Condition, ...] = ()  # per branch, empty ones included; gaps are not mentioned
+    conditions: tuple[
+        Condition, ...
+    ] = ()  # per branch, empty ones included; missing values are not mentioned
     branch_of_value: tuple[int, ...] = ()  # per row of `counts`
-    missing_branch: int | None = None  # None: gaps are spread over the branches by weight
+    missing_branch: int | None = None  # None: missing values are spread over the branches by weight
     threshold: float | None = None
     cuts: int = 0  # how many thresholds were admissible
     least_side: float = 0.0  # the weight that each side of a threshold needed
@@ -103,7 +106,9 @@ class Candidate:
     score: float = 0.0  # what was compared: the gain less the penalty, or that over the split information
     in_average: bool = True
     merges: tuple[Merge, ...] = ()
-    test: Significance | None = None  # CHAID: of all the branches, gaps included; `score` is -ln(adjusted p)
+    test: Significance | None = (
+        None  # CHAID: of all the branches, missing values included; `score` is -ln(adjusted p)
+    )
     log_groupings: float = 0.0  # ln of the ways to merge so: Bonferroni's multiplier, or C5.0's penalty
 
     @property

@@ -27,7 +27,7 @@ class Tree:
     depth: NDArray[np.int32]
     column: NDArray[np.int32]  # the column that the node tests, or LEAF
     upper: NDArray[np.float64]  # under an ordered test, the highest value that leads here; else infinity
-    missing_child: NDArray[np.int32]  # the child that takes gaps; -1 at a leaf
+    missing_child: NDArray[np.int32]  # the child that takes missing values; -1 at a leaf
     table_start: NDArray[np.int64]  # where a categorical test's entries begin in `table`; else -1
     table: NDArray[np.int32]  # the child that takes each category
     value: NDArray[np.float64]  # (nodes, outputs): class shares or a mean; in an ensemble, the vote

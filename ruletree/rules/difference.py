@@ -90,7 +90,7 @@ def _shared_schema(old: Tree | RuleList, new: Tree | RuleList) -> Schema:
                 "their conditions cannot be compared. Train both with the same categorical columns."
             )
         if first != column:
-            # Gaps become a case of their own unless both models fill them with the same value.
+            # Missing values become a case of their own unless both models fill them with the same value.
             fills = {None if each.fill is None else each.show(each.fill) for each in (first, column)}
             categories = tuple(dict.fromkeys((*first.categories, *column.categories)))
             columns[column.name] = replace(
@@ -100,7 +100,8 @@ def _shared_schema(old: Tree | RuleList, new: Tree | RuleList) -> Schema:
 
 
 def _restated(predictor: Tree | RuleList, shared: Schema) -> RuleList:
-    """The rules over the shared columns. A category that only the other model knows is a gap to this one."""
+    """The rules over the shared columns. A category that only the other model knows is a missing value to
+    this one."""
     restated: dict[Condition, Condition] = {}
     for condition in {each for conditions in predictor.rule_conditions for each in conditions}:
         field = shared.columns[shared.positions[condition.column]]

@@ -1,7 +1,7 @@
 """Expressions that read a table's column as the model reads a cell (see `data.parse.grammar`).
 
 Nothing is known of the column's type, so each expression is valid for text and for the native types alike.
-A gap becomes NULL. Text that the model would refuse stops the query.
+A missing value becomes NULL. Text that the model would refuse stops the query.
 """
 
 from __future__ import annotations
@@ -68,7 +68,7 @@ class Reading(Spelling):
         return self.moment(cell, self.whole_days if column.kind is Kind.DATE else self.whole_seconds)
 
     def read_trusting(self, column: Column, cell: str) -> str:
-        """As `read`, for a table whose columns have the right types, and NULL for every gap."""
+        """As `read`, for a table whose columns have the right types, and NULL for every missing value."""
         return self.category(cell) if column.kind is Kind.TEXT else cell
 
     def text(self, cell: str) -> str:
@@ -78,7 +78,7 @@ class Reading(Spelling):
         return f"TRIM({self.text(cell)})"
 
     def is_filled(self, cell: str) -> str:
-        """Whether a cell of a column that is not of text holds more than a gap."""
+        """Whether a cell of a column that is not of text holds more than a missing value."""
         return self.among(f"LOWER({self.trimmed(cell)})", list(map(self.string, self.missing_words)), True)
 
     def native_number(self, cell: str) -> str:

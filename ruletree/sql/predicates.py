@@ -11,7 +11,7 @@ ALWAYS, NEVER = "1 = 1", "1 = 0"
 
 
 class MissingAs(Enum):
-    """What an operand makes of a gap."""
+    """What an operand makes of a missing value."""
 
     NULL_OR_UNKNOWN = auto()  # as `Reading.read` leaves it: NULL, or a category that is not listed
     NULL = auto()

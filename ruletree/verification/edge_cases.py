@@ -1,4 +1,5 @@
-"""Encoded rows that try a model where exports go wrong: on and beside each threshold, and at each gap."""
+"""Encoded rows that try a model where exports go wrong: on and beside each threshold, and at each missing
+value."""
 
 from collections.abc import Iterator, Sequence
 from math import floor, inf, nan, nextafter
@@ -44,7 +45,7 @@ def probing_rows(fitted: Fitted) -> Values:
 
 
 def _mixed_rows(fitted: Fitted, rng: np.random.Generator) -> Values:
-    """Random combinations of awkward values. The first row is all gaps."""
+    """Random combinations of awkward values. The first row is all missing values."""
     values, cuts = np.full((len(fitted.schema.columns), _MIXED_ROWS), nan), thresholds(fitted)
     for at in fitted.predictor.used_columns:
         column = fitted.schema.columns[at]

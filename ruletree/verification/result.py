@@ -86,7 +86,9 @@ class Verification:
 
     def __repr__(self) -> str:
         given = f"{counted(self.given_rows, 'row')} of yours and " if self.given_rows else ""
-        tried = f"{given}{self.generated_rows:,} generated rows (thresholds, gaps, unseen categories)"
+        tried = (
+            f"{given}{self.generated_rows:,} generated rows (thresholds, missing values, unseen categories)"
+        )
         verdict = "No disagreements." if self.ok else f"{counted(self.mismatches, 'disagreement')}."
         return "\n".join([f"Tried {tried}.", *map(str, self.checks), verdict])
 

@@ -101,7 +101,7 @@ def _unseen(column: Column) -> list[Any]:
 
 
 def _spelled_cells(column: Column, values: NDArray[np.float64]) -> list[str | None]:
-    """As a file might hold them: some padded, and gaps in all their spellings."""
+    """As a file might hold them: some padded, and missing values in all their spellings."""
     words = [] if column.kind is Kind.TEXT else [word.upper() for word in grammar.MISSING_WORDS]
     unseen = [] if column.is_ordered or column.kind is Kind.BOOLEAN else list(map(str, _unseen(column)))
     missing = cycle([None, "", " ", "?", *words, *unseen])

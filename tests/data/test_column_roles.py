@@ -219,7 +219,7 @@ def test_codes_too_long_for_a_float_stay_apart():
     assert understood(f"x,y\n{codes[0]},a\n{codes[1]},b\n", categorical="x")["x"] == codes
 
 
-def test_only_a_column_without_gaps_has_a_fill_value():
+def test_only_a_column_without_missing_values_has_a_fill_value():
     columns = learned("a,b,c,y\n1,x,1,p\n9,z,,q\n4,z,2,p\n")[0].schema.columns
     assert [column.fill for column in columns] == [4, 1, None]
 

@@ -112,7 +112,7 @@ def test_a_blank_line_sets_a_title_apart(saved):
     assert read_table(saved("x,y\n\nNA,p\n1,p\n2,q\n")).names == ("x", "y")
 
 
-def test_rows_of_gaps_stay_rows_to_predict(saved):
+def test_rows_of_missing_values_stay_rows_to_predict(saved):
     assert read_table(saved("a,b,c\n1,2,3\n,,\n4,5,6\n,,\n")).texts("a") == ["1", "", "4", ""]
     assert read_table(saved('a\n1\n\n2\n""\n\n')).texts("a") == ["1", "", "2", ""]
 
@@ -304,7 +304,7 @@ def test_a_sheet_is_chosen_by_name_or_number(tmp_path):
         read_table(path, ReadOptions(sheet="Neu"))
 
 
-def test_a_formula_that_was_never_calculated_is_not_taken_for_a_gap(tmp_path):
+def test_a_formula_that_was_never_calculated_is_not_taken_for_a_missing_value(tmp_path):
     path = workbook(tmp_path / "loans.xlsx", {"Loans": [["a", "b", "y"], [1, "=A2*2", "p"], [2, 4, "q"]]})
     with pytest.raises(RuleTreeError, match=r"cell B2.*formula"):
         read_table(path)

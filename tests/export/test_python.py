@@ -99,7 +99,7 @@ def test_dates_come_in_any_type():
     ] * len(MISSING_MARKERS)
 
 
-def test_a_column_that_is_not_there_is_no_gap():
+def test_a_column_that_is_not_there_is_no_missing_value():
     predict = imported(to_python(cut_at(1)))["predict"]
     assert predict({" V": 2}) == 1
     with pytest.raises(KeyError, match="no column 'v'"):

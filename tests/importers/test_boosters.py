@@ -61,7 +61,9 @@ def extreme(target, **settings):
     ],
     ids=lambda value: getattr(value, "__name__", str(value)),
 )
-def test_numbers_categories_and_gaps_go_the_librarys_way(make, target, settings, missing_in_training):
+def test_numbers_categories_and_missing_values_go_the_librarys_way(
+    make, target, settings, missing_in_training
+):
     table, targets = (
         (CODED, TARGETS) if missing_in_training else (as_categories(customers(missing=False)[0]), TARGETS)
     )
@@ -89,7 +91,10 @@ def test_a_tree_that_xgboost_has_pruned():
     ("encoder", "sparse_threshold"),
     [
         (OneHotEncoder(handle_unknown="ignore"), 0),
-        (OneHotEncoder(handle_unknown="ignore"), 1),  # XGBoost takes a sparse matrix's zeros for gaps
+        (
+            OneHotEncoder(handle_unknown="ignore"),
+            1,
+        ),  # XGBoost takes a sparse matrix's zeros for missing values
         (OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan), 0),
     ],
 )

@@ -51,7 +51,7 @@ def before(estimator, categories, numbers="passthrough", **settings):
     ],
     ids=str,
 )
-def test_numbers_and_gaps_go_the_librarys_way(estimator, target, missing_in_training):
+def test_numbers_and_missing_values_go_the_librarys_way(estimator, target, missing_in_training):
     table, targets = customers(missing=missing_in_training)
     model = ruletree.from_model(estimator.fit(table[NUMBERS], targets[target]))
     assert_same_answers(model, estimator, trying_rows(model, table[NUMBERS]))
@@ -166,7 +166,7 @@ def test_an_unseen_category_is_exact_or_else_announced(caplog):
     assert not caplog.text
     assert_same_answers(model, pipeline, table.assign(city="Atlantis", plan=7))
     ruletree.from_model(pipeline.fit(TABLE, TARGETS["three"]))
-    assert "In 'city', the model tells a gap from a category that it never saw" in caplog.text
+    assert "In 'city', the model tells a missing value from a category that it never saw" in caplog.text
 
 
 def test_padded_categories_and_question_marks_keep_their_answers():

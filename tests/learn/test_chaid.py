@@ -100,7 +100,7 @@ def test_ranges_merge_only_with_their_neighbours():
     ("missing", "conditions"),
     [([5, 41], ["x <= 2", "x > 2 or missing"]), ([50, 50], ["x <= 2", "x > 2", "x is missing"])],
 )
-def test_gaps_float_to_the_range_they_resemble_or_stay_apart(missing, conditions):
+def test_missing_values_float_to_the_range_they_resemble_or_stay_apart(missing, conditions):
     table = from_counts([[40, 5], [41, 4], [5, 40], [6, 39], missing], [1, 2, 3, 4, None])
     model = ruletree.fit(table, **RANGES)
     assert [str(rule.conditions[0]) for rule in model.rules] == conditions

@@ -74,7 +74,7 @@ def test_the_exports_give_the_same_answers(algorithm, classes):
 )
 def test_the_scores_are_the_sums_of_the_trees_leaves(columns, options, mode):
     table = random_table(0, 300, missing=0.1)
-    for count in (63, 64):  # a word has a bit for 63 categories and the gaps
+    for count in (63, 64):  # a word has a bit for 63 categories and the missing values
         table[f"v{count}"] = [f"v{row % count}" if row % 11 else None for row in range(300)]
     table = table[[*columns, "y"]]
     predictor, values = ruletree.fit(table, **options).fitted.predictor, inputs_of(table).dataset.values

@@ -158,7 +158,7 @@ def test_a_threshold_is_the_shortest_decimal_near_the_midpoint(pair, threshold):
 @pytest.mark.parametrize(("classes", "options"), [RECIPES[1], RECIPES[2], RECIPES[5]])
 @settings(max_examples=4)
 @given(seed=seeds)
-def test_the_roots_gaps_take_the_branch_where_they_lose_least(classes, options, seed):
+def test_the_roots_missing_values_take_the_branch_where_they_lose_least(classes, options, seed):
     table = random_table(seed, 300, classes, missing=0.2)
     dataset, tree = inputs_of(table).dataset, tree_of(table, max_depth=4, **options)
     incomplete = dataset.take(np.flatnonzero(np.isnan(dataset.values[tree.column[0]])))

@@ -58,7 +58,8 @@ def test_a_saved_regression_gives_its_answers_and_figures():
 
 def test_a_saved_ensemble_with_packed_arrays_gives_its_answers():
     model = load(SAVED / "v1-ensemble.json")
-    # The base is -1; shop or a gap adds -0.5, web 0.5; up to 99.5 adds 0.5, more or a gap 1.25.
+    # The base is -1; shop or a missing value adds -0.5, web 0.5; up to 99.5 adds 0.5, more or a missing value
+    # 1.25.
     rows = encoded((99.5, 0), (99.5, 1), (100, nan), (nan, 1))
     scores = [-1, 0, -0.25, 0.75]
     assert model.outputs(rows)[:, 1] == pytest.approx([1 / (1 + exp(-score)) for score in scores])

@@ -45,7 +45,7 @@ def test_the_first_matching_rule_of_a_list_decides(seed):
     [
         ([Interval(AGE, -inf, inf, True)], "one branch"),
         ([Interval(AGE, -inf, 1, True), Interval(AGE, 1, 2)], "do not cover"),
-        ([Interval(AGE, -inf, 1), Interval(AGE, 1, inf)], "no branch takes gaps"),
+        ([Interval(AGE, -inf, 1), Interval(AGE, 1, inf)], "no branch takes missing values"),
         ([CategorySet(CITY, frozenset({0}), True), CategorySet(CITY, frozenset({1}))], "leads to no branch"),
     ],
 )

@@ -58,7 +58,7 @@ def test_a_threshold_is_placed_between_rows_and_not_at_the_edge_of_a_bin():
     assert accuracy(compact(table), table) == 1
 
 
-def test_gaps_dates_infinities_and_many_categories_make_valid_rules():
+def test_missing_values_dates_infinities_and_many_categories_make_valid_rules():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(
         {

@@ -58,7 +58,7 @@ def test_numbers_stored_as_text_compare_as_numbers(url):
 
 
 @on_engines()
-def test_gap_words_among_numbers_are_not_zero(url):
+def test_missing_value_words_among_numbers_are_not_zero(url):
     cells = [*texts("", "  ", "?", " ?", "NA", "N/A", "null", "NaN", "-"), "NULL"]
     assert scored(url, cut_at(30.5), "text", *cells) == [MISSING] * len(cells)
 
@@ -73,7 +73,7 @@ def test_text_that_cannot_be_read_stops_the_query(url, kind, cell):
 
 
 @on_engines("duckdb", "postgres", "spark")
-def test_nan_is_a_gap_and_not_the_greatest_number(url):
+def test_nan_is_a_missing_value_and_not_the_greatest_number(url):
     assert scored(url, cut_at(5), "double", *texts("NaN", "Infinity", "-Infinity")) == [MISSING, HIGH, LOW]
 
 

@@ -1,4 +1,5 @@
-"""Tables with gaps, categories and many values, put into real engines; and a comparison of two models."""
+"""Tables with missing values, categories and many values, put into real engines; and a comparison of two
+models."""
 
 import io
 import uuid

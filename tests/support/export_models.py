@@ -120,12 +120,12 @@ def stump(column, *branches):
 
 
 def cut_at(threshold, kind=Kind.NUMBER):
-    """Predicts 0 up to the threshold, 1 above it, and 2 for a gap."""
+    """Predicts 0 up to the threshold, 1 above it, and 2 for a missing value."""
     return stump(Column("v", kind), (-inf, threshold), (threshold, inf), (inf, inf, True))
 
 
 def one_per_category(*categories, kind=Kind.TEXT):
-    """Predicts each category's position, and one more for a gap."""
+    """Predicts each category's position, and one more for a missing value."""
     branches = [(frozenset({code}),) for code in range(len(categories))]
     return stump(Column("v", kind, categories), *branches, (frozenset(), True))
 

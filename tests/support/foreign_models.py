@@ -41,7 +41,7 @@ def as_categories(table, names=("city", "plan")):
 
 
 def trying_rows(model, table, missing=True):
-    """The table; a row that reaches each test, on and just past its bound; and gaps in each column."""
+    """The table; a row that reaches each test, on and just past its bound; and each column missing."""
     predictor, schema = model.fitted.predictor, model.fitted.schema
     values = encode(read_table(table), schema, predictor.used_columns)
     changes = []

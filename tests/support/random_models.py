@@ -23,7 +23,7 @@ THRESHOLDS = (1.0, 2.0, 3.0)
 
 
 def every_input(schema):
-    """Encoded values with every combination of ranges, categories and gaps."""
+    """Encoded values with every combination of ranges, categories and missing values."""
     domains = [
         [*THRESHOLDS, THRESHOLDS[-1] + 1] if column.is_ordered else range(len(column.categories))
         for column in schema.columns
@@ -32,7 +32,7 @@ def every_input(schema):
 
 
 def random_partition(rng, column):
-    """Conditions that share out a column's values and its gaps."""
+    """Conditions that share out a column's values and its missing values."""
     if column.is_ordered:
         cuts = sorted(rng.choice(THRESHOLDS, rng.integers(1, 3), replace=False).tolist())
         parts = [(Interval, low, high) for low, high in zip([-inf, *cuts], [*cuts, inf], strict=True)]

@@ -13,7 +13,7 @@ def learned(data, **keywords):
 
 
 def understood(data, **keywords):
-    """Each column as a rule would print its values, with None for a gap; the target comes last."""
+    """Each column as a rule would print its values, with None for a missing value; the target comes last."""
     dataset, _ = learned(data, **keywords)
     target = dataset.schema.target
     shown = {

@@ -152,7 +152,8 @@ class Cells:
 
 
 def all_whole(values: NDArray[np.float64]) -> bool:
-    """Whether each value is a whole number or a gap. A fraction nearly always shows in the first few."""
+    """Whether each value is a whole number or a missing value. A fraction nearly always shows in the first
+    few."""
     return not any(
         ((np.floor(part) < part) | np.isinf(part)).any() for part in (values[:_TRIAL_CELLS], values)
     )
@@ -223,7 +224,8 @@ class TypedCells(Cells):
 
 
 def cell_text(value: Any) -> str:
-    """A value as a file would hold it. 1.0 is "1", because a gap turns a column of integers into floats."""
+    """A value as a file would hold it. 1.0 is "1", because a missing value turns a column of integers into
+    floats."""
     if isinstance(value, str):
         return str(value).encode(errors="replace").decode()  # no lone surrogates
     if isinstance(value, bytes):

@@ -16,7 +16,8 @@ from ruletree.data.parse.common import Parsed
 
 
 class ObjectCells(TextCells):
-    """`objects[codes]`, with -1 for a gap. Every object occurs, and they are in order of first appearance."""
+    """`objects[codes]`, with -1 for a missing value. Every object occurs, and they are in order of first
+    appearance."""
 
     def __init__(
         self,

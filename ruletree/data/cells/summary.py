@@ -24,7 +24,7 @@ class Summary(Protocol):
 
     @property
     def known(self) -> int:
-        """The cells that are not gaps."""
+        """The cells that are not missing values."""
 
     @property
     def distinct(self) -> int:

@@ -128,7 +128,7 @@ class TextCells(Cells):
 
     @lazy
     def _blank(self) -> NDArray[np.bool_]:
-        """Per different text, whether `grammar.category` finds a gap. Ids are too many for Python."""
+        """Per distinct text, whether `grammar.category` takes it as missing. Ids are too many to loop over."""
         dictionary = self._coded[1]
         if len(dictionary) <= _SAMPLE_ROWS:
             return np.array([grammar.category(text) is None for text in self.as_texts.texts[:-1]], np.bool_)
@@ -159,13 +159,13 @@ class TextCells(Cells):
 
     @lazy
     def _sample(self) -> Counter[str]:
-        """Cells from all along the column that are not gaps."""
+        """Cells from all along the column that are not missing values."""
         codes, dictionary = self._coded
         some = codes[:: max(1, len(codes) // _SAMPLE_ROWS)]
         for chosen in (some[some >= 0], np.arange(min(len(dictionary), _SAMPLE_ROWS))):
             counts = Counter(dictionary.take(chosen).to_pylist())
             sample = Counter({text: count for text, count in counts.items() if not grammar.is_missing(text)})
-            if 4 * sample.total() >= len(some):  # or else the column is mostly gaps
+            if 4 * sample.total() >= len(some):  # or else the column is mostly missing values
                 break
         return sample
 

@@ -172,7 +172,7 @@ def _squared(row: Row, line: int, header: Header, row_source: RowSource) -> Row:
 def table_of_columns(
     header: Header, columns: Sequence[Any], row_source: RowSource, categorical: Sequence[bool] = ()
 ) -> Table:
-    """From Arrow columns of text, in which gaps are empty or null."""
+    """From Arrow columns of text, in which missing values are empty or null."""
     written = header.cells or [str(at) for at in range(header.width)]
     require_usable_names([name.strip() for name in written if name.strip()], row_source.name)
     kept = [at for at, column in enumerate(columns) if written[at].strip() or _has_text(column)]
@@ -218,7 +218,7 @@ def _rows_of_data(columns: Sequence[Any], row_source: RowSource) -> int:
     if rows > 2 and _is_total(columns, rows - 1):
         warn(f"{row_source.name}: left out {row_source.place(rows - 1)}, which is a total.")
         return rows - 1
-    # A lone row of gaps, or several in a narrow table, may well be rows to predict.
+    # A lone row of missing values, or several in a narrow table, may well be rows to predict.
     if count - rows < 2 or len(columns) < 3:
         return count
     inform(f"{row_source.name}: skipped {count - rows:,} empty rows at the end.")

@@ -19,7 +19,8 @@ def is_markdown(start: str) -> bool:
 
 
 def _rule_position(lines: list[str]) -> int | None:
-    """Where the dashes under a header are. A first row of gaps in a file separated by bars is too short."""
+    """Where the dashes under a header are. A first row of missing values in a file separated by bars is too
+    short."""
     for at in range(1, len(lines)):
         rule, above = lines[at].strip(), lines[at - 1]
         marked = (

@@ -24,7 +24,7 @@ class CellFormat:
 
 
 class Parsed(NamedTuple):
-    values: NDArray[np.float64]  # NaN for gaps and for strays
+    values: NDArray[np.float64]  # NaN for missing values and for strays
     strays: NDArray[np.bool_] | None = None  # None if there are none
     respelled: int | None = None  # the position of a cell that is not spelled as `grammar` has it
 
@@ -37,7 +37,7 @@ class AmbiguityError(Exception):
 
 
 def cast(text: Any, kind: Any) -> Any:
-    """The cells as `kind`, with gaps as nulls; None if one of them is something else."""
+    """The cells as `kind`, with missing values as nulls; None if one of them is something else."""
     for prepare in (lambda cells: cells, without_missing):
         try:
             if len(text) > 100 * _TRIAL_CELLS:  # Arrow fails slowly, so let it fail on a few

@@ -31,7 +31,7 @@ _DATES = [
 
 
 def plain(text: Any) -> Parsed | None:
-    """The quick way, for a column with only gaps and ISO 8601 dates or times to the second."""
+    """The quick way, for a column with only missing values and ISO 8601 dates or times to the second."""
     if (moments := cast(text, pa.timestamp("s"))) is None:
         return None
     values = floats(moments.cast(pa.int64()))

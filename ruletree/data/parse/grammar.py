@@ -11,9 +11,9 @@ from ruletree.schema import EPOCH
 
 # Text loses these at both ends. Only the plain space, because that is what SQL's TRIM removes.
 SPACES = " "
-# Gaps in every column.
+# Missing values in every column.
 MISSING_MARKERS = ("", "?")
-# Gaps too, in any letter case, except in a column of text.
+# Missing values too, in any letter case, except in a column of text.
 MISSING_WORDS = ("na", "n/a", "null", "nan", "-", "nat", "#n/a", "<na>", "\\n")
 # In any letter case. A column of only 0 and 1 is learned as numbers, but a boolean column accepts them.
 BOOLEAN_WORDS = {"false": 0.0, "true": 1.0}
@@ -29,25 +29,25 @@ FIRST_SECOND, LAST_SECOND = ((end - EPOCH) // timedelta(seconds=1) for end in (d
 
 
 def category(text: str) -> str | None:
-    """The category that a cell of a text column names, or None for a gap."""
+    """The category that a cell of a text column names, or None for a missing value."""
     return None if text.strip() in MISSING_MARKERS else text.strip(SPACES)
 
 
 def is_missing(text: str) -> bool:
-    """Whether a cell is a gap in a column of numbers, dates or booleans."""
+    """Whether a cell is a missing value in a column of numbers, dates or booleans."""
     word = text.strip().lower()
     return word in MISSING_MARKERS or word in MISSING_WORDS
 
 
 def number(text: str) -> float | None:
-    """The number, NaN for a gap, or None for anything else."""
+    """The number, NaN for a missing value, or None for anything else."""
     if NUMBER.fullmatch(text := text.strip()):
         return float(text)
     return nan if is_missing(text) else None
 
 
 def boolean(text: str) -> float | None:
-    """1 for true, 0 for false, NaN for a gap, or None for anything else."""
+    """1 for true, 0 for false, NaN for a missing value, or None for anything else."""
     value = BOOLEAN_WORDS.get(text.strip().lower(), number(text))
     return value if value in (0, 1) or value != value else None
 

@@ -42,7 +42,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def plain(text: Any, notation: CellFormat) -> Parsed | None:
-    """The quick way, for a column with only gaps and numbers that are neither grouped nor dressed."""
+    """The quick way, for a column of only missing values and plain numbers, without separators or symbols."""
     commas = notation.decimal == ","
     if (commas or (notation.decimal is None and notation.points_may_group)) and _first(text, ".") is not None:
         return None

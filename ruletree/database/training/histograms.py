@@ -15,7 +15,8 @@ _COLUMNS_PER_QUERY = 60
 
 
 class Key(NamedTuple):
-    """What a column's rows are grouped by. Where `sql` is NULL, or `only` is false, a row counts as a gap."""
+    """What a column's rows are grouped by. Where `sql` is NULL, or `only` is false, a row counts as a missing
+    value."""
 
     sql: str
     only: str | None = None
@@ -98,7 +99,7 @@ def _keyed(rows: SqlRows, source: str, keys: Mapping[int, Key], carried: Sequenc
 
 
 def _gathered(key: Any, label: Any, totals: list[Any], classes: int) -> Histogram:
-    keys, cell = np.unique(key, return_inverse=True)  # NaN, the gaps, comes last
+    keys, cell = np.unique(key, return_inverse=True)  # NaN, the missing values, comes last
     known = len(keys) - int(np.isnan(keys[-1]))
     sums: Any
     rows: Any = np.bincount(cell, totals[0], known + 1)

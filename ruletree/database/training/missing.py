@@ -1,4 +1,4 @@
-"""Choosing the one branch that gaps take at prediction, from tallies."""
+"""Choosing the one branch that missing values take at prediction, from tallies."""
 
 from dataclasses import replace
 

@@ -26,13 +26,13 @@ class RaisedBranches(NamedTuple):
     """Rows that reach the parent of each of `tops` are sent down it, though they do not belong there."""
 
     tops: NDArray[Any]
-    takes_siblings: bool  # or else only the rows with a gap
+    takes_siblings: bool  # or else only the rows with a missing value
     missing_shares: Floats  # per top
-    onward: Floats  # per node: its share of a gap, once a row is in a raised branch
+    onward: Floats  # per node: its share of a missing value, once a row is in a raised branch
 
 
 def spread_shares(tree: Tree) -> Floats:
-    """Per node, its share of a gap at its parent, as training spreads it."""
+    """Per node, its share of a missing value at its parent, as training spreads it."""
     above = tree.weight[tree.parent]
     has_missing = np.array([each.has_missing for each in tree.schema.columns] + [False])[
         tree.column[tree.parent]
@@ -50,7 +50,8 @@ def is_too_large_for_sql(tree: Tree, budget: int) -> bool:
 
 
 def tally(rows: SqlRows, tree: Tree, shares: Floats, budget: int, with_missing: bool = False) -> Floats:
-    """Per node: at a leaf, the rows that arrive; at a test, `with_missing`, those that have a gap there."""
+    """Per node: at a leaf, the rows that arrive; at a test, `with_missing`, those that have a missing value
+    there."""
     everyone = np.arange(len(tree))
     if is_too_large_for_sql(tree, budget):
         sums = walk_rows(rows, tree, Walk.plain(shares), everyone)

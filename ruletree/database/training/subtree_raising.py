@@ -48,7 +48,7 @@ class ErrorBasedPruning:
     def prune(self, grown: Grown) -> Grown:
         self._settled = np.zeros(grown.node_ids.max() + 1, np.bool_)
         has_missing = any(grown.tree.schema.columns[column].has_missing for column in grown.tree.used_columns)
-        rows_moved = has_missing  # pruning spreads gaps, even if the growth did not
+        rows_moved = has_missing  # pruning spreads missing values, even if the growth did not
         while rows_moved or self._open(grown).any():
             if is_too_large_for_sql(grown.tree, self._budget):
                 grown = self._prune_small_subtrees(grown)
@@ -61,7 +61,8 @@ class ErrorBasedPruning:
         return ~self._settled[grown.node_ids] & (grown.tree.column != LEAF)
 
     def _recounted(self, grown: Grown, budget: int) -> tuple[Grown, Any, Any]:
-        """With the summaries of the rows now there; their shares of gaps; and how many the rows are.
+        """With the summaries of the rows now there; their shares of missing values; and how many the rows
+        are.
 
         A node's shares follow from the shares above it, so each pass settles at least one more level.
         Subtrees that fit the `budget` are left to settle in memory.

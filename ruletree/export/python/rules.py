@@ -12,7 +12,7 @@ from ruletree.schema import Column, Kind, number_text
 INDENT = "    "
 _WIDTH = 84
 
-# The template's function that reads each kind, and its result. A gap is NaN, empty text or None.
+# The template's function that reads each kind, and its result. A missing value is NaN, empty text or None.
 READERS = {
     Kind.NUMBER: ("number", "float"),
     Kind.DATE: ("day", "str"),
@@ -33,7 +33,8 @@ def value_literal(column: Column, encoded: float) -> str:
 
 
 class Statements:
-    """A gap in one of the `filled` columns is replaced as it is read, so its tests need not mention gaps."""
+    """A missing value in one of the `filled` columns is replaced as it is read, so its tests need not mention
+    missing values."""
 
     def __init__(self, columns: Sequence[Column], filled: Collection[str] = ()) -> None:
         self.columns, self._filled = columns, filled
@@ -42,7 +43,7 @@ class Statements:
     def read(self, column: Column, inline: bool = False) -> str:
         name = literal(column.name)
         fill = column.fill if column.name in self._filled else None
-        missing = "" if fill is None else f", gap={value_literal(column, fill)}"
+        missing = "" if fill is None else f", missing={value_literal(column, fill)}"
         call = f"{READERS[column.kind][0]}(row, {name}{missing})"
         if inline and column.kind is Kind.NUMBER:
             call = f"v if type(v := row.get({name})) is float else {call}"
@@ -104,7 +105,8 @@ class Statements:
 
 
 def _range(interval: Interval, name: str, has_missing: bool) -> str:
-    """False for a gap. Dates are ISO 8601 text, which sorts as they do, after the empty text of a gap."""
+    """False for a missing value. Dates are ISO 8601 text, which sorts as they do, after the empty text of a
+    missing value."""
     is_number = interval.field.kind is Kind.NUMBER
     if interval.holds_for_every_value:
         return f"not isnan({name})" if is_number else f'{name} != ""'

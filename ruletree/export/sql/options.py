@@ -23,5 +23,7 @@ class SqlOptions(CheckedOptions):
     view: str | None = option("The view's name. Default: the table's, with _scored.")
     lower_case: bool = option("The table's column names are in lower case, as if made unquoted.", False, bool)
     trust_types: bool = option(
-        "Shorter SQL, right only if every column has its proper type and every gap is NULL.", False, bool
+        "Shorter SQL, right only if every column has its proper type and every missing value is NULL.",
+        False,
+        bool,
     )

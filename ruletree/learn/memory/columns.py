@@ -16,7 +16,7 @@ from ruletree.learn.plan import Plan
 from ruletree.learn.splitting.criteria import ENTROPY, n_log_n_table
 from ruletree.threads import map_threads
 
-# An item is (rank of the value, row, class), from the high bits down. Gaps rank last.
+# An item is (rank of the value, row, class), from the high bits down. Missing values rank last.
 _ROW_SHIFT, _RANK_SHIFT = 10, 36
 _CLASS_MASK, _ROW_MASK = (1 << _ROW_SHIFT) - 1, (1 << (_RANK_SHIFT - _ROW_SHIFT)) - 1
 MISSING_RANK = (1 << (63 - _RANK_SHIFT)) - 1
@@ -31,7 +31,7 @@ class Columns(NamedTuple):
     targets: Any  # of a regression
     list_of: Any  # per column, its list; 0 for a counted one, since list 0 is the rows in their own order
     codes_of: Any  # per counted column, its row of `codes`
-    codes: Any  # a gap's code is one past the last level's
+    codes: Any  # a missing value's code is one past the last level's
     level_start: Any
     levels: Any  # each code's value
     whole_logs: Any  # n·log2(n) in fixed point, so that running sums do not drift

@@ -1,4 +1,4 @@
-"""Following one row down a finished tree as training does: at a gap, down every branch in part."""
+"""Following one row down a finished tree as training does: at a missing value, down every branch in part."""
 
 from typing import Any
 
@@ -18,7 +18,8 @@ def spread_row(
     nodes: Any,
     shares: Any,
 ) -> int:
-    """List where the row, from `top` down, meets a gap or a leaf, and in what share. Returns how often.
+    """List where the row, from `top` down, meets a missing value or a leaf, and in what share. Returns how
+    often.
 
     `stand_in[node]` is the node that has taken its place, if any has.
     """

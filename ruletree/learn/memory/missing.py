@@ -1,4 +1,4 @@
-"""Choosing the one branch that gaps take at prediction."""
+"""Choosing the one branch that missing values take at prediction."""
 
 from typing import Any
 
@@ -42,7 +42,8 @@ def best_missing_children(grown: Grown, dataset: Dataset, weights: NDArray[np.fl
 
 
 def _arrivals(grown: Grown, routes: Routes, dataset: Dataset, rows: Any, steps: int) -> tuple[Any, Any, Any]:
-    """Each meeting of a row's gap with a test of that column: the node, the row, and the share that came."""
+    """Each meeting of a row's missing value with a test of that column: the node, the row, and the share that
+    came."""
     parts: list[list[Any]] = []
     tree, room = grown.tree, min(_ARRIVALS_PER_CALL, 8 * len(rows)) + len(grown.tree)
     walk = np.arange(len(tree), dtype=np.int32), np.empty(len(tree), np.int32), np.empty(len(tree))

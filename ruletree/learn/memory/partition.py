@@ -120,7 +120,7 @@ def _sum_two_by_two(items: Any, by_row: ByRow, summaries: Any, sizes: Any) -> No
 
 @inlined_kernel
 def add_share(criterion: int, summary: Any, missing: Any, share: float) -> None:
-    """Add to a child's summary its share of the rows with gaps."""
+    """Add to a child's summary its share of the rows with missing values."""
     if criterion != MSE:
         for place in range(len(summary)):
             summary[place] += share * missing[place]

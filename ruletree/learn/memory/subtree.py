@@ -1,8 +1,8 @@
 """Growing a whole subtree inside one kernel, depth first.
 
 The node in hand is always the last in its row buffer, so its children can take more room than it did, as they
-must when gaps are spread. The kernel returns when it lacks room, or to let Ctrl-C and progress through,
-and goes on from the same place when it is called again.
+must when missing values are spread. The kernel returns when it lacks room, or to let Ctrl-C and progress
+through, and goes on from the same place when it is called again.
 """
 
 from collections.abc import Callable
@@ -227,7 +227,7 @@ def _grow(
                 by_row.branches,
                 child_arrays,
             )
-        # Where gaps are not spread, a row keeps the weight that it had at the top of the subtree.
+        # Where missing values are not spread, a row keeps the weight that it had at the top of the subtree.
         if limits.spread_missing and (spread or span["weighted"]):
             weigh_children(
                 row_buffer.lists[0][start:],

@@ -50,7 +50,7 @@ class _Rows(NamedTuple):
 
     numbers: Any
     weights: Any
-    children: Any  # where each goes next; -1 for a gap
+    children: Any  # where each goes next; -1 for a missing value
 
 
 def pruned_nodes(

@@ -13,7 +13,8 @@ from ruletree.learn.splitting.count_table import CountTable
 
 LEVELS_PER_WORD = 32
 
-# Where a node's rows lie in a RowBuffer. Until a gap is spread or a weight given, rows are not `weighted`.
+# Where a node's rows lie in a RowBuffer. Until a missing value is spread or a weight given, rows are not
+# `weighted`.
 SPAN = np.dtype(
     [("start", "i8"), ("size", "i8"), ("seed", "i8"), ("node", "i4"), ("depth", "i4"), ("weighted", "?")],
     align=True,
@@ -54,7 +55,7 @@ class ChildArrays(NamedTuple):
     summaries: Any
     sizes: Any  # the rows that each child keeps: none if it will not be split
     cursors: Any
-    shares: Any  # of a gap that is spread
+    shares: Any  # of a missing value that is spread
     anchors: Any  # a target inside each child, to centre its squares on
     spill: Any
 
@@ -78,7 +79,7 @@ def make_workspace(plan: Plan, columns: Columns) -> Workspace:
         columns=plan.priority.copy(),
         swaps=np.zeros(len(plan.priority), np.int64),
     )
-    branches = levels + 2  # one more for absent categories, and one for gaps
+    branches = levels + 2  # one more for absent categories, and one for missing values
     (sizes, cursors), (shares, anchors) = np.zeros((2, branches), np.int64), np.zeros((2, branches))
     summaries, spill = np.zeros((branches, plan.summary_width)), np.empty(rows + 1, np.int64)
     return Workspace(

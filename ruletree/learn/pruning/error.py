@@ -38,7 +38,7 @@ def prune_by_error(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
         ]
     if recipe.spread_missing:
         pruned = context.training.prune_by_error(collapsed, recipe.confidence, steps)
-    else:  # raising would spread the gaps that these tests send one way
+    else:  # raising would spread the missing values that these tests send one way
         pruned = _prune_in_place(collapsed, recipe.confidence, steps)
     details: dict[str, Any] = {"confidence": recipe.confidence, "margin": MARGIN}
     if recipe.prune_globally and len(pruned.tree) > 1:

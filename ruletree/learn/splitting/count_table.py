@@ -13,7 +13,7 @@ MERGE = np.dtype([("first", "i4"), ("second", "i4"), ("reason", "i8"), ("score",
 
 
 class CountTable(NamedTuple):
-    """Only its first rows are in use. There is always room for one more, which the gaps may take."""
+    """Only its first rows are in use. There is always room for one more, for the missing values."""
 
     values: Any  # rising
     sums: Any

@@ -65,9 +65,9 @@ def _read_condition(value: Any, schema: Schema) -> Condition:
     require(name in schema.positions, f"a rule tests the unknown column {name!r}")
     column, missing = schema.columns[schema.positions[name]], typed(fields["missing"], bool, "'missing'")
     condition = (_read_interval if column.is_ordered else _read_category_set)(fields, column, missing)
-    # Printed rules leave gaps unmentioned where a fill value stands for them.
+    # Printed rules leave missing values unmentioned where a fill value stands for them.
     follows_fill = column.fill is None or condition.holds(column.fill) == missing
-    require(follows_fill, f"a rule does not treat gaps in {name!r} as it treats that column's fill")
+    require(follows_fill, f"a rule does not treat missing values in {name!r} as it treats that column's fill")
     return condition
 
 

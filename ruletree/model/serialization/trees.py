@@ -120,7 +120,10 @@ class _TreeReader:
         known = column.min() >= LEAF and column.max() < len(self._schema.columns)
         require(known and not self._is_void[column].any(), "a tree tests a column that does not exist")
         takers = np.flatnonzero(read_whole(fields["takes_gaps"], "'takes_gaps'", count))
-        require(len(takers) == np.count_nonzero(column != LEAF), "each test needs one branch that takes gaps")
+        require(
+            len(takers) == np.count_nonzero(column != LEAF),
+            "each test needs one branch that takes missing values",
+        )
         missing_child = np.full(count, -1)
         missing_child[parent[takers]] = takers
         label = read_whole(fields["label"], "'label'", count)

@@ -175,7 +175,7 @@ class _TreeView:
 
 
 def _narrowed(condition: Condition, earlier: Condition | None) -> Condition:
-    """Without the categories and gaps that a test further up has already sent elsewhere."""
+    """Without the categories and missing values that a test further up has already sent elsewhere."""
     if isinstance(condition, CategorySet) and isinstance(earlier, CategorySet):
         both: Condition = condition.intersect(earlier)
     elif isinstance(condition, Interval) and earlier is not None:

@@ -24,7 +24,7 @@ def order_note(predictor: Tree | RuleList) -> Message:
 
 
 def value_notes(predictor: Tree | RuleList) -> list[Message]:
-    """How to read gaps, unknown categories and dates, in the columns that the rules use."""
+    """How to read missing values, unknown categories and dates, in the columns that the rules use."""
     return value_notes_for([predictor.schema.columns[position] for position in predictor.used_columns])
 
 

@@ -15,7 +15,7 @@ Codes = NDArray[np.intp]
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """Ranges up to each of `edges` and one beyond, or a bin for each category kept. Gaps come last."""
+    """Ranges up to each of `edges` and one beyond, or a bin for each category kept. Missing comes last."""
 
     count: int
     edges: NDArray[np.float64] | None = None

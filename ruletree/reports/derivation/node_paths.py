@@ -55,7 +55,7 @@ class NumberedNode:
 
     @property
     def is_tested(self) -> bool:
-        """Whether significance tests decide, as in CHAID. For those, the gaps are one more value."""
+        """Whether significance tests decide, as in CHAID. For those, missing is one more value."""
         return self.trace.settings["significance"] is not None
 
     @property
@@ -112,7 +112,9 @@ class NumberedNode:
     @cached_property
     def children(self) -> list[NumberedNode]:
         branches, winner = self.trace.grown.branches(self.node), self.winner
-        is_spread = self.trace.settings["spread_missing"]  # then the gaps belong to no single branch
+        is_spread = self.trace.settings[
+            "spread_missing"
+        ]  # then the missing values belong to no single branch
         tests = [replace(test, includes_missing=False) if is_spread else test for _, test in branches]
         members: Sequence[Members | None] = [None] * len(branches)
         if winner is not None and len(winner.conditions) == len(branches):
@@ -155,7 +157,7 @@ class NumberedNode:
 
 
 def _marked(candidate: Candidate) -> tuple[Condition, ...]:
-    """The conditions, with "or missing" on a branch that takes all of the gaps."""
+    """The conditions, with "or missing" on a branch that takes all of the missing values."""
     taker = candidate.missing_branch if candidate.counts.missing.any() else None
     return tuple(
         replace(test, includes_missing=True) if branch == taker else test

@@ -40,7 +40,7 @@ def over(top: Part, bottom: Part) -> Math:
 
 @dataclass(frozen=True)
 class RowSet:
-    """The name of a set of rows: the branches that lead to it, and whether gaps are left out."""
+    """The name of a set of rows: the branches that lead to it, and whether missing values are left out."""
 
     branches: tuple[Part, ...] = ()
     known: bool = False

@@ -28,7 +28,7 @@ def set_bits(bits: int) -> Iterator[int]:
 
 
 def with_missing_filled(condition: Condition) -> Condition:
-    """Where a column has a fill value, a gap goes wherever that value does."""
+    """Where a column has a fill value, a missing value goes wherever that value does."""
     fill = condition.field.fill
     return condition if fill is None else replace(condition, includes_missing=bool(condition.holds(fill)))
 
@@ -39,7 +39,8 @@ def _bound(field: Column, threshold: float) -> float:
 
 
 class ColumnCells:
-    """One column's cells: its ranges or categories, then one for gaps unless a fill value stands for them."""
+    """One column's cells: its ranges or categories, then one for missing values unless a fill value stands
+    for them."""
 
     def __init__(self, field: Column, cuts: list[float], offset: int) -> None:
         self.field, self.cuts, self.offset = field, cuts, offset

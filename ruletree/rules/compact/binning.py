@@ -68,7 +68,7 @@ class Branches:
 
 @dataclass(frozen=True, eq=False)
 class Binning:
-    """One column's bins. Gaps, if they are told apart from a fill value, have the last."""
+    """One column's bins. Missing values, if they are told apart from a fill value, have the last."""
 
     position: int
     field: Column

@@ -133,7 +133,8 @@ def mistake_costs(dataset: Dataset, options: Options) -> Floats | None:
 
 
 def _sample(dataset: Dataset, random: np.random.Generator) -> tuple[Dataset, NDArray[np.int64]]:
-    """The rows that weigh anything, gaps filled. Of too many, common classes lose some and weigh more."""
+    """The rows that weigh anything, missing values filled. Of too many, common classes lose some and weigh
+    more."""
     weights, target = _weights(dataset), dataset.schema.target
     most = min(
         _MOST_ROWS,

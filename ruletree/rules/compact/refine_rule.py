@@ -95,7 +95,7 @@ def cheapest_answer(loss: Any, rows: Any, others: Any, totals: Any) -> int:
 
 @kernel
 def _best_range(sums: Any, column: Any, price: int) -> tuple[int, int]:
-    """The gain less the price, and the mask, of the best range. It may take or leave the gaps."""
+    """The gain less the price, and the mask, of the best range. It may take or leave the missing values."""
     missing = column["missing"]
     bins = column["bins"] - (missing != 0)
     total = 0

@@ -20,7 +20,7 @@ class TrainingSet:
     """Rows, real and made up, with what each answer would cost on each."""
 
     schema: Schema
-    values: NDArray[np.float64]  # [column, row]; a gap is already its column's fill value
+    values: NDArray[np.float64]  # [column, row]; a missing value is already its column's fill value
     real_rows: int  # they come first
     weights: NDArray[np.float64]
     outputs: NDArray[np.float64]  # [row]: the wanted class shares, or number

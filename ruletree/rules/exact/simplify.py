@@ -145,7 +145,8 @@ def _tidied(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[tuple[B
 
 
 def _as_conditions(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[Ruling]:
-    """The rules, without mention of the categories and gaps that earlier rules have already decided."""
+    """The rules, without mention of the categories and missing values that earlier rules have already
+    decided."""
     if len(ordered) > _MOST_WIDENED:
         return [(space.conditions(box), answer) for box, answer in ordered]
     rules = RuleBoxes(space, [box for box, _ in ordered], [answer for _, answer in ordered], disjoint=False)

@@ -41,7 +41,7 @@ class MySQL(Dialect):
 
     holds_native_number = "COLLATION({0}) = 'binary'"
     number_note = (
-        "A numeric column has the collation 'binary'. Other text is a number, a gap, or an error by EXP."
+        "A numeric column has the collation 'binary'. Other text is a number, missing, or an error by EXP."
     )
     # The usual collations ignore case and accents. This one still ignores trailing spaces, but they are gone.
     exact_text = "({0} COLLATE utf8mb4_bin)"

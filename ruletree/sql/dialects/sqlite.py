@@ -40,7 +40,7 @@ class SQLite(Dialect):
     # True of numbers and of text that spells one. CAST alone would turn any other text into 0.
     holds_native_number = "{0} = CAST({0} AS NUMERIC)"
     number_note = (
-        "A number may be stored as one or as text. Other text is a gap, or an error by json_extract."
+        "A number may be stored as one or as text. Other text is missing, or an error by json_extract."
     )
     holds_float = "typeof({0}) = 'real'"
     number_or_null = "CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END"

@@ -124,7 +124,7 @@ def test_calibration_by_band_equals_scikit_learns():
     assert found.mean_gap == pytest.approx(np.average(np.abs(observed - stated), weights=found.rows))
 
 
-def test_numbers_are_cut_into_ranges_of_equal_frequency_with_gaps_apart():
+def test_numbers_are_cut_into_ranges_of_equal_frequency_with_missing_values_apart():
     values = np.r_[np.arange(100.0), np.nan]
     assert Bins.of(Column("x"), values, 4, 0).sizes(values).tolist() == [25, 25, 25, 25, 1]
 

@@ -128,7 +128,7 @@ def test_zhous_pruning_steps(method):
     assert set(report.pictures()) == {"tree-before-pruning.svg", "tree.svg"}
 
 
-def test_gaps_are_worked_in_exact_fractions():
+def test_missing_values_are_worked_in_exact_fractions():
     book, markdown = BOOKS["missing"], text("watermelon_2.0a")
     real = results(text("watermelon_2.0a", algorithm="c45", textbook=False, depth=1))
     for column, figures in book["attributes"].items():

@@ -1,7 +1,7 @@
 """CHAID's splits: merge while the closest pair does not differ significantly, then adjust the p-value.
 
-Gaps are one more category. Among ranges they float: once the others are merged, they join the closest
-group or stay apart. For a numeric target a pair's F test uses the variance within all the groups.
+Missing values are one more category. Among ranges they float: once the others are merged, they join the
+closest group or stay apart. For a numeric target a pair's F test uses the variance within all the groups.
 """
 
 from math import inf

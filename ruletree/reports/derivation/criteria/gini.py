@@ -19,7 +19,8 @@ class Gini(Criterion):
 
     @property
     def score_key(self) -> str:
-        """Indexes taken on different rows cannot be compared, so with gaps it is the fall that decides."""
+        """Indexes taken on different rows cannot be compared, so with missing values it is the fall that
+        decides."""
         return "gini_fall" if self.has_missing else "gini_index"
 
     def define(self) -> None:
