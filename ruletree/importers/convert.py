@@ -221,9 +221,9 @@ class _Converter:
             made += len(level)
             if self._copied_nodes + made + len(at) - count > _MOST_COPIED_NODES:
                 raise RuleTreeError(
-                    "Cannot import this model: it takes zero, or another number, as missing (zero_as_missing, "
-                    "missing=0 or sparse input), and its trees are too deep to spell that out. "
-                    "Train it on dense input, with NaN for missing values."
+                    "Cannot import this model: it takes zero, or another number, as missing "
+                    "(zero_as_missing, missing=0 or sparse input), and its trees are too deep to spell "
+                    "that out. Train it on dense input, with NaN for missing values."
                 )
         self._copied_nodes += max(0, made - count)
         source, parent, upper = map(np.concatenate, zip(*levels, strict=True))

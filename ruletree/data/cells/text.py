@@ -128,7 +128,7 @@ class TextCells(Cells):
 
     @lazy
     def _blank(self) -> NDArray[np.bool_]:
-        """Per distinct text, whether `grammar.category` takes it as missing. Ids are too many to loop over."""
+        """Per distinct text, whether it is a missing marker. Ids are too many for `grammar.category`."""
         dictionary = self._coded[1]
         if len(dictionary) <= _SAMPLE_ROWS:
             return np.array([grammar.category(text) is None for text in self.as_texts.texts[:-1]], np.bool_)

@@ -102,7 +102,7 @@ class _TreeReader:
         require(in_order, "a tree's nodes are not in preorder, or hang below a leaf")
         require(
             np.array_equal(tree.missing_child, nodes.missing_child),
-            "gaps do not go where their column's fill does",
+            "missing values do not go where their column's fill does",
         )
         require(tree.weight.min() >= 0, "a weight is negative")
         for column in np.unique(tree.column[self._is_date[tree.column]]):
