@@ -3,8 +3,6 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,26 +10,21 @@ from typing import Any
 from ruletree import notices
 from ruletree.api.model import Model
 from ruletree.api.report import Report, wording_of
-from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.database.options import DatabaseOptions, is_in_database
+from ruletree.database.options import DatabaseOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import FilePath, write_files
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization import model_file
 from ruletree.options import Options, refuse_unknown
 from ruletree.render.i18n import overriding
-from ruletree.reports.audit import deliverables, run
-from ruletree.reports.audit.evidence.exports import check_exports
-from ruletree.reports.audit.findings import judge
-from ruletree.reports.audit.prepare import Tables, existing_subject, learned_subject
-from ruletree.reports.audit.provenance import provenance
+from ruletree.reports.audit import deliverables
 from ruletree.reports.audit.record import audit_record
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.report import audit_document
 from ruletree.reports.audit.sections.summary import digest
-from ruletree.reports.audit.settings import SEVERITIES, AuditOptions, read_settings
-from ruletree.sql.dialect import get_dialect
+from ruletree.reports.audit.settings import SEVERITIES, AuditOptions
+from ruletree.reports.audit.workflow import run_audit
 
 _FIGURES = "figures"
 
@@ -117,35 +110,9 @@ def audit(data: Any, target: str | None = None, **options: Any) -> Audit:
     asked, reading, learning = AuditOptions.take(keywords), ReadOptions.take(keywords), Options.take(keywords)
     database = DatabaseOptions.take(keywords)
     refuse_unknown(keywords, AuditOptions, Options, ReadOptions, DatabaseOptions)
-    settings = read_settings(asked.config)
     wording_of(asked.lang, asked.templates)
-    get_dialect(asked.dialect).table(asked.table)
     existing = None if asked.model is None else _fitted(asked.model)
-
-    with ExitStack() as stack:
-        if is_in_database(data, learning, database):
-            from ruletree.database.table import open_table
-            from ruletree.reports.audit.prepare_database import remote_subject
-
-            table = stack.enter_context(open_table(data, learning, reading, database))
-            subject, tables = remote_subject(table, existing, learning, asked)
-        else:
-            test = None if asked.test is None else read_table(asked.test, reading)
-            tables = Tables(read_table(data, reading), test, reading, asked.protected)
-            subject = (
-                existing_subject(existing, tables, learning, asked)
-                if existing
-                else learned_subject(tables, learning, asked)
-            )
-        advance = stack.enter_context(notices.progress("Auditing", run.STEPS + 2))
-        shipped = deliverables.exports(subject, asked)
-        tried = [tables.data, *filter(None, [tables.test])]
-        exports = check_exports(subject.fitted, shipped, tried, asked.dialect)
-        advance(2)
-        evidence = run.gather(subject, asked, exports, advance)
-    option_sets = (learning, asked, reading, replace(database, show_sql=None))
-    record = provenance(subject.sources[0], option_sets, shipped, asked.dialect)
-    review = Review(evidence, judge(evidence, settings.thresholds), settings, record)
+    review, shipped = run_audit(data, existing, asked, learning, reading, database)
     return Audit(review, shipped, asked, (data, asked.model, asked.test, asked.config, learning.validation))
 
 

@@ -3,15 +3,10 @@
 from typing import Any
 
 from ruletree.api.model import Model
-from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.database.options import DatabaseOptions, is_in_database
-from ruletree.learn.inputs import learning_inputs
-from ruletree.learn.train import Training, train
-from ruletree.model.fitted import Fitted
-from ruletree.notices import inform
+from ruletree.database.options import DatabaseOptions
 from ruletree.options import Options, refuse_unknown
-from ruletree.rules.simplify import refuse_misplaced_options, simplify
+from ruletree.rules.fit import fit_model
 
 
 def fit(data: Any, target: str | None = None, **options: Any) -> Model:
@@ -23,26 +18,4 @@ def fit(data: Any, target: str | None = None, **options: Any) -> Model:
     reading, learning = ReadOptions.take(keywords), Options.take(keywords)
     database = DatabaseOptions.take(keywords)
     refuse_unknown(keywords, Options, ReadOptions, DatabaseOptions)
-    refuse_misplaced_options(learning)
-    if is_in_database(data, learning, database):
-        return Model(_fit_in_database(data, learning, reading, database))
-    inputs = learning_inputs(read_table(data, reading), learning, reading)
-    fitted = _announced(train(inputs.dataset, inputs.options, inputs.validation))
-    return Model(simplify(fitted, inputs.dataset, inputs.options))
-
-
-def _fit_in_database(data: Any, options: Options, reading: ReadOptions, database: DatabaseOptions) -> Fitted:
-    from ruletree.database.table import open_table
-    from ruletree.database.training.train import remote_inputs, train_remote
-    from ruletree.rules.database import simplify_remote
-
-    with open_table(data, options, reading, database) as table:
-        inputs = remote_inputs(table, options)
-        fitted = _announced(train_remote(inputs.rows, inputs.options, inputs.validation))
-        return simplify_remote(fitted, inputs.rows, inputs.options)
-
-
-def _announced(training: Training) -> Fitted:
-    for remark in training.remarks:
-        inform(remark)
-    return training.fitted
+    return Model(fit_model(data, learning, reading, database))

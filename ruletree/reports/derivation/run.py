@@ -1,0 +1,147 @@
+"""From a table to its worked solution, and the drawing of an exercise."""
+
+import os
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ruletree.data.dataset import Dataset
+from ruletree.data.io.read import read_table
+from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.table import Table
+from ruletree.database.options import DatabaseOptions, is_in_database
+from ruletree.document import Document
+from ruletree.errors import RuleTreeError
+from ruletree.learn.inputs import TrainingInputs, learning_inputs
+from ruletree.learn.train import Training, train
+from ruletree.model.ensemble import Ensemble
+from ruletree.model.fitted import Fitted
+from ruletree.model.tree import Tree
+from ruletree.options import ENSEMBLES, Options
+from ruletree.render.i18n import Catalogue
+from ruletree.reports.derivation.ensembles import EnsembleSolution
+from ruletree.reports.derivation.exercises import drawn_tables, is_fair
+from ruletree.reports.derivation.handout import Worked, handout
+from ruletree.reports.derivation.introduction import RowNames
+from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
+from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
+from ruletree.reports.derivation.outcome import MOST_RULES
+from ruletree.reports.derivation.solution import Solution, trace_request
+from ruletree.rules.simplify import refuse_misplaced_options, simplify
+from ruletree.schema import Schema
+
+_MOST_DRAWS = 5_000
+
+
+def derive_solution(
+    data: Any, learning: Options, reading: ReadOptions, database: DatabaseOptions, style: DerivationOptions
+) -> tuple[Worked, Document]:
+    """The solution, and the handout that shows it."""
+    refuse_misplaced_options(learning)
+    learning = replace(learning, textbook=learning.textbook is not False)
+    if is_in_database(data, learning, database):
+        solution, source = _solve_in_database(data, learning, reading, database, style), ""
+    else:
+        solution = _solve(read_table(data, reading), learning, reading, style)
+        source = Path(data).name if isinstance(data, str | os.PathLike) and data != "-" else ""
+    return solution, handout(solution, source)
+
+
+def draw_exercise(
+    wanted: ExerciseOptions, style: DerivationOptions, wording: Catalogue
+) -> tuple[Worked, dict[str, list[str]]]:
+    """Rejection sampling of a table that is free of ties: its solution, and its cells by column."""
+    for columns in islice(drawn_tables(wanted, wording), _MOST_DRAWS):
+        learning = Options(algorithm=wanted.algorithm, textbook=True)
+        table = read_table(columns)
+        inputs = learning_inputs(table, learning, quiet=True)
+        training = train(inputs.dataset, inputs.options, trace=trace_request(style, wanted.rows))
+        if training.trace is not None and is_fair(training.trace):
+            return _solution(training, inputs, style, table, table), columns
+    raise RuleTreeError(
+        "No table of this shape without ties was found. Ask for more rows, or try another seed."
+    )
+
+
+def _solve(table: Table, learning: Options, reading: ReadOptions, style: DerivationOptions) -> Worked:
+    inputs = learning_inputs(table, learning, reading)
+    options = _with_algorithm(inputs.options, inputs.dataset.schema, style)
+    training = train(inputs.dataset, options, inputs.validation, trace_request(style, len(inputs.dataset)))
+    held = table if inputs.validation is None else read_table(learning.validation, reading)
+    return _solution(training, inputs, style, table, held)
+
+
+def _solve_in_database(
+    data: Any, learning: Options, reading: ReadOptions, database: DatabaseOptions, style: DerivationOptions
+) -> Worked:
+    from ruletree.database.table import open_table
+    from ruletree.database.training.train import remote_inputs, train_remote
+    from ruletree.rules.database import simplify_remote
+
+    with open_table(data, learning, reading, database) as table:
+        inputs = remote_inputs(table, learning)
+        rows, options = inputs.rows, _with_algorithm(inputs.options, inputs.rows.schema, style)
+        training = train_remote(rows, options, inputs.validation, trace_request(style, len(rows)))
+        wanted = _simplification(training.fitted, options)
+        simplified = simplify_remote(training.fitted, rows, wanted) if wanted else None
+        naming = RowNames(len(rows), left_out=[each.column for each in inputs.decisions.left_out])
+        return _worked(training, style, simplified, naming, rows.dataset)
+
+
+def _with_algorithm(options: Options, schema: Schema, style: DerivationOptions) -> Options:
+    algorithm = options.algorithm or ("cart" if schema.target.is_regression else "id3")
+    is_ensemble = algorithm in ENSEMBLES or (options.trees or 1) > 1
+    for name in ("depth", "node") if is_ensemble else ("learner_error",):
+        if getattr(style, name) is not None:
+            kind = "a single tree" if is_ensemble else "an ensemble"
+            raise RuleTreeError(
+                f"{name} applies only to {kind}, which {algorithm} does not make here. Leave it out."
+            )
+    return replace(options, algorithm=algorithm)
+
+
+def _solution(
+    training: Training, inputs: TrainingInputs, style: DerivationOptions, table: Table, held: Table
+) -> Worked:
+    trace, dataset, heading = training.trace, inputs.dataset, inputs.decisions.row_ids
+    ids = _row_ids(table, heading, trace.training if trace else dataset)
+    left_out = [each.column for each in inputs.decisions.left_out if each.column != heading or not ids]
+    naming = RowNames(
+        len(dataset), heading, ids, _row_ids(held, heading, trace.validation if trace else None), left_out
+    )
+    wanted = _simplification(training.fitted, inputs.options)
+    simplified = simplify(training.fitted, dataset, wanted) if wanted else None
+    return _worked(training, style, simplified, naming, dataset)
+
+
+def _worked(
+    training: Training,
+    style: DerivationOptions,
+    simplified: Fitted | None,
+    naming: RowNames,
+    dataset: Dataset | None,
+) -> Worked:
+    if isinstance(training.fitted.predictor, Ensemble):
+        assert dataset is not None
+        return EnsembleSolution(training.trace, training.fitted, style, simplified, naming, dataset)
+    assert training.trace is not None
+    return Solution(training.trace, training.fitted, style, simplified, naming)
+
+
+def _row_ids(table: Table, heading: str | None, rows: Dataset | None) -> list[str]:
+    if rows is None or len(rows) > HAND_SIZED_ROWS:
+        return []
+    positions = range(len(rows)) if rows.rows is None else rows.rows.tolist()
+    if heading is None or heading not in table.names:
+        return [str(position + 1) for position in positions]
+    texts = table.texts(heading)
+    return [texts[position].strip() for position in positions]
+
+
+def _simplification(fitted: Fitted, options: Options) -> Options | None:
+    """Unless told otherwise, a small tree of classes is simplified exactly."""
+    leaves = len(fitted.predictor.leaves) if isinstance(fitted.predictor, Tree) else 0
+    is_small = 2 < leaves <= MOST_RULES and not fitted.schema.target.is_regression
+    level = options.simplify or ("exact" if is_small else "none")
+    return None if level == "none" else replace(options, simplify=level)
