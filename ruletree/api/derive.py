@@ -34,7 +34,7 @@ class Derivation(Report):
     def to_dict(self) -> dict[str, Any]:
         """The figures, unrounded. `docs/teaching.md` lists the keys."""
         fitted = self._solution.fitted
-        about = {"algorithm": fitted.origin["algorithm"], "target": fitted.schema.target.name}
+        about = {"algorithm": fitted.metadata.algorithm, "target": fitted.schema.target.name}
         return {**about, "base": self._solution.style.base, **self._solution.record()}
 
     def to_json(self) -> str:

@@ -19,8 +19,8 @@ from ruletree.importers.convert import convert
 from ruletree.importers.detect import naming_damage, read_file, read_object
 from ruletree.importers.features import Hints, InputColumns
 from ruletree.importers.foreign_tree import ForeignModel
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
+from ruletree.model.metadata import Metadata
 from ruletree.notices import inform, warn
 from ruletree.options import refuse_unknown
 from ruletree.schema import Label
@@ -60,7 +60,7 @@ def from_model(
         if classes is not None:
             foreign = _with_classes(foreign, np.array(list(classes), object).tolist())
         predictor = convert(foreign, inputs, _target_name(inputs))
-    fitted = Fitted(predictor, origin={"algorithm": library, "imported": True})
+    fitted = Fitted(predictor, metadata=Metadata(library, imported=True))
     return Model(fitted if table is None else _tried_on(fitted, table, foreign.sums_in_float32))
 
 
@@ -98,10 +98,10 @@ def _tried_on(fitted: Fitted, table: Table, sums_in_float32: bool) -> Fitted:
     """With the figures of its rules, if it has rules and the table has the true answers."""
     schema, predictor = fitted.schema, fitted.predictor
     has_answers = schema.target.name in table.names
-    if has_answers and not isinstance(predictor, Ensemble):
+    if has_answers and predictor.has_rules:
         return fitted.measured(labelled(table, schema, predictor.used_columns))
     values = encode(table, schema, predictor.used_columns)
-    if not isinstance(predictor, Ensemble):
+    if predictor.has_rules:
         warn(f"The rules have no figures: {table.source} has no column of true answers. Name it as `target`.")
     elif schema.target.classes:
         if (

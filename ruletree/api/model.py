@@ -12,10 +12,9 @@ from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath, write_file
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.predict import Method, answers
-from ruletree.model.tree import Tree
+from ruletree.model.predictor import ModelSize
 from ruletree.options import Options, refuse_unknown
 from ruletree.text import counted
 
@@ -45,6 +44,11 @@ class Model(Exporting, Reasoning):
         return [self.fitted.schema.columns[at].name for at in self.fitted.predictor.used_columns]
 
     @property
+    def size(self) -> ModelSize:
+        """`size.rules` and `size.conditions`. An ensemble's are those of all its trees."""
+        return self.fitted.predictor.size
+
+    @property
     def importance(self) -> dict[str, float]:
         """Each used column's share of what the model tells apart, largest first."""
         from ruletree.learn.importance import importance_by_name
@@ -71,12 +75,7 @@ class Model(Exporting, Reasoning):
         write_file(path, dumps(self.fitted))
 
     def __repr__(self) -> str:
-        predictor, algorithm = self.fitted.predictor, self.fitted.origin.get("algorithm")
-        if isinstance(predictor, Ensemble):
-            shape = f"ensemble of {counted(len(predictor.trees), 'tree')}"
-        else:
-            kind = "tree" if isinstance(predictor, Tree) else "list"
-            shape = f"{kind} of {counted(len(predictor.rule_labels), 'rule')}"
+        shape, algorithm = self.fitted.predictor.description, self.fitted.metadata.algorithm
         task = f"{len(self.classes)} class{'es' * (len(self.classes) != 1)}" if self.classes else "a number"
         made, columns = f"{algorithm} " if algorithm else "", counted(len(self.columns), "column")
         return f"<Model: {made}{shape}; predicts {self.target!r} ({task}) from {columns}>"

@@ -28,7 +28,7 @@ class Reasoning:
     @property
     def simplification(self) -> Mapping[str, Any] | None:
         """What the last simplification changed: sizes, accuracy, agreement and fidelity."""
-        return self.fitted.origin.get("simplified")
+        return self.fitted.metadata.simplified or None
 
     def simplify(self, level: str = "exact", data: Any = None, *, test: Any = None, **options: Any) -> Self:
         """A new model with shorter rules, at the level "exact", "unordered" or "compact".

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, overload
 from ruletree.conditions import Condition
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
-from ruletree.render.rules.notes import order_of
 from ruletree.render.rules.records import rule_records, rules_csv, rules_json
 from ruletree.render.rules.text import rules_markdown, rules_text
 
@@ -45,7 +44,7 @@ class Rules(Sequence[Rule]):
     @property
     def ordered(self) -> bool:
         """Whether a rule holds only where no earlier one does."""
-        return order_of(self._fitted.ruled) == "ordered"
+        return self._fitted.ruled.rule_order == "ordered"
 
     def to_text(self, lang: str = "en") -> str:
         return rules_text(self._fitted, lang)

@@ -75,7 +75,7 @@ def surrogate(model: Any, data: Any, target: str | None = None, *, test: Any = N
         theirs = predict(_columns(_as_frame(test, other), other, names))
         unseen = Dataset(schema, encode(other, schema), _encoded(theirs, schema.target, strict=False))
     fitted = compact(Task(answered, None if target is None else dataset.target, settings, None, ask, unseen))
-    return Model(replace(fitted, origin={"algorithm": "surrogate", **fitted.origin}))
+    return Model(replace(fitted, metadata=replace(fitted.metadata, algorithm="surrogate")))
 
 
 def _as_frame(data: Any, table: Table) -> pd.DataFrame:

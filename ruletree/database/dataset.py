@@ -18,7 +18,6 @@ from ruletree.database.training.ranges import Scale
 from ruletree.database.training.source import SqlSource
 from ruletree.errors import RuleTreeError
 from ruletree.learn.objective import class_weights
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options
 from ruletree.schema import Schema
@@ -125,7 +124,7 @@ class RemoteRows:
 
     def measured(self, fitted: Fitted, made_from: Ruled | None = None) -> Fitted:
         """The model with its figures on all the rows. Rules `made_from` a tree take its class shares."""
-        if isinstance(fitted.predictor, Ensemble):
+        if not fitted.predictor.has_rules:
             return fitted
         if self.dataset is not None and made_from is None:
             return fitted.measured(self.dataset, self.jobs)

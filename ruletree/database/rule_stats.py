@@ -39,12 +39,12 @@ def measured(fitted: Fitted, rows: SqlRows, budget: int, source: Ruled | None = 
         values = np.where(totals > 0, shares / np.where(totals > 0, totals, 1), ruled.rule_values)
         fitted = replace(fitted, predictor=replace(ruled, rule_values=values))
     if classes:
-        return replace(fitted, figures=RuleStats(counts))
+        return replace(fitted, rule_stats=RuleStats(counts))
     with np.errstate(invalid="ignore", divide="ignore"):
         size = counts[:, 0]
         offsets = moments[0] / size
         squares = np.where(size > 1, np.maximum(moments[1] - offsets * moments[0], 0.0) / (size - 1), np.nan)
-    return replace(fitted, figures=RuleStats(counts, ruled.rule_values[:, 0] + offsets, np.sqrt(squares)))
+    return replace(fitted, rule_stats=RuleStats(counts, ruled.rule_values[:, 0] + offsets, np.sqrt(squares)))
 
 
 def _counted(rows: SqlRows, predictors: Sequence[Ruled], budget: int) -> Iterator[Sequence[NDArray[Any]]]:

@@ -1,6 +1,5 @@
 """What the SQL and the Python export share: the order of a tree's tests, and the comments."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
 from math import inf
@@ -9,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import Condition, Interval, quote_if_ambiguous
-from ruletree.model.ensemble import Ensemble
+from ruletree.conditions import Condition, quote_if_ambiguous
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
 from ruletree.model.rule_list import RuleList
@@ -73,25 +71,6 @@ def branches(tree: Tree, most_depth: float = inf, answers: NDArray[Any] | None =
         ]
 
 
-def thresholds(fitted: Fitted) -> dict[str, set[float]]:
-    """Each ordered column's thresholds, by name."""
-    predictor = fitted.predictor
-    found: dict[str, set[float]] = defaultdict(set)
-    if isinstance(predictor, RuleList):
-        for conditions in predictor.rule_conditions:
-            for each in conditions:
-                if isinstance(each, Interval):
-                    found[each.column] |= {each.low, each.high} - {inf, -inf}
-        return found
-    for tree in predictor.trees if isinstance(predictor, Ensemble) else (predictor,):
-        bounded = np.flatnonzero(tree.upper < inf)
-        for at, upper in zip(
-            tree.column[tree.parent[bounded]].tolist(), tree.upper[bounded].tolist(), strict=True
-        ):
-            found[tree.schema.columns[at].name].add(upper)
-    return found
-
-
 def filled_columns(predictor: Tree | RuleList) -> set[str]:
     """The columns on which every condition treats a missing value as the fill value."""
     conditions = {each for conditions in predictor.rule_conditions for each in conditions}
@@ -119,11 +98,10 @@ def figures_note(rule: Rule) -> str:
 def heading(fitted: Fitted) -> list[str]:
     """What the file is, and which model it came from."""
     predictor = fitted.predictor
-    if isinstance(predictor, Ensemble):
-        shape = f"an ensemble of {counted(len(predictor.trees), 'tree')}"
+    if isinstance(predictor, RuleList):
+        shape = f"{counted(predictor.size.rules, 'rule')}: the first match wins"
     else:
-        rules = counted(len(predictor.rule_labels), "rule")
-        shape = f"a tree of {rules}" if isinstance(predictor, Tree) else f"{rules}: the first match wins"
+        shape = f"{'a' if predictor.has_rules else 'an'} {predictor.description}"
     return [
         f"Predicts {quote_if_ambiguous(fitted.schema.target.name)} by {shape}.",
         f"Written by ruletree {__version__} from the model with this SHA-256 fingerprint:",

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
@@ -16,10 +15,11 @@ def importance(fitted: Fitted) -> NDArray[np.float64]:
     """
     predictor = fitted.predictor
     if isinstance(predictor, RuleList):
-        totals = _of_rules(predictor, None if fitted.figures is None else fitted.figures.counts.sum(axis=1))
+        totals = _of_rules(
+            predictor, None if fitted.rule_stats is None else fitted.rule_stats.counts.sum(axis=1)
+        )
     else:
-        trees = predictor.trees if isinstance(predictor, Ensemble) else (predictor,)
-        totals = sum(map(_of_tree, trees), np.zeros(len(fitted.schema.columns)))
+        totals = sum(map(_of_tree, predictor.trees), np.zeros(len(fitted.schema.columns)))
     return totals / (totals.sum() or 1.0)
 
 

@@ -25,6 +25,7 @@ from ruletree.learn.single_tree import learn_tree, plan_for
 from ruletree.learn.source import Source
 from ruletree.learn.winnowing import winnowed
 from ruletree.model.fitted import Fitted
+from ruletree.model.metadata import Metadata
 from ruletree.model.trace import Trace, TraceRequest
 from ruletree.options import Options
 from ruletree.schema import Schema
@@ -140,7 +141,7 @@ def train_on(
     record = learned.trace and replace(
         learned.trace, training=_rows_of(source), validation=_rows_of(validation), winnowed=dropped
     )
-    fitted = Fitted(learned.grown.tree, origin=_origin(recipe, options))
+    fitted = Fitted(learned.grown.tree, metadata=_metadata(recipe, options))
     return Training(fitted, record, remarks=tuple(remarks))
 
 
@@ -165,12 +166,11 @@ def _ensemble(
     dataset: Dataset, source: MemorySource, recipe: Recipe, options: Options, request: TraceRequest | None
 ) -> Training:
     plan, dropped, remarks = _plan(dataset.schema, source, recipe, options)
-    origin, trace = _origin(recipe, options), None
+    error, trace = None, None
     if recipe.voting is Voting.BAGGING:
         bagged = bag(plan, dataset, source, options.seed, options.jobs)
         ensemble, error = bagged.ensemble, bagged.out_of_bag_error(dataset.target, source.weights)
         if error is not None:
-            origin["out_of_bag_error"] = error
             figure = f"RMSE: {error:.4g}" if plan.objective.is_regression else f"error: {error:.2%}"
             remarks.append(f"Out-of-bag {figure}.")
     else:
@@ -181,18 +181,17 @@ def _ensemble(
                 f"Boosting stopped at {counted(len(ensemble.trees), 'tree')}: "
                 "the last one made no error, or the next was no better than chance."
             )
-    origin["settings"] |= {"trees": len(ensemble.trees)}
+    settings = {"trees": len(ensemble.trees)}
     if recipe.tried_columns is not None:
-        origin["settings"] |= {"columns_per_node": recipe.tried_columns}
-    return Training(Fitted(ensemble, origin=origin), trace, remarks=tuple(remarks))
+        settings["columns_per_node"] = recipe.tried_columns
+    metadata = replace(_metadata(recipe, options, **settings), out_of_bag_error=error)
+    return Training(Fitted(ensemble, metadata=metadata), trace, remarks=tuple(remarks))
 
 
-def _origin(recipe: Recipe, options: Options) -> dict[str, Any]:
-    return {
-        "algorithm": recipe.name,
-        "settings": {name: getattr(recipe, name) for name in ("criterion", "prune", "min_leaf", "max_depth")},
-        "options": {name: _plain(value) for name, value in options.given().items() if name not in _NOT_SAVED},
-    }
+def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadata:
+    settings = {name: getattr(recipe, name) for name in ("criterion", "prune", "min_leaf", "max_depth")}
+    given = {name: _plain(value) for name, value in options.given().items() if name not in _NOT_SAVED}
+    return Metadata(recipe.name, settings | more_settings, given)
 
 
 def _plain(value: Any) -> Any:

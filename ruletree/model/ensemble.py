@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.model.ensemble_kernels import Forks, add_votes, forks_of
+from ruletree.model.predictor import BasePredictor, ModelSize
 from ruletree.model.routing import over_row_spans
 from ruletree.model.tree import Tree
 from ruletree.schema import Schema
+from ruletree.text import counted
 
 
 class Link(StrEnum):
@@ -23,7 +26,7 @@ class Link(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble:
+class Ensemble(BasePredictor):
     """A row's scores are `base` plus its leaf's value in each tree, summed in tree order.
 
     A tree's weight in the vote is already part of its values.
@@ -33,6 +36,17 @@ class Ensemble:
     trees: tuple[Tree, ...]
     base: NDArray[np.float64]
     link: Link
+
+    has_rules: ClassVar[Literal[False]] = False
+
+    @property
+    def description(self) -> str:
+        return f"ensemble of {counted(len(self.trees), 'tree')}"
+
+    @cached_property
+    def size(self) -> ModelSize:
+        sizes = [tree.size for tree in self.trees]
+        return ModelSize(sum(size.rules for size in sizes), sum(size.conditions for size in sizes))
 
     @cached_property
     def used_columns(self) -> tuple[int, ...]:
@@ -55,6 +69,12 @@ class Ensemble:
 
         over_row_spans(vote, len(scores), jobs)
         return scores
+
+    def outputs(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.float64]:
+        return self.linked(self.scores(values, jobs))
+
+    def labels(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[Any]:
+        return self.scores(values, jobs).argmax(axis=1)
 
     def linked(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Scores as class probabilities, or as predicted numbers."""

@@ -1,8 +1,7 @@
-"""A predictor with its figures and its history: what the public Model wraps and what is saved."""
+"""A predictor with its rules' statistics and its metadata: what the public Model wraps and what is saved."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.model.ensemble import Ensemble
+from ruletree.model.metadata import Metadata
 from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
@@ -27,10 +27,8 @@ class Fitted:
     """Every method takes encoded `values[column, row]`; only the used columns are read."""
 
     predictor: Predictor
-    figures: RuleStats | None = None
-    # How it was made, as plain JSON: "algorithm", "options", and whatever a learner or simplifier reports.
-    # It is saved and printed, so it holds no rows, paths or passwords.
-    origin: Mapping[str, Any] = field(default_factory=dict)
+    rule_stats: RuleStats | None = None
+    metadata: Metadata = field(default_factory=Metadata)
 
     @property
     def schema(self) -> Schema:
@@ -39,7 +37,7 @@ class Fitted:
     @property
     def ruled(self) -> Tree | RuleList:
         """The predictor, if one rule decides each row."""
-        if isinstance(self.predictor, Ensemble):
+        if not self.predictor.has_rules:
             raise RuleTreeError(
                 f"This model is an ensemble of {len(self.predictor.trees)} trees, so no single rule decides "
                 "a row. Simplify it at the level 'compact' to get rules that imitate it."
@@ -48,26 +46,22 @@ class Fitted:
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        return list_rules(self.ruled, self.figures)
+        return list_rules(self.ruled, self.rule_stats)
 
     def predict(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[Any]:
         """Per row, the class's position or the number."""
         if self.schema.target.is_regression:
             return self.outputs(values, jobs)[:, 0]
-        if isinstance(self.predictor, Ensemble):
-            return self.predictor.scores(values, jobs).argmax(axis=1)
-        return self.predictor.rule_labels.take(self.predictor.route(values, jobs))
+        return self.predictor.labels(values, jobs)
 
     def outputs(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.float64]:
         """(rows, outputs): class probabilities, or the number."""
-        if isinstance(self.predictor, Ensemble):
-            return self.predictor.linked(self.predictor.scores(values, jobs))
-        return self.predictor.rule_values.take(self.predictor.route(values, jobs), axis=0)
+        return self.predictor.outputs(values, jobs)
 
     def measured(self, dataset: Dataset, jobs: int | None = None) -> Fitted:
         """The same model, with its rules' figures counted on `dataset`."""
-        if isinstance(self.predictor, Ensemble):
+        if not self.predictor.has_rules:
             return self
         rules, classes = len(self.predictor.rule_labels), len(self.schema.target.classes)
-        figures = RuleStats.count(self.predictor.route(dataset.values, jobs), dataset.target, rules, classes)
-        return replace(self, figures=figures)
+        stats = RuleStats.count(self.predictor.route(dataset.values, jobs), dataset.target, rules, classes)
+        return replace(self, rule_stats=stats)

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, nan
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.compiling import kernel, runner, unsigned
 from ruletree.conditions import Condition, Interval
+from ruletree.model.predictor import ModelSize, RulePredictor
 from ruletree.model.routing import over_row_spans
 from ruletree.schema import Schema
+from ruletree.text import counted
 
 # A condition, and the test to make next if it fails or holds. A negative "next" is the complement of a rule's
 # position. `table` is where a set's members start, or -1 for a range; no lower bound is NaN.
@@ -23,7 +25,7 @@ _TEST = np.dtype(
 
 
 @dataclass(frozen=True, eq=False)
-class RuleList:
+class RuleList(RulePredictor):
     """The last rule has no conditions. With `any_order`, rules that overlap agree, so each is true alone."""
 
     schema: Schema
@@ -32,13 +34,40 @@ class RuleList:
     rule_labels: NDArray[np.int32]  # the class that each rule predicts; 0 in a regression
     any_order: bool = False
 
+    @property
+    def trees(self) -> tuple[()]:
+        return ()
+
+    @property
+    def rule_order(self) -> Literal["ordered", "any_order"]:
+        return "any_order" if self.any_order else "ordered"
+
+    @property
+    def description(self) -> str:
+        return f"list of {counted(len(self.rule_labels), 'rule')}"
+
+    @cached_property
+    def size(self) -> ModelSize:
+        return ModelSize(len(self.rule_conditions), sum(map(len, self.rule_conditions)))
+
+    @property
+    def test_count(self) -> int:
+        return self.size.conditions
+
+    def thresholds(self) -> dict[str, set[float]]:
+        found: dict[str, set[float]] = {}
+        for conditions in self.rule_conditions:
+            for each in conditions:
+                if isinstance(each, Interval):
+                    found.setdefault(each.column, set()).update({each.low, each.high} - {inf, -inf})
+        return found
+
     @cached_property
     def used_columns(self) -> tuple[int, ...]:
         names = {condition.column for conditions in self.rule_conditions for condition in conditions}
         return tuple(sorted(self.schema.positions[name] for name in names))
 
     def route(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.int32]:
-        """The position of each row's rule."""
         found = np.empty(values.shape[1], np.int32)
         first, tests, members = self._program
         follow = runner(_follow, 2 * len(found) * min(len(tests), 50))

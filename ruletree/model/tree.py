@@ -6,19 +6,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.conditions import CategorySet, Condition, Interval, conjoin
+from ruletree.model.predictor import ModelSize, RulePredictor
 from ruletree.model.routing import Routes, find_leaves
 from ruletree.schema import Schema
+from ruletree.text import counted
 
 LEAF = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(RulePredictor):
     """Made by `builder.build_tree`. A node's first child follows it; the next sibling is at `end`."""
 
     schema: Schema
@@ -36,6 +39,18 @@ class Tree:
 
     def __len__(self) -> int:
         return len(self.column)
+
+    @property
+    def trees(self) -> tuple[Tree, ...]:
+        return (self,)
+
+    @property
+    def rule_order(self) -> Literal["disjoint"]:
+        return "disjoint"
+
+    @property
+    def description(self) -> str:
+        return f"tree of {counted(len(self.leaves), 'rule')}"
 
     @cached_property
     def leaves(self) -> NDArray[np.int64]:
@@ -59,7 +74,6 @@ class Tree:
         return Routes.of(self.column, self.end, self.upper, self.missing_child, self.table_start, self.table)
 
     def route(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.int32]:
-        """The position of each row's rule."""
         return find_leaves(self.routes, values, jobs)
 
     def children(self, node: int) -> Iterator[int]:
@@ -108,12 +122,12 @@ class Tree:
         return tuple(found)
 
     @cached_property
-    def condition_count(self) -> int:
-        """The conditions of all the rules, without making them: each column on a path counts once."""
+    def size(self) -> ModelSize:
+        """Counted without making the rules: each column on a path is one condition."""
         leaves_before = np.append(0, np.cumsum(self.column == LEAF))
         count = 0
         for column in self.used_columns:
             tests = np.flatnonzero(self.column == column)
             outermost = tests[np.append(True, tests[1:] >= np.maximum.accumulate(self.end[tests])[:-1])]
             count += int((leaves_before[self.end[outermost]] - leaves_before[outermost]).sum())
-        return count
+        return ModelSize(len(self.leaves), count)

@@ -32,7 +32,7 @@ def simplify_remote(fitted: Fitted, rows: RemoteRows, options: Options) -> Fitte
 
 def _unchanged_scores(result: Fitted) -> dict[str, float]:
     """As `summary.scores`, from the figures of rules that change no prediction."""
-    figures, rules = result.figures, result.ruled
+    figures, rules = result.rule_stats, result.ruled
     assert figures is not None
     if figures.means is None or figures.deviations is None:
         accuracy = float(
@@ -46,4 +46,5 @@ def _unchanged_scores(result: Fitted) -> dict[str, float]:
 
 
 def _noting(result: Fitted, more: dict[str, Any]) -> Fitted:
-    return replace(result, origin={**result.origin, "simplified": result.origin["simplified"] | more})
+    metadata = result.metadata
+    return replace(result, metadata=replace(metadata, simplified={**metadata.simplified, **more}))

@@ -43,7 +43,7 @@ def disagreement(old: Tree | RuleList, new: Tree | RuleList, tolerance: float = 
     lists = [_restated(predictor, schema) for predictor in (old, new)]
     space = Space(conditions for each in lists for conditions in each.rule_conditions)
     before, after = (RuleBoxes.of(each, space) for each in lists)
-    before.disjoint, after.disjoint = isinstance(old, Tree), isinstance(new, Tree)
+    before.disjoint, after.disjoint = old.rule_order == "disjoint", new.rule_order == "disjoint"
     pieces: dict[tuple[Label, Label], list[Box]] = defaultdict(list)
     is_complete = True
     try:

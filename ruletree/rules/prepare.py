@@ -43,8 +43,10 @@ def simplified(fitted: Fitted, level: str, data: Any, test: Any, keywords: dict[
 def compact_task(fitted: Fitted, data: Any, test: Any, keywords: dict[str, Any]) -> Task:
     """Rules that learn afresh may use any of the model's columns that the table has."""
     reading, options = take_options(keywords, COMPACT_OPTIONS, "the level 'compact'")
-    trained = fitted.origin.get("options", {})
-    kept = {name: trained.get(name) for name in _KEPT_FROM_TRAINING if getattr(options, name) is None}
+    trained = fitted.metadata.options
+    kept: dict[str, Any] = {
+        name: trained.get(name) for name in _KEPT_FROM_TRAINING if getattr(options, name) is None
+    }
     options = replace(options, **(kept if not is_imitated(fitted) else {}))
     table, schema = read_table(require_rows(data), reading), fitted.schema
     present = match_names([*schema.positions, schema.target.name], table.names)
@@ -94,7 +96,7 @@ def take_options(
 def _labelled(fitted: Fitted, table: Table, used: tuple[int, ...], options: Options) -> Dataset:
     """Under the model's own Schema, whatever the table calls the target. Training's weights still apply."""
     schema, weight = fitted.schema, options.weight
-    if weight is None and (trained := fitted.origin.get("options", {}).get("weight")) in table.names:
+    if weight is None and (trained := fitted.metadata.options.get("weight")) in table.names:
         weight = trained
     if options.target is not None:
         schema = replace(schema, target=replace(schema.target, name=table.find(options.target)))

@@ -68,7 +68,7 @@ class _Explainer:
         self.rules = RuleBoxes.of(fitted.ruled)
         self.space, self.classes = self.rules.space, fitted.schema.target.classes
         count = len(self.rules.boxes)
-        covered = np.ones(count, int) if fitted.figures is None else fitted.figures.counts.sum(axis=1)
+        covered = np.ones(count, int) if fitted.rule_stats is None else fitted.rule_stats.counts.sum(axis=1)
         # The rules whose count of rows has each binary digit, so that a set's rows are a few bit counts.
         self._digits = [
             int.from_bytes(np.packbits(covered >> digit & 1, bitorder="little").tobytes(), "little")

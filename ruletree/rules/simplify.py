@@ -1,5 +1,6 @@
 """The one way in to every level of simplification."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -29,7 +30,7 @@ class _Seen(NamedTuple):
 
 
 def simplify(fitted: Fitted, dataset: Dataset | None, options: Options) -> Fitted:
-    """`fitted` at the level `options.simplify`, measured. `origin["simplified"]` says what changed."""
+    """`fitted` at the level `options.simplify`, measured. `metadata.simplified` says what changed."""
     level = options.simplify or "none"
     refuse_misplaced_options(options)
     if level == "none":
@@ -57,7 +58,7 @@ def simplify(fitted: Fitted, dataset: Dataset | None, options: Options) -> Fitte
         summary |= scores(before, answers[seen.new_rule], dataset.target, target.is_regression)
     if not target.is_regression:
         _fill_in_shares(result, fitted, seen)
-    return Fitted(result, figures, {**fitted.origin, "simplified": summary})
+    return Fitted(result, figures, replace(fitted.metadata, simplified=summary))
 
 
 def require_rows(data: Rows | None) -> Rows:
@@ -81,8 +82,8 @@ def _fill_in_shares(result: RuleList, source: Fitted, seen: _Seen | None) -> Non
     weights = np.full(len(old.rule_labels), 1e-9)
     if isinstance(old, Tree):
         weights += old.weight[old.leaves]
-    elif source.figures is not None:
-        weights += source.figures.counts.sum(axis=1)
+    elif source.rule_stats is not None:
+        weights += source.rule_stats.counts.sum(axis=1)
 
     def fill_empty_from(rows: _Seen) -> None:
         distinct, inverse = np.unique(

@@ -1,4 +1,4 @@
-"""What a simplification changed, as plain figures for a model's origin."""
+"""What a simplification changed, as plain figures for a model's metadata."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.model.fitted import Predictor
-from ruletree.model.size import count_conditions, count_rules
 
 
 def likeness(predicted: NDArray[Any], wanted: NDArray[Any], is_regression: bool) -> float:
@@ -17,9 +16,9 @@ def likeness(predicted: NDArray[Any], wanted: NDArray[Any], is_regression: bool)
 
 
 def sizes(source: Predictor | None, result: Predictor) -> dict[str, int]:
-    found = {"rules": count_rules(result), "conditions": count_conditions(result)}
+    found = {"rules": result.size.rules, "conditions": result.size.conditions}
     if source is not None:
-        found |= {"rules_before": count_rules(source), "conditions_before": count_conditions(source)}
+        found |= {"rules_before": source.size.rules, "conditions_before": source.size.conditions}
     return found
 
 

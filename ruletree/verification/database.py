@@ -10,7 +10,6 @@ from ruletree.database.rows import Value
 from ruletree.database.rule_stats import rule_position
 from ruletree.database.table import RemoteTable, open_table
 from ruletree.export.sql.statement import to_sql
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
 from ruletree.options import Options
@@ -42,7 +41,7 @@ def check_in_engine(fitted: Fitted, table: RemoteTable) -> ExportRun:
     answer = engine.dialect.unused_name("prediction", [*table.names, *schema.positions, schema.target.name])
     export = Statement.of(to_sql(fitted, engine.dialect.name, _ALL_ROWS, prediction_column=answer), _ALL_ROWS)
     exported = Statement(f"WITH {_ALL_ROWS} AS (SELECT * FROM {table.relation.sql} t)\n{export.enclosed()}")
-    if not isinstance(fitted.predictor, Ensemble) and len(fitted.predictor.rule_labels) <= MOST_ENDS:
+    if fitted.predictor.has_rules and len(fitted.predictor.rule_labels) <= MOST_ENDS:
         ruled, classes = fitted.ruled, schema.target.classes
         rows = table.inputs(schema, ruled.used_columns)
         answered = replace(rows.relation, sql=f"({exported.sql})")

@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.conditions import CategorySet, Condition, Interval, conjoin
-from ruletree.export.plan import thresholds
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
@@ -30,15 +28,13 @@ def probing_rows(fitted: Fitted) -> Values:
     """`values[column, row]`, the same on every call."""
     predictor, rng = fitted.predictor, np.random.default_rng(0)
     mixed = _mixed_rows(fitted, rng)
-    trees = predictor.trees if isinstance(predictor, Ensemble) else (predictor,)
+    trees = predictor.trees
     most = min(_MOST_ROWS, _MOST_CELLS // max(1, len(mixed)), max(1_000, _MOST_TRIPS // max(1, len(trees))))
     if isinstance(predictor, RuleList):
         rows = list(_around_rules(predictor, mixed, rng))
     else:
-        share = most / max(1, 3 * sum(len(tree) for tree in trees if isinstance(tree, Tree)))
-        rows = [
-            row for tree in trees if isinstance(tree, Tree) for row in _around_tests(tree, mixed, share, rng)
-        ]
+        share = most / max(1, 3 * sum(map(len, trees)))
+        rows = [row for tree in trees for row in _around_tests(tree, mixed, share, rng)]
     if len(rows) > most:
         rows = [rows[place] for place in np.sort(rng.choice(len(rows), most, replace=False))]
     return np.ascontiguousarray(np.vstack([*rows, mixed.T]).T)
@@ -46,7 +42,7 @@ def probing_rows(fitted: Fitted) -> Values:
 
 def _mixed_rows(fitted: Fitted, rng: np.random.Generator) -> Values:
     """Random combinations of awkward values. The first row is all missing values."""
-    values, cuts = np.full((len(fitted.schema.columns), _MIXED_ROWS), nan), thresholds(fitted)
+    values, cuts = np.full((len(fitted.schema.columns), _MIXED_ROWS), nan), fitted.predictor.thresholds()
     for at in fitted.predictor.used_columns:
         column = fitted.schema.columns[at]
         choices: Sequence[float] = range(len(column.categories))

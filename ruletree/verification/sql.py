@@ -9,7 +9,6 @@ from ruletree.data.cells.base import RowSource
 from ruletree.data.cells.summary import Content
 from ruletree.data.encode import encode
 from ruletree.errors import RuleTreeError
-from ruletree.export.plan import thresholds
 from ruletree.export.sql.inputs import READING_NOTE
 from ruletree.export.sql.statement import to_sql
 from ruletree.model.fitted import Fitted
@@ -101,7 +100,7 @@ class StoredAnswers:
 
     def items(self) -> list[str]:
         """The inputs as stored, then the numeric ones again: a driver may round a 32-bit float."""
-        dialect, cuts = self.database.dialect, thresholds(self.fitted)
+        dialect, cuts = self.database.dialect, self.fitted.predictor.thresholds()
         cells = [f"q.{dialect.quote(name)}" for name in self.found]
         widened = [
             dialect.read(column, cell, cuts[column.name]) if column.kind is Kind.NUMBER else "0"

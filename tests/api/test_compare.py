@@ -82,7 +82,7 @@ def test_what_cannot_apply_is_refused(flags, reason):
 
 
 def test_auto_chooses_among_the_algorithms_that_take_the_options():
-    assert ruletree.fit(TENNIS, algorithm="auto", winnow=True).fitted.origin["algorithm"] == "c50"
+    assert ruletree.fit(TENNIS, algorithm="auto", winnow=True).fitted.metadata.algorithm == "c50"
 
 
 def test_no_algorithm_starts_the_compiler_for_a_textbook_table():

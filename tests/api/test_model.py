@@ -92,3 +92,13 @@ def test_the_repr_says_what_the_model_is(tennis):
     assert repr(Model(Fitted(random_ensemble(0, REGRESSION)))).startswith(
         "<Model: ensemble of 5 trees; predicts 'price' (a number)"
     )
+
+
+def test_size_counts_rules_and_conditions_for_every_kind_of_model():
+    # Mitchell's tree: Overcast alone, and four rules of two conditions.
+    tree = ruletree.fit(TENNIS, algorithm="id3")
+    assert (tree.size.rules, tree.size.conditions) == (5, 9)
+    rules = tree.simplify()
+    assert rules.size == (len(rules.rules), sum(len(rule.conditions) for rule in rules.rules))
+    stumps = ruletree.fit(TENNIS, algorithm="adaboost", trees=3, max_depth=1)
+    assert stumps.size == (6, 6)

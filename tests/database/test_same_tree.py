@@ -87,10 +87,8 @@ def test_options(parquet, in_ranges, classes, options):
 def test_exact_simplification_reports_what_it_does_in_memory(parquet):
     for frame in (loans(800), loans(800, classes=0)):
         options = {"simplify": "exact", "max_depth": 3, "prune": "none"}
-        found = ruletree.fit(parquet(frame), db="duckdb://", fetch_mb=0, **options).fitted.origin
-        assert found["simplified"] == pytest.approx(
-            ruletree.fit(frame, **options).fitted.origin["simplified"]
-        )
+        found = ruletree.fit(parquet(frame), db="duckdb://", fetch_mb=0, **options).fitted.metadata
+        assert found.simplified == pytest.approx(ruletree.fit(frame, **options).fitted.metadata.simplified)
 
 
 @pytest.mark.parametrize(("classes", "prune"), [(2, "post"), (2, "pre"), (0, "cost-complexity")])

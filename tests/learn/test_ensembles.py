@@ -94,7 +94,7 @@ def test_the_out_of_bag_error_foretells_the_error_on_fresh_rows(classes):
     model, fresh = ruletree.fit(table[:3000], algorithm="forest", trees=60), table[3000:]
     answers = model.predict(fresh)
     error = np.mean(answers != fresh.y) if classes else np.sqrt(np.mean((answers - fresh.y) ** 2))
-    assert model.fitted.origin["out_of_bag_error"] == pytest.approx(error, rel=0.12)
+    assert model.fitted.metadata.out_of_bag_error == pytest.approx(error, rel=0.12)
 
 
 def test_a_bootstrap_draws_as_many_rows_and_leaves_out_one_in_e():
@@ -110,7 +110,7 @@ def test_the_best_column_is_at_the_root_as_often_as_it_is_drawn(given, count):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 30))).add_prefix("x")
     options = {"algorithm": "forest", "trees": 300, "max_depth": 1, "columns_per_node": given}
     fitted = ruletree.fit(table.assign(y=table.x17 > 0), **options).fitted
-    assert fitted.origin["settings"]["columns_per_node"] == count
+    assert fitted.metadata.settings["columns_per_node"] == count
     assert np.mean([tree.column[0] == 17 for tree in fitted.predictor.trees]) == pytest.approx(
         count / 30, abs=0.07
     )

@@ -10,6 +10,7 @@ from ruletree import RuleTreeError, limits
 from ruletree.data.dataset import Dataset
 from ruletree.model.builder import Nodes, build_tree
 from ruletree.model.fitted import Fitted
+from ruletree.model.metadata import Metadata
 from ruletree.model.serialization import validation
 from ruletree.model.serialization.arrays import read_numbers, write_array
 from ruletree.model.serialization.model_file import dumps, load, loads
@@ -34,9 +35,11 @@ def test_a_model_comes_back_with_its_answers_rules_and_bytes(make, schema):
     values = every_input(schema)
     for seed in range(15):
         target = np.random.default_rng(seed).integers(3, size=values.shape[1])
-        model = Fitted(make(seed, schema), origin={"seed": seed}).measured(Dataset(schema, values, target))
+        model = Fitted(make(seed, schema), metadata=Metadata(options={"seed": seed})).measured(
+            Dataset(schema, values, target)
+        )
         back = loads(dumps(model))
-        assert (back.schema, back.origin) == (model.schema, model.origin)
+        assert (back.schema, back.metadata) == (model.schema, model.metadata)
         assert np.array_equal(back.outputs(values), model.outputs(values))
         assert np.array_equal(back.predict(values), model.predict(values))
         assert make is random_ensemble or back.rules == model.rules
@@ -94,8 +97,16 @@ def test_arrays_keep_every_bit(numbers, packed):
 
 def test_an_origin_may_hold_numpy_values_and_undefined_figures():
     origin = {"rows": np.int64(3), "error": np.float64("nan"), "shares": np.array([0.5]), "edges": (1, 2)}
-    back = loads(dumps(Fitted(random_tree(0), origin=origin)))
-    assert back.origin == {"rows": 3, "error": None, "shares": [0.5], "edges": [1, 2]}
+    back = loads(dumps(Fitted(random_tree(0), metadata=Metadata(other=origin))))
+    assert back.metadata.other == {"rows": 3, "error": None, "shares": [0.5], "edges": [1, 2]}
+
+
+def test_an_origin_keeps_entries_of_any_name_or_type():
+    origin = {"algorithm": "c45", "holdout": "a fifth", "simplified": [1], "other": 2, "team": {"a": None}}
+    text = dumps(Fitted(random_tree(0))).replace('"origin": {}', f'"origin": {json.dumps(origin)}')
+    model = loads(text)
+    assert (model.metadata.algorithm, model.metadata.holdout, model.metadata.simplified) == ("c45", None, {})
+    assert json.loads(dumps(model))["origin"] == origin
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -28,7 +28,7 @@ def test_a_saved_tree_gives_its_answers_and_figures():
     last = model.rules[-1]
     assert str(last) == "if outlook = sunny and humidity > 75 then no"
     assert (last.covered, last.support, last.confidence) == (4, 4 / 15, 3 / 4)
-    assert model.origin == {"algorithm": "c45"}
+    assert model.metadata.to_json() == {"algorithm": "c45"}
 
 
 def test_a_saved_rule_list_gives_its_answers():

@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 
 import ruletree
 from ruletree.model.fitted import Fitted
+from ruletree.model.metadata import Metadata
 from ruletree.options import Options
 from ruletree.render.rules.records import rule_records, rules_json
 from ruletree.render.rules.text import rules_text
@@ -121,7 +122,7 @@ def test_figures_are_those_of_the_textbook_table(tennis):
 
 
 def test_held_out_figures_stand_beside_the_others(tennis):
-    doubled = replace(tennis.fitted.figures, counts=2 * tennis.fitted.figures.counts)
+    doubled = replace(tennis.fitted.rule_stats, counts=2 * tennis.fitted.rule_stats.counts)
     for record in rule_records(tennis.fitted, held_out=doubled):
         assert record["held_out_covered"] == 2 * record["covered"]
 
@@ -151,4 +152,6 @@ def test_users_text_stays_text():
 
 @pytest.mark.parametrize("summary", [3, {"level": "compact", "accuracy": "x", "rows": None, "fidelity": [1]}])
 def test_a_damaged_history_does_not_stop_printing(tennis, summary):
-    assert "Outlook = Overcast" in rules_text(replace(tennis.fitted, origin={"simplified": summary}))
+    assert "Outlook = Overcast" in rules_text(
+        replace(tennis.fitted, metadata=Metadata.from_json({"simplified": summary}))
+    )

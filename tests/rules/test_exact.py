@@ -12,7 +12,6 @@ from ruletree.data.dataset import Dataset
 from ruletree.model.builder import TreeBuilder
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization.model_file import dumps, loads
-from ruletree.model.size import count_conditions
 from ruletree.options import Options
 from ruletree.rules.exact import simplify as exact
 from ruletree.rules.exact.steps import exact_steps
@@ -40,7 +39,7 @@ def test_no_possible_input_changes_its_answer(predictor, level):
 @given(models)
 def test_the_list_is_never_longer_and_has_no_needless_condition(predictor):
     result = simplified(predictor).predictor
-    assert count_conditions(result) <= count_conditions(predictor)
+    assert result.size.conditions <= predictor.size.conditions
     answers = Fitted(predictor).predict(INPUTS)
     rules = result.rule_conditions
     for position, conditions in enumerate(rules):
@@ -80,13 +79,13 @@ def test_the_most_probable_class_is_still_the_prediction(tree, with_data):
     result = simplified(tree, dataset=dataset if with_data else None)
     assert (result.outputs(INPUTS).argmax(axis=1) == result.predict(INPUTS)).all()
     assert result.outputs(INPUTS).sum(axis=1) == pytest.approx(1)
-    assert (result.figures is not None) == with_data
+    assert (result.rule_stats is not None) == with_data
 
 
 @given(trees)
 def test_conditions_are_counted_once_per_column_and_path(tree):
     paths = [{each.column for each in tree.path(leaf)} for leaf in tree.leaves]
-    assert count_conditions(tree) == sum(map(len, paths))
+    assert tree.size.conditions == sum(map(len, paths))
 
 
 def test_the_tennis_tree_needs_two_rules_and_a_default():
@@ -96,7 +95,7 @@ def test_the_tennis_tree_needs_two_rules_and_a_default():
         "if Outlook = Sunny and Humidity = High then No",
         "otherwise Yes",
     ]
-    summary = result.origin["simplified"]
+    summary = result.metadata.simplified
     assert [summary[key] for key in ("rules_before", "conditions_before", "rules", "conditions")] == [
         5,
         9,

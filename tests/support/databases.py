@@ -87,9 +87,9 @@ def assert_same_model(found, expected):
     if isinstance(expected.ruled, Tree):
         assert found.ruled.column.tolist() == expected.ruled.column.tolist()
         np.testing.assert_allclose(found.ruled.weight, expected.ruled.weight, rtol=1e-9)
-    assert found.figures.counts.tolist() == expected.figures.counts.tolist()
-    if expected.figures.means is not None:
-        np.testing.assert_allclose(found.figures.means, expected.figures.means, rtol=1e-9)
+    assert found.rule_stats.counts.tolist() == expected.rule_stats.counts.tolist()
+    if expected.rule_stats.means is not None:
+        np.testing.assert_allclose(found.rule_stats.means, expected.rule_stats.means, rtol=1e-9)
         np.testing.assert_allclose(
-            found.figures.deviations, expected.figures.deviations, rtol=1e-6, atol=1e-9
+            found.rule_stats.deviations, expected.rule_stats.deviations, rtol=1e-6, atol=1e-9
         )

@@ -27,7 +27,6 @@ def command(
 ) -> None:
     """Learn a model from a table, and print its rules. With --db, DATA is a table, file or query there."""
     from ruletree.api.fit import fit
-    from ruletree.model.ensemble import Ensemble
 
     refuse_overwriting([output] if output else [], (data, keywords.get("validation")))
     model = fit(data, **keywords)
@@ -35,7 +34,7 @@ def command(
         model.save(output)
         inform(f"Saved the model as {output}.")
     predictor = model.fitted.predictor
-    if isinstance(predictor, Ensemble):
+    if not predictor.has_rules:
         emit(f"{model!r}\n", None)
     elif (count := len(predictor.rule_labels)) > _MOST_PRINTED_RULES:
         emit(f"{model!r}\n", None)

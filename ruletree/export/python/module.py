@@ -23,7 +23,7 @@ _MOST_SPELLED_RULES = 64  # above this, a leaf's comment has only its figures
 def to_python(fitted: Fitted) -> str:
     predictor, classes = fitted.predictor, fitted.schema.target.classes
     columns = [fitted.schema.columns[at] for at in predictor.used_columns]
-    parts = _voting(predictor, columns) if isinstance(predictor, Ensemble) else _deciding(fitted, columns)
+    parts = _deciding(fitted, columns) if predictor.has_rules else _voting(predictor, columns)
     listed = [column for column in columns if column.kind in (Kind.TEXT, Kind.CODE)]
     texts = [
         *fitted.schema.positions,
@@ -34,7 +34,7 @@ def to_python(fitted: Fitted) -> str:
         .get_template("python/module.py.j2")
         .render(
             heading=list(map(printable, heading(fitted))),
-            is_ensemble=isinstance(predictor, Ensemble),
+            is_ensemble=not predictor.has_rules,
             answer_type=" | ".join(dict.fromkeys(type(label).__name__ for label in classes)) or "float",
             classes=_tuple(map(literal, classes)) if classes else None,
             columns=_tuple(literal(column.name) for column in columns),

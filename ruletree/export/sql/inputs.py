@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from ruletree.conditions import Condition
-from ruletree.export.plan import filled_columns, thresholds
+from ruletree.export.plan import filled_columns
 from ruletree.export.sql.options import SqlOptions
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.schema import Column, Kind
@@ -24,7 +23,7 @@ _MOST_FLAT_LEAVES = 32
 def is_flat(fitted: Fitted) -> bool:
     """Whether each rule gets a WHEN of its own. A large tree is far faster nested."""
     predictor = fitted.predictor
-    if isinstance(predictor, Ensemble):
+    if not predictor.has_rules:
         return False
     return isinstance(predictor, RuleList) or len(predictor.leaves) <= _MOST_FLAT_LEAVES
 
@@ -39,7 +38,7 @@ class SqlInputs:
         self.steps: list[ScopeStep] = []
         columns = [fitted.schema.columns[at] for at in fitted.predictor.used_columns]
         dialect.require_distinct(column.name for column in columns)
-        cuts, flat = thresholds(fitted), is_flat(fitted)
+        cuts, flat = fitted.predictor.thresholds(), is_flat(fitted)
         filled = filled_columns(fitted.ruled) if flat else set()
         named = []
         for column in columns:
@@ -96,7 +95,7 @@ def reads_once(fitted: Fitted) -> bool:
 
 def _tests_per_row(fitted: Fitted) -> float:
     predictor = fitted.predictor
-    if isinstance(predictor, Ensemble):
+    if not predictor.has_rules:
         return float("inf")
     if isinstance(predictor, RuleList) or is_flat(fitted):
         return sum(map(len, predictor.rule_conditions)) / 3

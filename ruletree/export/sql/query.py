@@ -9,7 +9,6 @@ from ruletree.export.sql.inputs import SqlInputs, reads_once
 from ruletree.export.sql.options import SqlOptions
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
-from ruletree.model.rule_list import RuleList
 from ruletree.notices import warn
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.scopes import ROW, Named, Needs, Selection, indented, listed, wrapped
@@ -22,7 +21,7 @@ class Query:
         self.fitted, self.dialect, self.source, self.options = fitted, dialect, source, options
         self._taken = [*fitted.schema.positions, fitted.schema.target.name, *options.key]
         every_column = not options.key and options.shape != "monitor"
-        self.scope = dialect.scope(Needs(every_column, reads_once(fitted), _count_tests(fitted)))
+        self.scope = dialect.scope(Needs(every_column, reads_once(fitted), fitted.predictor.test_count))
         self.inputs = SqlInputs(fitted, dialect, self.scope, options)
 
     def scoring(self) -> list[str]:
@@ -30,7 +29,7 @@ class Query:
         if options.probabilities and self.fitted.schema.target.is_regression:
             raise RuleTreeError("This model predicts a number, so it has no class probabilities.")
         kept = [Named(name, [f"{ROW}.{self.dialect.quote(name)}"]) for name in options.key] or None
-        if isinstance(predictor, Ensemble) and not options.rule_id:
+        if not predictor.has_rules and not options.rule_id:
             return self._voting(predictor, kept)
         if options.rule_id or options.probabilities:
             return self._with_rules_table(kept)
@@ -94,11 +93,3 @@ class Query:
             warn(f"The name {wanted!r} is taken, so the SQL calls its column {name!r}.{way_out}")
         self._taken.append(name)
         return name
-
-
-def _count_tests(fitted: Fitted) -> int:
-    predictor = fitted.predictor
-    if isinstance(predictor, RuleList):
-        return sum(map(len, predictor.rule_conditions))
-    trees = predictor.trees if isinstance(predictor, Ensemble) else (predictor,)
-    return sum(len(tree.leaves) - 1 for tree in trees)

@@ -11,7 +11,6 @@ from ruletree.export.sql.inputs import SqlInputs
 from ruletree.export.sql.monitor import monitor_parts
 from ruletree.export.sql.options import SqlOptions
 from ruletree.export.sql.query import Query
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.notices import warn
 from ruletree.options import refuse_unknown
@@ -49,10 +48,10 @@ def to_sql(fitted: Fitted, dialect: str = "sqlite", table: str = "data", **keywo
         *schema, name = name_parts(table)
         default = ".".join(map(engine.quote, [*schema, f"{name}_scored"]))
         parts["view"] = default if options.view is None else engine.table(options.view)
-    what, *origin = heading(fitted)
+    what, *provenance = heading(fitted)
     template = environment().get_template(f"sql/{shape if shape in ('view', 'monitor') else 'plain'}.sql.j2")
     text = template.render(
-        heading=map(comment, [f"{what} For {engine.title}.", *origin]), q=engine.quote, **parts
+        heading=map(comment, [f"{what} For {engine.title}.", *provenance]), q=engine.quote, **parts
     )
     _warn_of_limits(fitted, engine, options, text)
     return _for_dbt(text, table) if shape == "dbt" else text
@@ -65,7 +64,7 @@ def _refuse_idle_options(options: SqlOptions) -> None:
 
 def _bare_case(fitted: Fitted, dialect: Dialect, options: SqlOptions) -> list[str]:
     inputs, predictor = SqlInputs(fitted, dialect, None, options), fitted.predictor
-    if isinstance(predictor, Ensemble) and not options.rule_id:
+    if not predictor.has_rules and not options.rule_id:
         if len(predictor.trees) > dialect.most_terms:
             warn(
                 f"{dialect.title} may not manage one sum of {len(predictor.trees):,} trees. "
@@ -86,8 +85,7 @@ def _for_dbt(text: str, table: str) -> str:
 
 def _warn_of_limits(fitted: Fitted, dialect: Dialect, options: SqlOptions, text: str) -> None:
     predictor = fitted.predictor
-    members = predictor.trees if isinstance(predictor, Ensemble) else (predictor,)
-    rules = [len(member.rule_labels) for member in members]
+    rules = [len(tree.leaves) for tree in predictor.trees] or [predictor.size.rules]
     columns = len(predictor.used_columns) + options.probabilities * fitted.schema.target.outputs + 1
     sizes = [
         (len(text.encode()), dialect.most_bytes, "bytes"),

@@ -11,7 +11,6 @@ from ruletree.errors import RuleTreeError
 from ruletree.learn.objective import cost_matrix, row_weights
 from ruletree.learn.selection.folds import assign_folds, hold_out
 from ruletree.model.fitted import Fitted
-from ruletree.model.size import count_conditions, count_rules
 from ruletree.notices import progress
 from ruletree.options import Options
 from ruletree.threads import map_threads
@@ -85,7 +84,7 @@ def compare(
                 fitted = learn(training, algorithm)
                 seconds = time.thread_time() - started
                 predicted[place, held] = fitted.predict(test.values)
-                sizes.append((count_rules(fitted.predictor), count_conditions(fitted.predictor), seconds))
+                sizes.append((fitted.predictor.size.rules, fitted.predictor.size.conditions, seconds))
                 advance(1)
             return sizes
 

@@ -11,6 +11,7 @@ from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted, Predictor
+from ruletree.model.metadata import Metadata
 from ruletree.model.rule_list import RuleList
 from ruletree.model.serialization import rules
 from ruletree.model.serialization.schema import read_schema, write_schema
@@ -50,12 +51,12 @@ def dumps(fitted: Fitted) -> str:
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "kind": kind,
-        "origin": _plain(dict(fitted.origin)),
+        "origin": _plain(fitted.metadata.to_json()),
         **write_schema(fitted.schema),
         **body,
     }
-    if fitted.figures is not None:
-        document["figures"] = rules.write_rule_stats(fitted.figures, packed)
+    if fitted.rule_stats is not None:
+        document["figures"] = rules.write_rule_stats(fitted.rule_stats, packed)
     text = laid_out(document)
     require_readable_size(text, "The model's file")
     return text
@@ -135,8 +136,8 @@ def _read(document: dict[str, Any]) -> Fitted:
     require_plain(origin, "'origin'")
     typed(origin.get("algorithm", ""), str, "'algorithm'")
     typed(origin.get("options", {}), dict, "'options'")
-    fitted = Fitted(read_predictor(document, read_schema(document)), origin=origin)
+    fitted = Fitted(read_predictor(document, read_schema(document)), metadata=Metadata.from_json(origin))
     if "figures" not in document:
         return fitted
     figures = rules.read_rule_stats(document["figures"], fitted.schema, len(fitted.ruled.rule_labels))
-    return Fitted(fitted.predictor, figures, origin)
+    return Fitted(fitted.predictor, figures, fitted.metadata)

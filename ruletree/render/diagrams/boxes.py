@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.document import say
-from ruletree.model.ensemble import Ensemble, Link
+from ruletree.model.ensemble import Link
 from ruletree.model.fitted import Fitted
 from ruletree.render import i18n, palette
 from ruletree.render.diagrams.labels import visible
@@ -59,13 +59,13 @@ class Boxes:
 
     def __init__(self, fitted: Fitted, language: str, numbered: bool) -> None:
         # Leaves are rules, with ids, unless the rules that readers see are other ones.
-        self.ends = "rules" if numbered and not isinstance(fitted.predictor, Ensemble) else "leaves"
+        self.ends = "rules" if numbered and fitted.predictor.has_rules else "leaves"
         self.words = i18n.words(language)
         self._fitted, self._language = fitted, language
         self._classes = [visible(str(label)) for label in fitted.schema.target.classes]
-        self._rows = fitted.figures.rows if fitted.figures else 0
+        self._rows = fitted.rule_stats.rows if fitted.rule_stats else 0
         self._has_legend = self._rows > 0 and 1 < len(self._classes) <= len(palette.CLASS_COLOURS)
-        if not self._classes and not isinstance(fitted.predictor, Ensemble):
+        if not self._classes and fitted.predictor.has_rules:
             self._span = float(fitted.ruled.rule_values.min()), float(fitted.ruled.rule_values.max())
 
     def say(self, key: str, **arguments: str | int) -> str:
@@ -95,7 +95,7 @@ class Boxes:
         return Box((title,), details, shares=self._shares(counts), folded=True)
 
     def answer(self, rule: int) -> Box:
-        ruled, figures = self._fitted.ruled, self._fitted.figures
+        ruled, figures = self._fitted.ruled, self._fitted.rule_stats
         label, value = int(ruled.rule_labels[rule]), float(ruled.rule_values[rule, 0])
         title = self._classes[label] if self._classes else _rounded(value)
         colour = palette.class_colour(label) if self._classes else palette.number_colour(value, *self._span)
@@ -125,8 +125,8 @@ class Boxes:
         return Box((lines[0],), tuple(lines[1:]), colour)
 
     def _counts(self, rules: slice | NDArray[np.int64]) -> list[int]:
-        assert self._fitted.figures is not None
-        return self._fitted.figures.counts[rules].sum(axis=0).tolist()
+        assert self._fitted.rule_stats is not None
+        return self._fitted.rule_stats.counts[rules].sum(axis=0).tolist()
 
     def _coverage(self, counts: Sequence[int]) -> str:
         return self.say("rows", count=sum(counts), share=_percent(sum(counts) / self._rows))

@@ -45,7 +45,7 @@ def plan_diagram(
     if isinstance(predictor, RuleList):
         _add_chain(diagram, boxes, predictor, row, room if max_depth is None else min(room, max_depth))
         return diagram
-    if isinstance(predictor, Ensemble):
+    if not predictor.has_rules:
         _add_ensemble(
             diagram, boxes, predictor, row, _ENSEMBLE_DEPTH if max_depth is None else max_depth, room
         )

@@ -12,15 +12,8 @@ from ruletree.schema import Column, Kind
 _SHARES = ("accuracy", "agreement", "fidelity")
 
 
-def order_of(predictor: Tree | RuleList) -> str:
-    """One of "disjoint", "ordered" and "any_order"."""
-    if isinstance(predictor, Tree):
-        return "disjoint"
-    return "any_order" if predictor.any_order else "ordered"
-
-
 def order_note(predictor: Tree | RuleList) -> Message:
-    return say(f"rules.order.{order_of(predictor)}")
+    return say(f"rules.order.{predictor.rule_order}")
 
 
 def value_notes(predictor: Tree | RuleList) -> list[Message]:
@@ -51,10 +44,9 @@ def value_notes_for(columns: Sequence[Column]) -> list[Message]:
     return notes
 
 
-def change_notes(origin: Mapping[str, Any]) -> list[Message]:
-    """What a simplification changed. The origin may come from a file, so it may hold anything."""
-    summary = origin.get("simplified")
-    if not isinstance(summary, dict):
+def change_notes(summary: Mapping[str, Any]) -> list[Message]:
+    """What a simplification changed. The summary may come from a file, so it may hold anything."""
+    if not summary:
         return []
     shown: dict[str, Inline] = {
         name: value if isinstance(value, int) else format(value, ".1%" if name.startswith(_SHARES) else ".4g")

@@ -14,7 +14,7 @@ from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_stats import RuleStats
 from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import plain, words
-from ruletree.render.rules.notes import order_note, order_of, value_notes
+from ruletree.render.rules.notes import order_note, value_notes
 from ruletree.schema import Column, Kind
 
 
@@ -67,10 +67,10 @@ def rules_json(fitted: Fitted, language: str = "en") -> str:
     document = {
         "target": target.name,
         "classes": target.classes,
-        "order": order_of(fitted.ruled),
+        "order": fitted.ruled.rule_order,
         "how_to_read": _notes(fitted, language),
         "columns": [_column(columns[position]) for position in fitted.ruled.used_columns],
-        "rows": None if fitted.figures is None else fitted.figures.rows,
+        "rows": None if fitted.rule_stats is None else fitted.rule_stats.rows,
         "rules": rules,
     }
     return json.dumps(document, ensure_ascii=False, indent=2) + "\n"

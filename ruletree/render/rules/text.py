@@ -43,7 +43,7 @@ def rules_markdown(fitted: Fitted, language: str = "en") -> str:
 def rules_document(fitted: Fitted) -> Document:
     """The rules as one table, with how to read it."""
     figures = _NUMBER_FIGURES if fitted.schema.target.is_regression else _CLASS_FIGURES
-    shown = () if fitted.figures is None else figures
+    shown = () if fitted.rule_stats is None else figures
     header: list[Inline] = [say("rules.column.id"), say("rules.column.conditions"), fitted.schema.target.name]
     rows: list[list[Inline]] = [
         [
@@ -81,8 +81,8 @@ def _size(fitted: Fitted) -> Message:
 
 
 def _notes(fitted: Fitted) -> list[Message]:
-    counted = [] if fitted.figures is None else [say("rules.counted", rows=fitted.figures.rows)]
-    return [*value_notes(fitted.ruled), *counted, *change_notes(fitted.origin)]
+    counted = [] if fitted.rule_stats is None else [say("rules.counted", rows=fitted.rule_stats.rows)]
+    return [*value_notes(fitted.ruled), *counted, *change_notes(fitted.metadata.simplified)]
 
 
 def _figures(rule: Rule) -> dict[str, Inline]:

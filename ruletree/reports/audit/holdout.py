@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
 from ruletree.learn.selection.folds import held_out_rows
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.reports.audit.metrics import Tally
@@ -64,7 +63,7 @@ class DataPart:
         """Kept, because many checks need them."""
         if fitted not in self._answers:
             predictor, values = fitted.predictor, self.dataset.values
-            if isinstance(predictor, Ensemble):
+            if not predictor.has_rules:
                 scores = predictor.scores(values)
                 lines = np.arange(len(scores), dtype=np.int32)
                 self._answers[fitted] = Answers(lines, predictor.linked(scores), scores.argmax(axis=1))
@@ -80,7 +79,7 @@ class DataPart:
 
     def tally(self, fitted: Fitted) -> Tally:
         lines, outputs, labels = self.answers(fitted)
-        if self.counter and not isinstance(fitted.predictor, Ensemble):
+        if self.counter and fitted.predictor.has_rules:
             return Tally(outputs, labels, self.counter(fitted))
         classes = len(fitted.schema.target.classes)
         return Tally(outputs, labels, RuleStats.count(lines, self.dataset.target, len(labels), classes))

@@ -22,7 +22,6 @@ from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.learn.inputs import learning_inputs
 from ruletree.learn.train import train
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.options import ENSEMBLES, SINGLE_TREES, Options
 from ruletree.reports.audit.evidence.base import Subject, TableInfo
@@ -110,7 +109,7 @@ def learned_subject(tables: Tables, options: Options, audit: AuditOptions) -> Su
     learned = train(training, learning, pruning_rows, None if options.algorithm in ENSEMBLES else REQUEST)
     source_model = learned.fitted
     if share:  # so that a later audit of the saved model can find the same split
-        source_model = replace(source_model, origin={**source_model.origin, "holdout": share})
+        source_model = replace(source_model, metadata=replace(source_model.metadata, holdout=share))
     fitted, rules = _simplified(source_model, training, options, default="exact")
     parts: list[Any] = [
         tables.part(TRAINING, training, tables.data),
@@ -149,7 +148,7 @@ def existing_subject(source_model: Fitted, tables: Tables, options: Options, aud
     elif not _was_counted_on(source_model, dataset):
         training, held, split = None, dataset, HoldoutKind.UNCONFIRMED
     _announce(split, training, held)
-    if isinstance(source_model.predictor, Ensemble):
+    if not source_model.predictor.has_rules:
         rows = training or rows_for_imitation(dataset, options.seed)[0]
         fitted, rules = source_model, simplify(source_model, rows, replace(options, simplify="compact"))
     elif options.simplify == "compact" and training is None:
@@ -189,7 +188,7 @@ def unknown_columns(
 def _answers_of_imported(fitted: Fitted, table: Table) -> str | None:
     """Other libraries do not save the target's name. As in learning, it is then the last column."""
     known = match_names([*fitted.schema.positions, fitted.schema.target.name], table.names)
-    is_ours = fitted.origin.get("algorithm") in (*SINGLE_TREES, *ENSEMBLES)
+    is_ours = fitted.metadata.algorithm in (*SINGLE_TREES, *ENSEMBLES)
     if is_ours or not table.names or fitted.schema.target.name in known or table.names[-1] in known.values():
         return None
     notices.inform(f"Target: {table.names[-1]!r} (the last column).")
@@ -204,7 +203,7 @@ def _simplified(
     source_model: Fitted, rows: Dataset | None, options: Options, default: str
 ) -> tuple[Fitted, Fitted]:
     """The model to ship, and the rules to show."""
-    if isinstance(source_model.predictor, Ensemble) and options.simplify in (None, "none"):
+    if not source_model.predictor.has_rules and options.simplify in (None, "none"):
         return source_model, simplify(source_model, rows, replace(options, simplify="compact"))
     simplified = simplify(source_model, rows, replace(options, simplify=options.simplify or default))
     return simplified, simplified
@@ -233,7 +232,7 @@ def _announce(split: HoldoutKind, training: Dataset | None, held: Dataset | None
 
 def _earlier_split(fitted: Fitted, dataset: Dataset) -> tuple[Dataset, Dataset, int] | None:
     """The split of the audit that made the model, if that was of this same table."""
-    share, seed = fitted.origin.get("holdout"), fitted.origin.get("options", {}).get("seed", 0)
+    share, seed = fitted.metadata.holdout, fitted.metadata.seed
     if not (
         isinstance(share, Real)
         and 0 < float(share) < 1
@@ -247,8 +246,8 @@ def _earlier_split(fitted: Fitted, dataset: Dataset) -> tuple[Dataset, Dataset, 
 
 
 def _was_counted_on(fitted: Fitted, dataset: Dataset) -> bool:
-    saved = fitted.figures
-    if saved is None or saved.rows != len(dataset) or (now := fitted.measured(dataset).figures) is None:
+    saved = fitted.rule_stats
+    if saved is None or saved.rows != len(dataset) or (now := fitted.measured(dataset).rule_stats) is None:
         return False
     return np.array_equal(saved.counts, now.counts)
 
@@ -295,7 +294,7 @@ def refuse_learning_options(fitted: Fitted, table: Table, options: Options, audi
             raise RuleTreeError(
                 f"The model uses {name!r}, so it cannot be ignored. Learn a new model without it."
             )
-    if isinstance(fitted.predictor, Ensemble) and options.simplify not in (None, "none", "compact"):
+    if not fitted.predictor.has_rules and options.simplify not in (None, "none", "compact"):
         raise RuleTreeError("An ensemble is audited through compact rules. Leave out --simplify.")
 
 

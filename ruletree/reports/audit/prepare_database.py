@@ -16,7 +16,6 @@ from ruletree.database.table import RemoteTable
 from ruletree.database.training.train import remote_inputs, train_remote
 from ruletree.errors import RuleTreeError
 from ruletree.learn.inputs import validation_share
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.options import Options
@@ -28,7 +27,6 @@ from ruletree.reports.audit.settings import AuditOptions
 from ruletree.rules.database import simplify_remote
 
 _SAMPLED_ROWS = 100_000
-_BY_HASH = "holdout_by_hash"  # in a model's origin: the share, by which a later audit finds the same split
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ def remote_subject(
     """With the samples on which to run the exports. Its parts count rows only while the engine is open."""
     test, options = None if audit.test is None else table.other(audit.test), replace(options, db=None)
     is_small = all(each.is_within_budget for each in (table, test) if isinstance(each, RemoteTable))
-    if is_small and not (existing and _BY_HASH in existing.origin):
+    if is_small and not (existing and existing.metadata.holdout_by_hash):
         return _fetched_subject(table, test, existing, options, audit)
     if existing is None:
         return _learned_subject(table, test, options, audit)
@@ -92,7 +90,7 @@ def _learned_subject(
     learning = replace(inputs.options, algorithm=options.algorithm or prepare.default_algorithm(options))
     learned = train_remote(training, learning, inputs.validation, REQUEST)
     source_model = replace(
-        learned.fitted, origin={**learned.fitted.origin, **({_BY_HASH: share} if share else {})}
+        learned.fitted, metadata=replace(learned.fitted.metadata, holdout_by_hash=share or None)
     )
     fitted = simplify_remote(source_model, training, replace(options, simplify=options.simplify or "exact"))
     tables, parts, sources = _sampled(
@@ -113,19 +111,19 @@ def _existing_subject(
     table: RemoteTable, test: Any, source_model: Fitted, options: Options, audit: AuditOptions
 ) -> tuple[Subject, Tables]:
     """As in memory, the model's own counts tell whether these are its training rows."""
-    if isinstance(source_model.predictor, Ensemble):
+    if not source_model.predictor.has_rules:
         raise RuleTreeError(
             "An ensemble is audited in memory. Raise fetch_mb, or give a query with fewer rows."
         )
     rows = _rows_for(source_model, table, options.target)
     sides, split = _Sides(table, len(rows), rows, None, test), HoldoutKind.TEST_TABLE
-    share, seed = source_model.origin.get(_BY_HASH), source_model.origin.get("options", {}).get("seed", 0)
+    share, seed = source_model.metadata.holdout_by_hash, source_model.metadata.seed
     if test is None:
         sides, split = replace(sides, training=None, held=rows), HoldoutKind.UNCONFIRMED
         was_split = isinstance(share, float) and 0 < share < 1 and isinstance(seed, int)
         kept, held = rows.hold_out(share, seed) if was_split else (rows, None)  # type: ignore[arg-type]
-        if source_model.figures is not None and np.array_equal(
-            source_model.figures.counts, _figures(kept, source_model).counts
+        if source_model.rule_stats is not None and np.array_equal(
+            source_model.rule_stats.counts, _figures(kept, source_model).counts
         ):
             sides, split = (
                 replace(sides, training=kept, held=held),
@@ -185,7 +183,7 @@ def _rows_for(fitted: Fitted, table: RemoteTable, target: str | None) -> RemoteR
 
 
 def _figures(rows: RemoteRows, fitted: Fitted) -> RuleStats:
-    figures = rows.measured(fitted).figures
+    figures = rows.measured(fitted).rule_stats
     assert figures is not None
     return figures
 

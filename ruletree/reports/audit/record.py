@@ -44,7 +44,7 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
             "rows": {part: figures.rows for part, figures in evidence.rule_figures.items()},
             "left_out": dict(subject.left_out),
         },
-        "model": {"columns": evidence.used, "origin": dict(subject.fitted.origin)},
+        "model": {"columns": evidence.used, "origin": subject.fitted.metadata.to_json()},
         "comparison": _comparison(evidence),
         "performance": {
             part: {name: scores and _scores(scores, target.classes) for name, scores in vars(found).items()}

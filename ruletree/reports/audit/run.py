@@ -12,7 +12,6 @@ from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.train import train
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.options import Options
@@ -47,16 +46,16 @@ def gather(
     development, judged = subject.parts[0], subject.parts[-1]
     rule_figures = {part.name: part.tally(subject.rules).figures for part in subject.parts}
     tallies = {part.name: part.tally(fitted) for part in subject.parts}
-    if subject.training is None and fitted.figures is not None and fitted.figures.rows:
-        rule_figures = {TRAINING: fitted.figures, **rule_figures}
-        tallies = {TRAINING: replace(tallies[HELD_OUT], figures=fitted.figures), **tallies}
+    if subject.training is None and fitted.rule_stats is not None and fitted.rule_stats.rows:
+        rule_figures = {TRAINING: fitted.rule_stats, **rule_figures}
+        tallies = {TRAINING: replace(tallies[HELD_OUT], figures=fitted.rule_stats), **tallies}
     earliest = next(iter(rule_figures.values()))
     positive = positive_class(fitted.schema.target, audit.positive, earliest)
     outcome = favourable_outcome(development.dataset, audit.favourable, positive)
     scores = _performance(subject, tallies, earliest, positive)
     calibration = None
     if not fitted.schema.target.is_regression:
-        by_band = isinstance(fitted.predictor, Ensemble)
+        by_band = not fitted.predictor.has_rules
         calibration = Calibration.of(judged.name, tallies[judged.name], positive, by_band)
     importance = performance.importance(fitted, judged, seed)
     advance(1)
@@ -143,9 +142,9 @@ def _one_split(options: Options, rows: Dataset) -> Fitted:
 def _roots(subject: Subject, part: DataPart) -> stability.Roots | None:
     """A model that is not one of our single trees is refitted as CART."""
     source_model, given = subject.source_model, subject.options
-    if isinstance(source_model.predictor, Ensemble) or not source_model.predictor.used_columns:
+    if not source_model.predictor.has_rules or not source_model.predictor.used_columns:
         return None
-    algorithm = source_model.origin.get("algorithm")
+    algorithm = source_model.metadata.algorithm
     algorithm = algorithm if algorithm in RECIPES else "cart"
     options = Options(
         algorithm=algorithm, jobs=given.jobs, **{name: getattr(given, name) for name in _ROOT_OPTIONS}

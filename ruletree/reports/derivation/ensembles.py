@@ -58,7 +58,7 @@ class EnsembleSolution:
     def write_method(self, writer: Writer) -> None:
         if not self.rounds:
             writer.write("bagging.lead")
-            if tried := self.fitted.origin["settings"].get("columns_per_node"):
+            if tried := self.fitted.metadata.settings.get("columns_per_node"):
                 writer.write("bagging.forest", tried=tried, columns=len(self.dataset.schema.columns))
         elif self.rounds[0].alpha is None:
             writer.write("boost.by_confidence")
@@ -111,7 +111,7 @@ class EnsembleSolution:
             [rf"\left(1 - \frac{{1}}{{{rows}}}\right)^{{{rows}}}"],
             missed,
         )
-        if (error := self.fitted.origin.get("out_of_bag_error")) is not None:
+        if (error := self.fitted.metadata.out_of_bag_error) is not None:
             is_regression = self.dataset.schema.target.is_regression
             writer.write(
                 "bagging.out_of_bag_number" if is_regression else "bagging.out_of_bag",
@@ -147,5 +147,5 @@ class EnsembleSolution:
             **found,
             "rounds": rounds,
             "vote": vote,
-            "out_of_bag_error": self.fitted.origin.get("out_of_bag_error"),
+            "out_of_bag_error": self.fitted.metadata.out_of_bag_error,
         }

@@ -36,7 +36,7 @@ def handout(worked: Worked, source: str) -> Document:
         _write_key(worked, writer)
     kind = "worksheet.title" if writer.blanks else "title"
     title = tell(kind, target=worked.fitted.schema.target.name, algorithm=_algorithm(worked))
-    is_textbook = worked.fitted.origin["options"].get("textbook")
+    is_textbook = worked.fitted.metadata.options.get("textbook")
     form = tell("form.textbook" if is_textbook else "form.real")
     return Document(title, writer.blocks, tell("subtitle", source=source, form=form) if source else form)
 
@@ -53,7 +53,7 @@ def exercise_handout(worked: Worked, seed: int) -> Document:
 
 
 def _algorithm(worked: Worked) -> Inline:
-    return tell(f"algorithm.{worked.fitted.origin['algorithm']}")
+    return tell(f"algorithm.{worked.fitted.metadata.algorithm}")
 
 
 def _first_sheet(style: DerivationOptions) -> Writer:

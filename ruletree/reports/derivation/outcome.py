@@ -92,7 +92,7 @@ def _write_rules(writer: Writer, fitted: Fitted) -> None:
 
 
 def write_simplification(writer: Writer, tree: Tree | None, simplified: Fitted) -> None:
-    rules, summary = simplified.predictor, simplified.origin["simplified"]
+    rules, summary = simplified.predictor, simplified.metadata.simplified
     writer.add(Heading(tell("simplify.heading"), 2))
     sizes = {name: summary[name] for name in ("rules_before", "rules", "conditions_before", "conditions")}
     writer.sentences([tell(f"simplify.{summary['level']}"), tell("simplify.sizes", **sizes)])

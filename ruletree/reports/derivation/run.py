@@ -15,7 +15,6 @@ from ruletree.document import Document
 from ruletree.errors import RuleTreeError
 from ruletree.learn.inputs import TrainingInputs, learning_inputs
 from ruletree.learn.train import Training, train
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.tree import Tree
 from ruletree.options import ENSEMBLES, Options
@@ -122,7 +121,7 @@ def _worked(
     naming: RowNames,
     dataset: Dataset | None,
 ) -> Worked:
-    if isinstance(training.fitted.predictor, Ensemble):
+    if not training.fitted.predictor.has_rules:
         assert dataset is not None
         return EnsembleSolution(training.trace, training.fitted, style, simplified, naming, dataset)
     assert training.trace is not None

@@ -80,7 +80,7 @@ class Solution:
 
     def view(self, writer: Writer) -> NodeView:
         writer.as_fractions = self.root.members is not None
-        return NodeView(writer, self.root, self.naming.training, "costs" in self.fitted.origin["options"])
+        return NodeView(writer, self.root, self.naming.training, "costs" in self.fitted.metadata.options)
 
     def write_data(self, writer: Writer) -> None:
         write_data(writer, self.fitted.schema, self.trace.training, self.trace.validation, self.naming)

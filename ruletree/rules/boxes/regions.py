@@ -82,7 +82,7 @@ class RuleBoxes(BoxIndex):
                 "Prune it, limit its depth, or simplify it at the level 'compact'."
             )
         boxes = [space.box(conditions) for conditions in rules]
-        return RuleBoxes(space, boxes, answers_of(predictor), isinstance(predictor, Tree))
+        return RuleBoxes(space, boxes, answers_of(predictor), predictor.rule_order == "disjoint")
 
     def earlier(self, position: int, box: Box) -> list[Box]:
         """The rules that take some of `box` before the one at `position` can."""

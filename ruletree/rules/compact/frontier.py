@@ -8,7 +8,6 @@ import numpy as np
 from ruletree.errors import RuleTreeError
 from ruletree.learn.selection.folds import assign_folds
 from ruletree.model.fitted import Fitted
-from ruletree.model.size import count_conditions, count_rules
 from ruletree.notices import progress
 from ruletree.rules.compact.task import Task
 from ruletree.rules.compact.training_set import TrainingSet
@@ -55,7 +54,7 @@ def frontier(task: Task) -> list[Point]:
             training, held = task.training(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
             for place, found in enumerate(map_threads(partial(solved, training), brevities, options.jobs)):
                 answers[place, held] = found.predict(goal.values.take(held, axis=1))
-                sizes[place] += count_rules(found.predictor), count_conditions(found.predictor)
+                sizes[place] += found.predictor.size.rules, found.predictor.size.conditions
     is_regression, wanted = goal.schema.target.is_regression, goal.target[folds < count]
     points = []
     for brevity, given, size in zip(

@@ -10,7 +10,6 @@ from ruletree.conditions import Condition
 from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
-from ruletree.model.size import count_conditions
 from ruletree.model.tree import Tree
 from ruletree.rules.compact.annealing import Budget, search
 from ruletree.rules.compact.refine_rule import CONDITION
@@ -68,10 +67,10 @@ def solve(
     if source is None or len(source.rule_labels) > _MOST_MERGED * caps.rules:
         return result
     # Bins can hide what the source saw, such as hundreds of classes along one column.
-    affordable = count_conditions(result) + (_loss(result, training) - _loss(source, training)) / (
+    affordable = result.size.conditions + (_loss(result, training) - _loss(source, training)) / (
         training.price or 1e-300
     )
-    if affordable <= _LEAST_LEFT_BY_EXACT * count_conditions(source):
+    if affordable <= _LEAST_LEFT_BY_EXACT * source.size.conditions:
         return result
     exact = [conditions for conditions, _ in exact_rules(source)]
     fits = len(exact) <= caps.rules and max(map(len, exact)) <= caps.conditions_per_rule

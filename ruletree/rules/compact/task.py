@@ -13,7 +13,6 @@ from ruletree.learn.selection.folds import held_out_rows
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import wilson_interval
-from ruletree.model.size import count_conditions, count_rules
 from ruletree.model.tree import Tree
 from ruletree.notices import inform, warn
 from ruletree.options import Options
@@ -52,14 +51,10 @@ class Task:
 
     @property
     def ruled_source(self) -> Tree | RuleList | None:
-        return (
-            self.source.predictor
-            if self.source and isinstance(self.source.predictor, Tree | RuleList)
-            else None
-        )
+        return self.source.predictor if self.source and self.source.predictor.has_rules else None
 
     def training(self, rows: NDArray[np.int64]) -> TrainingSet:
-        trees = [self.ruled_source] if isinstance(self.ruled_source, Tree) else []
+        trees = list(self.ruled_source.trees) if self.ruled_source else []
         if (ask := self.ask) is None:
             return training_set_from_data(self.goal.take(rows), trees, self.options)
         return training_set_from_model(
@@ -74,8 +69,8 @@ class Task:
         if brevity < 1:
             caps = replace(caps, rules=options.max_rules or int(usual / max(brevity, 0.1)))
         elif self.source is not None:
-            rules = min(caps.rules, count_rules(self.source.predictor))
-            caps = replace(caps, rules=rules, conditions=count_conditions(self.source.predictor))
+            rules = min(caps.rules, self.source.predictor.size.rules)
+            caps = replace(caps, rules=rules, conditions=self.source.predictor.size.conditions)
         if options.max_depth is not None:
             caps = replace(caps, conditions_per_rule=min(options.max_depth, len(training.values)))
         return solve(training, truth, brevity, caps, options.seed, self.ruled_source)
@@ -110,17 +105,12 @@ def task_for(
 
 
 def is_imitated(source: Fitted) -> bool:
-    earlier = source.origin.get("simplified")
-    was_imitation = isinstance(earlier, dict) and bool(earlier.get("imitates"))
-    return (
-        not isinstance(source.predictor, Tree | RuleList)
-        or bool(source.origin.get("imported"))
-        or was_imitation
-    )
+    metadata = source.metadata
+    return not source.predictor.has_rules or metadata.imported or bool(metadata.simplified.get("imitates"))
 
 
 def compact(task: Task) -> Fitted:
-    """The rules, measured. `origin["simplified"]` says what changed."""
+    """The rules, measured. `metadata.simplified` says what changed."""
     answered, options, unseen = task.answered, task.options, task.unseen
     target, rows = answered.schema.target, np.arange(len(answered))
     if task.ask is not None and unseen is None and len(rows) >= _LEAST_ROWS_TO_SHARE:
@@ -148,7 +138,7 @@ def compact(task: Task) -> Fitted:
             )
     if lost := _lost_classes(result.ruled, task.goal):
         summary["classes_never_predicted"] = lost
-    return replace(result, origin={**(task.source.origin if task.source else {}), "simplified": summary})
+    return replace(result, metadata=replace((task.source or result).metadata, simplified=summary))
 
 
 def _fidelity(result: Fitted, unseen: Dataset) -> dict[str, Any]:

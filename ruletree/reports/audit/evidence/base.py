@@ -68,7 +68,7 @@ class Subject:
 
     def learned_with(self, *names: str) -> bool:
         """Whether the model's own record has any of these options."""
-        return any(self.fitted.origin.get("options", {}).get(name) for name in names)
+        return any(self.fitted.metadata.options.get(name) for name in names)
 
 
 @dataclass(frozen=True)

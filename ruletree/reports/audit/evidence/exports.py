@@ -8,7 +8,6 @@ import numpy as np
 from ruletree import notices
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
-from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.sql.dialect import get_dialect
 from ruletree.verification.run import Verification, verify
@@ -56,7 +55,7 @@ def check_exports(
 
 def _affordable_rows(fitted: Fitted) -> int:
     predictor = fitted.predictor
-    tests = 20 * len(predictor.trees) if isinstance(predictor, Ensemble) else len(predictor.rule_labels)
+    tests = len(predictor.rule_labels) if predictor.has_rules else 20 * len(predictor.trees)
     return max(_FEWEST_ROWS, _TESTS // (tests + 10 * len(predictor.used_columns)))
 
 

@@ -1,12 +1,11 @@
 """How the model was made, and what it was chosen over."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from ruletree.document import Block, Code, Inline, Joined, Paragraph
 from ruletree.learn.selection.cross_validation import CrossValidation
-from ruletree.model.size import count_conditions, count_rules
+from ruletree.model.metadata import Metadata
 from ruletree.options import ENSEMBLES, SINGLE_TREES
 from ruletree.render.charts.spec import chart_figure
 from ruletree.reports.audit.evidence.base import Subject
@@ -22,12 +21,12 @@ _SHOWN_ELSEWHERE = ("algorithm", "seed", "simplify", "criterion", "prune", "max_
 
 def method(review: Review) -> Iterator[Block]:
     subject = review.evidence.subject
-    origin = subject.fitted.origin
-    ours = origin.get("algorithm") in (*SINGLE_TREES, *ENSEMBLES)
-    rows: list[list[Inline]] = [[tell("method.algorithm"), _algorithm(subject)], *_settings(origin)]
+    metadata = subject.fitted.metadata
+    ours = metadata.algorithm in (*SINGLE_TREES, *ENSEMBLES)
+    rows: list[list[Inline]] = [[tell("method.algorithm"), _algorithm(subject)], *_settings(metadata)]
     rows.append([tell("method.simplification"), _simplification(subject)])
     if ours:
-        rows.append([tell("method.seed"), str(origin.get("options", {}).get("seed", 0))])
+        rows.append([tell("method.seed"), str(metadata.seed)])
         rows.append([tell("method.ties"), tell("method.ties_text")])
     rows.append([tell("method.gaps"), tell("method.gaps_text" if ours else "method.gaps_imported")])
     rows.append([tell("method.unseen"), tell("method.unseen_text")])
@@ -37,7 +36,7 @@ def method(review: Review) -> Iterator[Block]:
 
 
 def _algorithm(subject: Subject) -> Inline:
-    name = subject.fitted.origin.get("algorithm")
+    name = subject.fitted.metadata.algorithm
     shown = (
         tell(f"algorithm.{name}")
         if name in ENSEMBLES
@@ -49,10 +48,10 @@ def _algorithm(subject: Subject) -> Inline:
     return tell(f"method.{how}", algorithm=shown)
 
 
-def _settings(origin: Mapping[str, Any]) -> Iterator[list[Inline]]:
+def _settings(metadata: Metadata) -> Iterator[list[Inline]]:
     """A loaded model's record may hold anything, so only known values are taken as keys of the wording."""
-    settings = origin["settings"] if isinstance(origin.get("settings"), Mapping) else {}
-    if origin.get("algorithm") == "chaid" and settings.get("prune") == "none":
+    settings = metadata.settings
+    if metadata.algorithm == "chaid" and settings.get("prune") == "none":
         yield [tell("method.criterion"), tell("method.chaid")]
         settings = {**settings, "criterion": None}
     for name, known in (("criterion", _CRITERIA), ("prune", _PRUNINGS)):
@@ -62,7 +61,7 @@ def _settings(origin: Mapping[str, Any]) -> Iterator[list[Inline]]:
         depth = settings.get("max_depth")
         deepest = tell("method.no_depth") if depth is None else tell("method.depth", depth=str(depth))
         yield [tell("method.limits"), sentences(tell("method.min_leaf", least=f"{least:g}"), deepest)]
-    recorded = {**settings, **origin.get("options", {})}
+    recorded = {**settings, **metadata.options}
     others = {
         name: value for name, value in recorded.items() if name not in _SHOWN_ELSEWHERE and value is not None
     }
@@ -71,12 +70,8 @@ def _settings(origin: Mapping[str, Any]) -> Iterator[list[Inline]]:
 
 
 def _simplification(subject: Subject) -> Inline:
-    after = {
-        "rules": count_rules(subject.fitted.predictor),
-        "conditions": count_conditions(subject.fitted.predictor),
-    }
-    record = subject.fitted.origin.get("simplified")
-    record = record if isinstance(record, Mapping) else {}
+    after = subject.fitted.predictor.size._asdict()
+    record = subject.fitted.metadata.simplified
     before = {name: record.get(name) for name in ("rules_before", "conditions_before")}
     if not all(isinstance(count, int) for count in before.values()):
         return tell("method.unsimplified", **after)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ruletree.document import Blank, Block, Callout, Contents, Inline, Joined, Paragraph
-from ruletree.model.ensemble import Ensemble
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.holdout import HELD_OUT, HoldoutKind
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
@@ -84,7 +83,7 @@ def _unchecked(review: Review) -> Inline | None:
 
 def what_it_does(evidence: Evidence) -> Inline:
     predictor, target = evidence.subject.fitted.predictor, evidence.subject.fitted.schema.target
-    if isinstance(predictor, Ensemble):
+    if not predictor.has_rules:
         size = tell("summary.trees", count=len(predictor.trees))
     else:
         size = tell("summary.rules", count=len(predictor.rule_labels))
@@ -112,7 +111,7 @@ def what_it_does(evidence: Evidence) -> Inline:
 
 def _never_predicted(evidence: Evidence) -> Inline | None:
     predictor, classes = evidence.subject.fitted.predictor, evidence.subject.fitted.schema.target.classes
-    if isinstance(predictor, Ensemble) or not evidence.used:
+    if not predictor.has_rules or not evidence.used:
         return None
     answered = set(predictor.rule_labels.tolist())
     never = [label(name) for place, name in enumerate(classes) if place not in answered]
