@@ -1,8 +1,8 @@
-"""The one grower: level by level, asking a source for a whole frontier at a time."""
+"""Top-down induction of a tree, breadth first: a source is asked for a whole frontier at a time."""
 
 from ruletree.learn.grown import Grown, grown_from
 from ruletree.learn.plan import Plan
-from ruletree.learn.pruning.public_bounds import Bounds
+from ruletree.learn.pruning.public_bounds import PublicBounds
 from ruletree.learn.recorder import Recorder
 from ruletree.learn.source import FrontierNode, Source
 from ruletree.learn.splitting.best_split import GO_ON, NO_COLUMN, choose, stop_reason
@@ -14,7 +14,11 @@ from ruletree.threads import stop_if_cancelled
 
 
 def grow(
-    source: Source, plan: Plan, seed: int = 0, recorder: Recorder | None = None, bounds: Bounds | None = None
+    source: Source,
+    plan: Plan,
+    seed: int = 0,
+    recorder: Recorder | None = None,
+    bounds: PublicBounds | None = None,
 ) -> Grown:
     """An unpruned tree; with `bounds`, less what pruning is sure to remove."""
     recorder = recorder or Recorder(None)
@@ -32,7 +36,7 @@ def grow(
         while frontier:
             stop_if_cancelled()
             for node, frontier_node in list(frontier.items()):
-                if (stop := stop_reason(plan.limits, frontier_node.summary, frontier_node.depth)) != GO_ON:
+                if (stop := stop_reason(plan.params, frontier_node.summary, frontier_node.depth)) != GO_ON:
                     recorder.stopped(node, frontier.pop(node), stop)
                     advance(weight(frontier_node))
             for node in bounds.hopeless(list(frontier)) if bounds else ():
@@ -53,10 +57,10 @@ def grow(
                     del frontier[node]
 
             splits = {}
-            all_findings = search.best_splits(list(frontier.values()), complete=bool(recorded))
-            for (node, frontier_node), best_splits in zip(frontier.items(), all_findings, strict=True):
+            splits_by_node = search.best_splits(list(frontier.values()), complete=bool(recorded))
+            for (node, frontier_node), best_splits in zip(frontier.items(), splits_by_node, strict=True):
                 winner, average = choose(
-                    plan.limits, plan.layout, plan.priority, best_splits, frontier_node.summary
+                    plan.params, plan.layout, plan.priority, best_splits, frontier_node.summary
                 )
                 if node in recorded:
                     recorder.searched(node, frontier_node, best_splits, average, plan, source, search)
@@ -65,9 +69,9 @@ def grow(
                 else:
                     splits[node] = split_from(plan, search, frontier_node, int(winner), best_splits[winner])
 
-            families = search.divide([frontier[node] for node in splits], list(splits.values()))
+            children_by_node = search.divide([frontier[node] for node in splits], list(splits.values()))
             frontier = {}
-            for (node, split), children in zip(splits.items(), families, strict=True):
+            for (node, split), children in zip(splits.items(), children_by_node, strict=True):
                 summaries = [child.summary for child in children]
                 if bounds:
                     bounds.add(node, split.column, summaries)

@@ -22,6 +22,8 @@ from ruletree.schema import Schema
 
 @dataclass(frozen=True, eq=False)
 class Grown:
+    """A tree with the training summary of each node. Pruning returns a new one."""
+
     tree: Tree
     summaries: NDArray[np.float64]  # per node: class weights, or (weight, mean, squared error)
     objective: Objective
@@ -57,15 +59,15 @@ class Grown:
     ) -> Grown:
         """Only the `kept` nodes, with new summaries and with `changes` to the arrays of `Nodes`."""
         old = Nodes.of(self.tree, **changes)
-        place = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
-        parent, summaries = place[old.parent[kept]], summaries[kept]
+        new_id = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+        parent, summaries = new_id[old.parent[kept]], summaries[kept]
         nodes = Nodes(
             parent,
             old.column[kept],
             old.upper[kept],
-            place[old.missing_child[kept]],
+            new_id[old.missing_child[kept]],
             old.table_start[kept],
-            place[old.table],
+            new_id[old.table],
             *_answers(self.objective, parent, summaries),
         )
         return _built(self.tree.schema, nodes, summaries, self.objective, self.node_ids[kept])
@@ -74,13 +76,13 @@ class Grown:
         self, stand_in: NDArray[np.int32], column: NDArray[np.int32], summaries: NDArray[np.float64]
     ) -> Grown:
         """After raising: `stand_in[node]` is the descendant now in that node's place."""
-        tree, everyone = self.tree, np.arange(len(self.tree))
+        tree, all_nodes = self.tree, np.arange(len(self.tree))
         parent, upper, kept = tree.parent.copy(), tree.upper.copy(), np.ones(len(tree), np.bool_)
-        for place in np.flatnonzero(stand_in != everyone).tolist():
-            if kept[place]:
-                raised = stand_in[place]
-                kept[place:raised] = kept[tree.end[raised] : tree.end[place]] = False
-                parent[raised], upper[raised] = parent[place], upper[place]
+        for slot in np.flatnonzero(stand_in != all_nodes).tolist():
+            if kept[slot]:
+                raised = stand_in[slot]
+                kept[slot:raised] = kept[tree.end[raised] : tree.end[slot]] = False
+                parent[raised], upper[raised] = parent[slot], upper[slot]
         missing_child = heaviest_children(parent, np.where(kept, self.objective.weights(summaries), -1.0))
         changes: dict[str, Any] = {
             "parent": parent,
@@ -95,8 +97,7 @@ class Grown:
 
 
 def grown_from(node_arrays: NodeArrays, plan: Plan, floor: FloorValues) -> Grown:
-    """Place the cuts and lay the tree out. Missing values that were spread follow the heaviest branch for
-    now."""
+    """Place the thresholds and build the tree. For now, missing values follow the heaviest branch."""
     records, summaries, tables = node_arrays
     parent, column, first_child, table_start, missing_branch = (
         records[name].copy() for name in ("parent", "column", "first_child", "table_start", "missing_branch")
@@ -160,8 +161,10 @@ def without_empty_branches(grown: Grown) -> Grown:
     if not empty.any():
         return grown
     same_answer = (tree.column == LEAF) & (tree.label == tree.label[tree.parent]) & ~empty
-    heir = heaviest_children(tree.parent, tree.weight + tree.weight[tree.parent] * same_answer)[tree.parent]
-    taker = np.where(empty, heir, np.arange(len(tree)))
+    sibling = heaviest_children(tree.parent, tree.weight + tree.weight[tree.parent] * same_answer)[
+        tree.parent
+    ]
+    receiver = np.where(empty, sibling, np.arange(len(tree)))
 
     upper = tree.upper.copy()
     for node in np.unique(tree.parent[empty & (tree.table_start[tree.parent] < 0)]).tolist():
@@ -172,7 +175,7 @@ def without_empty_branches(grown: Grown) -> Grown:
 
     branches = np.bincount(tree.parent[1:], ~empty[1:], len(tree))
     column = np.where(branches < 2, LEAF, tree.column)
-    missing_child, table = taker[tree.missing_child], taker[tree.table]
+    missing_child, table = receiver[tree.missing_child], receiver[tree.table]
     return grown.rearranged(
         ~empty, grown.summaries, column=column, upper=upper, missing_child=missing_child, table=table
     )
@@ -183,11 +186,11 @@ def _answers(
 ) -> tuple[Any, Any, Any]:
     """Each node's value, weight and label. An empty node answers as its parent does."""
     weight = objective.weights(summaries)
-    speaker = np.arange(len(weight))
-    while (silent := weight[speaker] <= 0).any():
-        speaker[silent] = parent[speaker[silent]]
-    summaries = summaries.take(speaker, axis=0)
-    value = summaries[:, 1:2] if objective.is_regression else summaries / weight[speaker, None]
+    answering = np.arange(len(weight))
+    while (empty := weight[answering] <= 0).any():
+        answering[empty] = parent[answering[empty]]
+    summaries = summaries.take(answering, axis=0)
+    value = summaries[:, 1:2] if objective.is_regression else summaries / weight[answering, None]
     return value, weight, objective.labels(summaries)
 
 

@@ -1,4 +1,4 @@
-"""How much of what a model tells apart is owed to each column. It needs no rows."""
+"""Feature importance by mean decrease in impurity, computed from the model alone."""
 
 import numpy as np
 from numpy.typing import NDArray

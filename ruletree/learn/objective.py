@@ -1,4 +1,4 @@
-"""What counts as a good answer: weights of rows and classes, costs of mistakes, and ties between classes."""
+"""The loss function: row and class weights, misclassification costs, and ties between classes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

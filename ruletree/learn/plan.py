@@ -22,7 +22,7 @@ _FADING_ROWS = 500
 
 
 class SplitParams(NamedTuple):
-    """The recipe's numbers and switches."""
+    """The recipe's stopping rules and split-scoring parameters, as plain numbers for kernels."""
 
     criterion: int
     by_ratio: bool
@@ -50,12 +50,14 @@ LAYOUT = np.dtype(
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """All that is fixed before growing: the recipe, the loss, bin edges and each column's split shape."""
+
     schema: Schema
     recipe: Recipe
     objective: Objective
     edges: Mapping[int, NDArray[np.float64]]  # a binned column is learned as the position of its range
     priority: NDArray[np.int64]  # the columns that may be tested, in the order in which they win ties
-    limits: SplitParams
+    params: SplitParams
     layout: NDArray[np.void]  # per column
 
     @cached_property
@@ -97,7 +99,7 @@ def make_plan(
             layout[position] = (recipe.categories, levels, in_average, separate)
     if not layout["in_average"].any():
         layout["in_average"] = True
-    limits = SplitParams(
+    params = SplitParams(
         criterion=CRITERIA[recipe.criterion],
         by_ratio=recipe.criterion == "gain-ratio",
         max_depth=_NO_DEPTH_LIMIT if recipe.max_depth is None else recipe.max_depth,
@@ -116,4 +118,4 @@ def make_plan(
         spread_missing=recipe.spread_missing,
         tried_columns=recipe.tried_columns or 0,
     )
-    return Plan(schema, recipe, objective, edges, priority, limits, layout)
+    return Plan(schema, recipe, objective, edges, priority, params, layout)

@@ -32,6 +32,8 @@ class Voting(StrEnum):
 
 @dataclass(frozen=True)
 class Recipe:
+    """A tree algorithm: its split criterion, split shapes, stopping rules, pruning and voting."""
+
     name: str
     criterion: str
     categories: Shape
@@ -71,8 +73,7 @@ class Recipe:
     trees: int = 1
 
 
-# Up to here a textbook tree may split fractions of one row. Beyond, with missing values, that grows without
-# bound.
+# Up to here a textbook tree may split fractions of one row. In larger tables such trees grow without bound.
 _HAND_SIZED_ROWS = 50
 
 

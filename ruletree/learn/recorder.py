@@ -23,7 +23,7 @@ from ruletree.model.trace import Candidate, NodeTrace, Stop, TraceRequest, Verdi
 
 
 class Recorder:
-    """Without a request it records nothing."""
+    """Records each node's candidate splits and the winner. Without a request it records nothing."""
 
     def __init__(self, request: TraceRequest | None) -> None:
         self._room = 0 if request is None else request.nodes
@@ -60,14 +60,14 @@ class Recorder:
         )
         chosen = next((each.column for each in candidates if each.verdict is Verdict.CHOSEN), None)
         stop = Stop.NO_SPLIT if chosen is None else Stop.NONE
-        average_gain = float(average) if plan.limits.by_ratio and isfinite(average) else None
+        average_gain = float(average) if plan.params.by_ratio and isfinite(average) else None
         self._nodes.append(NodeTrace(node, frontier_node.summary, stop, candidates, chosen, average_gain))
 
     def nodes(self, grown: Grown) -> tuple[NodeTrace, ...]:
         """The record, breadth first, numbered as in the unpruned tree."""
-        place = np.argsort(grown.node_ids)
+        preorder = np.argsort(grown.node_ids)
         in_order = sorted(self._nodes, key=lambda each: each.node)
-        return tuple(replace(each, node=int(place[each.node])) for each in in_order)
+        return tuple(replace(each, node=int(preorder[each.node])) for each in in_order)
 
 
 def _candidate(
@@ -90,9 +90,9 @@ def _candidate(
     shape, merging = plan.layout[column]["shape"], {}
     if shape >= Shape.MERGED:
         table = search_counts(plan, column, counts, frontier_node.summary, np.zeros(1, SPLIT_RECORD)[0])
-        magnitude = magnitude_of(plan.limits.criterion, frontier_node.summary)
+        magnitude = magnitude_of(plan.params.criterion, frontier_node.summary)
         merging = merging_record(
-            plan.limits, shape == Shape.MERGED_NEIGHBOURS, table, len(counts.values), magnitude
+            plan.params, shape == Shape.MERGED_NEIGHBOURS, table, len(counts.values), magnitude
         )
     return Candidate(
         column,
@@ -106,7 +106,7 @@ def _candidate(
         least_side=float(best_split["least_side"]),
         gain=float(best_split["gain"]),
         penalty=float(best_split["penalty"]),
-        split_info=float(best_split["split_info"]) if plan.limits.by_ratio else None,
+        split_info=float(best_split["split_info"]) if plan.params.by_ratio else None,
         score=float(best_split["score"]),
         in_average=bool(plan.layout[column]["in_average"]),
         **merging,

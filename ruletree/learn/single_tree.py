@@ -15,7 +15,7 @@ from ruletree.learn.pruning.context import Context, Pruner
 from ruletree.learn.pruning.cost_complexity import prune_by_cost_complexity
 from ruletree.learn.pruning.error import prune_by_error
 from ruletree.learn.pruning.mdl import prune_by_mdl
-from ruletree.learn.pruning.public_bounds import Bounds
+from ruletree.learn.pruning.public_bounds import PublicBounds
 from ruletree.learn.pruning.validation import post_prune, pre_prune
 from ruletree.learn.recipe import Recipe
 from ruletree.learn.recorder import Recorder
@@ -41,6 +41,8 @@ _LEAST_RELATIVE_COST = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Learned:
+    """A learned tree before and after pruning, with the record of both steps."""
+
     grown: Grown
     unpruned: Grown
     pruning: Pruning
@@ -75,7 +77,7 @@ def learn_tree(
         plan, factors = with_costs_as_weights(plan)
         training = training.with_class_weights(factors)
     recipe, recorder = plan.recipe, Recorder(request)
-    bounds = Bounds(plan, training) if recipe.mdl_while_growing and recipe.prune == "mdl" else None
+    bounds = PublicBounds(plan, training) if recipe.mdl_while_growing and recipe.prune == "mdl" else None
     grown = grow(training, plan, seed, recorder, bounds)
     context = Context(plan, training, validation, seed, jobs, recording=request is not None)
     final, pruning = PRUNERS[recipe.prune](replace(grown, node_ids=np.arange(len(grown.tree))), context)
@@ -89,8 +91,8 @@ def learn_tree(
     ):
         final = final.with_missing_children(training.missing_children(final))
     if factors is not None:  # the shares of the classes are those of the rows again
-        everyone = np.ones(len(final.tree), np.bool_)
-        final = replace(final, objective=asked).rearranged(everyone, final.summaries / factors)
+        all_nodes = np.ones(len(final.tree), np.bool_)
+        final = replace(final, objective=asked).rearranged(all_nodes, final.summaries / factors)
     if request is None:
         return Learned(final, grown, pruning, None)
     settings: dict[str, Any] = {**asdict(recipe), "costs_reweight": factors is not None}

@@ -25,7 +25,7 @@ class FrontierNode:
 
 
 class Search(Protocol):
-    """One growth of one tree. Each method serves a whole frontier, so that an engine needs one pass."""
+    """Split search for one tree. Each method serves a whole frontier, so that an engine needs one pass."""
 
     def root(self) -> FrontierNode: ...
 
@@ -77,7 +77,7 @@ class Source(Protocol):
         """Per node, as a leaf for the rows that prediction sends through it: Σ w, Σ w·loss and Σ w·loss²."""
 
     def prune_by_error(self, grown: Grown, confidence: float, steps: list[PruningStep] | None) -> Grown:
-        """C4.5's pruning, which raises subtrees and so moves rows. `pruning.estimates` decides."""
+        """C4.5's pruning, which raises subtrees and so moves rows. `pessimistic_error.decide` decides."""
 
     def missing_children(self, grown: Grown) -> NDArray[np.int32]:
         """Per node, the child whose subtree has the lowest loss on the node's rows with missing values.

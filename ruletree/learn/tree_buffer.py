@@ -29,6 +29,8 @@ NODE_RECORD = np.dtype(
 
 
 class NodeArrays(NamedTuple):
+    """A tree or subtree as flat arrays, with a NODE_RECORD and a summary per node."""
+
     records: NDArray[Any]
     summaries: NDArray[np.float64]
     tables: NDArray[np.int32]  # the branch of each category or range

@@ -45,7 +45,7 @@ def narrow(
         for (at, column), span in spans.items():
             best_split = nodes[at].best_splits[column]
             best_split["cuts"] += values[at, column] - (span.stop - span.start)
-            score_split(plan.limits, best_split, nodes[at].weight)
+            score_split(plan.params, best_split, nodes[at].weight)
     return [node.best_splits for node in nodes]
 
 
@@ -64,7 +64,7 @@ class _Node:
 
     def ranges_to_open(self, changed: Iterable[int]) -> dict[int, Marked]:
         """Search the `changed` columns' tables again, and say what the next pass should bring."""
-        limits = self.plan.limits
+        params = self.plan.params
         for column in changed:
             search_counts(
                 self.plan, column, counts_of(self.tables[column]), self.summary, self.best_splits[column]
@@ -75,7 +75,7 @@ class _Node:
                 self.unopened[column] = found
         wanted = {column: marked for column, (marked, _) in self.unopened.items()}
         # A penalty by spacing reads the values beside the best cut, so it needs them in any case.
-        if not wanted or self.complete or not limits.by_ratio or limits.penalise_by_spacing:
+        if not wanted or self.complete or not params.by_ratio or params.penalise_by_spacing:
             return wanted
         winner_bounds, verdicts = self._winner_bounds(), self.best_splits["verdict"]
         running = {
@@ -111,7 +111,7 @@ class _Node:
         return {
             column: int((table.rows[table.is_range & self._sides(column)[0]] - 1).sum())
             for column, table in self.tables.items()
-            if self.plan.limits.penalise_thresholds
+            if self.plan.params.penalise_thresholds
             and table.is_range.any()
             and self.best_splits[column]["verdict"] == ELIGIBLE
         }
@@ -121,30 +121,30 @@ class _Node:
         weights = self.plan.objective.weights(self.tables[column].sums)
         through = np.cumsum(weights)
         before, known = through - weights, through[-1]
-        least = max(least_side(self.plan.limits, known, self.plan.width) - WEIGHT_SLACK, 0.0)
+        least = max(least_side(self.plan.params, known, self.plan.width) - WEIGHT_SLACK, 0.0)
         return (through > least) & (known - before > least), (before > least) & (known - through > least)
 
     def _worth_opening(self, column: int) -> tuple[Marked, float]:
         """The ranges in or beside which a cut could match the best so far, and the most it could gain."""
-        limits, table, own = self.plan.limits, self.tables[column], self.best_splits[column : column + 1]
-        rivals = own if self.complete or limits.by_ratio or limits.penalise_thresholds else self.best_splits
+        params, table, own = self.plan.params, self.tables[column], self.best_splits[column : column + 1]
+        rivals = own if self.complete or params.by_ratio or params.penalise_thresholds else self.best_splits
         best = rivals["gain"][rivals["verdict"] == ELIGIBLE].max(initial=0.0)
         if (
-            limits.penalise_thresholds
-            and limits.needs_gain
+            params.penalise_thresholds
+            and params.needs_gain
             and not self.complete
             and own["verdict"] == ELIGIBLE
         ):
             lightest = own.copy()[0]
             lightest["low"], lightest["high"], lightest["span"] = 0.0, 1.0, 1.0
-            score_split(limits, lightest, self.weight)
+            score_split(params, lightest, self.weight)
             best = max(best, lightest["penalty"])  # a cut that cannot pay this is fruitless, wherever it is
         best *= self.weight
-        margin = _TIES_OF_MARGIN * (just_above(best, magnitude_of(limits.criterion, self.summary)) - best)
+        margin = _TIES_OF_MARGIN * (just_above(best, magnitude_of(params.criterion, self.summary)) - best)
         some, every = self._sides(column)
-        bounds = gain_bounds(limits.criterion, table.sums, table.is_range & some)
+        bounds = gain_bounds(params.criterion, table.sums, table.is_range & some)
         marked = bounds >= best - margin
-        if limits.penalise_thresholds:  # the penalty reads the least and greatest values, and counts the cuts
+        if params.penalise_thresholds:  # the penalty reads the least and greatest values, and counts the cuts
             marked |= some & ~every
             marked[[0, -1]] = True
         return marked & table.is_range, (bounds.max() + margin) / self.weight

@@ -64,9 +64,9 @@ class SqlSearch:
 
         def finish_one(work: tuple[int, Dataset]) -> None:
             place, dataset = small[work[0]], work[1]
-            limits = self._plan.limits._replace(max_depth=self._plan.limits.max_depth - frontier[place].depth)
+            params = self._plan.params._replace(max_depth=self._plan.params.max_depth - frontier[place].depth)
             search = MemorySource(dataset, dataset.weights, 1).search(
-                replace(self._plan, limits=limits), self._seed
+                replace(self._plan, params=params), self._seed
             )
             (subtrees[place],) = search.finish([search.root()], advance)
 
@@ -75,8 +75,8 @@ class SqlSearch:
         return [subtrees.get(place) for place in range(len(frontier))]
 
     def _is_worth_fetching(self, frontier_node: FrontierNode) -> bool:
-        limits, size = self._plan.limits, frontier_node.rows.size
-        levels = min(limits.max_depth - frontier_node.depth, 2 * log2(size / max(limits.min_leaf, 1)))
+        params, size = self._plan.params, frontier_node.rows.size
+        levels = min(params.max_depth - frontier_node.depth, 2 * log2(size / max(params.min_leaf, 1)))
         return levels > _LEVELS_LIKE_A_FETCH or (size <= _ROWS_LIKE_THEIR_COUNTS and levels > 2)
 
     def best_splits(self, frontier: Sequence[FrontierNode], complete: bool) -> list[NDArray[Any]]:

@@ -32,17 +32,17 @@ class WinnerBounds:
             self._best[column]["gain"] = max(gains.get(column, 0.0), best_splits[column]["gain"])
             self._worst[column]["cuts"] += more_cuts.get(column, 0)
             for each in (self._best, self._worst):
-                score_split(plan.limits, each[column], weight)
+                score_split(plan.params, each[column], weight)
         self.fruitless, unpaid = (self._outcome(each)[1] == NO_GAIN for each in (self._best, self._worst))
         # A column that gains nothing stays out of the average, so one that barely gains lowers it most.
         self._may_count = unpaid & ~self.fruitless
         self._lowest, faint = (
             self._worst.copy(),
-            2 * just_above(0.0, magnitude_of(plan.limits.criterion, summary) / weight),
+            2 * just_above(0.0, magnitude_of(plan.params.criterion, summary) / weight),
         )
         for column in np.flatnonzero(self._may_count).tolist():
             self._lowest[column]["gain"] = self._lowest[column]["penalty"] + faint
-            score_split(plan.limits, self._lowest[column], weight)
+            score_split(plan.params, self._lowest[column], weight)
 
     def may_win(self, column: int) -> bool:
         """Whether the column could reach the average."""
@@ -55,7 +55,7 @@ class WinnerBounds:
         ]
         if any(each in inexact or self._may_count[each] for each in running):
             return False
-        if self._plan.limits.average_faded and self._may_count.any():  # C5.0's bar moves both ways with these
+        if self._plan.params.average_faded and self._may_count.any():  # C5.0's bar moves both ways with these
             return False
         # The winner's worst cases: the others lift the average all they can, or one rival is at its best.
         winner = self._outcome(self._worst)[0]
@@ -68,4 +68,4 @@ class WinnerBounds:
 
     def _outcome(self, best_splits: Any) -> tuple[int, Any]:
         plan, judged = self._plan, best_splits.copy()
-        return choose(plan.limits, plan.layout, plan.priority, judged, self._summary)[0], judged["verdict"]
+        return choose(plan.params, plan.layout, plan.priority, judged, self._summary)[0], judged["verdict"]

@@ -1,1 +1,1 @@
-"""Many trees from one table in memory."""
+"""Ensemble learning: bagging, random forests and boosting, for a table in memory."""

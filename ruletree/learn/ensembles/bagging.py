@@ -1,4 +1,4 @@
-"""Trees grown on bootstrap samples, whose class shares or means are averaged."""
+"""Bagging (Breiman 1996): trees grown on bootstrap samples, with their class shares or means averaged."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,6 +21,8 @@ from ruletree.threads import map_threads
 
 @dataclass(frozen=True, eq=False)
 class Bagged:
+    """A bagged ensemble with its out-of-bag predictions."""
+
     ensemble: Ensemble
     out_of_bag: NDArray[np.float64]  # (rows, outputs), by the trees that did not draw the row; else NaN
 

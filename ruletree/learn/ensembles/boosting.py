@@ -1,4 +1,4 @@
-"""Trees grown one after another, each on weights that stress the rows which the last one got wrong."""
+"""Boosting, by AdaBoost (SAMME) or as C5.0 does: each tree stresses the rows that the last got wrong."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,8 +25,8 @@ _LEAST_SHARE_OF_MEAN = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
-class _Judgement:
-    """What a way of boosting makes of a tree."""
+class _RoundResult:
+    """One round of boosting: the tree's votes, and the row weights for the next tree."""
 
     votes: Floats  # per node, for its own class
     next_weights: Floats | None  # None: stop
@@ -34,29 +34,29 @@ class _Judgement:
     alpha: float | None = None
 
 
-def _adaboost(grown: Grown, weights: Floats, wrong: NDArray[np.bool_]) -> _Judgement:
+def _adaboost(grown: Grown, weights: Floats, wrong: NDArray[np.bool_]) -> _RoundResult:
     error, classes = weights[wrong].sum() / weights.sum(), grown.summaries.shape[1]
     if error <= 0 or error >= 1 - 1 / classes - 1e-12:
-        return _Judgement(np.ones(len(grown.tree)), None, useful=error <= 0, alpha=1.0)
+        return _RoundResult(np.ones(len(grown.tree)), None, useful=error <= 0, alpha=1.0)
     odds = (1 - error) / error * (classes - 1)
-    return _Judgement(
+    return _RoundResult(
         np.full(len(grown.tree), log(odds)), np.where(wrong, weights * odds, weights), alpha=log(odds)
     )
 
 
-def _by_confidence(grown: Grown, weights: Floats, wrong: NDArray[np.bool_]) -> _Judgement:
+def _by_confidence(grown: Grown, weights: Floats, wrong: NDArray[np.bool_]) -> _RoundResult:
     """C5.0 moves a quarter of the lead of the right rows to the wrong ones, in equal parts."""
     tree, wrong_weight, right_weight = grown.tree, weights[wrong].sum(), weights[~wrong].sum()
     votes = (grown.summaries[np.arange(len(tree)), tree.label] + 1) / (tree.weight + 2)
     if wrong_weight < 0.1 or wrong_weight >= 0.49 * weights.sum():
-        return _Judgement(votes, None, useful=wrong_weight < 0.1)
+        return _RoundResult(votes, None, useful=wrong_weight < 0.1)
     moved = (right_weight - wrong_weight) / 4
-    return _Judgement(
+    return _RoundResult(
         votes, np.where(wrong, weights + moved / wrong.sum(), weights * (1 - moved / right_weight))
     )
 
 
-_JUDGES: dict[Voting | None, Callable[[Grown, Floats, NDArray[np.bool_]], _Judgement]] = {
+_UPDATES: dict[Voting | None, Callable[[Grown, Floats, NDArray[np.bool_]], _RoundResult]] = {
     Voting.ADABOOST: _adaboost,
     Voting.CONFIDENCE_BOOSTING: _by_confidence,
 }
@@ -80,15 +80,15 @@ def boost(
     rounds = []
     with progress("Boosting", plan.recipe.trees) as advance:
         for number in range(plan.recipe.trees):
-            wish = request if request is not None and number < request.rounds else None
-            learned = learn_tree(plan, source.reweighted(weights), None, seed, jobs, wish)
+            round_request = request if request is not None and number < request.rounds else None
+            learned = learn_tree(plan, source.reweighted(weights), None, seed, jobs, round_request)
             tree = learned.grown.tree
             wrong = (tree.rule_labels.take(tree.route(dataset.values, jobs)) != dataset.target) & present
-            judgement = _JUDGES[plan.recipe.voting](learned.grown, weights, wrong)
-            if trees and not judgement.useful:
+            result = _UPDATES[plan.recipe.voting](learned.grown, weights, wrong)
+            if trees and not result.useful:
                 break
-            trees.append(replace(tree, value=one_hot[tree.label] * judgement.votes[:, None]))
-            following = judgement.next_weights
+            trees.append(replace(tree, value=one_hot[tree.label] * result.votes[:, None]))
+            following = result.next_weights
             if following is not None:
                 following = following * (total / following.sum())
                 following = np.maximum(following, present * (_LEAST_SHARE_OF_MEAN * total / present.sum()))
@@ -100,7 +100,7 @@ def boost(
                         weights[present] / total,
                         wrong[present],
                         float(weights[wrong].sum() / total),
-                        judgement.alpha,
+                        result.alpha,
                         None if following is None else following[present] / total,
                         (vote.scores(dataset.values, jobs).argmax(axis=1) != dataset.target)[present],
                     )

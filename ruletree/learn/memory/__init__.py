@@ -1,1 +1,1 @@
-"""The rows are in memory: sorted lists and count tables, searched by kernels."""
+"""Split search for rows in memory, on presorted attribute lists and count tables."""

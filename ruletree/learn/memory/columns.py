@@ -1,4 +1,4 @@
-"""A table's columns, prepared once for search.
+"""Presorted attribute lists (as in SLIQ and SPRINT) and level codes, prepared once for split search.
 
 A number with many values is *listed*: its rows sorted by value, one packed item each. Splits partition the
 lists stably, so no node sorts. Any other column is *counted*: a small code per row, summed into a table.
@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree import limits
 from ruletree.compiling import inlined_kernel, kernel, runner, unsigned
 from ruletree.data.dataset import Dataset
 from ruletree.learn.plan import Plan
 from ruletree.learn.splitting.criteria import ENTROPY, n_log_n_table
+from ruletree.limits import ROWS, require_at_most
 from ruletree.threads import map_threads
 
 # An item is (rank of the value, row, class), from the high bits down. Missing values rank last.
@@ -27,6 +27,8 @@ CELLS_WORTH_THREADS = 100_000
 
 
 class Columns(NamedTuple):
+    """The prepared columns, in the form that kernels read."""
+
     values: Any
     targets: Any  # of a regression
     list_of: Any  # per column, its list; 0 for a counted one, since list 0 is the rows in their own order
@@ -56,7 +58,7 @@ def rank_of(item: Any) -> int:
 def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Columns, NDArray[np.int64]]:
     """The columns, and the lists of all the rows."""
     count, width = len(dataset), len(plan.layout)
-    limits.require_at_most(limits.ROWS, count, "The table has {} rows", "Learn from it with --db duckdb://.")
+    require_at_most(ROWS, count, "The table has {} rows", "Learn from it with --db duckdb://.")
     is_regression = dataset.schema.target.is_regression
     lists = np.empty((1 + np.count_nonzero(plan.layout["levels"] == 0), count), np.int64)
     lists[0] = np.arange(count) << _ROW_SHIFT
@@ -84,7 +86,7 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
             lists[new] = lists[old]
     codes = np.array([each[0] for each in counted if each is not None], np.uint16).reshape(-1, count)
     levels = [np.empty(0) if each is None else each[1] for each in counted]
-    logs = n_log_n_table(count + 2 if plan.limits.criterion == ENTROPY and is_listed.any() else 3)
+    logs = n_log_n_table(count + 2 if plan.params.criterion == ENTROPY and is_listed.any() else 3)
     log_unit = 2.0 ** (int(np.log2(logs[-1])) - 59)
     columns = Columns(
         dataset.values,
@@ -104,10 +106,10 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
 def _find_ranges(values: Any, edges: int, tree: Any, codes: Any) -> None:
     """Down `tree`, the edges as a heap. With no branch to mispredict, it far outruns `searchsorted`."""
     for row in range(len(values)):
-        place = 1
-        while place < len(tree):
-            place = 2 * place + int(values[row] > tree[unsigned(place)])
-        codes[row] = place - len(tree) if values[row] == values[row] else edges + 1
+        index = 1
+        while index < len(tree):
+            index = 2 * index + int(values[row] > tree[unsigned(index)])
+        codes[row] = index - len(tree) if values[row] == values[row] else edges + 1
 
 
 def _range_codes(values: NDArray[np.float64], edges: NDArray[np.float64], steps: int) -> NDArray[np.uint16]:
@@ -144,12 +146,12 @@ def _rank(values: Any, bits: Any, classes: Any, items: Any, row_mask: int, are_s
     if not _settle_close_values(values, items, row_mask):
         return -1
     rank, before = -1, np.nan
-    for place in range(len(items)):
-        row = items[place] & row_mask
+    for index in range(len(items)):
+        row = items[index] & row_mask
         value = values[unsigned(row)]
         rank += int(value != before and value == value)
-        items[place] = (rank if value == value else MISSING_RANK) << _RANK_SHIFT | row << _ROW_SHIFT
-        items[place] |= np.int64(classes[unsigned(row)])
+        items[index] = (rank if value == value else MISSING_RANK) << _RANK_SHIFT | row << _ROW_SHIFT
+        items[index] |= np.int64(classes[unsigned(row)])
         before = value
     return rank + 1
 
@@ -159,12 +161,12 @@ def _settle_close_values(values: Any, keys: Any, row_mask: int) -> bool:
     """Insertion-sort the values whose leading bits agree. Gives up if that is not rare."""
     moves_left = len(keys)
     for start in range(1, len(keys)):
-        key, place = keys[start], start
-        while place > 0 and 0 <= key ^ keys[place - 1] <= row_mask:
-            if not values[key & row_mask] < values[keys[place - 1] & row_mask]:
+        key, index = keys[start], start
+        while index > 0 and 0 <= key ^ keys[index - 1] <= row_mask:
+            if not values[key & row_mask] < values[keys[index - 1] & row_mask]:
                 break
-            keys[place], keys[place - 1] = keys[place - 1], key
-            place -= 1
+            keys[index], keys[index - 1] = keys[index - 1], key
+            index -= 1
             moves_left -= 1
         if moves_left < 0:
             return False

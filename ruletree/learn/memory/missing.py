@@ -1,4 +1,4 @@
-"""Choosing the one branch that missing values take at prediction."""
+"""Default directions: the one branch that missing values take at prediction, chosen by training loss."""
 
 from typing import Any
 
@@ -42,8 +42,7 @@ def best_missing_children(grown: Grown, dataset: Dataset, weights: NDArray[np.fl
 
 
 def _arrivals(grown: Grown, routes: Routes, dataset: Dataset, rows: Any, steps: int) -> tuple[Any, Any, Any]:
-    """Each meeting of a row's missing value with a test of that column: the node, the row, and the share that
-    came."""
+    """The node, the row and the row's share, wherever a row reaches a test of a value that it lacks."""
     parts: list[list[Any]] = []
     tree, room = grown.tree, min(_ARRIVALS_PER_CALL, 8 * len(rows)) + len(grown.tree)
     walk = np.arange(len(tree), dtype=np.int32), np.empty(len(tree), np.int32), np.empty(len(tree))
@@ -77,11 +76,11 @@ def _list_arrivals(
     for done in range(len(rows)):
         if count + len(column) > len(nodes):
             return done, count
-        for place in range(
+        for index in range(
             spread_row(routes, stand_in, column, weight, values, rows[done], 0, met, met_shares)
         ):
-            if column[met[place]] >= 0:
-                nodes[count], row_numbers[count], shares[count] = met[place], rows[done], met_shares[place]
+            if column[met[index]] >= 0:
+                nodes[count], row_numbers[count], shares[count] = met[index], rows[done], met_shares[index]
                 count += 1
     return len(rows), count
 

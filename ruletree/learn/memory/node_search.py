@@ -1,4 +1,4 @@
-"""Every column's best split at one node."""
+"""Split search at one node: each column's best split, from its attribute list or its count table."""
 
 from math import ceil, inf
 from typing import Any
@@ -22,7 +22,7 @@ from ruletree.learn.splitting.best_split import (
     least_side,
     record_split,
 )
-from ruletree.learn.splitting.count_table import MISSING_MARKERS, CountTable
+from ruletree.learn.splitting.count_table import MISSING, CountTable
 from ruletree.learn.splitting.criteria import (
     ENTROPY,
     MSE,
@@ -43,17 +43,17 @@ def enter_node(
     start, stop, weighted = span["start"], span["start"] + span["size"], span["weighted"]
     rows, weights = row_buffer.lists[0][start:stop], row_buffer.weights[start:stop]
     if weighted and reweigh:
-        for place in range(len(rows)):
-            by_row.weights[row_of(rows[place])] = weights[place]
+        for index in range(len(rows)):
+            by_row.weights[row_of(rows[index])] = weights[index]
     if criterion == MSE:
-        for place in range(len(rows)):
-            row = row_of(rows[place])
+        for index in range(len(rows)):
+            row = row_of(rows[index])
             by_row.moments[row] = (targets[row] - summary[1]) * (by_row.weights[row] if weighted else 1.0)
 
 
 @kernel
 def search_columns(
-    limits: SplitParams,
+    params: SplitParams,
     layout: Any,
     columns: Columns,
     lists: Any,
@@ -69,17 +69,17 @@ def search_columns(
 
     The last counted column stays in `table`, with as many rows as are returned.
     """
-    start, stop, criterion = span["start"], span["start"] + span["size"], limits.criterion
+    start, stop, criterion = span["start"], span["start"] + span["size"], params.criterion
     weights = by_row.weights[: len(by_row.weights) if span["weighted"] else 0]
     magnitude, weight = magnitude_of(criterion, summary), weight_of(criterion, summary, len(summary))
-    highest_gain_wins = not (complete or limits.by_ratio or limits.penalise_thresholds)
+    highest_gain_wins = not (complete or params.by_ratio or params.penalise_thresholds)
     to_beat, rows = -inf, 0
     for column in searched:
         best_split = scratch.best_splits[column]
         if columns.list_of[column]:
             items = lists[columns.list_of[column]][start:stop]
             _search_list(
-                limits,
+                params,
                 columns,
                 column,
                 items,
@@ -95,7 +95,7 @@ def search_columns(
             rows = count_column(
                 criterion, columns, column, lists[0][start:stop], weights, by_row.moments, scratch, table
             )
-            search_table(limits, layout[column]["shape"], table, rows, magnitude, to_beat, best_split)
+            search_table(params, layout[column]["shape"], table, rows, magnitude, to_beat, best_split)
         if highest_gain_wins and best_split["verdict"] == ELIGIBLE and best_split["gain"] * weight > to_beat:
             to_beat = just_above(best_split["gain"] * weight, magnitude)
     return rows
@@ -127,18 +127,18 @@ def count_column(
     levels = columns.levels[columns.level_start[column] : columns.level_start[column + 1]]
     words, width = len(levels) // LEVELS_PER_WORD + 1, cells.shape[1]
     if len(items) > len(levels):
-        for place in range(len(items)):
-            _add_item(criterion, items[place], weights, moments, cells[codes[row_of(items[place])]])
+        for index in range(len(items)):
+            _add_item(criterion, items[index], weights, moments, cells[codes[row_of(items[index])]])
         for word in range(words):
             touched[word] = (1 << min(LEVELS_PER_WORD, len(levels) + 1 - word * LEVELS_PER_WORD)) - 1
     else:  # noting the codes met spares a small node the look at every level
-        for place in range(len(items)):
-            code = int(codes[row_of(items[place])])
-            _add_item(criterion, items[place], weights, moments, cells[unsigned(code)])
+        for index in range(len(items)):
+            code = int(codes[row_of(items[index])])
+            _add_item(criterion, items[index], weights, moments, cells[unsigned(code)])
             touched[unsigned(code // LEVELS_PER_WORD)] |= 1 << code % LEVELS_PER_WORD
 
-    for place in range(width):
-        table.vectors[MISSING_MARKERS, place], cells[len(levels), place] = cells[len(levels), place], 0.0
+    for index in range(width):
+        table.vectors[MISSING, index], cells[len(levels), index] = cells[len(levels), index], 0.0
     touched[words - 1] &= ~(1 << len(levels) % LEVELS_PER_WORD)
     if width == 2:  # a width known to the compiler leaves no inner loops
         return _gather_cells(criterion, cells, 2, touched[:words], levels, table)
@@ -157,15 +157,15 @@ def _gather_cells(
             bits &= bits - 1
             has_rows = weight_of(criterion, cells[code], width) > 0.0
             table.values[unsigned(rows)] = levels[code]
-            for place in range(width):
-                table.sums[unsigned(rows), place], cells[code, place] = cells[code, place], 0.0
+            for index in range(width):
+                table.sums[unsigned(rows), index], cells[code, index] = cells[code, index], 0.0
             rows += int(has_rows)
     return rows
 
 
 @inlined_kernel
 def _search_list(
-    limits: SplitParams,
+    params: SplitParams,
     columns: Columns,
     column: int,
     items: Any,
@@ -177,9 +177,9 @@ def _search_list(
     to_beat: float,
     best_split: Any,
 ) -> None:
-    criterion, known = limits.criterion, vectors[0]
-    for place in range(len(known)):
-        known[place] = 0.0
+    criterion, known = params.criterion, vectors[0]
+    for index in range(len(known)):
+        known[index] = 0.0
     size = len(items)
     while size and rank_of(items[size - 1]) == MISSING_RANK:
         size -= 1
@@ -188,12 +188,12 @@ def _search_list(
     best_split["verdict"], best_split["missing_group"], best_split["groups"] = ONE_VALUE, SPREAD, 2
     if not size or rank_of(items[0]) == rank_of(items[size - 1]):
         return
-    for place in range(len(known)):
-        known[place] = (
-            max(summary[place] - known[place], 0.0) if criterion != MSE or place == 0 else -known[place]
+    for index in range(len(known)):
+        known[index] = (
+            max(summary[index] - known[index], 0.0) if criterion != MSE or index == 0 else -known[index]
         )
     weight, magnitude = weight_of(criterion, known, len(known)), magnitude_of(criterion, summary)
-    best_split["verdict"], best_split["least_side"] = TOO_SMALL, least_side(limits, weight, len(known))
+    best_split["verdict"], best_split["least_side"] = TOO_SMALL, least_side(params, weight, len(known))
     least = max(best_split["least_side"] - WEIGHT_SLACK, 0.0)
     if weight <= 2 * least:
         return
@@ -208,8 +208,8 @@ def _search_list(
         )
     else:
         totals, counts, rows = whole_counts[0], whole_counts[1], max(1, ceil(least))
-        for place in range(len(known)):
-            totals[place] = int(known[place])
+        for index in range(len(known)):
+            totals[index] = int(known[index])
         if criterion == ENTROPY:
             logs, unit = columns.whole_logs, columns.log_unit
             last, gain, left, cuts = scan_whole_entropy(
@@ -217,14 +217,14 @@ def _search_list(
             )
         else:
             last, gain, left, cuts = scan_whole_gini(items, totals, counts, rows, to_beat, magnitude)
-        if limits.penalise_thresholds:
+        if params.penalise_thresholds:
             cuts = count_cuts(items, rows)
     if last >= 0:
         best_split["low"] = columns.values[column, row_of(items[last])]
         best_split["high"] = columns.values[column, row_of(items[last + 1])]
         best_split["cuts"] = max(cuts, 1)
-        if limits.penalise_by_spacing:
+        if params.penalise_by_spacing:
             values = columns.values[column]
             best_split["span"] = values[row_of(items[size - 1])] - values[row_of(items[0])]
-        branch_logs = n_log_n(left) + n_log_n(weight - left) if limits.by_ratio else 0.0
-        record_split(limits, best_split, gain, branch_logs, weight, missing_weight)
+        branch_logs = n_log_n(left) + n_log_n(weight - left) if params.by_ratio else 0.0
+        record_split(params, best_split, gain, branch_logs, weight, missing_weight)

@@ -1,4 +1,4 @@
-"""Sharing a node's rows among its children."""
+"""Stable partitioning of a node's attribute lists among its children, as in SPRINT."""
 
 from typing import Any
 
@@ -20,14 +20,14 @@ def assign_branches(
     for_missing = branches if record["missing_branch"] == SPREAD else record["missing_branch"]
     if columns.list_of[column]:
         values = columns.values[column]
-        for place in range(len(items)):
-            row = row_of(items[place])
+        for index in range(len(items)):
+            row = row_of(items[index])
             branch_of_row[row] = int(values[row] > low) if values[row] == values[row] else for_missing
         return
     codes = columns.codes[columns.codes_of[column]]
     levels = columns.levels[columns.level_start[column] : columns.level_start[column + 1]]
-    for place in range(len(items)):
-        row = row_of(items[place])
+    for index in range(len(items)):
+        row = row_of(items[index])
         code = codes[row]
         if code == len(levels):
             branch_of_row[row] = for_missing
@@ -37,7 +37,7 @@ def assign_branches(
 
 @kernel
 def summarise_children(
-    limits: SplitParams,
+    params: SplitParams,
     targets: Any,
     row_buffer: RowBuffer,
     span: Any,
@@ -45,22 +45,23 @@ def summarise_children(
     by_row: ByRow,
     child_arrays: ChildArrays,
 ) -> tuple[int, int]:
-    """Fill in the family's summaries, shares and sizes. Returns the room needed, and the rows spread."""
-    start, stop, criterion = span["start"], span["start"] + span["size"], limits.criterion
+    """Fill in the children's summaries, shares and sizes. Returns the room needed, and the rows spread."""
+    start, stop, criterion = span["start"], span["start"] + span["size"], params.criterion
     items, weights, weighted = row_buffer.lists[0][start:stop], by_row.weights, span["weighted"]
     summaries, sizes, width = child_arrays.summaries, child_arrays.sizes, child_arrays.summaries.shape[1]
     for branch in range(branches + 1):
         sizes[branch] = 0
-        for place in range(width):
-            summaries[branch, place] = 0.0
+        for index in range(width):
+            summaries[branch, index] = 0.0
     in_registers = weighted and branches == 2 and width == 2
     if in_registers:
         _sum_two_by_two(items, by_row, summaries, sizes)
-    for place in range(0 if in_registers else len(items)):
-        branch = by_row.branches[row_of(items[place])]
-        weight = weights[row_of(items[place])] if weighted else 1.0
+    left_to_sum = 0 if in_registers else len(items)
+    for index in range(left_to_sum):
+        branch = by_row.branches[row_of(items[index])]
+        weight = weights[row_of(items[index])] if weighted else 1.0
         if criterion == MSE:
-            target = targets[row_of(items[place])]
+            target = targets[row_of(items[index])]
             if sizes[branch] == 0:
                 child_arrays.anchors[branch] = target
             distance = target - child_arrays.anchors[branch]
@@ -68,7 +69,7 @@ def summarise_children(
             summaries[branch, 1] += weight * distance
             summaries[branch, 2] += weight * distance * distance
         else:
-            summaries[branch, class_of(items[place])] += weight
+            summaries[branch, class_of(items[index])] += weight
         sizes[branch] += 1
 
     known, spread = 0.0, sizes[branches]
@@ -84,7 +85,7 @@ def summarise_children(
         child_arrays.shares[branch] = weight_of(criterion, summaries[branch], width) / known
         if spread and sizes[branch]:
             add_share(criterion, summaries[branch], summaries[branches], child_arrays.shares[branch])
-        is_open = stop_reason(limits, summaries[branch], span["depth"] + 1) == GO_ON
+        is_open = stop_reason(params, summaries[branch], span["depth"] + 1) == GO_ON
         sizes[branch] = sizes[branch] + spread if is_open else 0
         room += sizes[branch]
     return room, spread
@@ -95,8 +96,8 @@ def _sum_two_by_two(items: Any, by_row: ByRow, summaries: Any, sizes: Any) -> No
     """Two branches and two classes. A sum kept in memory would make each row wait for the one before."""
     left_first = left_second = right_first = right_second = 0.0
     on_left = on_right = 0
-    for place in range(len(items)):
-        row, label = row_of(items[place]), class_of(items[place])
+    for index in range(len(items)):
+        row, label = row_of(items[index]), class_of(items[index])
         branch, weight = int(by_row.branches[row]), by_row.weights[row]
         if branch == 2:
             summaries[2, label] += weight
@@ -122,8 +123,8 @@ def _sum_two_by_two(items: Any, by_row: ByRow, summaries: Any, sizes: Any) -> No
 def add_share(criterion: int, summary: Any, missing: Any, share: float) -> None:
     """Add to a child's summary its share of the rows with missing values."""
     if criterion != MSE:
-        for place in range(len(summary)):
-            summary[place] += share * missing[place]
+        for index in range(len(summary)):
+            summary[index] += share * missing[index]
         return
     added, distance = share * missing[0], missing[1] - summary[1]
     total = summary[0] + added
@@ -143,8 +144,8 @@ def partition_list(
             _partition_in_two(items, into, branch_of_row, spill)
         else:
             closed, kept = int(sizes[0] > 0), 0
-            for place in range(len(items)):
-                item = items[place]
+            for index in range(len(items)):
+                item = items[index]
                 into[unsigned(kept)] = item
                 kept += int(branch_of_row[row_of(item)] != closed)
         return
@@ -153,10 +154,10 @@ def partition_list(
     for branch in range(branches):
         cursors[branch] = room
         room += sizes[branch]
-    for place in range(len(items)):
-        spill[place] = items[place]
-    for place in range(len(items)):
-        item = spill[place]
+    for index in range(len(items)):
+        spill[index] = items[index]
+    for index in range(len(items)):
+        item = spill[index]
         own = int(branch_of_row[row_of(item)])
         for branch in range(0 if own == branches else own, min(own + 1, branches)):
             if sizes[unsigned(branch)]:
@@ -168,15 +169,15 @@ def partition_list(
 def _partition_in_two(items: Any, into: Any, branch_of_row: Any, spill: Any) -> None:
     """Without a branch to mispredict: each item is written to both sides, and only its own cursor moves."""
     left = right = 0
-    for place in range(len(items)):
-        item = items[place]
+    for index in range(len(items)):
+        item = items[index]
         branch = branch_of_row[row_of(item)]
         into[unsigned(left)] = spill[unsigned(right)] = item
         left += int(branch != 1)
         right += int(branch != 0)
     rest = into[left:]
-    for place in range(right):
-        rest[place] = spill[place]
+    for index in range(right):
+        rest[index] = spill[index]
 
 
 @kernel
@@ -186,9 +187,9 @@ def weigh_children(
     """Write the weights beside the children's rows, once those are laid out in `items`."""
     start = 0
     for branch in range(branches):
-        for place in range(start, start + child_arrays.sizes[branch]):
-            row = row_of(items[unsigned(place)])
+        for index in range(start, start + child_arrays.sizes[branch]):
+            row = row_of(items[unsigned(index)])
             share = child_arrays.shares[branch] if by_row.branches[row] == branches else 1.0
             # A weight that underflowed to zero would make a value present in one scan and absent in another.
-            weights[unsigned(place)] = max(share * by_row.weights[row], 1e-200) if weighted else share
+            weights[unsigned(index)] = max(share * by_row.weights[row], 1e-200) if weighted else share
         start += child_arrays.sizes[branch]

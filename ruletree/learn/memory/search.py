@@ -1,4 +1,4 @@
-"""One growth in memory. Near the root, threads share a node's columns; below, each finishes subtrees."""
+"""Split search in memory. Near the root, threads share a node's columns; below, each grows subtrees."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ _SUBTREES_PER_THREAD = 2
 
 
 class MemorySearch:
-    """A node's `FrontierNode.rows` is its row buffer and its span there."""
+    """The `Search` for rows in memory. `FrontierNode.rows` is a row buffer and the node's span in it."""
 
     def __init__(
         self, plan: Plan, columns: Columns, row_buffer: RowBuffer, weighted: bool, seed: int, jobs: int | None
@@ -40,15 +40,15 @@ class MemorySearch:
         self._root = row_buffer, _span(0, rows, 0, weighted, seed)
         self._cells = rows * len(plan.priority)
         # Columns are drawn at random only inside the subtree kernel.
-        shared = self._cells > CELLS_WORTH_THREADS and not plan.limits.tried_columns
+        shared = self._cells > CELLS_WORTH_THREADS and not plan.params.tried_columns
         self._threads = thread_count(jobs) if shared else 1
         self._largest_subtree = rows if self._threads == 1 else rows // (_SUBTREES_PER_THREAD * self._threads)
-        self._spaces = [make_workspace(plan, columns) for _ in range(self._threads)]
+        self._workspaces = [make_workspace(plan, columns) for _ in range(self._threads)]
 
     def root(self) -> FrontierNode:
         row_buffer, span = self._root
         items, weights = _rows_in(row_buffer, span)
-        if self._plan.limits.criterion != MSE:
+        if self._plan.params.criterion != MSE:
             summary = np.bincount(class_of(items), weights, self._plan.width).astype(np.float64)
         else:
             targets = self._columns.targets[row_of(items)]
@@ -64,43 +64,50 @@ class MemorySearch:
     ) -> list[NodeArrays | None]:
         sizes = [int(frontier_node.rows[1]["size"]) for frontier_node in frontier]
         small = sorted(
-            (place for place, size in enumerate(sizes) if size <= self._largest_subtree),
-            key=lambda place: -sizes[place],
+            (index for index, size in enumerate(sizes) if size <= self._largest_subtree),
+            key=lambda index: -sizes[index],
         )
-        spaces, lock = list(self._spaces), threading.Lock()
-        levels = min(self._plan.limits.max_depth, max(sizes, default=0).bit_length())
+        workspaces, lock = list(self._workspaces), threading.Lock()
+        levels = min(self._plan.params.max_depth, max(sizes, default=0).bit_length())
 
-        def finish_one(place: int) -> NodeArrays:
+        def finish_one(index: int) -> NodeArrays:
             with lock:
-                space = spaces.pop()
-            frontier_node, steps = frontier[place], 3 * levels * sizes[place] * len(self._plan.priority)
+                workspace = workspaces.pop()
+            frontier_node, steps = frontier[index], 3 * levels * sizes[index] * len(self._plan.priority)
             steps *= self._plan.recipe.trees if self._columns.values.shape[1] > TEXTBOOK_ROWS else 1
             row_buffer, span = frontier_node.rows
             try:
                 return grow_subtree(
-                    self._plan, self._columns, space, row_buffer, span, frontier_node.summary, steps, advance
+                    self._plan,
+                    self._columns,
+                    workspace,
+                    row_buffer,
+                    span,
+                    frontier_node.summary,
+                    steps,
+                    advance,
                 )
             finally:
-                spaces.append(space)
+                workspaces.append(workspace)
 
         subtrees = dict(zip(small, map_threads(finish_one, small, self._threads), strict=True))
-        return [subtrees.get(place) for place in range(len(frontier))]
+        return [subtrees.get(index) for index in range(len(frontier))]
 
     def best_splits(self, frontier: Sequence[FrontierNode], complete: bool) -> list[NDArray[Any]]:
         return [
-            self._search(frontier_node, complete or self._plan.limits.by_ratio) for frontier_node in frontier
+            self._search(frontier_node, complete or self._plan.params.by_ratio) for frontier_node in frontier
         ]
 
     def _search(self, frontier_node: FrontierNode, complete: bool) -> NDArray[Any]:
         plan, (row_buffer, span), by_row = self._plan, frontier_node.rows, self._enter(frontier_node).by_row
-        best_splits = self._spaces[0].scratch.best_splits.copy()
+        best_splits = self._workspaces[0].scratch.best_splits.copy()
         search = runner(search_columns, 4 * span["size"] * len(plan.priority))
 
         def search_share(thread: int) -> None:
-            space, searched = self._spaces[thread], plan.priority[thread :: self._threads].copy()
-            scratch = space.scratch._replace(best_splits=best_splits)
+            workspace, searched = self._workspaces[thread], plan.priority[thread :: self._threads].copy()
+            scratch = workspace.scratch._replace(best_splits=best_splits)
             search(
-                plan.limits,
+                plan.params,
                 plan.layout,
                 self._columns,
                 row_buffer.lists,
@@ -108,7 +115,7 @@ class MemorySearch:
                 frontier_node.summary,
                 by_row,
                 scratch,
-                space.table,
+                workspace.table,
                 searched,
                 complete,
             )
@@ -129,7 +136,7 @@ class MemorySearch:
             codes = columns.codes[columns.codes_of[column]][rows].astype(np.int64)
         cells, width = len(levels) + 1, self._plan.width
         sums: Any
-        if self._plan.limits.criterion == MSE:
+        if self._plan.params.criterion == MSE:
             distances = columns.targets[rows] - frontier_node.summary[1]
             sums = np.stack(
                 [np.bincount(codes, weights * distances**power, cells) for power in range(3)], axis=1
@@ -158,7 +165,7 @@ class MemorySearch:
         items = row_buffer.lists[0, start : start + size]
         runner(assign_branches, size)(self._columns, items, record, branches, table, by_row.branches)
         room, spread = runner(summarise_children, size)(
-            self._plan.limits, self._columns.targets, row_buffer, span, branches, by_row, child_arrays
+            self._plan.params, self._columns.targets, row_buffer, span, branches, by_row, child_arrays
         )
         target, first = (
             (row_buffer, start) if room <= size else (RowBuffer.with_room(len(row_buffer.lists), room + 1), 0)
@@ -166,7 +173,7 @@ class MemorySearch:
         partition = runner(partition_list, size * len(row_buffer.lists))
 
         def partition_share(thread: int) -> None:
-            own = self._spaces[thread].child_arrays._replace(sizes=child_arrays.sizes)
+            own = self._workspaces[thread].child_arrays._replace(sizes=child_arrays.sizes)
             for each in range(thread, len(row_buffer.lists) if room else 0, self._threads):
                 partition(
                     row_buffer.lists[each, start : start + size],
@@ -192,16 +199,22 @@ class MemorySearch:
         return children
 
     def _enter(self, frontier_node: FrontierNode) -> Workspace:
-        (row_buffer, span), space, criterion = (
+        (row_buffer, span), workspace, criterion = (
             frontier_node.rows,
-            self._spaces[0],
-            self._plan.limits.criterion,
+            self._workspaces[0],
+            self._plan.params.criterion,
         )
         if span["weighted"] or criterion == MSE:
             runner(enter_node, span["size"])(
-                criterion, self._columns.targets, row_buffer, span, frontier_node.summary, space.by_row, True
+                criterion,
+                self._columns.targets,
+                row_buffer,
+                span,
+                frontier_node.summary,
+                workspace.by_row,
+                True,
             )
-        return space
+        return workspace
 
 
 def _rows_in(row_buffer: RowBuffer, span: Any) -> tuple[NDArray[np.int64], NDArray[np.float64] | None]:

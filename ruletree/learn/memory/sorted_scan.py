@@ -1,4 +1,4 @@
-"""A listed column's best threshold: one pass over its sorted items, updating the criterion as it moves.
+"""Exact threshold search: one pass over a sorted attribute list, updating the criterion incrementally.
 
 Each scan returns the last item left of the best cut (or -1), that cut's gain times the weight, the weight
 on its left, and the number of admissible cuts. A cut must exceed `to_beat`.
@@ -19,15 +19,15 @@ _STRETCH = 64
 
 
 @inlined_kernel
-def _differ(items: Any, place: int) -> bool:
-    return rank_of(items[unsigned(place)]) != rank_of(items[unsigned(place + 1)])
+def _differ(items: Any, index: int) -> bool:
+    return rank_of(items[unsigned(index)]) != rank_of(items[unsigned(index + 1)])
 
 
 @kernel
 def count_cuts(items: Any, least: int) -> int:
     cuts = 0
-    for place in range(least - 1, len(items) - least):
-        cuts += int(_differ(items, place))
+    for index in range(least - 1, len(items) - least):
+        cuts += int(_differ(items, index))
     return cuts
 
 
@@ -36,12 +36,12 @@ def _leap(items: Any, left: Any) -> None:
     """Move `items` left without looking at their cuts."""
     if len(left) == 2:  # a plain sum is vectorised
         second = 0
-        for place in range(len(items)):
-            second += items[place] & 1
+        for index in range(len(items)):
+            second += items[index] & 1
         left[0], left[1] = left[0] + len(items) - second, left[1] + second
     else:
-        for place in range(len(items)):
-            left[class_of(items[place])] += 1
+        for index in range(len(items)):
+            left[class_of(items[index])] += 1
 
 
 @kernel
@@ -105,16 +105,16 @@ def scan_whole_entropy(
             for label in range(len(known)):
                 classes_part += logs[left[label]] + logs[known[label] - left[label]] - logs[known[label]]
             continue
-        for place in range(start, min(start + _STRETCH, stop)):
-            label = class_of(items[unsigned(place)])
+        for index in range(start, min(start + _STRETCH, stop)):
+            label = class_of(items[unsigned(index)])
             count = left[label]
             left[label] = count + 1
             rest = known[label] - count
             classes_part += logs[unsigned(count + 1)] - logs[unsigned(count)]
             classes_part += logs[unsigned(rest - 1)] - logs[unsigned(rest)]
-            gain = classes_part - logs[unsigned(place + 1)] - logs[unsigned(size - place - 1)]
-            if gain > bar and _differ(items, place) and place + 1 >= least:
-                best, best_gain = place, gain * unit
+            gain = classes_part - logs[unsigned(index + 1)] - logs[unsigned(size - index - 1)]
+            if gain > bar and _differ(items, index) and index + 1 >= least:
+                best, best_gain = index, gain * unit
                 bar = int(just_above(best_gain, magnitude) / unit)
         start += _STRETCH
     return best, best_gain, best + 1.0, 0
@@ -145,34 +145,34 @@ def scan_weighted_classes(
     entropy = n_log_n(weight) - all_logs if criterion == ENTROPY else 0.0
 
     best, best_gain, best_left, cuts, on_left, logged = -1, 0.0, 0.0, 0, 0.0, 0
-    for place in range(len(items) - 1):
-        label, moved = class_of(items[place]), weights[row_of(items[place])]
+    for index in range(len(items) - 1):
+        label, moved = class_of(items[index]), weights[row_of(items[index])]
         before = left[label]
         left[label] = before + moved
         left_squares += moved * scale[label] * (2.0 * before + moved)
         right_squares -= moved * scale[label] * (2.0 * (known[label] - before) - moved)
         on_left += moved
         on_right = weight - on_left
-        admissible = _differ(items, place) & (on_left > least) & (on_right > least)
+        admissible = _differ(items, index) & (on_left > least) & (on_right > least)
         cuts += int(admissible)
         crossed = left_squares * on_right + right_squares * on_left
         if not admissible & (crossed > (whole + to_beat * to_squares) * on_left * on_right):
             continue
         if criterion == ENTROPY:
             # Bring the logarithms up to date: by class, or by the items since, whichever are fewer.
-            by_class = len(known) <= place - logged
-            for step in range(len(known) if by_class else place + 1 - logged):
+            by_class = len(known) <= index - logged
+            for step in range(len(known) if by_class else index + 1 - logged):
                 label = step if by_class else class_of(items[unsigned(logged + step)])
                 if logs_at[label] != left[label]:
                     fresh = n_log_n(left[label]) + n_log_n(known[label] - left[label])
                     all_logs += fresh - logs[label]
                     logs[label], logs_at[label] = fresh, left[label]
-            logged = place + 1
+            logged = index + 1
             gain = entropy + all_logs - n_log_n(on_left) - n_log_n(on_right)
         else:
             gain = crossed / (on_left * on_right) - whole
         if gain > to_beat:
-            best, best_gain, best_left, to_beat = place, gain, on_left, just_above(gain, magnitude)
+            best, best_gain, best_left, to_beat = index, gain, on_left, just_above(gain, magnitude)
     return best, best_gain, best_left, cuts
 
 
@@ -191,16 +191,16 @@ def scan_numbers(
     mean = moment / weight
     best, best_gain, best_left, on_left, left_moment = -1, 0.0, 0.0, 0.0, 0.0
     bar = to_beat / weight
-    for place in range(len(items) - 1):
-        row = row_of(items[place])
+    for index in range(len(items) - 1):
+        row = row_of(items[index])
         on_left += weights[row] if len(weights) else 1.0
         left_moment += moments[row]
         excess, on_right = left_moment - mean * on_left, weight - on_left
         if (
             excess * excess > bar * on_left * on_right
-            and _differ(items, place)
+            and _differ(items, index)
             and min(on_left, on_right) > least
         ):
-            best, best_gain, best_left = place, excess * excess * weight / (on_left * on_right), on_left
+            best, best_gain, best_left = index, excess * excess * weight / (on_left * on_right), on_left
             bar = just_above(best_gain, magnitude) / weight
     return best, best_gain, best_left, 0

@@ -25,7 +25,7 @@ from ruletree.model.trace import PruningStep
 
 
 class _Prepared:
-    """Sorted columns that many growths share, made when the first one asks."""
+    """Sorted columns that many trees share, made when the first one asks."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -39,7 +39,10 @@ class _Prepared:
 
 
 class MemorySource:
-    """`weights` replace the dataset's own. A row of weight 0 is not there."""
+    """The `Source` for rows in memory.
+
+    `weights` replace the dataset's own. A row of weight 0 is not there.
+    """
 
     def __init__(
         self, dataset: Dataset, weights: NDArray[np.float64] | None, jobs: int | None = None
@@ -90,7 +93,7 @@ class MemorySource:
         else:
             lists, weights = lists.copy() if self._shared else lists, self.weights.copy()
         # The scans for whole counts know only entropy and Gini.
-        weighted = plan.limits.criterion == CHI2 or (self._weights is not None and bool((weights != 1).any()))
+        weighted = plan.params.criterion == CHI2 or (self._weights is not None and bool((weights != 1).any()))
         return MemorySearch(plan, columns, RowBuffer(lists, weights), weighted, seed, self._jobs)
 
     def _present(self, column: int) -> NDArray[np.float64]:

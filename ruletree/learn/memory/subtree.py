@@ -1,4 +1,4 @@
-"""Growing a whole subtree inside one kernel, depth first.
+"""Depth-first growing of a whole subtree inside one kernel.
 
 The node in hand is always the last in its row buffer, so its children can take more room than it did, as they
 must when missing values are spread. The kernel returns when it lacks room, or to let Ctrl-C and progress
@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from ruletree import limits as input_limits
 from ruletree.compiling import inlined_kernel, kernel, runner
 from ruletree.learn.memory.columns import Columns
 from ruletree.learn.memory.node_search import enter_node, search_columns
@@ -26,6 +25,7 @@ from ruletree.learn.splitting.best_split import NO_COLUMN, SPREAD, choose
 from ruletree.learn.splitting.criteria import weight_of
 from ruletree.learn.splitting.table_search import THRESHOLD, fill_branches
 from ruletree.learn.tree_buffer import NO_TABLE, NODE_RECORD, NodeArrays
+from ruletree.limits import NODES, require_at_most
 from ruletree.model.tree import LEAF
 from ruletree.threads import stop_if_cancelled
 
@@ -48,7 +48,7 @@ _STATE = np.dtype(
 def grow_subtree(
     plan: Plan,
     columns: Columns,
-    space: Workspace,
+    workspace: Workspace,
     row_buffer: RowBuffer,
     span: Any,
     summary: Any,
@@ -56,7 +56,7 @@ def grow_subtree(
     advance: Callable[[float], None],
 ) -> NodeArrays:
     """The subtree of an open node. It rearranges the node's span of `row_buffer`, and no other."""
-    widest = len(space.child_arrays.sizes)
+    widest = len(workspace.child_arrays.sizes)
     capacity = int(span["size"]) // 3 + 2 * widest
     node_arrays = NodeArrays(
         np.empty(capacity, NODE_RECORD), np.empty((capacity, len(summary))), np.empty(8 * widest, np.int32)
@@ -68,7 +68,7 @@ def grow_subtree(
     state["pending"], state["nodes"], state["limit"] = 1, 1, span["start"] + span["size"]
     while True:
         outcome = runner(_grow, steps)(
-            plan.limits, plan.layout, columns, space, row_buffer, stack, node_arrays, state
+            plan.params, plan.layout, columns, workspace, row_buffer, stack, node_arrays, state
         )
         advance(float(state["finished_weight"]))
         state["finished_weight"] = 0.0
@@ -86,9 +86,7 @@ def grow_subtree(
             node_arrays = node_arrays._replace(tables=_doubled(node_arrays.tables))
         elif outcome == _NEEDS_NODES:
             way_out = "Set max_depth or min_leaf."
-            input_limits.require_at_most(
-                input_limits.NODES, int(state["nodes"]), "The tree has {} nodes", way_out
-            )
+            require_at_most(NODES, int(state["nodes"]), "The tree has {} nodes", way_out)
             node_arrays, stack = (
                 NodeArrays(
                     _doubled(node_arrays.records), _doubled(node_arrays.summaries), node_arrays.tables
@@ -116,17 +114,17 @@ def _moved(row_buffer: RowBuffer, pending: Any, state: Any) -> RowBuffer:
 
 @kernel
 def _grow(
-    limits: SplitParams,
+    params: SplitParams,
     layout: Any,
     columns: Columns,
-    space: Workspace,
+    workspace: Workspace,
     row_buffer: RowBuffer,
     stack: Any,
     node_arrays: NodeArrays,
     state: Any,
 ) -> int:
-    by_row, scratch, table, child_arrays = space
-    criterion, widest, cells = limits.criterion, len(child_arrays.sizes), 0
+    by_row, scratch, table, child_arrays = workspace
+    criterion, widest, cells = params.criterion, len(child_arrays.sizes), 0
     while state["pending"]:
         if cells > _CELLS_BETWEEN_PAUSES:
             return _PAUSED
@@ -148,7 +146,7 @@ def _grow(
             span,
             summary,
             by_row,
-            limits.spread_missing or span["node"] == 0,
+            params.spread_missing or span["node"] == 0,
         )
 
         # A forest tries a few columns, and more only if none of those can split.
@@ -156,13 +154,13 @@ def _grow(
         while column == NO_COLUMN and tried < len(scratch.columns):
             first, tried = (
                 tried,
-                min(tried + (limits.tried_columns or len(scratch.columns)), len(scratch.columns)),
+                min(tried + (params.tried_columns or len(scratch.columns)), len(scratch.columns)),
             )
-            if limits.tried_columns:
+            if params.tried_columns:
                 _draw_columns(scratch.columns, scratch.swaps, first, tried, span["seed"])
             drawn = scratch.columns[first:tried]
             search_columns(
-                limits,
+                params,
                 layout,
                 columns,
                 row_buffer.lists,
@@ -172,10 +170,10 @@ def _grow(
                 scratch,
                 table,
                 drawn,
-                limits.by_ratio,
+                params.by_ratio,
             )
-            column, _ = choose(limits, layout, drawn, scratch.best_splits, summary)
-        if limits.tried_columns:
+            column, _ = choose(params, layout, drawn, scratch.best_splits, summary)
+        if params.tried_columns:
             _put_columns_back(scratch.columns, scratch.swaps, tried)
         if column == NO_COLUMN:
             state["pending"] -= 1
@@ -189,11 +187,11 @@ def _grow(
         )
         branches, branch_of_level = 2, node_arrays.tables[state["table_size"] :]
         if layout[column]["shape"] != THRESHOLD:
-            # Findings hold no groups. Searching again through the same kernel spares the compiler a copy.
+            # Split records hold no groups. Searching again with the same kernel saves compiling a copy.
             winner = scratch.swaps[:1]
             winner[0] = column
             rows = search_columns(
-                limits,
+                params,
                 layout,
                 columns,
                 row_buffer.lists,
@@ -203,7 +201,7 @@ def _grow(
                 scratch,
                 table,
                 winner,
-                limits.by_ratio,
+                params.by_ratio,
             )
             branches = fill_branches(criterion, layout[column], table, rows, best_split, branch_of_level)
             record["table_start"] = state["table_size"]
@@ -211,7 +209,7 @@ def _grow(
         record["low"], record["high"] = best_split["low"], best_split["high"]
         assign_branches(columns, items, record, branches, branch_of_level, by_row.branches)
         room, spread = summarise_children(
-            limits, columns.targets, row_buffer, span, branches, by_row, child_arrays
+            params, columns.targets, row_buffer, span, branches, by_row, child_arrays
         )
         if start + room > state["limit"]:
             record["column"], record["table_start"], state["needed"] = LEAF, NO_TABLE, start + room
@@ -228,7 +226,7 @@ def _grow(
                 child_arrays,
             )
         # Where missing values are not spread, a row keeps the weight that it had at the top of the subtree.
-        if limits.spread_missing and (spread or span["weighted"]):
+        if params.spread_missing and (spread or span["weighted"]):
             weigh_children(
                 row_buffer.lists[0][start:],
                 row_buffer.weights[start:],
@@ -273,8 +271,8 @@ def _add_children(
         record = node_arrays.records[node]
         record["parent"], record["column"], record["table_start"] = parent, LEAF, NO_TABLE
         record["first_child"], record["missing_branch"] = 0, SPREAD
-        for place in range(summaries.shape[1]):
-            node_arrays.summaries[node, place] = summaries[branch, place]
+        for index in range(summaries.shape[1]):
+            node_arrays.summaries[node, index] = summaries[branch, index]
         if sizes[branch] == 0:
             state["finished_weight"] += weight_of(criterion, summaries[branch], summaries.shape[1])
             continue
@@ -296,12 +294,12 @@ def _mix(seed: int, salt: int) -> int:
 
 @inlined_kernel
 def _draw_columns(columns: Any, swaps: Any, first: int, stop: int, seed: int) -> None:
-    for place in range(first, stop):
-        other = swaps[place] = place + (_mix(seed, place + 1) * (len(columns) - place) >> 31)
-        columns[place], columns[other] = columns[other], columns[place]
+    for index in range(first, stop):
+        other = swaps[index] = index + (_mix(seed, index + 1) * (len(columns) - index) >> 31)
+        columns[index], columns[other] = columns[other], columns[index]
 
 
 @inlined_kernel
 def _put_columns_back(columns: Any, swaps: Any, drawn: int) -> None:
-    for place in range(drawn - 1, -1, -1):
-        columns[place], columns[swaps[place]] = columns[swaps[place]], columns[place]
+    for index in range(drawn - 1, -1, -1):
+        columns[index], columns[swaps[index]] = columns[swaps[index]], columns[index]

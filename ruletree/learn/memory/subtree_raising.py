@@ -1,4 +1,4 @@
-"""C4.5's pruning pass over rows in memory: bottom up, each subtree is kept, cut, or replaced by a branch."""
+"""C4.5's subtree replacement and subtree raising, bottom up, for rows in memory."""
 
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -27,12 +27,14 @@ from ruletree.threads import stop_if_cancelled
 _ROWS_BETWEEN_PAUSES = 5_000_000
 _TIE = 1e-6
 
-# A place in the tree, named by the node that first stood there, with its rows in the row buffer.
-_VISIT = np.dtype([("place", "i8"), ("start", "i8"), ("stop", "i8"), ("children_done", "i8")])
+# A slot in the tree, named by the node that first stood there, with its rows in the row buffer.
+_VISIT = np.dtype([("slot", "i8"), ("start", "i8"), ("stop", "i8"), ("children_done", "i8")])
 _STATE = np.dtype([("pending", "i8"), ("top", "i8"), ("steps", "i8"), ("needed", "i8")])
 
 
 class _Nodes(NamedTuple):
+    """Arrays by node: the tree as pruned so far, and working space."""
+
     stand_in: Any
     column: Any
     summaries: Any
@@ -109,7 +111,7 @@ def _prune(
     moved = 0
     while state["pending"] and moved < _ROWS_BETWEEN_PAUSES:
         visit = stack[state["pending"] - 1]
-        node, start, stop = nodes.stand_in[visit["place"]], visit["start"], visit["stop"]
+        node, start, stop = nodes.stand_in[visit["slot"]], visit["start"], visit["stop"]
         moved += stop - start
         summary = nodes.summaries[node]
         if not visit["children_done"]:
@@ -139,11 +141,14 @@ def _prune(
             if state["steps"] < len(log):
                 step = log[state["steps"]]
                 step["node"], step["branch"], step["action"] = node, nodes.stand_in[heaviest], action
-                step["weight"], step["errors"] = nodes.weight[node], nodes.weight[node] - _most(summary)
+                step["weight"], step["errors"] = (
+                    nodes.weight[node],
+                    nodes.weight[node] - _majority_weight(summary),
+                )
                 step["as_leaf"], step["as_subtree"], step["as_branch"] = as_leaf, as_subtree, as_branch
                 state["steps"] += 1
         if action == RAISE:
-            nodes.stand_in[visit["place"]], visit["children_done"] = nodes.stand_in[heaviest], 0
+            nodes.stand_in[visit["slot"]], visit["children_done"] = nodes.stand_in[heaviest], 0
             continue
         if action == KEEP:
             nodes.estimate[node] = as_subtree
@@ -153,7 +158,7 @@ def _prune(
 
 
 @kernel
-def _most(summary: Any) -> float:
+def _majority_weight(summary: Any) -> float:
     most = 0.0
     for label in range(len(summary)):
         most = max(most, summary[label])
@@ -165,9 +170,9 @@ def _sum_rows(classes: Any, numbers: Any, weights: Any, summary: Any) -> float:
     for label in range(len(summary)):
         summary[label] = 0.0
     total = 0.0
-    for place in range(len(numbers)):
-        summary[classes[numbers[place]]] += weights[place]
-        total += weights[place]
+    for index in range(len(numbers)):
+        summary[classes[numbers[index]]] += weights[index]
+        total += weights[index]
     return total
 
 
@@ -181,22 +186,22 @@ def _visit_children(
     while child < end[node]:
         cursor[child], shares[child], branches, child = 0, 0.0, branches + 1, end[child]
     known, missing = 0.0, 0
-    for place in range(visit["start"], visit["stop"]):
-        value = values[rows.numbers[place]]
+    for index in range(visit["start"], visit["stop"]):
+        value = values[rows.numbers[index]]
         if value == value:
-            child = rows.children[place] = child_taken(routes, node, value)
+            child = rows.children[index] = child_taken(routes, node, value)
             cursor[child] += 1
-            shares[child] += rows.weights[place]
-            known += rows.weights[place]
+            shares[child] += rows.weights[index]
+            known += rows.weights[index]
         else:
-            rows.children[place] = -1
+            rows.children[index] = -1
             missing += 1
 
     top, pending, child = state["top"], state["pending"] + branches, node + 1
     for branch in range(branches):  # the first child goes on top of the stack
         shares[child] = shares[child] / known if known > 0.0 else 1.0 / branches
         below = stack[pending - 1 - branch]
-        below["place"], below["start"], below["children_done"] = child, top, 0
+        below["slot"], below["start"], below["children_done"] = child, top, 0
         top += cursor[child] + (missing if shares[child] > 0.0 else 0)
         below["stop"], cursor[child], child = top, below["start"], end[child]
     if top > len(rows.numbers):
@@ -204,20 +209,20 @@ def _visit_children(
         return False
     visit["children_done"], state["top"], state["pending"] = state["top"], top, pending
 
-    for place in range(visit["start"], visit["stop"]):
-        child = rows.children[place]
+    for index in range(visit["start"], visit["stop"]):
+        child = rows.children[index]
         if child >= 0:
             rows.numbers[cursor[child]], rows.weights[cursor[child]] = (
-                rows.numbers[place],
-                rows.weights[place],
+                rows.numbers[index],
+                rows.weights[index],
             )
             cursor[child] += 1
             continue
         child = node + 1
         while child < end[node]:
             if shares[child] > 0.0:
-                rows.numbers[cursor[child]] = rows.numbers[place]
-                rows.weights[cursor[child]] = rows.weights[place] * shares[child]
+                rows.numbers[cursor[child]] = rows.numbers[index]
+                rows.weights[cursor[child]] = rows.weights[index] * shares[child]
                 cursor[child] += 1
             child = end[child]
     return True
@@ -239,12 +244,12 @@ def _estimate_raised(
     """The heaviest branch's estimated errors once it also has its siblings' rows."""
     branch, touched = nodes.stand_in[heaviest], 0
     siblings_share = 1.0 - nodes.weight[branch] / nodes.weight[node]
-    for place in range(visit["start"], visit["stop"]):
-        if rows.children[place] == heaviest:
+    for index in range(visit["start"], visit["stop"]):
+        if rows.children[index] == heaviest:
             continue
         row, weight = (
-            rows.numbers[place],
-            rows.weights[place] * (siblings_share if rows.children[place] < 0 else 1.0),
+            rows.numbers[index],
+            rows.weights[index] * (siblings_share if rows.children[index] < 0 else 1.0),
         )
         for each in range(
             spread_row(
@@ -261,7 +266,7 @@ def _estimate_raised(
         ):
             leaf = nodes.met[each]
             if nodes.column[leaf] == LEAF and weight * nodes.shares[each] > 0.0:
-                if _most(nodes.added[leaf]) == 0.0:
+                if _majority_weight(nodes.added[leaf]) == 0.0:
                     nodes.touched[touched] = leaf
                     touched += 1
                 nodes.added[leaf, classes[row]] += weight * nodes.shares[each]

@@ -13,8 +13,7 @@ from ruletree.learn.splitting.count_table import CountTable
 
 LEVELS_PER_WORD = 32
 
-# Where a node's rows lie in a RowBuffer. Until a missing value is spread or a weight given, rows are not
-# `weighted`.
+# Where a node's rows lie in a RowBuffer. It is `weighted` if some are fractional or were given weights.
 SPAN = np.dtype(
     [("start", "i8"), ("size", "i8"), ("seed", "i8"), ("node", "i4"), ("depth", "i4"), ("weighted", "?")],
     align=True,
@@ -41,6 +40,8 @@ class ByRow(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """Working arrays for the split search at one node."""
+
     cells: Any  # sums by code; all zero between uses
     touched: Any  # a bit per code; likewise
     whole_counts: Any
@@ -55,13 +56,13 @@ class ChildArrays(NamedTuple):
     summaries: Any
     sizes: Any  # the rows that each child keeps: none if it will not be split
     cursors: Any
-    shares: Any  # of a missing value that is spread
+    shares: Any  # of each row whose tested value is missing
     anchors: Any  # a target inside each child, to centre its squares on
     spill: Any
 
 
 class Workspace(NamedTuple):
-    """One thread's."""
+    """All the working arrays of one thread."""
 
     by_row: ByRow
     scratch: Scratch

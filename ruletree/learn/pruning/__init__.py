@@ -1,1 +1,1 @@
-"""Ways to cut a grown tree back."""
+"""Pruning methods: cost-complexity, error-based, MDL, and pre- and post-pruning on validation rows."""

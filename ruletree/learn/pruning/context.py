@@ -1,4 +1,4 @@
-"""What a pruner may consult."""
+"""The interface that all pruning methods share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from ruletree.model.trace import Pruning, PruningStep
 
 @dataclass(frozen=True)
 class Context:
+    """What a pruner may consult besides the tree."""
+
     plan: Plan
     training: Source
     validation: Source | None
@@ -29,7 +31,7 @@ Pruner = Callable[[Grown, Context], tuple[Grown, Pruning]]
 def steps_at(
     nodes: NDArray[Any],
     cut: NDArray[Any],
-    figures: Mapping[str, NDArray[Any]],
+    quantities: Mapping[str, NDArray[Any]],
     node_ids: NDArray[Any] | None = None,
 ) -> list[PruningStep]:
     """A step for each of `nodes`, from arrays by node. `node_ids` names them if the tree was cut since."""
@@ -37,7 +39,7 @@ def steps_at(
         PruningStep(
             node if node_ids is None else int(node_ids[node]),
             "prune" if cut[node] else "keep",
-            {name: float(each[node]) for name, each in figures.items()},
+            {name: float(each[node]) for name, each in quantities.items()},
         )
         for node in nodes.tolist()
     ]

@@ -1,6 +1,6 @@
 """Cost-complexity pruning (Breiman et al. 1984, chapter 3), choosing α by the one-standard-error rule.
 
-Losses and α are per unit of weight. A step is a weakest link, with the figures `alpha`, `as_leaf`,
+Losses and α are per unit of weight. A step is a weakest link, with the quantities `alpha`, `as_leaf`,
 `as_subtree` and `leaves` (of that subtree then). The details hold the `table` of subtrees, largest first
 (`alpha`, `cp`, `leaves`, `loss`, `held_out_loss`, `standard_error`), the `chosen` row and the `folds`
 (0 for a validation table).
@@ -60,14 +60,14 @@ def prune_by_cost_complexity(grown: Grown, context: Context) -> tuple[Grown, Pru
     if context.recording:
         links = np.flatnonzero((grown.tree.column != LEAF) & (cut_at < _parents_cut_at(grown, cut_at)))
         for node in links[np.argsort(cut_at[links], kind="stable")].tolist():
-            figures = {
+            quantities = {
                 "alpha": cut_at[node],
                 "as_leaf": shares[node],
                 "as_subtree": shares[node] - saved[node],
                 "leaves": extra_leaves[node] + 1,
             }
             action = "prune" if cut_at[node] <= alphas[chosen] else "keep"
-            steps.append(PruningStep(node, action, {name: float(each) for name, each in figures.items()}))
+            steps.append(PruningStep(node, action, {name: float(each) for name, each in quantities.items()}))
     details = {"table": table, "chosen": chosen, "folds": folds}
     return grown.cut(cut_at <= alphas[chosen]), Pruning("cost-complexity", tuple(steps), details)
 

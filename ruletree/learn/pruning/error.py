@@ -1,6 +1,6 @@
 """Error-based pruning (Quinlan 1993, chapter 4), after collapsing the subtrees that fix no training error.
 
-A "collapse" step's figures are `weight`, `errors` and `subtree_errors`. The other steps have `weight`,
+A "collapse" step's quantities are `weight`, `errors` and `subtree_errors`. The other steps have `weight`,
 `errors`, the estimates `as_leaf` and `as_subtree` and, where subtrees may be raised, `as_branch` and the
 heaviest `branch`, a node. C5.0's second pass is in the details: `global` has the training `errors` before
 it, the `allowance` of further errors, and the `cuts` (`node`, `added_errors`, `leaves`), weakest first.
@@ -31,9 +31,9 @@ def prune_by_error(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
     collapsed = grown.cut(useless)
     steps = None
     if context.recording:
-        figures = {"weight": grown.tree.weight, "errors": grown.losses, "subtree_errors": subtree_errors}
+        quantities = {"weight": grown.tree.weight, "errors": grown.losses, "subtree_errors": subtree_errors}
         steps = [
-            PruningStep(node, "collapse", {name: float(each[node]) for name, each in figures.items()})
+            PruningStep(node, "collapse", {name: float(each[node]) for name, each in quantities.items()})
             for node in np.intersect1d(np.flatnonzero(useless), collapsed.node_ids).tolist()
         ]
     if recipe.spread_missing:
@@ -56,13 +56,13 @@ def _prune_in_place(grown: Grown, confidence: float, steps: list[PruningStep] | 
         if level[0]:
             np.add.at(as_subtree, tree.parent[level], np.where(cut[level], as_leaf[level], as_subtree[level]))
     if steps is not None:
-        figures = {
+        quantities = {
             "weight": tree.weight,
             "errors": grown.losses,
             "as_leaf": as_leaf,
             "as_subtree": as_subtree,
         }
-        steps += steps_at(np.flatnonzero(tree.column != LEAF)[::-1], cut, figures, grown.node_ids)
+        steps += steps_at(np.flatnonzero(tree.column != LEAF)[::-1], cut, quantities, grown.node_ids)
     return grown.cut(cut)
 
 

@@ -1,6 +1,6 @@
 """Pruning by minimum description length: a test stays if it shortens the description of tree and rows.
 
-The details name the `code`. In "public", a step's figures are in bits: `as_leaf` = 1 + `rows` + `shares`,
+The details name the `code`. In "public", a step's quantities are in bits: `as_leaf` = 1 + `rows` + `shares`,
 and `as_subtree` = `test` + `children`, where `test` includes the node's own bit and the column's name.
 In "sliq" an error costs 1: `as_leaf` = 1 + `errors`, and `as_subtree` likewise. SLIQ's second pass may then
 cut one child of a test: those steps come last, and have the child's `as_subtree` and `parents_errors`.
@@ -36,9 +36,9 @@ def prune_by_mdl(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
     cut, _, children = least_costs(tree.parent, as_leaf, test)
     steps: list[PruningStep] = []
     if context.recording:
-        figures = {"weight": tree.weight, **parts, "test": test, "children": children}
-        figures |= {"as_leaf": as_leaf, "as_subtree": test + children}
-        steps = steps_at(np.flatnonzero(tree.column != LEAF)[::-1], cut, figures)
+        quantities = {"weight": tree.weight, **parts, "test": test, "children": children}
+        quantities |= {"as_leaf": as_leaf, "as_subtree": test + children}
+        steps = steps_at(np.flatnonzero(tree.column != LEAF)[::-1], cut, quantities)
     pruned = grown.cut(cut)
     if counts_errors:
         pruned = _cut_single_children(pruned, test[pruned.node_ids] - 1, steps)
@@ -65,6 +65,6 @@ def _cut_single_children(grown: Grown, tests: Floats, steps: list[PruningStep]) 
         cut[level[best]] = saving[best] > 1e-9
         np.add.at(cost, tree.parent[level], np.where(cut[level], by_parent[level], cost[level]))
     cut &= tree.column != LEAF
-    figures = {"as_subtree": cost, "parents_errors": by_parent}
-    steps += steps_at(np.flatnonzero(cut)[::-1], cut, figures, grown.node_ids)
+    quantities = {"as_subtree": cost, "parents_errors": by_parent}
+    steps += steps_at(np.flatnonzero(cut)[::-1], cut, quantities, grown.node_ids)
     return grown.cut(cut)

@@ -1,4 +1,4 @@
-"""What a tree and its rows' classes cost to describe, in PUBLIC's code (Rastogi and Shim 1998), in bits."""
+"""MDL code lengths, in bits, of a tree and its rows' classes, as in PUBLIC (Rastogi and Shim 1998)."""
 
 from math import lgamma, log, log2, pi
 from typing import Any
@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 
 
 class MdlCode:
-    """Every node takes one bit to say whether it is a leaf."""
+    """Code lengths of leaves and tests. Every node takes one bit to say whether it is a leaf."""
 
     def __init__(self, plan: Plan, source: Source) -> None:
         self._shapes, self._column_bits = plan.layout["shape"], log2(max(len(plan.priority), 1))

@@ -1,4 +1,4 @@
-"""The subtree of least total cost, when each leaf and each test has a price."""
+"""Optimal pruning by dynamic programming: the subtree of least cost, given a cost per leaf and test."""
 
 from typing import Any
 

@@ -16,8 +16,8 @@ _ACTIONS = ("keep", "prune", "raise")
 MARGIN = 0.1
 _TIE = 1e-6
 
-_FIGURES = ("weight", "errors", "as_leaf", "as_subtree", "as_branch")
-STEP = np.dtype([("node", "i8"), ("branch", "i8"), ("action", "i8"), *((name, "f8") for name in _FIGURES)])
+_QUANTITIES = ("weight", "errors", "as_leaf", "as_subtree", "as_branch")
+STEP = np.dtype([("node", "i8"), ("branch", "i8"), ("action", "i8"), *((name, "f8") for name in _QUANTITIES)])
 
 
 @kernel
@@ -58,7 +58,10 @@ def steps_from(log: Any, grown: Grown) -> list[PruningStep]:
         PruningStep(
             int(grown.node_ids[step["node"]]),
             _ACTIONS[step["action"]],
-            {"branch": int(grown.node_ids[step["branch"]]), **{name: float(step[name]) for name in _FIGURES}},
+            {
+                "branch": int(grown.node_ids[step["branch"]]),
+                **{name: float(step[name]) for name in _QUANTITIES},
+            },
         )
         for step in log
     ]

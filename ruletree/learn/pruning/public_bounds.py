@@ -17,8 +17,8 @@ _FOLLOWED_IN_FULL_UP_TO = 2_000
 _SMALL_SHARE = 1 / 50
 
 
-class Bounds:
-    """Follows a `TreeBuffer`, with the same numbers for its nodes."""
+class PublicBounds:
+    """PUBLIC's lower bounds on subtree cost. It follows a `TreeBuffer`, and numbers nodes as that does."""
 
     def __init__(self, plan: Plan, source: Source) -> None:
         self._code = MdlCode(plan, source)

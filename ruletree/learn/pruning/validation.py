@@ -1,6 +1,6 @@
 """Pre- and post-pruning on validation rows (Zhou, 机器学习, section 4.3). Only a strict improvement counts.
 
-A step's figures are the whole tree's validation loss `before` and `after` the change that was weighed:
+A step's quantities are the whole tree's validation loss `before` and `after` the change that was weighed:
 the split, in pre-pruning, or the cut, in post-pruning. The details give the rows' `weight`.
 """
 

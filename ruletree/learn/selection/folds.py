@@ -1,4 +1,4 @@
-"""Dealing rows into folds and hold-outs, evenly by class or by the size of the target."""
+"""Stratified k-fold and hold-out splits, by class or by decile of a numeric target."""
 
 import numpy as np
 from numpy.typing import NDArray

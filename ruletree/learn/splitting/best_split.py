@@ -1,4 +1,4 @@
-"""Whether a node is split, and on which column."""
+"""Stopping rules and attribute selection: whether a node is split, and on which column."""
 
 from math import inf, log2
 from typing import Any
@@ -43,15 +43,15 @@ SPLIT_RECORD = np.dtype(
 
 
 @kernel
-def stop_reason(limits: SplitParams, summary: Any, depth: int) -> int:
-    weight = weight_of(limits.criterion, summary, len(summary))
+def stop_reason(params: SplitParams, summary: Any, depth: int) -> int:
+    weight = weight_of(params.criterion, summary, len(summary))
     if weight <= 0.0:
         return _EMPTY
-    if _is_pure(limits.criterion, summary):
+    if _is_pure(params.criterion, summary):
         return _PURE
-    if weight < limits.min_split - WEIGHT_SLACK:
+    if weight < params.min_split - WEIGHT_SLACK:
         return _TOO_LIGHT
-    return _TOO_DEEP if depth >= limits.max_depth else GO_ON
+    return _TOO_DEEP if depth >= params.max_depth else GO_ON
 
 
 @inlined_kernel
@@ -65,43 +65,43 @@ def _is_pure(criterion: int, summary: Any) -> bool:
 
 
 @inlined_kernel
-def least_side(limits: SplitParams, known_weight: float, classes: int) -> float:
+def least_side(params: SplitParams, known_weight: float, classes: int) -> float:
     """The weight that each side of a threshold needs."""
-    return max(limits.min_leaf, min(_MOST_NEEDED_PER_SIDE, limits.side_share * known_weight / classes))
+    return max(params.min_leaf, min(_MOST_NEEDED_PER_SIDE, params.side_share * known_weight / classes))
 
 
 @inlined_kernel
 def record_split(
-    limits: SplitParams, best_split: Any, total_gain: float, branch_logs: float, known: float, missing: float
+    params: SplitParams, best_split: Any, total_gain: float, branch_logs: float, known: float, missing: float
 ) -> None:
-    """Fill in a finding from its gain and its branches' Σ w·log w, both still times the weight."""
+    """Fill in a split record from its gain and its branches' Σ w·log w, both still times the weight."""
     weight = known + missing
     best_split["verdict"] = ELIGIBLE
     best_split["gain"] = max(total_gain, 0.0) / weight
-    if limits.by_ratio:
-        if limits.missing_in_split_info:
+    if params.by_ratio:
+        if params.missing_in_split_info:
             best_split["split_info"] = (n_log_n(weight) - branch_logs - n_log_n(missing)) / weight
         else:
             best_split["split_info"] = (n_log_n(known) - branch_logs) / known
-    score_split(limits, best_split, weight)
+    score_split(params, best_split, weight)
 
 
 @inlined_kernel
-def score_split(limits: SplitParams, best_split: Any, weight: float) -> None:
+def score_split(params: SplitParams, best_split: Any, weight: float) -> None:
     """Set the penalty for a threshold's choice among `cuts`, and the score."""
     penalty = 0.0
-    if limits.penalise_thresholds and best_split["cuts"] > 0:
+    if params.penalise_thresholds and best_split["cuts"] > 0:
         choices = float(best_split["cuts"])
-        if limits.penalise_by_spacing and 0.0 < best_split["span"] < inf:
+        if params.penalise_by_spacing and 0.0 < best_split["span"] < inf:
             choices = min(choices, best_split["span"] / (best_split["high"] - best_split["low"]))
         penalty = log2(choices) / weight
-    charge(limits, best_split, penalty)
+    charge(params, best_split, penalty)
 
 
 @inlined_kernel
-def charge(limits: SplitParams, best_split: Any, penalty: float) -> None:
+def charge(params: SplitParams, best_split: Any, penalty: float) -> None:
     best_split["penalty"], best_split["score"] = penalty, best_split["gain"] - penalty
-    if limits.by_ratio:
+    if params.by_ratio:
         best_split["score"] = (
             best_split["score"] / best_split["split_info"] if best_split["split_info"] > 0.0 else 0.0
         )
@@ -109,18 +109,18 @@ def charge(limits: SplitParams, best_split: Any, penalty: float) -> None:
 
 @kernel
 def choose(
-    limits: SplitParams, layout: Any, columns: Any, best_splits: Any, summary: Any
+    params: SplitParams, layout: Any, columns: Any, best_splits: Any, summary: Any
 ) -> tuple[int, float]:
     """The winner among `columns`, earlier ones winning ties, and the average gain. Sets each verdict."""
-    weight = weight_of(limits.criterion, summary, len(summary))
-    magnitude = 1.0 if limits.by_test else magnitude_of(limits.criterion, summary) / weight
+    weight = weight_of(params.criterion, summary, len(summary))
+    magnitude = 1.0 if params.by_test else magnitude_of(params.criterion, summary) / weight
     nothing = just_above(0.0, magnitude)
     total, counted = 0.0, 0
     for column in columns:
         best_split = best_splits[column]
         if best_split["verdict"] == ELIGIBLE:
             net_gain = best_split["gain"] - best_split["penalty"]
-            fruitless = limits.needs_gain and net_gain <= nothing
+            fruitless = params.needs_gain and net_gain <= nothing
             if fruitless:
                 best_split["verdict"] = NO_GAIN
             # In C4.5 a category that gains nothing still lowers the average; a threshold does not.
@@ -128,15 +128,15 @@ def choose(
                 total += net_gain
                 counted += 1
     average = total / counted if counted else inf
-    if limits.average_faded > 0.0 and counted:
-        average += limits.average_faded * (_COLUMN_NAME_SHARE * log2(counted) / weight - average)
+    if params.average_faded > 0.0 and counted:
+        average += params.average_faded * (_COLUMN_NAME_SHARE * log2(counted) / weight - average)
 
     winner, to_beat = NO_COLUMN, -inf
     for column in columns:
         best_split = best_splits[column]
         if best_split["verdict"] == ELIGIBLE:
             net_gain = just_above(best_split["gain"] - best_split["penalty"], magnitude)
-            if limits.by_ratio and net_gain < average - limits.average_slack:
+            if params.by_ratio and net_gain < average - params.average_slack:
                 best_split["verdict"] = BELOW_AVERAGE
             elif best_split["score"] > to_beat:
                 winner, to_beat = column, just_above(best_split["score"], magnitude)

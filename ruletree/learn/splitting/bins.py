@@ -1,4 +1,4 @@
-"""Cutting numbers into ranges before learning. An edge is the upper end of its range, and belongs to it."""
+"""Equal-width and equal-frequency discretisation. An edge is the upper end of its range, and is in it."""
 
 import re
 from collections.abc import Mapping
@@ -28,7 +28,9 @@ _SECONDS_PER_DAY = 86_400
 
 
 @dataclass(frozen=True)
-class _Count:
+class _BinCount:
+    """A request for so many ranges, as opposed to given edges."""
+
     ranges: int
     equal_width: bool = False
     as_thresholds: bool = False  # only to search faster: each edge stands where a threshold would
@@ -36,18 +38,20 @@ class _Count:
 
 def edges_for(schema: Schema, source: Source, recipe: Recipe, given: Any) -> dict[int, Edges]:
     """Each binned column's edges: from the option `bins`, or else from the recipe."""
-    ordered = [place for place, column in enumerate(schema.columns) if column.is_ordered]
-    wishes: dict[int, _Count | Edges] = {}
+    ordered = [position for position, column in enumerate(schema.columns) if column.is_ordered]
+    specs: dict[int, _BinCount | Edges] = {}
     if recipe.bins is not None:
-        wishes = dict.fromkeys(ordered, _Count(recipe.bins, as_thresholds=recipe.ranges is Shape.THRESHOLD))
+        specs = dict.fromkeys(ordered, _BinCount(recipe.bins, as_thresholds=recipe.ranges is Shape.THRESHOLD))
     if given is not None:
-        wishes |= _read_wishes(given, schema, ordered)
-    edges = {place: wish for place, wish in wishes.items() if not isinstance(wish, _Count)}
-    for count in {wish for wish in wishes.values() if isinstance(wish, _Count)}:
-        places = [place for place, wish in wishes.items() if isinstance(wish, _Count) and wish == count]
+        specs |= _read_specs(given, schema, ordered)
+    edges = {position: spec for position, spec in specs.items() if not isinstance(spec, _BinCount)}
+    for count in {spec for spec in specs.values() if isinstance(spec, _BinCount)}:
+        positions = [
+            position for position, spec in specs.items() if isinstance(spec, _BinCount) and spec == count
+        ]
         steps = min(source.rows, _MOST_SAMPLED) if count.as_thresholds else count.ranges
         shares = np.linspace(0, 1, 2 if count.equal_width else steps + 1)
-        for place, values in zip(places, source.quantiles(places, shares), strict=True):
+        for position, values in zip(positions, source.quantiles(positions, shares), strict=True):
             if not len(values) or values[0] == values[-1]:
                 cuts = values[:1]
             elif count.equal_width:
@@ -55,8 +59,10 @@ def edges_for(schema: Schema, source: Source, recipe: Recipe, given: Any) -> dic
             elif count.as_thresholds:
                 cuts = _as_thresholds(values, count.ranges, recipe)
             else:
-                cuts = _of_equal_frequency(values, place, source)
-            edges[place] = np.unique(cuts if schema.columns[place].kind is Kind.NUMBER else np.floor(cuts))
+                cuts = _of_equal_frequency(values, position, source)
+            edges[position] = np.unique(
+                cuts if schema.columns[position].kind is Kind.NUMBER else np.floor(cuts)
+            )
     return edges
 
 
@@ -86,26 +92,26 @@ def _as_thresholds(sample: Edges, ranges: int, recipe: Recipe) -> Edges:
         return between(sample[last], sample[last + 1])
 
 
-def _read_wishes(given: Any, schema: Schema, ordered: list[int]) -> dict[int, _Count | Edges]:
+def _read_specs(given: Any, schema: Schema, ordered: list[int]) -> dict[int, _BinCount | Edges]:
     for_all, by_name = (None, given) if isinstance(given, Mapping) else _parse(given, schema)
-    wishes: dict[int, _Count | Edges] = {}
+    specs: dict[int, _BinCount | Edges] = {}
     if for_all is not None:
         if not ordered:
             raise RuleTreeError("bins cuts numbers and dates, and no column that is learned from holds any.")
-        wishes = dict.fromkeys(ordered, for_all)
-    for name, wish in by_name.items():
-        place = schema.positions[find_name(name, schema.positions, "bins: what is learned from")]
-        if place not in ordered:
+        specs = dict.fromkeys(ordered, for_all)
+    for name, spec in by_name.items():
+        position = schema.positions[find_name(name, schema.positions, "bins: what is learned from")]
+        if position not in ordered:
             raise RuleTreeError(
                 f"bins names {name!r}, which holds categories. Only numbers and dates are cut."
             )
-        if isinstance(wish, str) and ":" not in wish:
-            wish = wish.split(",")
-        wishes[place] = _count(wish) or _edges(wish, schema.columns[place])
-    return wishes
+        if isinstance(spec, str) and ":" not in spec:
+            spec = spec.split(",")
+        specs[position] = _count(spec) or _edges(spec, schema.columns[position])
+    return specs
 
 
-def _parse(given: Any, schema: Schema) -> tuple[_Count | None, dict[str, Any]]:
+def _parse(given: Any, schema: Schema) -> tuple[_BinCount | None, dict[str, Any]]:
     """ "5", "width:5", "age=20,30,40", "age=width:5", or several of these."""
     text = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
     for_all, by_name, pieces = None, {}, [piece.strip() for piece in re.split("[,;，；]", text)]
@@ -132,17 +138,17 @@ def _parse(given: Any, schema: Schema) -> tuple[_Count | None, dict[str, Any]]:
     return for_all, by_name | counted
 
 
-def _count(wish: Any) -> _Count | None:
-    if not isinstance(wish, str | Integral) or not (match := _COUNT.fullmatch(str(wish).strip())):
+def _count(spec: Any) -> _BinCount | None:
+    if not isinstance(spec, str | Integral) or not (match := _COUNT.fullmatch(str(spec).strip())):
         return None
     if not 2 <= int(match[2]) <= MOST_RANGES:
         raise RuleTreeError(f"bins must make from 2 to {MOST_RANGES:,} ranges, not {match[2]}.")
-    return _Count(int(match[2]), equal_width=(match[1] or "").lower() == "width")
+    return _BinCount(int(match[2]), equal_width=(match[1] or "").lower() == "width")
 
 
-def _edges(wish: Any, column: Column) -> Edges:
+def _edges(spec: Any, column: Column) -> Edges:
     edges = []
-    for edge in wish if hasattr(wish, "__iter__") and not isinstance(wish, str) else [wish]:
+    for edge in spec if hasattr(spec, "__iter__") and not isinstance(spec, str) else [spec]:
         text = edge.isoformat() if isinstance(edge, date) else str(edge)
         value = grammar.number(text) if column.kind is Kind.NUMBER else grammar.seconds(text)
         if value is None or value != value:

@@ -1,4 +1,4 @@
-"""A node's rows summed by their value in one column, with the room that searching it needs."""
+"""Count tables (RainForest's AVC-sets): a node's rows summed by their value in one column."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ MERGE = np.dtype([("first", "i4"), ("second", "i4"), ("reason", "i8"), ("score",
 
 
 class CountTable(NamedTuple):
-    """Only its first rows are in use. There is always room for one more, for the missing values."""
+    """A count table, with the working arrays that searching it needs.
+
+    Only its first rows are in use. There is always room for one more, for the missing values.
+    """
 
     values: Any  # rising
     sums: Any
@@ -34,16 +37,16 @@ class CountTable(NamedTuple):
         )
 
 
-MISSING_MARKERS, KNOWN, LEFT, RIGHT, SCALE, UNTRIED = range(6)
+MISSING, KNOWN, LEFT, RIGHT, SCALE, UNTRIED = range(6)
 
 
 @kernel
 def sum_groups(table: CountTable, rows: int, groups: int) -> None:
-    for place in range(table.sums.shape[1]):
+    for index in range(table.sums.shape[1]):
         for group in range(groups):
-            table.group_sums[group, place] = 0.0
+            table.group_sums[group, index] = 0.0
         for row in range(rows):
-            table.group_sums[unsigned(table.group[row]), place] += table.sums[row, place]
+            table.group_sums[unsigned(table.group[row]), index] += table.sums[row, index]
 
 
 @kernel
@@ -55,11 +58,11 @@ def sort_rows(keys: Any, order: Any, rows: int) -> None:
     while stride > 1:
         stride = max(1, stride * 4 // 9)
         for start in range(stride, rows):
-            row, place = order[start], start
-            while place >= stride:
-                other = order[place - stride]
+            row, index = order[start], start
+            while index >= stride:
+                other = order[index - stride]
                 if keys[other] < keys[row] or (keys[other] == keys[row] and other < row):
                     break
-                order[place] = other
-                place -= stride
-            order[place] = row
+                order[index] = other
+                index -= stride
+            order[index] = row

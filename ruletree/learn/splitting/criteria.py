@@ -1,5 +1,6 @@
-"""Impurity, as kernels over sums of rows: class weights, or (weight, Σ w·d) with d the centred target.
+"""Split criteria: entropy, Gini, chi-square and squared error.
 
+They read sums of rows: class weights, or (weight, Σ w·d) with d the centred target.
 Each criterion has a `purity` such that a split's gain, times the node's weight, is the branches' purities
 less the purity of their union.
 """
@@ -42,8 +43,8 @@ def weight_of(criterion: int, sums: Any, width: int) -> float:
     if criterion == MSE:
         return sums[0]
     weight = 0.0
-    for place in range(width):
-        weight += sums[place]
+    for index in range(width):
+        weight += sums[index]
     return weight
 
 
@@ -54,19 +55,19 @@ def purity(criterion: int, sums: Any, width: int, weight: float, class_scale: An
         return sums[1] * sums[1] / weight
     total = 0.0
     if criterion == ENTROPY:
-        for place in range(width):
-            total += n_log_n(sums[place])
+        for index in range(width):
+            total += n_log_n(sums[index])
         return total - n_log_n(weight)
-    for place in range(width):
-        total += sums[place] * sums[place] * class_scale[place]
+    for index in range(width):
+        total += sums[index] * sums[index] * class_scale[index]
     return total / weight
 
 
 @inlined_kernel
 def scale_classes(criterion: int, known: Any, weight: float, class_scale: Any) -> None:
     """Chi-square is the Gini gain with each class divided by its share."""
-    for place in range(len(known)):
-        class_scale[place] = weight / known[place] if criterion != GINI and known[place] > 0.0 else 1.0
+    for index in range(len(known)):
+        class_scale[index] = weight / known[index] if criterion != GINI and known[index] > 0.0 else 1.0
 
 
 @inlined_kernel

@@ -1,4 +1,4 @@
-"""The best cut of a count table's rows, taken in the order of `table.order`."""
+"""Binary split search: the best cut of a count table's rows, taken in the order of `table.order`."""
 
 from math import log
 from typing import Any
@@ -28,13 +28,13 @@ def best_cut(
     if width == 2:
         return _best_cut_of_pairs(criterion, table, rows, least, whole, to_beat, magnitude)
     weight = weight_of(criterion, table.vectors[KNOWN], width)
-    for place in range(width):
-        left[place] = 0.0
+    for index in range(width):
+        left[index] = 0.0
     best, cuts = -1, 0
     for last in range(rows - 1):
         row = unsigned(table.order[last])
-        for place in range(width):
-            left[place] += table.sums[row, place]
+        for index in range(width):
+            left[index] += table.sums[row, index]
         left_weight = weight_of(criterion, left, width)
         if left_weight > least and weight - left_weight > least:
             cuts += 1
@@ -78,7 +78,7 @@ def _best_cut_of_pairs(
 @inlined_kernel
 def two_purities(criterion: int, vectors: Any, width: int, left_weight: float, weight: float) -> float:
     left, right, scale = vectors[LEFT], vectors[RIGHT], vectors[SCALE]
-    for place in range(width):
-        right[place] = vectors[KNOWN, place] - left[place]
+    for index in range(width):
+        right[index] = vectors[KNOWN, index] - left[index]
     on_left = purity(criterion, left, width, left_weight, scale)
     return on_left + purity(criterion, right, width, weight - left_weight, scale)

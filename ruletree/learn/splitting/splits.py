@@ -1,4 +1,4 @@
-"""From a column's finding to the test that the tree keeps."""
+"""From a column's split record to the test that the tree keeps."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
 from ruletree.learn.source import FrontierNode, Search
 from ruletree.learn.splitting.best_split import SPLIT_RECORD
-from ruletree.learn.splitting.count_table import MISSING_MARKERS, CountTable
+from ruletree.learn.splitting.count_table import MISSING, CountTable
 from ruletree.learn.splitting.criteria import magnitude_of
 from ruletree.learn.splitting.table_search import fill_branches, search_table
 from ruletree.learn.tree_buffer import Split
@@ -17,10 +17,10 @@ from ruletree.model.trace import Counts
 
 
 def search_counts(plan: Plan, column: int, counts: Counts, summary: Any, best_split: Any) -> CountTable:
-    """Fill in `best_split`, a SPLIT_RECORD record, from a count table."""
+    """Fill in `best_split`, a SPLIT_RECORD, from a count table."""
     rows, width = len(counts.values), plan.width
     table = CountTable.with_room(rows, width)
-    table.values[:rows], table.sums[:rows], table.vectors[MISSING_MARKERS] = (
+    table.values[:rows], table.sums[:rows], table.vectors[MISSING] = (
         counts.values,
         counts.sums[:, :width],
         counts.missing[:width],
@@ -29,9 +29,9 @@ def search_counts(plan: Plan, column: int, counts: Counts, summary: Any, best_sp
     cuts = 2 ** min(rows, 11) if shape == Shape.TWO_SUBSETS and width > 2 else rows
     if shape >= Shape.MERGED:
         cuts = 4 * min(rows, 64) ** 2
-    magnitude = float(magnitude_of(plan.limits.criterion, summary))
+    magnitude = float(magnitude_of(plan.params.criterion, summary))
     runner(search_table, 4 * max(cuts, rows) * width)(
-        plan.limits, shape, table, rows, magnitude, -np.inf, best_split
+        plan.params, shape, table, rows, magnitude, -np.inf, best_split
     )
     return table
 
@@ -49,9 +49,9 @@ def split_from(
             None,
             int(best_split["missing_group"]),
         )
-    # Findings hold no groups, for only the winner's are needed.
+    # Split records hold no groups, for only the winner's are needed.
     counts, again = search.counts(frontier_node, column), np.zeros(1, SPLIT_RECORD)[0]
     table = search_counts(plan, column, counts, frontier_node.summary, again)
     branch_of_level = np.empty(layout["levels"], np.int32)
-    branches = fill_branches(plan.limits.criterion, layout, table, len(counts.values), again, branch_of_level)
+    branches = fill_branches(plan.params.criterion, layout, table, len(counts.values), again, branch_of_level)
     return Split(column, int(branches), table=branch_of_level, missing_branch=int(again["missing_group"]))

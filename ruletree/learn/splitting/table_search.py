@@ -1,4 +1,4 @@
-"""A column's best split, from a table of sums with one row per value. Every source uses this."""
+"""Split search on a count table: thresholds, multiway splits and category subsets, for every source."""
 
 from math import inf
 from typing import Any
@@ -10,7 +10,7 @@ from ruletree.learn.splitting.best_split import ONE_VALUE, SPREAD, TOO_SMALL, le
 from ruletree.learn.splitting.count_table import (
     KNOWN,
     LEFT,
-    MISSING_MARKERS,
+    MISSING,
     SCALE,
     UNTRIED,
     CountTable,
@@ -39,7 +39,7 @@ _MOST_CLASS_ORDERINGS = 8
 
 @kernel
 def search_table(
-    limits: SplitParams,
+    params: SplitParams,
     shape: int,
     table: CountTable,
     rows: int,
@@ -49,13 +49,13 @@ def search_table(
 ) -> None:
     """Fill in `best_split`, and `table.group` unless the split is a threshold, which must gain `to_beat`."""
     best_split["verdict"], best_split["cuts"], best_split["missing_group"] = ONE_VALUE, 0, SPREAD
-    if limits.by_test:
-        merge_by_test(limits, shape == MERGED_NEIGHBOURS, table, rows, magnitude, best_split)
+    if params.by_test:
+        merge_by_test(params, shape == MERGED_NEIGHBOURS, table, rows, magnitude, best_split)
         return
     if rows < 2:
         return
-    criterion, width = limits.criterion, table.sums.shape[1]
-    known, missing, scale = table.vectors[KNOWN], table.vectors[MISSING_MARKERS], table.vectors[SCALE]
+    criterion, width = params.criterion, table.sums.shape[1]
+    known, missing, scale = table.vectors[KNOWN], table.vectors[MISSING], table.vectors[SCALE]
     _add_rows(table.sums, 0, rows, known)
     weight, missing_weight = weight_of(criterion, known, width), weight_of(criterion, missing, width)
     scale_classes(criterion, known, weight, scale)
@@ -63,14 +63,14 @@ def search_table(
 
     best_split["verdict"] = TOO_SMALL
     if shape >= MERGED:
-        merge_by_gain(limits, shape == MERGED_NEIGHBOURS, table, rows, whole, magnitude, best_split)
+        merge_by_gain(params, shape == MERGED_NEIGHBOURS, table, rows, whole, magnitude, best_split)
         return
     if shape == THRESHOLD:
-        groups = _group_by_threshold(limits, table, rows, whole, to_beat, magnitude, best_split)
+        groups = _group_by_threshold(params, table, rows, whole, to_beat, magnitude, best_split)
     elif shape == PER_VALUE:
-        groups = _group_by_value(limits, table, rows)
+        groups = _group_by_value(params, table, rows)
     else:
-        groups = _group_in_two(limits, table, rows, whole, magnitude)
+        groups = _group_in_two(params, table, rows, whole, magnitude)
     if groups < 2:
         return
     if shape != THRESHOLD:
@@ -80,11 +80,11 @@ def search_table(
     for group in range(groups):
         group_weight = weight_of(criterion, table.group_sums[group], width)
         gain += purity(criterion, table.group_sums[group], width, group_weight, scale)
-        if limits.by_ratio:
+        if params.by_ratio:
             branch_logs += n_log_n(group_weight)
     best_split["groups"] = groups
-    record_split(limits, best_split, gain, branch_logs, weight, missing_weight)
-    if missing_weight > 0.0 and not limits.spread_missing:
+    record_split(params, best_split, gain, branch_logs, weight, missing_weight)
+    if missing_weight > 0.0 and not params.spread_missing:
         best_split["missing_group"] = _best_group_for_missing(criterion, table, groups, missing_weight)
 
 
@@ -121,7 +121,7 @@ def fill_branches(
 
 @kernel
 def _group_by_threshold(
-    limits: SplitParams,
+    params: SplitParams,
     table: CountTable,
     rows: int,
     whole: float,
@@ -130,11 +130,11 @@ def _group_by_threshold(
     best_split: Any,
 ) -> int:
     known, width = table.vectors[KNOWN], table.sums.shape[1]
-    best_split["least_side"] = least_side(limits, weight_of(limits.criterion, known, width), width)
+    best_split["least_side"] = least_side(params, weight_of(params.criterion, known, width), width)
     for row in range(rows):
         table.order[row] = row
     last, _, cuts = best_cut(
-        limits.criterion, table, rows, best_split["least_side"], whole, to_beat, magnitude
+        params.criterion, table, rows, best_split["least_side"], whole, to_beat, magnitude
     )
     if last < 0:
         return 0
@@ -143,7 +143,7 @@ def _group_by_threshold(
         table.values[last + 1],
         cuts,
     )
-    if limits.penalise_by_spacing:
+    if params.penalise_by_spacing:
         best_split["span"] = table.values[rows - 1] - table.values[0]
     _add_rows(table.sums, 0, last + 1, table.group_sums[0])
     _add_rows(table.sums, last + 1, rows, table.group_sums[1])
@@ -153,53 +153,53 @@ def _group_by_threshold(
 @inlined_kernel
 def _add_rows(sums: Any, start: int, stop: int, totals: Any) -> None:
     """Two columns at a time, so that each addition need not wait for the one before."""
-    for place in range(0, len(totals), 2):
-        beside, one, other = min(place + 1, len(totals) - 1), 0.0, 0.0
+    for index in range(0, len(totals), 2):
+        beside, one, other = min(index + 1, len(totals) - 1), 0.0, 0.0
         for row in range(start, stop):
-            one += sums[unsigned(row), unsigned(place)]
+            one += sums[unsigned(row), unsigned(index)]
             other += sums[unsigned(row), unsigned(beside)]
-        totals[place], totals[beside] = one, other
+        totals[index], totals[beside] = one, other
 
 
 @kernel
-def _group_by_value(limits: SplitParams, table: CountTable, rows: int) -> int:
+def _group_by_value(params: SplitParams, table: CountTable, rows: int) -> int:
     big_enough = 0
     for row in range(rows):
         table.group[row] = row
-        weight = weight_of(limits.criterion, table.sums[row], table.sums.shape[1])
-        big_enough += int(weight >= limits.min_leaf - WEIGHT_SLACK)
+        weight = weight_of(params.criterion, table.sums[row], table.sums.shape[1])
+        big_enough += int(weight >= params.min_leaf - WEIGHT_SLACK)
     return rows if big_enough >= 2 else 0
 
 
 @kernel
-def _group_in_two(limits: SplitParams, table: CountTable, rows: int, whole: float, magnitude: float) -> int:
+def _group_in_two(params: SplitParams, table: CountTable, rows: int, whole: float, magnitude: float) -> int:
     """For two classes or a number, a cut of the values sorted by their mean is best (Breiman et al.)."""
     known, untried = table.vectors[KNOWN], table.vectors[UNTRIED]
     classes = 0
-    for place in range(len(known)):
-        untried[place] = float(place) if limits.criterion == MSE else known[place]
-        classes += int(untried[place] > 0.0)
+    for index in range(len(known)):
+        untried[index] = float(index) if params.criterion == MSE else known[index]
+        classes += int(untried[index] > 0.0)
     if classes > 2 and rows <= _MOST_VALUES_FOR_EVERY_SUBSET:
-        return _try_every_subset(limits, table, rows, whole, magnitude)
+        return _try_every_subset(params, table, rows, whole, magnitude)
 
     to_beat = -inf
     for _ in range(min(classes, _MOST_CLASS_ORDERINGS) if classes > 2 else 1):
         heaviest = 0
-        for place in range(len(known)):
-            if untried[place] > untried[heaviest] + WEIGHT_SLACK:
-                heaviest = place
+        for index in range(len(known)):
+            if untried[index] > untried[heaviest] + WEIGHT_SLACK:
+                heaviest = index
         untried[heaviest] = -1.0
         for row in range(rows):
             table.keys[row] = table.sums[row, heaviest] / weight_of(
-                limits.criterion, table.sums[row], len(known)
+                params.criterion, table.sums[row], len(known)
             )
         sort_rows(table.keys, table.order, rows)
         last, to_beat, _cuts = best_cut(
-            limits.criterion, table, rows, limits.min_leaf, whole, to_beat, magnitude
+            params.criterion, table, rows, params.min_leaf, whole, to_beat, magnitude
         )
         if last >= 0:
-            for place in range(rows):
-                table.group[table.order[place]] = int(place > last)
+            for index in range(rows):
+                table.group[table.order[index]] = int(index > last)
     if to_beat == -inf:
         return 0
     for row in range(rows - 1, -1, -1):  # the first value names the first branch
@@ -209,22 +209,22 @@ def _group_in_two(limits: SplitParams, table: CountTable, rows: int, whole: floa
 
 @kernel
 def _try_every_subset(
-    limits: SplitParams, table: CountTable, rows: int, whole: float, magnitude: float
+    params: SplitParams, table: CountTable, rows: int, whole: float, magnitude: float
 ) -> int:
     """In Gray-code order, so that each subset differs from the one before by one value."""
     known, moved, width = table.vectors[KNOWN], table.vectors[LEFT], table.sums.shape[1]
-    weight = weight_of(limits.criterion, known, width)
-    for place in range(width):
-        moved[place] = 0.0
-    best, to_beat, least = 0, -inf, max(limits.min_leaf - WEIGHT_SLACK, 0.0)
+    weight = weight_of(params.criterion, known, width)
+    for index in range(width):
+        moved[index] = 0.0
+    best, to_beat, least = 0, -inf, max(params.min_leaf - WEIGHT_SLACK, 0.0)
     for step in range(1, 1 << (rows - 1)):
         subset, changed = step ^ (step >> 1), lowest_bit(step)
         sign = 1.0 if subset >> changed & 1 else -1.0
-        for place in range(width):
-            moved[place] += sign * table.sums[changed + 1, place]
-        moved_weight = weight_of(limits.criterion, moved, width)
+        for index in range(width):
+            moved[index] += sign * table.sums[changed + 1, index]
+        moved_weight = weight_of(params.criterion, moved, width)
         if min(moved_weight, weight - moved_weight) > least:
-            gain = two_purities(limits.criterion, table.vectors, width, moved_weight, weight) - whole
+            gain = two_purities(params.criterion, table.vectors, width, moved_weight, weight) - whole
             if gain > to_beat:
                 best, to_beat = subset, just_above(gain, magnitude)
     for row in range(rows):
@@ -239,8 +239,8 @@ def _best_group_for_missing(criterion: int, table: CountTable, groups: int, miss
     for group in range(groups):
         sums = table.group_sums[group]
         weight = weight_of(criterion, sums, width)
-        for place in range(width):
-            joined[place] = sums[place] + table.vectors[MISSING_MARKERS, place]
+        for index in range(width):
+            joined[index] = sums[index] + table.vectors[MISSING, index]
         change = purity(criterion, joined, width, weight + missing_weight, scale)
         change -= purity(criterion, sums, width, weight, scale)
         if change > best_change:

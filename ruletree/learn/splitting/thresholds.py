@@ -58,19 +58,19 @@ def midpoints(low: Floats, high: Floats) -> Floats:
 
 
 def near_midpoints(low: Floats, high: Floats) -> Floats:
-    """The shortest decimal in the middle half of each gap."""
-    middle, frontier_node = low / 2 + high / 2, high / 4 - low / 4
-    # Rounding to this many decimals moves a number by no more than `frontier_node`.
-    enough = np.ceil(-np.log10(np.clip(2 * frontier_node, 1e-320, _LARGEST))).astype(np.int64)
+    """The shortest decimal in the middle half of each interval."""
+    middle, radius = low / 2 + high / 2, high / 4 - low / 4
+    # Rounding to this many decimals moves a number by no more than `radius`.
+    enough = np.ceil(-np.log10(np.clip(2 * radius, 1e-320, _LARGEST))).astype(np.int64)
     cuts = middle.copy()
     for decimals in (enough, enough - 1):
         power = 10.0 ** np.minimum(np.abs(decimals), _EXACT_POWERS)
         rounded = np.where(decimals >= 0, np.rint(middle * power) / power, np.rint(middle / power) * power)
-        for place in np.flatnonzero(np.abs(decimals) > _EXACT_POWERS):
-            rounded[place] = float(
-                f"{Decimal(middle[place]).scaleb(int(decimals[place])):.0f}e{-decimals[place]}"
+        for index in np.flatnonzero(np.abs(decimals) > _EXACT_POWERS):
+            rounded[index] = float(
+                f"{Decimal(middle[index]).scaleb(int(decimals[index])):.0f}e{-decimals[index]}"
             )
-        cuts = np.where(np.abs(rounded - middle) <= frontier_node, rounded, cuts)
+        cuts = np.where(np.abs(rounded - middle) <= radius, rounded, cuts)
     return _between(cuts + 0.0, low, high)
 
 

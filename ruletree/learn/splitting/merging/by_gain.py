@@ -6,7 +6,7 @@ from typing import Any
 from ruletree.compiling import kernel
 from ruletree.learn.plan import SplitParams
 from ruletree.learn.splitting.best_split import TOO_SMALL, charge, record_split
-from ruletree.learn.splitting.count_table import KNOWN, MISSING_MARKERS, SCALE, CountTable
+from ruletree.learn.splitting.count_table import KNOWN, MISSING, SCALE, CountTable
 from ruletree.learn.splitting.criteria import WEIGHT_SLACK, just_above, n_log_n, purity, weight_of
 from ruletree.learn.splitting.merging.distributions import log_groupings
 from ruletree.learn.splitting.merging.groups import (
@@ -23,7 +23,7 @@ _LN_2 = log(2)
 
 @kernel
 def merge_by_gain(
-    limits: SplitParams,
+    params: SplitParams,
     ordered: bool,
     table: CountTable,
     rows: int,
@@ -31,19 +31,19 @@ def merge_by_gain(
     magnitude: float,
     best_split: Any,
 ) -> None:
-    criterion, width = limits.criterion, table.sums.shape[1]
+    criterion, width = params.criterion, table.sums.shape[1]
     groups = start_groups(criterion, table, rows, ordered)
     best, best_score, gain, logs = -1, -inf, 0.0, 0.0
     for left in range(groups, 1, -1):
         stage_gain, stage_logs, big_enough = -whole, 0.0, 0
-        for place in range(left):
-            sums = table.group_sums[table.order[place]]
+        for index in range(left):
+            sums = table.group_sums[table.order[index]]
             weight = weight_of(criterion, sums, width)
             stage_gain += purity(criterion, sums, width, weight, table.vectors[SCALE])
             stage_logs += n_log_n(weight)
-            big_enough += int(weight >= limits.min_leaf - WEIGHT_SLACK)
+            big_enough += int(weight >= params.min_leaf - WEIGHT_SLACK)
         if big_enough >= 2:
-            _record(limits, ordered, table, rows, left, stage_gain, stage_logs, best_split)
+            _record(params, ordered, table, rows, left, stage_gain, stage_logs, best_split)
             if left < rows:
                 table.merges[rows - left - 1]["score"] = best_split["score"]
             if just_above(best_split["score"], 1.0) >= best_score:  # fewer groups win ties
@@ -55,12 +55,12 @@ def merge_by_gain(
     best_split["verdict"] = TOO_SMALL
     if best > 0:
         best_split["groups"] = number_groups(table, rows, rows - best)
-        _record(limits, ordered, table, rows, best, gain, logs, best_split)
+        _record(params, ordered, table, rows, best, gain, logs, best_split)
 
 
 @kernel
 def _record(
-    limits: SplitParams,
+    params: SplitParams,
     ordered: bool,
     table: CountTable,
     rows: int,
@@ -69,7 +69,7 @@ def _record(
     logs: float,
     best_split: Any,
 ) -> None:
-    known = weight_of(limits.criterion, table.vectors[KNOWN], table.sums.shape[1])
-    missing = weight_of(limits.criterion, table.vectors[MISSING_MARKERS], table.sums.shape[1])
-    record_split(limits, best_split, gain, logs, known, missing)
-    charge(limits, best_split, log_groupings(rows, groups, ordered, False) / _LN_2 / (known + missing))
+    known = weight_of(params.criterion, table.vectors[KNOWN], table.sums.shape[1])
+    missing = weight_of(params.criterion, table.vectors[MISSING], table.sums.shape[1])
+    record_split(params, best_split, gain, logs, known, missing)
+    charge(params, best_split, log_groupings(rows, groups, ordered, False) / _LN_2 / (known + missing))

@@ -12,7 +12,7 @@ import numpy as np
 from ruletree.compiling import kernel
 from ruletree.learn.plan import SplitParams
 from ruletree.learn.splitting.best_split import ELIGIBLE, NOT_SIGNIFICANT, ONE_VALUE, SPREAD, TOO_SMALL
-from ruletree.learn.splitting.count_table import KNOWN, MISSING_MARKERS, SCALE, CountTable
+from ruletree.learn.splitting.count_table import KNOWN, MISSING, SCALE, CountTable
 from ruletree.learn.splitting.criteria import MSE, WEIGHT_SLACK, just_above, purity, scale_classes, weight_of
 from ruletree.learn.splitting.merging.distributions import log_chi_square_tail, log_f_tail, log_groupings
 from ruletree.learn.splitting.merging.groups import (
@@ -36,37 +36,37 @@ _LEAST_VARIANCE_SHARE = 1e-12
 
 @kernel
 def merge_by_test(
-    limits: SplitParams, ordered: bool, table: CountTable, rows: int, magnitude: float, best_split: Any
+    params: SplitParams, ordered: bool, table: CountTable, rows: int, magnitude: float, best_split: Any
 ) -> None:
-    criterion, width, everyone = limits.criterion, table.sums.shape[1], table.vectors[KNOWN]
-    has_missing = weight_of(criterion, table.vectors[MISSING_MARKERS], width) > 0.0
+    criterion, width, totals = params.criterion, table.sums.shape[1], table.vectors[KNOWN]
+    has_missing = weight_of(criterion, table.vectors[MISSING], width) > 0.0
     values, floating = rows + int(has_missing), has_missing and ordered
     best_split["verdict"] = ONE_VALUE
     if values < 2:
         return
-    for place in range(width):
-        table.sums[rows, place], everyone[place] = table.vectors[MISSING_MARKERS, place], 0.0
+    for index in range(width):
+        table.sums[rows, index], totals[index] = table.vectors[MISSING, index], 0.0
         for row in range(values):
-            everyone[place] += table.sums[row, place]
-    weight = weight_of(criterion, everyone, width)
-    scale_classes(criterion, everyone, weight, table.vectors[SCALE])
+            totals[index] += table.sums[row, index]
+    weight = weight_of(criterion, totals, width)
+    scale_classes(criterion, totals, weight, table.vectors[SCALE])
 
     groups = start_groups(criterion, table, values, ordered)
     logged, afloat = values - groups, int(floating)  # a floating group is the last in the list
     while groups - afloat > 2:
         first, second = closest_pair(criterion, table, groups - afloat, ordered, magnitude)
-        differ = pair_test(criterion, table, groups, first, second, magnitude)[3] <= limits.log_significance
+        differ = pair_test(criterion, table, groups, first, second, magnitude)[3] <= params.log_significance
         logged = note(table, logged, first, second, DIFFERENT if differ else ALIKE)
         if differ:
             break
         groups = merge(criterion, table, groups, first, second, ordered, magnitude)
 
     while groups - afloat > 1:
-        smallest, least = -1, limits.min_leaf - WEIGHT_SLACK
-        for place in range(groups - afloat):
-            size = weight_of(criterion, table.group_sums[table.order[place]], width)
+        smallest, least = -1, params.min_leaf - WEIGHT_SLACK
+        for index in range(groups - afloat):
+            size = weight_of(criterion, table.group_sums[table.order[index]], width)
             if size < least:
-                smallest, least = place, size - WEIGHT_SLACK
+                smallest, least = index, size - WEIGHT_SLACK
         if smallest < 0:
             break
         start, stop, one = 0, groups - afloat, np.int64(table.order[smallest])
@@ -78,9 +78,9 @@ def merge_by_test(
 
     if floating:
         may_stay = True
-        for place in range(groups):
-            size = weight_of(criterion, table.group_sums[table.order[place]], width)
-            may_stay = may_stay and size >= limits.min_leaf - WEIGHT_SLACK
+        for index in range(groups):
+            size = weight_of(criterion, table.group_sums[table.order[index]], width)
+            may_stay = may_stay and size >= params.min_leaf - WEIGHT_SLACK
         apart = table_test(criterion, table, groups, magnitude)[3] if may_stay else inf
         host = closest_to(criterion, table, rows, 0, groups - 1, magnitude)[0]
         groups = merge(criterion, table, groups, host, rows, ordered, magnitude)
@@ -98,7 +98,7 @@ def merge_by_test(
     log_p = table_test(criterion, table, groups, magnitude)[3] + log_groupings(
         values, groups, ordered, floating
     )
-    best_split["verdict"] = ELIGIBLE if min(log_p, 0.0) <= limits.log_significance else NOT_SIGNIFICANT
+    best_split["verdict"] = ELIGIBLE if min(log_p, 0.0) <= params.log_significance else NOT_SIGNIFICANT
     best_split["groups"], best_split["missing_group"] = groups, table.group[rows] if has_missing else SPREAD
     best_split["gain"], best_split["penalty"], best_split["score"] = (
         _explained(criterion, table, groups) / weight,
@@ -110,10 +110,10 @@ def merge_by_test(
 @kernel
 def _explained(criterion: int, table: CountTable, groups: int) -> float:
     """The groups' chi-square statistic, or the squared error between them."""
-    width, everyone, scale = table.sums.shape[1], table.vectors[KNOWN], table.vectors[SCALE]
-    total = -purity(criterion, everyone, width, weight_of(criterion, everyone, width), scale)
-    for place in range(groups):
-        sums = table.group_sums[table.order[place]]
+    width, totals, scale = table.sums.shape[1], table.vectors[KNOWN], table.vectors[SCALE]
+    total = -purity(criterion, totals, width, weight_of(criterion, totals, width), scale)
+    for index in range(groups):
+        sums = table.group_sums[table.order[index]]
         total += purity(criterion, sums, width, weight_of(criterion, sums, width), scale)
     return max(total, 0.0)
 

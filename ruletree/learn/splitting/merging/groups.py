@@ -1,4 +1,4 @@
-"""Merging a count table's rows, the closest pair first.
+"""Agglomerative merging of a count table's rows, the closest pair first.
 
 A group is named by its first row. While merging, `table.order` lists the groups, and each has its sums in
 `group_sums`, its closest later group in `group`, and the distance to that one in `keys`.
@@ -24,10 +24,10 @@ def start_groups(criterion: int, table: CountTable, rows: int, ordered: bool) ->
     width = table.sums.shape[1]
     for row in range(rows):
         table.group[row], table.order[row], largest = _UNKNOWN, row, 1
-        for place in range(width):
-            table.group_sums[row, place] = table.sums[row, place]
-            if width > 2 and table.sums[row, place] > table.sums[row, largest]:
-                largest = place
+        for index in range(width):
+            table.group_sums[row, index] = table.sums[row, index]
+            if width > 2 and table.sums[row, index] > table.sums[row, largest]:
+                largest = index
         table.keys[row] = largest + table.sums[row, largest] / weight_of(criterion, table.sums[row], width)
         if criterion == MSE:
             table.keys[row] = table.sums[row, 1] / table.sums[row, 0]
@@ -37,11 +37,11 @@ def start_groups(criterion: int, table: CountTable, rows: int, ordered: bool) ->
 
     sort_rows(table.keys, table.order, rows)
     logged, start, first = 0, 0, np.int64(table.order[0])
-    for place in range(1, rows):
-        following = np.int64(table.order[place])
-        is_full = (place - start) * MOST_FREE_GROUPS >= rows
-        if is_full and table.keys[following] > just_above(table.keys[table.order[place - 1]], 0.0):
-            start, first = place, following
+    for index in range(1, rows):
+        following = np.int64(table.order[index])
+        is_full = (index - start) * MOST_FREE_GROUPS >= rows
+        if is_full and table.keys[following] > just_above(table.keys[table.order[index - 1]], 0.0):
+            start, first = index, following
         else:
             first, second = min(first, following), max(first, following)
             _join(table, first, second)
@@ -83,8 +83,8 @@ def distance(criterion: int, table: CountTable, first: Any, second: Any) -> floa
     if criterion == CHI2:
         statistic, degrees = pair_chi_square(one, other)
         return statistic if width == 2 else -log_chi_square_tail(statistic, degrees)
-    for place in range(width):
-        both[place] = one[place] + other[place]
+    for index in range(width):
+        both[index] = one[index] + other[index]
     one_weight, other_weight = weight_of(criterion, one, width), weight_of(criterion, other, width)
     apart = purity(criterion, one, width, one_weight, scale) + purity(
         criterion, other, width, other_weight, scale
@@ -98,8 +98,8 @@ def closest_to(
 ) -> tuple[Any, float]:
     """The first of the closest other groups from `start` to `stop` in the list, and its distance."""
     closest, least = np.int64(_UNKNOWN), inf
-    for place in range(start, stop):
-        other = np.int64(table.order[place])
+    for index in range(start, stop):
+        other = np.int64(table.order[index])
         if other != group:
             far = distance(criterion, table, group, other)
             if just_above(far, magnitude) < least:
@@ -112,12 +112,12 @@ def closest_pair(
     criterion: int, table: CountTable, groups: int, ordered: bool, magnitude: float
 ) -> tuple[Any, Any]:
     first, least = np.int64(0), inf
-    for place in range(groups - 1):
-        group = np.int64(table.order[place])
+    for index in range(groups - 1):
+        group = np.int64(table.order[index])
         if table.group[group] == _UNKNOWN:
-            stop = place + 2 if ordered else groups
+            stop = index + 2 if ordered else groups
             table.group[group], table.keys[group] = closest_to(
-                criterion, table, group, place + 1, stop, magnitude
+                criterion, table, group, index + 1, stop, magnitude
             )
         if just_above(table.keys[group], magnitude) < least:
             first, least = group, table.keys[group]
@@ -131,8 +131,8 @@ def merge(
     """Returns how many groups are left."""
     _join(table, first, second)
     left = 0
-    for place in range(groups):
-        group = np.int64(table.order[place])
+    for index in range(groups):
+        group = np.int64(table.order[index])
         if group == second:
             continue
         table.order[left] = group
@@ -148,8 +148,8 @@ def merge(
 
 @kernel
 def _join(table: CountTable, first: Any, second: Any) -> None:
-    for place in range(table.sums.shape[1]):
-        table.group_sums[first, place] += table.group_sums[second, place]
+    for index in range(table.sums.shape[1]):
+        table.group_sums[first, index] += table.group_sums[second, index]
     table.group[second] = _GONE
 
 
@@ -158,8 +158,8 @@ def number_groups(table: CountTable, rows: int, logged: int) -> int:
     """Fill in `group` and `group_sums` as the first `logged` merges left them. Returns how many there are."""
     for row in range(rows):
         table.group[row] = row
-    for place in range(logged):
-        entry = table.merges[place]
+    for index in range(logged):
+        entry = table.merges[index]
         if entry["reason"] != DIFFERENT:
             table.group[entry["second"]] = entry["first"]
     groups = 0
