@@ -22,6 +22,9 @@ _FIRST_RUN_STEPS = 2_000_000
 # Textbook-sized calls never start the compiler, however many there are.
 _FREE_STEPS = 10_000
 
+# numba does not document these. They only save time, so kernels run without them.
+_PRIVATE_OPTIONS = ("_nrt", "no_cfunc_wrapper", "forceinline")
+
 _options: dict[Any, dict[str, Any]] = {}
 _compiled: dict[Any, Any] = {}
 _registered: set[Any] = set()
@@ -109,25 +112,37 @@ def _dispatcher(function: Any) -> Any:
     from numba.extending import register_jitable
 
     _prepare_numba()
-    callees, constants = _reach(function)
+    callees, constants = _dependencies(function)
     for callee in callees:
         if callee not in _registered:
-            register_jitable(**_options[callee], no_cfunc_wrapper=True)(callee)
+            register_jitable(**_supported(_options[callee]))(callee)
             _registered.add(callee)
 
     # numba's cache watches only the kernel's own file, so its name carries all else that it depends on.
     files = sorted({each.__code__.co_filename for each in (function, *callees)})
-    digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in files) + constants.encode())
+    options = _supported({**_options[function], "nogil": True})
+    settings = f"{constants};{options};boundscheck={numba.config.BOUNDSCHECK}"  # type: ignore[attr-defined]
+    digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in files) + settings.encode())
     twin = FunctionType(function.__code__, function.__globals__, function.__name__, function.__defaults__)
     twin.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
-    options = {**_options[function], "nogil": True, "no_cfunc_wrapper": True}
     try:
         return numba.njit(cache=True, **options)(twin)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
         return numba.njit(**options)(twin)
 
 
-def _reach(function: FunctionType) -> tuple[list[FunctionType], str]:
+def _supported(options: dict[str, Any]) -> dict[str, Any]:
+    """`options` and ours for every kernel, less the private ones that this release of numba lacks."""
+    from numba.core.registry import cpu_target
+
+    return {
+        name: value
+        for name, value in {**options, "no_cfunc_wrapper": True}.items()
+        if name not in _PRIVATE_OPTIONS or hasattr(cpu_target.options, name)
+    }
+
+
+def _dependencies(function: FunctionType) -> tuple[list[FunctionType], str]:
     """The kernels that `function` calls, however indirectly, and the constants that they all read."""
     callees: list[FunctionType] = []
     constants = []

@@ -1,11 +1,15 @@
+import csv
 import gzip
 import io
 import random
+import sys
 import zipfile
 from datetime import date, datetime
+from types import SimpleNamespace
 
 import openpyxl
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -145,7 +149,7 @@ def test_both_parsers_return_what_pandas_wrote(rows, copies):
 
 
 def test_a_long_regular_file_takes_the_quick_parser(saved, monkeypatch):
-    monkeypatch.delattr(delimited.layout, "table_of_rows")
+    monkeypatch.delattr(delimited, "table_of_rows")
     assert len(read_table(saved("Title\n" + HEADER + BODY * 40))) == 120
 
 
@@ -221,6 +225,21 @@ def test_a_file_too_large_for_memory_is_refused_unread(saved):
         file.truncate(int(memory_limit.memory_bytes()))  # a hole, which takes no disk
     with pytest.raises(RuleTreeError, match=r"too large.*ruletree fit '.*all loans.csv' --db duckdb://"):
         read_table(path)
+
+
+def test_the_memory_guard_needs_nothing_that_only_unix_has(monkeypatch):
+    monkeypatch.setitem(sys.modules, "resource", None)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=12_345))
+    assert memory_limit.memory_bytes() == 12_345
+
+
+def test_long_cells_are_read_and_the_csv_modules_limit_is_left_alone(saved):
+    before = csv.field_size_limit()
+    long = "x" * (before + 1)
+    assert understood(saved(f"note,paid\n{long},yes\nshort,no\n"))["note"] == [long, "short"]
+    with pytest.raises(RuleTreeError, match="a quote opens here"):
+        read_table(saved('note,paid\n"open,yes\nshort,no\n'))
+    assert csv.field_size_limit() == before < 2**31 - 1
 
 
 def test_packed_files_are_measured_unpacked(saved, tmp_path, monkeypatch):

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -29,11 +31,23 @@ _LONGEST_FIELD = 2**31 - 1
 _ROW_BY_ROW_COST = 2  # in memory, for a Python string per cell
 _BLOCK_BYTES = 1 << 22
 _COUNTED_BYTES = 1 << 18
+_field_limit_in_use = threading.Lock()
 
 
+@contextmanager
+def _fields_of_any_length() -> Iterator[None]:
+    """The csv module has one limit for the whole process, so it is put back afterwards."""
+    with _field_limit_in_use:
+        before = csv.field_size_limit(_LONGEST_FIELD)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
+
+
+@_fields_of_any_length()
 def read_delimited(data: bytes, reading: ReadOptions, row_source: RowSource, may_be_spaced: bool) -> Table:
     """`may_be_spaced`: whether spaces may be what separates the fields, as in a pasted table."""
-    csv.field_size_limit(_LONGEST_FIELD)
     separator = _NAMED.get(reading.separator or "", reading.separator)
     if declared := _DECLARED.match(data):
         separator, data = separator or declared[1].decode(), data[declared.end() :]

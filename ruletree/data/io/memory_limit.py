@@ -7,6 +7,8 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import IO
 
+import psutil
+
 from ruletree.errors import RuleTreeError
 
 # The text as bytes and as cells; per cell an offset, its number, the Dataset's value and the learner's lists.
@@ -18,13 +20,11 @@ _CHUNK_BYTES = 1 << 24
 
 def memory_bytes() -> float:
     """The most that this process may use: the machine's memory, or its container's or shell's limit."""
-    limits = [float("inf")]
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for path in _CONTAINER_LIMITS:
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:  # psutil reports the host's memory
         with suppress(OSError, ValueError):
             limits.append(int(Path(path).read_text()))
-    with suppress(ImportError):
+    with suppress(ImportError):  # Windows has no such limits
         import resource
 
         limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
