@@ -4,6 +4,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.support.engines"]  # for the fixture `url`
+
 settings.register_profile(
     "seeded",
     derandomize=True,

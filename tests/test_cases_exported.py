@@ -8,12 +8,9 @@ import sys
 
 import pytest
 
-from tests.support import engines
 from tests.support.command import run
 from tests.support.engines import on_engines
 from tests.support.paths import CASES
-
-url = engines.url
 
 
 @pytest.fixture(scope="module")

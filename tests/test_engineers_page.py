@@ -9,12 +9,9 @@ from pathlib import Path
 import pytest
 
 from ruletree.sql.connection import connect
-from tests.support import engines
 from tests.support.engines import on_engines
 from tests.support.paths import EXAMPLES, ROOT
 from tests.test_docs import script_of
-
-url = engines.url
 
 
 @on_engines("postgres")

@@ -17,12 +17,10 @@ from ruletree.sql.quoting import Type
 from ruletree.verification.result import answers
 from ruletree.verification.run import verify
 from ruletree.verification.trial import Trial
-from tests.support import engines, random_models
+from tests.support import random_models
 from tests.support.engines import on_engines
 from tests.support.export_models import bushy_forest, bushy_tree, chain, hostile_list, hostile_models
 from tests.support.paths import EXAMPLES
-
-url = engines.url
 
 MODELS = hostile_models(1)
 

@@ -9,10 +9,7 @@ from ruletree.errors import RuleTreeError
 from ruletree.sql.connection import connect
 from ruletree.sql.quoting import Type, name_parts
 from ruletree.sql.url import parse_url
-from tests.support import engines
 from tests.support.engines import on_engines
-
-url = engines.url
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,8 @@ from ruletree.errors import RuleTreeError
 from ruletree.export.sql.statement import to_sql
 from ruletree.schema import BOOLEANS, EPOCH, Kind
 from ruletree.sql.connection import connect
-from tests.support import engines
 from tests.support.engines import on_engines
 from tests.support.export_models import cut_at, one_per_category
-
-url = engines.url
 
 LOW, HIGH, MISSING = 0, 1, 2
 LAST_OF_JANUARY = (datetime(2024, 1, 31) - EPOCH).days

@@ -1,6 +1,6 @@
 """Real database engines with their default settings, started once per test process.
 
-Parametrise a test's `url` argument with `on_engines(...)`, and name the fixture with `url = engines.url`.
+Parametrise a test's `url` argument with `on_engines(...)`.
 Servers listen on a private socket only.
 """
 

@@ -12,12 +12,9 @@ from ruletree.export.sql.statement import to_sql
 from ruletree.model.fitted import Fitted
 from ruletree.sql.connection import connect
 from ruletree.verification.run import verify
-from tests.support import engines
 from tests.support.engines import on_engines
 from tests.support.export_models import bushy_tree, cut_at, one_per_category
 from tests.support.paths import EXAMPLES
-
-url = engines.url
 
 TITANIC = EXAMPLES / "titanic.csv"
 

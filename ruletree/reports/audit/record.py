@@ -111,7 +111,8 @@ def _comparison(evidence: Evidence) -> Record | None:
         {name: value for name, value in _fields(each).items() if name != "seconds"}
         for each in comparison.algorithm_scores
     ]
-    return {**_fields(comparison), "contenders": algorithm_scores}
+    fields = _fields(comparison) | {"algorithm_scores": algorithm_scores}
+    return {"contenders" if name == "algorithm_scores" else name: value for name, value in fields.items()}
 
 
 def _scores(scores: Scores, classes: tuple[Label, ...]) -> Record:
