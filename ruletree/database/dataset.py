@@ -1,39 +1,55 @@
-"""Labelled rows that stay in an engine: what stands in for a Dataset."""
+"""`learn.tables.LabelledRows`, for rows that stay in an engine."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ruletree.conditions import Condition
 from ruletree.data.dataset import Dataset
+from ruletree.data.table import Table
 from ruletree.database.rows import SqlRows, Value
-from ruletree.database.rule_stats import Ruled, measured
+from ruletree.database.rule_stats import Ruled, count_rules, sum_weights
 from ruletree.database.training.children import root_of
 from ruletree.database.training.fetch import fetch_all
 from ruletree.database.training.histograms import Key, count_histograms
+from ruletree.database.training.node_counts import as_encoded
 from ruletree.database.training.quantiles import values_at_ranks
 from ruletree.database.training.ranges import Scale
 from ruletree.database.training.source import SqlSource
 from ruletree.errors import RuleTreeError
+from ruletree.learn.memory.table import MemoryRows, MemoryTable
 from ruletree.learn.objective import class_weights
+from ruletree.learn.tables import LabelledRows, RuleOverlap
 from ruletree.model.fitted import Fitted
+from ruletree.model.rule_stats import RuleStats
 from ruletree.options import Options
 from ruletree.schema import Schema
+from ruletree.sql.predicates import MissingAs, Operand, predicate
+
+if TYPE_CHECKING:
+    from ruletree.database.table import DatabaseTable
 
 _ROWS_TO_JUDGE_SCALES = 20_000
 _LARGEST = np.finfo(np.float64).max
 
 
 @dataclass(frozen=True, eq=False)
-class RemoteRows:
+class DatabaseRows:
+    table: DatabaseTable
+    encode: Callable[[MemoryTable, Schema], MemoryRows]  # reads a sample's cells as these rows were read
     rows: SqlRows
     size: int
     budget: int  # the most rows that may be held in memory
-    jobs: int | None
     known_scales: dict[int, Scale] | None = None
     fetched: Dataset | None = None
+
+    in_engine = True
 
     def __len__(self) -> int:
         return self.size
@@ -50,7 +66,6 @@ class RemoteRows:
         return fetch_all(self.rows, self.size)
 
     def sample(self, most: int, seed: int, purpose: str) -> Dataset:
-        """About `most` rows, drawn by hash. `purpose` reads like "Compact rules need"."""
         if self.dataset is not None:
             return self.dataset
         drawn = self.rows.apart(0.0, min(most, self.budget) / self.size, seed + 1)[1]
@@ -60,21 +75,32 @@ class RemoteRows:
             )
         return fetch_all(drawn, size)
 
-    def hold_out(self, share: float, seed: int) -> tuple[RemoteRows, RemoteRows]:
-        """The rows kept, and about the `share` held out, by hash."""
-        kept, held = self.rows.apart(0.0, share, seed + 2)
-        size, scales = held.count(), self.scales
-        return RemoteRows(kept, self.size - size, self.budget, self.jobs, scales), RemoteRows(
-            held, size, self.budget, self.jobs, scales
-        )
+    def sample_with_cells(self, most: int, seed: int) -> tuple[Dataset, Table]:
+        cells = self.table.sample(most, seed, self)
+        return self.encode(MemoryTable(cells), self.schema).dataset, cells
 
-    def under(self, schema: Schema) -> RemoteRows:
-        """The same rows, under a Schema that differs only in its fill values."""
+    def where(self, condition: Condition) -> DatabaseRows:
+        rows = self.rows.as_given
+        value = self.table.column_value(condition.field, f"filter{len(rows.joins)}")
+        test = predicate(rows.engine.dialect, as_encoded(0, condition), Operand(value.sql, MissingAs.NULL))
+        rows = replace(rows, tests=(*rows.tests, test), joins=(*rows.joins, value.join))
+        return replace(self, rows=rows, size=rows.count(), fetched=None)
+
+    def hold_out(self, share: float, seed: int) -> tuple[DatabaseRows, DatabaseRows]:
+        kept, held = self.rows.apart(0.0, share, seed + 2)
+        size, whole = held.count(), replace(self, known_scales=self.scales, fetched=None)
+        return replace(whole, rows=kept, size=self.size - size), replace(whole, rows=held, size=size)
+
+    def refit_schema(self, *others: LabelledRows) -> list[LabelledRows]:
+        refitted = self.with_own_fills()
+        return [refitted, *(each.under(refitted.schema) for each in others)]
+
+    def under(self, schema: Schema) -> DatabaseRows:
         fetched = None if self.dataset is None else replace(self.dataset, schema=schema)
         scales = self.scales if fetched is None else self.known_scales
         return replace(self, rows=replace(self.rows, schema=schema), fetched=fetched, known_scales=scales)
 
-    def with_own_fills(self) -> RemoteRows:
+    def with_own_fills(self) -> DatabaseRows:
         """With the lower median as the fill value of each ordered column that has one."""
         if self.dataset is not None:
             return self.under(self.dataset.with_own_fills().schema)
@@ -120,12 +146,17 @@ class RemoteRows:
                 rows = replace(
                     rows, weight=Value(f"({rows.weight.sql} / {engine.number(mean)})", rows.weight.join)
                 )
-        return SqlSource(rows, self.scales, self.budget, self.jobs)
+        return SqlSource(rows, self.scales, self.budget, self.table.jobs)
 
-    def measured(self, fitted: Fitted, made_from: Ruled | None = None) -> Fitted:
-        """The model with its figures on all the rows. Rules `made_from` a tree take its class shares."""
+    def measured(self, fitted: Fitted) -> Fitted:
         if not fitted.predictor.has_rules:
             return fitted
-        if self.dataset is not None and made_from is None:
-            return fitted.measured(self.dataset, self.jobs)
-        return measured(fitted, self.rows, self.budget, made_from)
+        if self.dataset is not None:
+            return fitted.measured(self.dataset, self.table.jobs)
+        return replace(fitted, rule_stats=count_rules(self.rows, self.budget, fitted.ruled)[0])
+
+    def rule_overlap(self, new: Ruled, old: Ruled) -> tuple[RuleStats, RuleOverlap]:
+        return count_rules(self.rows, self.budget, new, old)
+
+    def rule_weights(self, fitted: Fitted) -> NDArray[np.float64]:
+        return sum_weights(self.rows, self.budget, fitted.ruled)

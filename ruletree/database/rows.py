@@ -36,6 +36,7 @@ class SqlRows:
     tests: tuple[str, ...] = ()  # that a row must pass
     draws: tuple[tuple[int, float, float, bool], ...] = ()  # a salt, a span of [0, 1), and whether inside it
     unkept: SqlRows | None = None  # what `kept` was called on
+    joins: tuple[str, ...] = ()  # that `tests` need
 
     def select(self, columns: Iterable[int], with_position: bool = False) -> str:
         values = {f"x{column}": self.columns[column] for column in sorted(set(columns))} | {"y": self.target}
@@ -49,7 +50,7 @@ class SqlRows:
             from_low = f"{draw} >= {number(low)} AND " * (low > 0)
             tests.append(f"{'' if inside else 'NOT '}({from_low}{draw} < {number(high)})")
         # Tests may read the target and the weight.
-        joins = (value.join for value in (*values.values(), self.target, self.weight) if value)
+        joins = [*(each.join for each in (*values.values(), self.target, self.weight) if each), *self.joins]
         return (
             f"SELECT {', '.join(f'{value.sql} AS {name}' for name, value in values.items())}\n"
             f"FROM {source} t{''.join(dict.fromkeys(joins))}{where(tests)}{self.engine.barrier}"
@@ -89,7 +90,7 @@ class SqlRows:
     @property
     def as_given(self) -> SqlRows:
         """The same rows, in the relation that has all the columns."""
-        return replace(self.unkept, draws=self.draws) if self.unkept else self
+        return replace(self.unkept, schema=self.schema, draws=self.draws) if self.unkept else self
 
     def times(self, factor: Value) -> SqlRows:
         """With each weight times `factor`."""

@@ -1,8 +1,7 @@
-"""Rules' figures, counted by the engine."""
+"""Rule statistics by GROUP BY: each rule's rows, by class, counted in the engine."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from ruletree.database.engines.base import Engine
 from ruletree.database.routing import Path, PathStep, encoded, end_reached, in_queries
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.node_counts import BranchPaths, as_encoded, predicted_shares
-from ruletree.model.fitted import Fitted
+from ruletree.learn.tables import RuleOverlap
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import Tree
@@ -22,29 +21,39 @@ from ruletree.model.tree import Tree
 Ruled = Tree | RuleList
 
 
-def measured(fitted: Fitted, rows: SqlRows, budget: int, source: Ruled | None = None) -> Fitted:
-    """As `Fitted.measured`. Rules made from a `source` also take its mean class shares on their rows."""
-    ruled, classes = fitted.ruled, len(fitted.schema.target.classes)
-    rules, predictors = len(ruled.rule_labels), [ruled, source] if source is not None and classes else [ruled]
+def count_rules(
+    rows: SqlRows, budget: int, ruled: Ruled, old: Ruled | None = None
+) -> tuple[RuleStats, RuleOverlap]:
+    """As `RuleStats.count`, and the cross-tabulation with the `old` rules, which is empty without them."""
+    rules, classes = len(ruled.rule_labels), len(ruled.schema.target.classes)
     counts, moments = np.zeros((rules, classes or 1), np.int64), np.zeros((2, rules))
-    shares = np.zeros((rules, classes))
+    pairs, weights = np.empty(0, np.int64), np.empty(0)
+    predictors = [ruled] if old is None else [ruled, old]
     for rule, old_rule, label, count, weight, *powers in _counted(rows, predictors, budget):
-        rule = rule.astype(np.intp)
+        rule = rule.astype(np.int64)
         np.add.at(counts, (rule, label.astype(np.intp)), count.astype(np.int64))
         for total, power in zip(moments, powers, strict=False):
             np.add.at(total, rule, power)
-        if len(predictors) > 1:
-            np.add.at(shares, rule, predictors[1].rule_values[old_rule.astype(np.intp)] * weight[:, None])
-    if isinstance(ruled, RuleList) and (totals := shares.sum(axis=1, keepdims=True)).any():
-        values = np.where(totals > 0, shares / np.where(totals > 0, totals, 1), ruled.rule_values)
-        fitted = replace(fitted, predictor=replace(ruled, rule_values=values))
+        if old is not None:
+            more = old_rule.astype(np.int64) * rules + rule
+            pairs, inverse = np.unique(np.append(pairs, more), return_inverse=True)
+            weights = np.bincount(inverse, np.append(weights, weight)).astype(np.float64)
+    overlap = RuleOverlap(pairs % rules, pairs // rules, weights)
     if classes:
-        return replace(fitted, rule_stats=RuleStats(counts))
+        return RuleStats(counts), overlap
     with np.errstate(invalid="ignore", divide="ignore"):
         size = counts[:, 0]
         offsets = moments[0] / size
         squares = np.where(size > 1, np.maximum(moments[1] - offsets * moments[0], 0.0) / (size - 1), np.nan)
-    return replace(fitted, rule_stats=RuleStats(counts, ruled.rule_values[:, 0] + offsets, np.sqrt(squares)))
+    return RuleStats(counts, ruled.rule_values[:, 0] + offsets, np.sqrt(squares)), overlap
+
+
+def sum_weights(rows: SqlRows, budget: int, ruled: Ruled) -> NDArray[np.float64]:
+    """Per rule and class."""
+    sums = np.zeros((len(ruled.rule_labels), ruled.schema.target.outputs))
+    for rule, _, label, _, weight, *_ in _counted(rows, [ruled], budget):
+        np.add.at(sums, (rule.astype(np.intp), label.astype(np.intp)), weight)
+    return sums
 
 
 def _counted(rows: SqlRows, predictors: Sequence[Ruled], budget: int) -> Iterator[Sequence[NDArray[Any]]]:

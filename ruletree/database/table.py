@@ -1,9 +1,9 @@
-"""From what `data` names in an engine to its labelled rows, under a Schema of their own or a model's."""
+"""`learn.tables.OpenTable`, for a table, file or query in an engine."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,11 +13,11 @@ from ruletree.data.infer.column_roles import Decisions, decide, target_name
 from ruletree.data.infer.notices import announce_decisions
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.data.names import find_names, match_names
+from ruletree.data.names import find_name, find_names, match_names
 from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import Table, require_usable_names
 from ruletree.database import encoding
-from ruletree.database.dataset import RemoteRows
+from ruletree.database.dataset import DatabaseRows
 from ruletree.database.engines.base import Engine, Relation, StorageType
 from ruletree.database.engines.connect import open_engine
 from ruletree.database.options import DatabaseOptions, is_spark_frame
@@ -25,9 +25,11 @@ from ruletree.database.profile import Scan, SqlSummary, survey
 from ruletree.database.rows import SqlRows, Value
 from ruletree.database.sampling import stored_cells
 from ruletree.errors import RuleTreeError
+from ruletree.learn.memory.table import MemoryRows, MemoryTable
+from ruletree.learn.tables import Fingerprint, OpenTable
 from ruletree.notices import warn
 from ruletree.options import Options
-from ruletree.schema import Schema, Target
+from ruletree.schema import Column, Schema, Target
 from ruletree.sql.quoting import Type
 from ruletree.text import counted, listing
 
@@ -35,14 +37,15 @@ _FEWEST_SAMPLED = 100
 
 
 @dataclass(frozen=True, eq=False)
-class RemoteTable:
-    """A table, file or query in an engine. It can be read only while the engine is open."""
-
+class DatabaseTable:
     engine: Engine
     relation: Relation
     reading: ReadOptions
     settings: DatabaseOptions
     jobs: int | None
+
+    named = True
+    in_engine = True
 
     @cached_property
     def stored(self) -> dict[str, StorageType]:
@@ -56,15 +59,23 @@ class RemoteTable:
 
     @property
     def source(self) -> str:
-        """What messages call the table."""
         return self.relation.name
 
-    def other(self, data: Any) -> RemoteTable | Table:
+    def other(self, data: Any) -> OpenTable:
         """A second table: in the same snapshot, unless it is in memory or the engine reads no files."""
         is_name = isinstance(data, str | os.PathLike)
         if is_spark_frame(data) or (is_name and (self.engine.reads_files or not os.path.isfile(data))):
             return replace(self, relation=self.engine.relation(data, self.reading))
-        return read_table(data, self.reading)
+        return MemoryTable(read_table(data, self.reading), self.reading, self.jobs)
+
+    def loaded(self) -> MemoryTable:
+        return MemoryTable(self.sample(self.size, seed=0), self.reading, self.jobs, fetched_from=self)
+
+    def release(self) -> None:
+        """No cells are held."""
+
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(os.path.basename(self.source.rstrip("/")), None)
 
     def profiles(self, names: Sequence[str], tests: tuple[str, ...] = ()) -> dict[str, SqlSummary]:
         return survey(self._scan(tests), {name: self.stored[name] for name in names})
@@ -78,14 +89,13 @@ class RemoteTable:
 
     @cached_property
     def size(self) -> int:
-        """All the rows, with a target or not."""
         return self._every_row.count()
 
     @property
-    def is_within_budget(self) -> bool:
+    def fits_in_memory(self) -> bool:
         return self.size <= self.settings.fetched_rows(len(self.names))
 
-    def sample(self, most: int, seed: int, among: RemoteRows | None = None) -> Table:
+    def sample(self, most: int, seed: int, among: DatabaseRows | None = None) -> Table:
         """About `most` rows as they are stored, drawn by hash; all of them if they are no more."""
         rows, size = (self._every_row, self.size) if among is None else (among.rows.as_given, len(among))
         most = min(most, self.settings.fetched_rows(len(self.names)))
@@ -98,28 +108,31 @@ class RemoteTable:
     def _every_row(self) -> SqlRows:
         return SqlRows(self.engine, self.relation, Schema((), Target("")), [], Value("0"))
 
-    def training_set(self, options: Options) -> tuple[RemoteRows, Decisions]:
+    def training_set(self, options: Options) -> tuple[DatabaseRows, Decisions]:
         """As `data.infer.schema.training_set`."""
-        answers = self._answers(target_name(self.names, options, self.source))
-        tests = (answers.is_known(),) * (answers.known < answers.rows)
-        unread = {answers.name, *find_names(options.ignore, self.names, self.source)}
+        outcomes = self._target_summary(target_name(self.names, options, self.source))
+        tests = (outcomes.is_known(),) * (outcomes.known < outcomes.rows)
+        unread = {outcomes.name, *find_names(options.ignore, self.names, self.source)}
         unread -= set(find_names(tuple(filter(None, [options.weight])), self.names, self.source))
         profiles = self.profiles([name for name in self.names if name not in unread], tests)
-        profiles[answers.name] = answers
-        decisions = decide(self.names, profiles.__getitem__, answers.known, options, self.source)
-        decisions = replace(decisions, unlabelled_rows=answers.rows - answers.known)
+        profiles[outcomes.name] = outcomes
+        decisions = decide(self.names, profiles.__getitem__, outcomes.known, options, self.source)
+        decisions = replace(decisions, unlabelled_rows=outcomes.rows - outcomes.known)
 
         first_seen, columns, values = bool(options.textbook), [], []
         for at, (name, kind) in enumerate(decisions.kinds.items()):
             columns.append(encoding.learned_column(profiles[name], kind, first_seen))
             values.append(encoding.column_value(profiles[name], columns[at], f"codes{at}"))
-        classes = encoding.learned_classes(answers) if decisions.task == "classification" else ()
-        schema = Schema(tuple(columns), Target(answers.name, classes))
-        target = encoding.target_value(answers, schema.target)[0]
+        classes = encoding.learned_classes(outcomes) if decisions.task == "classification" else ()
+        schema = Schema(tuple(columns), Target(outcomes.name, classes))
+        target = encoding.target_value(outcomes, schema.target)[0]
         weight = None if decisions.weight is None else _weights(profiles[decisions.weight])
         announce_decisions(schema, decisions, options)
         rows = SqlRows(self.engine, self.relation, schema, values, target, weight, tests)
-        return self._remote(rows, answers.known).with_own_fills(), decisions
+        found = self._rows(
+            rows, outcomes.known, lambda cells, under: cells.labelled(under, weight=decisions.weight)
+        )
+        return found.with_own_fills(), decisions
 
     def inputs(self, schema: Schema, used: Sequence[int], tests: tuple[str, ...] = ()) -> SqlRows:
         """As `data.encode.encode`: rows with no target. A column that is not `used` is all missing values."""
@@ -130,24 +143,45 @@ class RemoteTable:
             values[at] = encoding.column_value(profiles[name], schema.columns[at], f"codes{at}")
         return SqlRows(self.engine, self.relation, schema, values, Value("0"), tests=tests)
 
-    def labelled(
+    def column_value(self, column: Column, alias: str) -> Value:
+        name = self._find(column.name)
+        return encoding.column_value(self.profiles([name])[name], column, alias)
+
+    def unlabelled(
         self, schema: Schema, used: Sequence[int] | None = None, weight: str | None = None
-    ) -> RemoteRows:
-        """As `data.encode.labelled`."""
-        answers = self._answers(*self._locate([schema.target.name], schema))
-        target, size = encoding.target_value(answers, schema.target)
+    ) -> DatabaseRows:
+        rows = self.inputs(schema, range(len(schema.columns)) if used is None else used)
+        rows = replace(rows, weight=self._weight(weight))
+        return self._rows(rows, self.size, lambda cells, under: cells.unlabelled(under, used, weight))
+
+    def labelled(
+        self,
+        schema: Schema,
+        used: Sequence[int] | None = None,
+        weight: str | None = None,
+        target: str | None = None,
+    ) -> DatabaseRows:
+        name = self._locate([schema.target.name], schema)[0] if target is None else self._find(target)
+        outcomes = self._target_summary(name)
+        value, size = encoding.target_value(outcomes, schema.target)
         if not size:
             raise RuleTreeError(
-                f"{self.source} has no row with one of the model's classes in {answers.name!r}."
+                f"{self.source} has no row with one of the model's classes in {outcomes.name!r}."
             )
-        if size < answers.rows:
-            lost = counted(answers.rows - size, "row")
-            warn(f"Left out {lost} of {self.source} with no {answers.name!r} that the model knows.")
-        known = (answers.is_known(),) * (answers.known < answers.rows)
+        if size < outcomes.rows:
+            lost = counted(outcomes.rows - size, "row")
+            warn(f"Left out {lost} of {self.source} with no {outcomes.name!r} that the model knows.")
+        known = (outcomes.is_known(),) * (outcomes.known < outcomes.rows)
         rows = self.inputs(schema, range(len(schema.columns)) if used is None else used, known)
-        weights = _weights(self.profiles([weight], known)[weight]) if weight else None
-        tests = (f"{target.sql} IS NOT NULL",) * (size < answers.rows)
-        return self._remote(replace(rows, target=target, weight=weights, tests=tests), size)
+        tests = (f"{value.sql} IS NOT NULL",) * (size < outcomes.rows)
+        rows = replace(rows, target=value, weight=self._weight(weight, known), tests=tests)
+        return self._rows(rows, size, lambda cells, under: cells.labelled(under, used, weight, target))
+
+    def _find(self, name: str) -> str:
+        return find_name(name, self.names, self.source)
+
+    def _weight(self, name: str | None, tests: tuple[str, ...] = ()) -> Value | None:
+        return None if name is None else _weights(*self.profiles([self._find(name)], tests).values())
 
     def _locate(self, wanted: Sequence[str], schema: Schema) -> list[str]:
         matched = match_names([*schema.positions, schema.target.name], self.names)
@@ -158,21 +192,23 @@ class RemoteTable:
             )
         return [matched[name] for name in wanted]
 
-    def _answers(self, name: str) -> SqlSummary:
-        answers = self.profiles([name])[name]
-        if not answers.rows:
+    def _target_summary(self, name: str) -> SqlSummary:
+        outcomes = self.profiles([name])[name]
+        if not outcomes.rows:
             raise RuleTreeError(f"{self.source} is empty: it has no rows to learn from.")
-        if not answers.known:
+        if not outcomes.known:
             raise RuleTreeError(
                 f"{self.source} has no value in the target {name!r}. Name another with --target."
             )
-        return answers
+        return outcomes
 
-    def _remote(self, rows: SqlRows, size: int) -> RemoteRows:
+    def _rows(
+        self, rows: SqlRows, size: int, encode: Callable[[MemoryTable, Schema], MemoryRows]
+    ) -> DatabaseRows:
         budget = self.settings.fetched_rows(len(rows.columns))
         if size > budget and self.relation.is_text_file:
             rows = rows.kept()
-        return RemoteRows(rows, size, budget, self.jobs)
+        return DatabaseRows(self, encode, rows, size, budget)
 
 
 def _weights(profile: SqlSummary) -> Value:
@@ -185,9 +221,8 @@ def _weights(profile: SqlSummary) -> Value:
 
 
 @contextmanager
-def open_table(
+def open_database_table(
     data: Any, options: Options, reading: ReadOptions, settings: DatabaseOptions
-) -> Iterator[RemoteTable]:
-    """Everything read inside the block comes from one snapshot, where the engine has them."""
+) -> Iterator[DatabaseTable]:
     with open_engine(data, options, settings) as engine:
-        yield RemoteTable(engine, engine.relation(data, reading), reading, settings, options.jobs)
+        yield DatabaseTable(engine, engine.relation(data, reading), reading, settings, options.jobs)

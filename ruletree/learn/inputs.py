@@ -1,42 +1,87 @@
-"""What `train` needs, from a table and the options as the user gave them."""
+"""From a table and the options as the user gave them to a trained model, wherever the rows are."""
 
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 from ruletree.data.dataset import Dataset
-from ruletree.data.encode import labelled
 from ruletree.data.infer.column_roles import Decisions
-from ruletree.data.infer.schema import training_set
-from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.learn.memory.table import MemoryTable
+from ruletree.learn.tables import LabelledRows, OpenTable
+from ruletree.learn.train import Training, choose_algorithm, train, train_on
+from ruletree.model.trace import TraceRequest
+from ruletree.notices import inform
 from ruletree.options import Options
+
+_ROWS_TO_CHOOSE_ON = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingInputs:
-    dataset: Dataset
+    rows: LabelledRows
     decisions: Decisions
     options: Options  # with the table's own spelling of names, and `validation` only if it is a share
-    validation: Dataset | None
+    validation_table: OpenTable | None
+    validation_rows: LabelledRows | None
+
+    @property
+    def dataset(self) -> Dataset:
+        """For a caller that gave a table in memory."""
+        assert self.rows.dataset is not None
+        return self.rows.dataset
+
+    @property
+    def validation(self) -> Dataset | None:
+        """As `dataset`."""
+        return None if self.validation_rows is None else self.validation_rows.dataset
 
 
 def learning_inputs(
-    table: Table, options: Options, reading: ReadOptions | None = None, **inferring: bool
+    table: OpenTable | Table, options: Options, reading: ReadOptions | None = None, **inferring: bool
 ) -> TrainingInputs:
-    """`inferring` goes to `training_set`."""
+    """`reading` and `inferring`, which goes to `training_set`, are for a bare Table, which is not kept."""
     share = validation_share(options.validation)
-    dataset, decisions = training_set(table, options, **inferring)
-    validation = None
+    opened = MemoryTable(table, reading, options.jobs, inferring) if isinstance(table, Table) else table
+    rows, decisions = opened.training_set(options)
+    other, validation = None, None
     if options.validation is not None and share is None:
-        held = read_table(options.validation, reading)
-        weight = decisions.weight if decisions.weight in held.names else None
-        validation = labelled(held, dataset.schema, weight=weight)
-    return TrainingInputs(
-        dataset, decisions, replace(options, priority=decisions.priority, validation=share), validation
-    )
+        other = opened.other(options.validation)
+        validation = other.labelled(
+            rows.schema, weight=decisions.weight if decisions.weight in other.names else None
+        )
+    if opened is not table:
+        opened.release()
+    options = replace(options, priority=decisions.priority, validation=share)
+    return TrainingInputs(rows, decisions, options, other, validation)
+
+
+def train_from(
+    rows: LabelledRows,
+    options: Options,
+    validation: LabelledRows | None = None,
+    trace: TraceRequest | None = None,
+) -> Training:
+    """The model, measured on all the rows. Those past the fetch budget are learned from through a Source."""
+    if rows.dataset is not None and (validation is None or validation.dataset is not None):
+        if rows.in_engine:
+            inform(f"The {len(rows):,} rows are within the fetch budget, so they are learned from in memory.")
+        return train(rows.dataset, options, None if validation is None else validation.dataset, trace)
+    comparison, remarks = None, []
+    if options.algorithm == "auto":
+        draw = (_ROWS_TO_CHOOSE_ON, options.seed, "The algorithm 'auto' needs")
+        sample = rows.sample(*draw)
+        comparison = choose_algorithm(
+            sample, options, None if validation is None else validation.sample(*draw)
+        )
+        options = replace(options, algorithm=comparison.chosen.algorithm)
+        remarks.append(f"Cross-validation on a sample of {comparison.rows:,} rows chose {options.algorithm}.")
+    source, held = rows.source(options), None if validation is None else validation.source(options)
+    # One connection serves one query at a time, and Ctrl-C must find it on the main thread.
+    training = train_on(rows.schema, source, replace(options, jobs=1), held, trace)
+    return Training(rows.measured(training.fitted), training.trace, comparison, (*remarks, *training.remarks))
 
 
 def validation_share(given: Any) -> float | None:

@@ -1,7 +1,7 @@
 """The one way in to every level of simplification."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,56 +9,68 @@ from numpy.typing import NDArray
 from ruletree.conditions import Interval
 from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
+from ruletree.learn.memory.table import count_overlap
+from ruletree.learn.tables import LabelledRows, RuleOverlap
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
-from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import Tree
+from ruletree.notices import inform
 from ruletree.options import Options
 from ruletree.rules.boxes.regions import answers_of
 from ruletree.rules.exact.simplify import exact_rules, unordered_rules
-from ruletree.rules.summary import scores, sizes
+from ruletree.rules.summary import scores, sizes, unchanged_scores
 
 Rows = TypeVar("Rows")
 
-
-class _Seen(NamedTuple):
-    """Per row, the rule that decides it after and before."""
-
-    new_rule: NDArray[np.int32]
-    old_rule: NDArray[np.int32]
-    weights: NDArray[np.float64] | None
+_ROWS_FOR_COMPACT = 200_000
 
 
-def simplify(fitted: Fitted, dataset: Dataset | None, options: Options) -> Fitted:
-    """`fitted` at the level `options.simplify`, measured. `metadata.simplified` says what changed."""
+def simplify(fitted: Fitted, rows: LabelledRows | Dataset | None, options: Options) -> Fitted:
+    """`fitted` at the level `options.simplify`, measured on all the rows.
+
+    `metadata.simplified` says what changed.
+    """
     level = options.simplify or "none"
     refuse_misplaced_options(options)
     if level == "none":
         return fitted
     if level == "compact":
-        from ruletree.rules.compact.task import compact, task_for
-
-        return compact(task_for(fitted, require_rows(dataset), options))
+        return _compact(fitted, require_rows(rows), options)
     source, target = fitted.ruled, fitted.schema.target
     rules = exact_rules(source) if level == "exact" else unordered_rules(source)
     conditions, answers = tuple(each for each, _ in rules), np.array([answer for _, answer in rules])
     labels = np.zeros(len(rules), np.int32) if target.is_regression else answers.astype(np.int32)
     values = answers[:, None] if target.is_regression else np.zeros((len(rules), target.outputs))
-    result, figures = RuleList(fitted.schema, conditions, values, labels, level == "unordered"), None
+    result, stats = RuleList(fitted.schema, conditions, values, labels, level == "unordered"), None
     summary: dict[str, Any] = {"level": level, **sizes(source, result)}
-    seen = None
+    dataset, overlap = rows if rows is None or isinstance(rows, Dataset) else rows.dataset, None
     if dataset is not None:
-        seen = _Seen(
-            result.route(dataset.values, options.jobs),
-            source.route(dataset.values, options.jobs),
-            dataset.weights,
-        )
-        figures = RuleStats.count(seen.new_rule, dataset.target, len(rules), len(target.classes))
-        before = np.array(answers_of(source))[seen.old_rule]
-        summary |= scores(before, answers[seen.new_rule], dataset.target, target.is_regression)
+        stats, overlap = count_overlap(dataset, result, source, options.jobs)
+        before = np.array(answers_of(source))[overlap.old_rule]
+        summary |= scores(before, answers[overlap.new_rule], dataset.target, target.is_regression)
+    elif rows is not None and not isinstance(rows, Dataset):
+        stats, overlap = rows.rule_overlap(result, source)
+        summary |= unchanged_scores(result, stats)
     if not target.is_regression:
-        _fill_in_shares(result, fitted, seen)
-    return Fitted(result, figures, replace(fitted.metadata, simplified=summary))
+        _fill_in_shares(result, fitted, overlap)
+    return Fitted(result, stats, replace(fitted.metadata, simplified=summary))
+
+
+def _compact(fitted: Fitted, rows: LabelledRows | Dataset, options: Options) -> Fitted:
+    from ruletree.rules.compact.task import compact, task_for
+
+    if isinstance(rows, Dataset):
+        return compact(task_for(fitted, rows, options))
+    sample = rows.sample(_ROWS_FOR_COMPACT, options.seed, "Compact rules need")
+    if sample is rows.dataset:
+        return _compact(fitted, sample, options)
+    inform(
+        f"Compact rules are learned from a sample of {len(sample):,} of the {len(rows):,} rows. "
+        "Their figures count all the rows."
+    )
+    result = rows.measured(_compact(fitted, sample, options))
+    summary = {**result.metadata.simplified, "sampled_from": len(rows)}
+    return replace(result, metadata=replace(result.metadata, simplified=summary))
 
 
 def require_rows(data: Rows | None) -> Rows:
@@ -76,7 +88,7 @@ def refuse_misplaced_options(options: Options) -> None:
             )
 
 
-def _fill_in_shares(result: RuleList, source: Fitted, seen: _Seen | None) -> None:
+def _fill_in_shares(result: RuleList, source: Fitted, overlap: RuleOverlap | None) -> None:
     """A rule's class shares are the mean of the source's over what it decides, so its class leads."""
     old, values = source.ruled, result.rule_values
     weights = np.full(len(old.rule_labels), 1e-9)
@@ -85,7 +97,7 @@ def _fill_in_shares(result: RuleList, source: Fitted, seen: _Seen | None) -> Non
     elif source.rule_stats is not None:
         weights += source.rule_stats.counts.sum(axis=1)
 
-    def fill_empty_from(rows: _Seen) -> None:
+    def fill_empty_from(rows: RuleOverlap) -> None:
         distinct, inverse = np.unique(
             rows.new_rule.astype(np.int64) * len(weights) + rows.old_rule, return_inverse=True
         )
@@ -93,11 +105,11 @@ def _fill_in_shares(result: RuleList, source: Fitted, seen: _Seen | None) -> Non
         shares = np.bincount(inverse, rows.weights, len(distinct)) * (values.sum(axis=1) == 0)[new_rule]
         np.add.at(values, new_rule, old.rule_values[old_rule] * shares[:, None])
 
-    if seen is not None:
-        fill_empty_from(seen)
+    if overlap is not None:
+        fill_empty_from(overlap)
     if not values.any(axis=1).all():
         inputs = _one_input_per_rule(old)
-        fill_empty_from(_Seen(result.route(inputs), old.route(inputs), weights))
+        fill_empty_from(RuleOverlap(result.route(inputs), old.route(inputs), weights))
     for rule in np.flatnonzero(~values.any(axis=1)):
         values[rule] = (weights * (old.rule_labels == result.rule_labels[rule])) @ old.rule_values
     values /= values.sum(axis=1, keepdims=True)

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.model.fitted import Predictor
+from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import RuleStats
 
 
 def likeness(predicted: NDArray[Any], wanted: NDArray[Any], is_regression: bool) -> float:
@@ -32,3 +34,16 @@ def scores(
         found[f"{score}_before"] = likeness(before, truth, is_regression)
         found[score] = likeness(after, truth, is_regression)
     return found
+
+
+def unchanged_scores(rules: RuleList, stats: RuleStats) -> dict[str, Any]:
+    """As `scores`, from the statistics of rules that change no prediction."""
+    if stats.means is None or stats.deviations is None:
+        accuracy = float(
+            np.take_along_axis(stats.counts, rules.rule_labels[:, None], axis=1).sum() / stats.rows
+        )
+        return {"rows": stats.rows, "agreement": 1.0, "accuracy_before": accuracy, "accuracy": accuracy}
+    rows = stats.counts[:, 0]
+    squares = [rows * (stats.means - rules.rule_values[:, 0]) ** 2, (rows - 1) * stats.deviations**2]
+    rmse = float(np.sqrt(np.nansum(squares) / stats.rows))
+    return {"rows": stats.rows, "rms_difference": 0.0, "rmse_before": rmse, "rmse": rmse}

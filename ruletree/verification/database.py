@@ -8,7 +8,7 @@ from ruletree.database.options import DatabaseOptions
 from ruletree.database.routing import MOST_ENDS
 from ruletree.database.rows import Value
 from ruletree.database.rule_stats import rule_position
-from ruletree.database.table import RemoteTable, open_table
+from ruletree.database.table import DatabaseTable, open_database_table
 from ruletree.export.sql.statement import to_sql
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
@@ -26,7 +26,7 @@ def verify_remote(
     fitted: Fitted, data: Any, db: str | None, reading: ReadOptions, python: str | None
 ) -> Verification:
     """It needs only read access, so generated rows are tried in SQLite."""
-    with open_table(data, Options(db=db), reading, DatabaseOptions()) as table:
+    with open_database_table(data, Options(db=db), reading, DatabaseOptions()) as table:
         check = check_in_engine(fitted, table)
         sample = table.sample(_SAMPLED_ROWS, seed=0)
     if len(sample) < check.rows:
@@ -35,7 +35,7 @@ def verify_remote(
     return replace(local, checks=(*local.checks, check))
 
 
-def check_in_engine(fitted: Fitted, table: RemoteTable) -> ExportRun:
+def check_in_engine(fitted: Fitted, table: DatabaseTable) -> ExportRun:
     """The engine counts the rows by the export's answer and by the rule that the learner's routing gives."""
     engine, schema = table.engine, fitted.schema
     answer = engine.dialect.unused_name("prediction", [*table.names, *schema.positions, schema.target.name])

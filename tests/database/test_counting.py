@@ -8,10 +8,10 @@ import pytest
 
 import ruletree
 from ruletree.data.io.read_options import ReadOptions
+from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
-from ruletree.database.table import open_table
 from ruletree.database.training.gain_bounds import gain_bounds
-from ruletree.database.training.train import train_remote
+from ruletree.learn.inputs import train_from
 from ruletree.learn.splitting.criteria import ENTROPY, GINI, MSE
 from ruletree.options import Options
 from tests.support.databases import LEARNING_ENGINES, assert_same_model, loans, stored
@@ -60,7 +60,7 @@ def test_two_passes_a_level_bring_back_a_fraction_of_the_values(parquet, algorit
     with open_table(parquet(frame), options, ReadOptions(), DatabaseOptions(fetch_mb=0)) as table:
         rows, engine = table.training_set(options)[0], table.engine
         engine.queries = engine.numbers_returned = 0
-        fitted = train_remote(rows, options).fitted
+        fitted = train_from(rows, options).fitted
     assert_same_model(ruletree.Model(fitted), ruletree.fit(frame, **chosen))
     beside_levels = 3 + 3 * (algorithm == "c45")  # rows, root and figures; and a threshold's value per column
     assert engine.queries <= 2 * 3 + beside_levels

@@ -41,7 +41,7 @@ def companions(evidence: Evidence, asked: AuditOptions) -> dict[str, str | bytes
     if (
         subject.split is HoldoutKind.RANDOM
         and held
-        and held.counter is None
+        and held.all_rows is None
         and held.dataset.rows is not None
     ):
         files["held_out_rows.csv"] = "".join(f"{row}\n" for row in ("row", *(held.dataset.rows + 1).tolist()))

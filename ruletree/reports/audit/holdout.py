@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
-from ruletree.learn.selection.folds import held_out_rows
+from ruletree.data.table import Table
+from ruletree.learn.memory.table import split_by_position
+from ruletree.learn.tables import LabelledRows
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.reports.audit.metrics import Tally
-from ruletree.schema import Column, Kind, Schema
+from ruletree.schema import Column
 
 TRAINING, HELD_OUT = "training", "held_out"
 HELD_OUT_SHARE = 0.25
@@ -50,12 +52,13 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class DataPart:
-    """Where the rows stay in a database, `dataset` is a sample and `counter` counts all of them."""
+    """Where the rows stay in a database, `dataset` is a sample and `all_rows` counts them exactly."""
 
     name: str
     dataset: Dataset
+    cells: Table  # which `dataset` was read from
     protected: Sequence[Protected] = ()
-    counter: Callable[[Fitted], RuleStats] | None = None
+    all_rows: LabelledRows | None = None
     absent: frozenset[str] = frozenset()  # unused columns that this part's table lacks
     _answers: dict[Fitted, Answers] = field(default_factory=dict, init=False, repr=False)
 
@@ -79,8 +82,8 @@ class DataPart:
 
     def tally(self, fitted: Fitted) -> Tally:
         lines, outputs, labels = self.answers(fitted)
-        if self.counter and fitted.predictor.has_rules:
-            return Tally(outputs, labels, self.counter(fitted))
+        if self.all_rows is not None and (stats := self.all_rows.measured(fitted).rule_stats) is not None:
+            return Tally(outputs, labels, stats)
         classes = len(fitted.schema.target.classes)
         return Tally(outputs, labels, RuleStats.count(lines, self.dataset.target, len(labels), classes))
 
@@ -91,21 +94,11 @@ def sample(dataset: Dataset, most: int, seed: int) -> Dataset:
     return dataset.take(np.sort(np.random.default_rng(seed).choice(len(dataset), most, replace=False)))
 
 
-def divide(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
-    """Training and held-out rows, drawn by place and target alone.
-
-    So leaving a column out, or reading the table under a saved model's Schema, gives the same test.
-    """
-    places = Schema((Column("place"),), dataset.schema.target)
-    held = held_out_rows(
-        Dataset(places, np.arange(len(dataset), dtype=np.float64)[None, :], dataset.target), share, seed
-    )
-    return dataset.take(np.flatnonzero(~held)), dataset.take(np.flatnonzero(held))
-
-
 def rows_for_imitation(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset | None]:
     """Where one table must serve both to make an ensemble's rules and to measure their fidelity."""
-    return divide(dataset, HELD_OUT_SHARE, seed) if len(dataset) >= FEWEST_ROWS_TO_SPLIT else (dataset, None)
+    if len(dataset) < FEWEST_ROWS_TO_SPLIT:
+        return dataset, None
+    return split_by_position(dataset, HELD_OUT_SHARE, seed)
 
 
 def without_columns(dataset: Dataset, names: frozenset[str]) -> Dataset:
@@ -114,22 +107,3 @@ def without_columns(dataset: Dataset, names: frozenset[str]) -> Dataset:
     kept = [position for name, position in dataset.schema.positions.items() if name not in names]
     schema = replace(dataset.schema, columns=tuple(dataset.schema.columns[position] for position in kept))
     return replace(dataset, schema=schema, values=dataset.values[kept])
-
-
-def known_from_training(training: Dataset, *others: Dataset) -> list[Dataset]:
-    """All of them, recoded in place: the categories and the fills now come from `training` alone."""
-    columns = list(training.schema.columns)
-    for position, column in enumerate(columns):
-        if column.kind not in (Kind.TEXT, Kind.CODE):
-            continue
-        missing, values = len(column.categories), training.values[position]
-        seen = np.flatnonzero(np.bincount(values[~np.isnan(values)].astype(np.intp)))
-        recoded = np.full(missing + 1, np.nan)
-        recoded[seen] = np.arange(len(seen))
-        for each in (training, *others):
-            each.values[position] = recoded[np.fmin(each.values[position], missing).astype(np.intp)]
-        columns[position] = replace(column, categories=tuple(column.categories[code] for code in seen))
-    schema = (
-        replace(training, schema=replace(training.schema, columns=tuple(columns))).with_own_fills().schema
-    )
-    return [replace(each, schema=schema) for each in (training, *others)]

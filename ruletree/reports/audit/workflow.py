@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from ruletree import notices
-from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.database.options import DatabaseOptions, is_in_database
+from ruletree.database.access import open_table
+from ruletree.database.options import DatabaseOptions
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options
 from ruletree.reports.audit import deliverables, run
 from ruletree.reports.audit.evidence.exports import check_exports
 from ruletree.reports.audit.findings import judge
-from ruletree.reports.audit.prepare import Tables, existing_subject, learned_subject
+from ruletree.reports.audit.prepare import prepare_subject
 from ruletree.reports.audit.provenance import provenance
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.settings import AuditOptions, read_settings
@@ -32,23 +32,11 @@ def run_audit(
     settings = read_settings(asked.config)
     get_dialect(asked.dialect).table(asked.table)
     with ExitStack() as stack:
-        if is_in_database(data, learning, database):
-            from ruletree.database.table import open_table
-            from ruletree.reports.audit.prepare_database import remote_subject
-
-            table = stack.enter_context(open_table(data, learning, reading, database))
-            subject, tables = remote_subject(table, existing, learning, asked)
-        else:
-            test = None if asked.test is None else read_table(asked.test, reading)
-            tables = Tables(read_table(data, reading), test, reading, asked.protected)
-            subject = (
-                existing_subject(existing, tables, learning, asked)
-                if existing
-                else learned_subject(tables, learning, asked)
-            )
+        table = stack.enter_context(open_table(data, learning, reading, database))
+        subject = prepare_subject(table, existing, learning, asked)
         advance = stack.enter_context(notices.progress("Auditing", run.STEPS + 2))
         shipped = deliverables.exports(subject, asked)
-        tried = [tables.data, *filter(None, [tables.test])]
+        tried = list(dict.fromkeys(part.cells for part in subject.parts))
         exports = check_exports(subject.fitted, shipped, tried, asked.dialect)
         advance(2)
         evidence = run.gather(subject, asked, exports, advance)

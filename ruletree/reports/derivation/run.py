@@ -9,11 +9,13 @@ from typing import Any
 from ruletree.data.dataset import Dataset
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.data.table import Table
-from ruletree.database.options import DatabaseOptions, is_in_database
+from ruletree.database.access import open_table
+from ruletree.database.options import DatabaseOptions
 from ruletree.document import Document
 from ruletree.errors import RuleTreeError
-from ruletree.learn.inputs import TrainingInputs, learning_inputs
+from ruletree.learn.inputs import TrainingInputs, learning_inputs, train_from
+from ruletree.learn.memory.table import MemoryTable
+from ruletree.learn.tables import OpenTable
 from ruletree.learn.train import Training, train
 from ruletree.model.fitted import Fitted
 from ruletree.model.tree import Tree
@@ -39,12 +41,13 @@ def derive_solution(
     """The solution, and the handout that shows it."""
     refuse_misplaced_options(learning)
     learning = replace(learning, textbook=learning.textbook is not False)
-    if is_in_database(data, learning, database):
-        solution, source = _solve_in_database(data, learning, reading, database, style), ""
-    else:
-        solution = _solve(read_table(data, reading), learning, reading, style)
-        source = Path(data).name if isinstance(data, str | os.PathLike) and data != "-" else ""
-    return solution, handout(solution, source)
+    with open_table(data, learning, reading, database) as table:
+        inputs = learning_inputs(table, learning)
+        rows, options = inputs.rows, _with_algorithm(inputs.options, inputs.rows.schema, style)
+        training = train_from(rows, options, inputs.validation_rows, trace_request(style, len(rows)))
+        solution = _solution(training, inputs, style, table)
+    is_file = not table.in_engine and isinstance(data, str | os.PathLike) and data != "-"
+    return solution, handout(solution, Path(data).name if is_file else "")
 
 
 def draw_exercise(
@@ -57,35 +60,10 @@ def draw_exercise(
         inputs = learning_inputs(table, learning, quiet=True)
         training = train(inputs.dataset, inputs.options, trace=trace_request(style, wanted.rows))
         if training.trace is not None and is_fair(training.trace):
-            return _solution(training, inputs, style, table, table), columns
+            return _solution(training, inputs, style, MemoryTable(table)), columns
     raise RuleTreeError(
         "No table of this shape without ties was found. Ask for more rows, or try another seed."
     )
-
-
-def _solve(table: Table, learning: Options, reading: ReadOptions, style: DerivationOptions) -> Worked:
-    inputs = learning_inputs(table, learning, reading)
-    options = _with_algorithm(inputs.options, inputs.dataset.schema, style)
-    training = train(inputs.dataset, options, inputs.validation, trace_request(style, len(inputs.dataset)))
-    held = table if inputs.validation is None else read_table(learning.validation, reading)
-    return _solution(training, inputs, style, table, held)
-
-
-def _solve_in_database(
-    data: Any, learning: Options, reading: ReadOptions, database: DatabaseOptions, style: DerivationOptions
-) -> Worked:
-    from ruletree.database.table import open_table
-    from ruletree.database.training.train import remote_inputs, train_remote
-    from ruletree.rules.database import simplify_remote
-
-    with open_table(data, learning, reading, database) as table:
-        inputs = remote_inputs(table, learning)
-        rows, options = inputs.rows, _with_algorithm(inputs.options, inputs.rows.schema, style)
-        training = train_remote(rows, options, inputs.validation, trace_request(style, len(rows)))
-        wanted = _simplification(training.fitted, options)
-        simplified = simplify_remote(training.fitted, rows, wanted) if wanted else None
-        naming = RowNames(len(rows), left_out=[each.column for each in inputs.decisions.left_out])
-        return _worked(training, style, simplified, naming, rows.dataset)
 
 
 def _with_algorithm(options: Options, schema: Schema, style: DerivationOptions) -> Options:
@@ -101,26 +79,17 @@ def _with_algorithm(options: Options, schema: Schema, style: DerivationOptions) 
 
 
 def _solution(
-    training: Training, inputs: TrainingInputs, style: DerivationOptions, table: Table, held: Table
+    training: Training, inputs: TrainingInputs, style: DerivationOptions, table: OpenTable
 ) -> Worked:
-    trace, dataset, heading = training.trace, inputs.dataset, inputs.decisions.row_ids
+    trace, rows, heading = training.trace, inputs.rows, inputs.decisions.row_ids
+    dataset, held = rows.dataset, inputs.validation_table or table
     ids = _row_ids(table, heading, trace.training if trace else dataset)
     left_out = [each.column for each in inputs.decisions.left_out if each.column != heading or not ids]
     naming = RowNames(
-        len(dataset), heading, ids, _row_ids(held, heading, trace.validation if trace else None), left_out
+        len(rows), heading, ids, _row_ids(held, heading, trace.validation if trace else None), left_out
     )
     wanted = _simplification(training.fitted, inputs.options)
-    simplified = simplify(training.fitted, dataset, wanted) if wanted else None
-    return _worked(training, style, simplified, naming, dataset)
-
-
-def _worked(
-    training: Training,
-    style: DerivationOptions,
-    simplified: Fitted | None,
-    naming: RowNames,
-    dataset: Dataset | None,
-) -> Worked:
+    simplified = simplify(training.fitted, rows, wanted) if wanted else None
     if not training.fitted.predictor.has_rules:
         assert dataset is not None
         return EnsembleSolution(training.trace, training.fitted, style, simplified, naming, dataset)
@@ -128,13 +97,13 @@ def _worked(
     return Solution(training.trace, training.fitted, style, simplified, naming)
 
 
-def _row_ids(table: Table, heading: str | None, rows: Dataset | None) -> list[str]:
-    if rows is None or len(rows) > HAND_SIZED_ROWS:
+def _row_ids(table: OpenTable, heading: str | None, rows: Dataset | None) -> list[str]:
+    if table.in_engine or rows is None or len(rows) > HAND_SIZED_ROWS:
         return []
     positions = range(len(rows)) if rows.rows is None else rows.rows.tolist()
     if heading is None or heading not in table.names:
         return [str(position + 1) for position in positions]
-    texts = table.texts(heading)
+    texts = table.sample(table.size, seed=0).texts(heading)
     return [texts[position].strip() for position in positions]
 
 

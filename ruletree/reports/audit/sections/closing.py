@@ -90,7 +90,7 @@ def reproduction(review: Review) -> Iterator[Block]:
     provenance, subject = review.provenance, review.evidence.subject
     yield Paragraph(tell("reproduction.command"))
     yield Listing(provenance.command, "sh")
-    if subject.split is HoldoutKind.RANDOM and subject.held and subject.held.counter is None:
+    if subject.split is HoldoutKind.RANDOM and subject.held and subject.held.all_rows is None:
         yield Paragraph(tell("reproduction.recount"))
     prints: list[list[Inline]] = [
         [source_name(each), Code(each.sha256)] for each in subject.sources if each.sha256

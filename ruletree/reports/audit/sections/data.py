@@ -84,7 +84,7 @@ def _split(evidence: Evidence) -> Inline:
     sizes = Joined([rows_of(part, count) for part, count in counts.items()])
     key: str = subject.split
     if subject.split is HoldoutKind.RANDOM:
-        key = "by_hash" if evidence.judged.counter else "random_number" if evidence.is_regression else key
+        key = "by_hash" if evidence.judged.all_rows else "random_number" if evidence.is_regression else key
     recorded = tell("data.recorded") if len(counts) > len(subject.parts) else None
     return sentences(
         tell("data.sizes", sizes=sizes), tell(f"split.{key}", seed=str(subject.options.seed)), recorded
