@@ -55,13 +55,13 @@ class BasePredictor(ABC):
         return sum(len(tree.leaves) - 1 for tree in self.trees)
 
     def thresholds(self) -> dict[str, set[float]]:
-        """Each ordered column's thresholds, by name."""
-        found: dict[str, set[float]] = {}
+        """Each column's thresholds, by name. One that is never cut has none."""
+        found: dict[str, set[float]] = {name: set() for name in self.schema.positions}
         for tree in self.trees:
             bounded = np.flatnonzero(tree.upper < np.inf)
             columns = tree.column[tree.parent[bounded]].tolist()
             for column, upper in zip(columns, tree.upper[bounded].tolist(), strict=True):
-                found.setdefault(self.schema.columns[column].name, set()).add(upper)
+                found[self.schema.columns[column].name].add(upper)
         return found
 
     @abstractmethod

@@ -55,11 +55,11 @@ class RuleList(RulePredictor):
         return self.size.conditions
 
     def thresholds(self) -> dict[str, set[float]]:
-        found: dict[str, set[float]] = {}
+        found: dict[str, set[float]] = {name: set() for name in self.schema.positions}
         for conditions in self.rule_conditions:
             for each in conditions:
                 if isinstance(each, Interval):
-                    found.setdefault(each.column, set()).update({each.low, each.high} - {inf, -inf})
+                    found[each.column].update({each.low, each.high} - {inf, -inf})
         return found
 
     @cached_property
