@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint keywords
 
 demo: $(VENV)/installed
 	$(BIN)/ruletree audit examples/titanic.csv --target Survived -o out
@@ -16,6 +16,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+keywords: $(VENV)/installed-test
+	$(BIN)/python scripts/generate_keywords.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ruletree needs Python 3.11 or later: try make PYTHON=python3.12")'

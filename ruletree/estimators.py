@@ -1,14 +1,17 @@
 """scikit-learn estimators. Their parameters are the learning options."""
 
 from collections.abc import Collection
-from dataclasses import field, fields, make_dataclass
-from typing import Any, Self
+from dataclasses import field, make_dataclass
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ruletree.api.keywords import ClassifierKeywords, RegressorKeywords
 from ruletree.api.model import Model
+from ruletree.api.rules import Rules
+from ruletree.api.signatures import CLASSIFIER, REGRESSOR
 from ruletree.data.io.read import read_table
 from ruletree.data.labels import find_class
 from ruletree.errors import RuleTreeError
@@ -18,6 +21,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.model.predict import Method, answers
 from ruletree.options import Options
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
+from ruletree.signature import Signature
 from ruletree.text import listing
 
 try:
@@ -34,27 +38,19 @@ try:
 except ImportError as error:
     raise ImportError("The estimators need scikit-learn 1.6 or later: pip install -U scikit-learn") from error
 
-# `fit` settles these.
-_NOT_PARAMETERS = ("target", "task", "weight", "db")
-_ONLY_FOR_CLASSES = ("class_weight", "costs")
-
 
 class _CellTypeError(RuleTreeError, TypeError):
     """scikit-learn expects a TypeError here."""
 
 
-def _parameters(without: Collection[str]) -> Any:
+def _parameters(signature: Signature) -> Any:
     """A base class whose constructor takes the options as keywords, and only stores them."""
-    wanted = [
-        (each.name, each.type, field(default=each.default))
-        for each in fields(Options)
-        if each.name not in without
-    ]
+    wanted = [(name, Any, field(default=each.default)) for name, each in signature.options.items()]
     return make_dataclass("Parameters", wanted, kw_only=True, repr=False, eq=False)
 
 
-_ClassifierParameters: Any = _parameters(_NOT_PARAMETERS)
-_RegressorParameters: Any = _parameters((*_NOT_PARAMETERS, *_ONLY_FOR_CLASSES))
+_ClassifierParameters: Any = _parameters(CLASSIFIER)
+_RegressorParameters: Any = _parameters(REGRESSOR)
 
 
 class _RuleTreeEstimator(BaseEstimator):
@@ -64,7 +60,7 @@ class _RuleTreeEstimator(BaseEstimator):
         return tags
 
     @property
-    def rules_(self) -> Any:
+    def rules_(self) -> Rules:
         """The fitted model's rules."""
         check_is_fitted(self)
         try:
@@ -107,8 +103,8 @@ class _RuleTreeEstimator(BaseEstimator):
     def _settings(self) -> dict[str, Any]:
         """The parameters. As elsewhere in scikit-learn, a whole number in a list of columns is a position."""
         settings, names = self.get_params(deep=False), dict(enumerate(self._names))
-        for each in fields(Options):
-            if each.metadata["flag"] is list and (given := settings.get(each.name)) is not None:
+        for each in Options.definitions().values():
+            if each.flag is list and (given := settings.get(each.name)) is not None:
                 columns = given if pd.api.types.is_list_like(given) else [given]
                 settings[each.name] = [names.get(column, column) for column in columns]
         return settings
@@ -133,12 +129,22 @@ class _RuleTreeEstimator(BaseEstimator):
         return answers(method, self.model_.fitted, read_table(self._frame(X, reset=False)), self.jobs)
 
 
+@CLASSIFIER.documents
 class RuleTreeClassifier(ClassifierMixin, _ClassifierParameters, _RuleTreeEstimator):
-    """Learns classes from numbers, text and missing values, as they are. The keywords are those of
-    `ruletree.fit`.
+    """A scikit-learn classifier that takes numbers, text and missing values as they are.
 
     After `fit`, `model_` is a `ruletree.Model`, with its rules, SQL, Python and diagram.
+
+    Examples
+    --------
+    >>> X, y = [[1], [2], [3], [7], [8], [9]], ["low", "low", "low", "high", "high", "high"]
+    >>> ruletree.RuleTreeClassifier(max_depth=1).fit(X, y).predict([[0], [10]]).tolist()
+    ['low', 'high']
     """
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **options: Unpack[ClassifierKeywords]) -> None: ...
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         labels = column_or_1d(_given(y, self), warn=True)
@@ -183,12 +189,22 @@ class RuleTreeClassifier(ClassifierMixin, _ClassifierParameters, _RuleTreeEstima
         return placed
 
 
+@REGRESSOR.documents
 class RuleTreeRegressor(RegressorMixin, _RegressorParameters, _RuleTreeEstimator):
-    """Learns a number from numbers, text and missing values, as they are. The keywords are those of
-    `ruletree.fit`.
+    """A scikit-learn regressor that takes numbers, text and missing values as they are.
 
     After `fit`, `model_` is a `ruletree.Model`, with its rules, SQL, Python and diagram.
+
+    Examples
+    --------
+    >>> X, y = [[1], [2], [8], [9]], [1.0, 2.0, 10.0, 11.0]
+    >>> ruletree.RuleTreeRegressor(max_depth=1, prune="none").fit(X, y).predict([[0], [10]]).tolist()
+    [1.5, 10.5]
     """
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **options: Unpack[RegressorKeywords]) -> None: ...
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         numbers = check_array(

@@ -1,135 +1,198 @@
-"""The learning options: one definition for keywords, flags and estimator parameters."""
+"""The learning options. Each field is a keyword, a flag and an estimator parameter, within its scope."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
-from ruletree.errors import RuleTreeError, require_choice, suggestion
+from ruletree.option_sets import CheckedOptions, Scope, option
 
 # Each has its recipe in the module of that name in learn/algorithms.
 SINGLE_TREES = ("id3", "c45", "c50", "cart", "chaid", "sliq", "sprint", "public")
 ENSEMBLES = ("bagging", "forest", "adaboost")
 SIMPLIFY_LEVELS = ("none", "exact", "unordered", "compact")
 
-
-def option(help: str, default: Any = None, flag: type = str, **rules: Any) -> Any:
-    """A field. `flag` is its type on the command line; `rules`: `choices`, `least`, `most`, `repeated`."""
-    return field(default=default, metadata={"help": help, "flag": flag, **rules})
-
-
-@dataclass(frozen=True, kw_only=True)
-class CheckedOptions:
-    """Options that check themselves against their `option` definitions."""
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            value = getattr(self, each.name)
-            value = each.default if value is None else _checked(each.name, value, each.metadata)
-            object.__setattr__(self, each.name, value)
-
-    @classmethod
-    def take(cls, keywords: dict[str, Any]) -> Self:
-        """Build from the keywords that belong here, and remove those from `keywords`."""
-        return cls(**{each.name: keywords.pop(each.name) for each in fields(cls) if each.name in keywords})
-
-    def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
-        values = ((each, getattr(self, each.name)) for each in fields(self))
-        return {
-            each.name: value
-            for each, value in values
-            if type(value) is not type(each.default) or value != each.default
-        }
+_NEEDS_COMPACT = {Scope.EXACT: "It needs the level 'compact'."}
+_FOR_CLASSES = Scope.COMMANDS | Scope.CLASSIFIER | Scope.RULE_SEARCH
+_FOR_COMPACT = Scope.LEARNERS | Scope.RULE_SEARCH | Scope.AUDIT_MODEL
 
 
-def refuse_unknown(keywords: Mapping[str, Any], *known: type[CheckedOptions]) -> None:
-    """Refuse the keywords that are left once each of the `known` sets has taken its own."""
-    for name in keywords:
-        names = [each.name for options in known for each in fields(options)]
-        raise RuleTreeError(f"There is no option {name!r}. {suggestion(name, names)}")
+def language_option() -> Any:
+    """The field `lang`, for each set that has one."""
+    return option("The language: en or zh. Default: en.", "en", metavar="LANGUAGE")
 
 
-def _checked(name: str, value: Any, rules: Mapping[str, Any]) -> Any:
-    if "choices" in rules:
-        value = value.lower() if isinstance(value, str) else value
-        require_choice(name, value, rules["choices"])
-    elif rules["flag"] is list:
-        several = hasattr(value, "__iter__") and not isinstance(value, str)
-        return tuple(map(str, value)) if several else (str(value),)
-    elif rules["flag"] is bool:
-        if value not in (True, False):
-            raise RuleTreeError(f"{name} must be True or False, not {value!r}.")
-        return bool(value)
-    elif rules["flag"] in (int, float):
-        whole, least, most = rules["flag"] is int, rules["least"], rules.get("most", 1e18)
-        if not isinstance(value, Integral if whole else Real) or not least <= value <= most:
-            span = f"from {least} to {most}" if "most" in rules else f"of at least {least}"
-            raise RuleTreeError(f"{name} must be a {'whole ' * whole}number {span}, not {value!r}.")
-        return rules["flag"](value)
-    return value
+def templates_option() -> Any:
+    """The field `templates`, for each set that has one."""
+    return option(
+        "A folder of templates and wording that replace the built-in ones.", is_file=True, metavar="FOLDER"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options(CheckedOptions):
-    """None means "the algorithm's own". An explicit option wins over `textbook`."""
+    """None means "the algorithm's own". An explicit option wins over `textbook`.
 
-    target: str | None = option("The column to predict. Default: the last one.")
-    task: str | None = option("Override the guess.", choices=("classification", "regression"))
-    ignore: tuple[str, ...] = option("Columns to leave out.", (), list)
-    categorical: tuple[str, ...] = option("Columns to take as categories, whatever they hold.", (), list)
-    keep: tuple[str, ...] = option("Columns to learn from even if they look like identifiers.", (), list)
-    weight: str | None = option("A column of row weights.")
-    class_weight: str | Mapping[Any, float] | None = option("'balanced', or weights such as 'bad=5,good=1'.")
+    An option named like a field of `Recipe` sets that field.
+    """
+
+    default_scope = Scope.LEARNERS
+
+    target: str | None = option(
+        "The column to predict. Default: the last one.",
+        scope=Scope.COMMANDS | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL,
+        saved=False,
+    )
+    task: str | None = option(
+        "Override the guess.",
+        choices=("classification", "regression"),
+        scope=Scope.COMMANDS | Scope.SURROGATE,
+        saved=False,
+    )
+    ignore: tuple[str, ...] = option(
+        "Columns to leave out.",
+        (),
+        list,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.AUDIT_MODEL,
+        saved=False,
+    )
+    categorical: tuple[str, ...] = option(
+        "Columns to take as categories, whatever they hold.",
+        (),
+        list,
+        scope=Scope.LEARNERS | Scope.SURROGATE,
+        saved=False,
+    )
+    keep: tuple[str, ...] = option(
+        "Columns to learn from even if they look like identifiers.", (), list, saved=False
+    )
+    weight: str | None = option("A column of row weights.", scope=Scope.COMMANDS | Scope.SIMPLIFIERS)
+    class_weight: str | Mapping[Any, float] | None = option(
+        "'balanced', or weights such as 'bad=5,good=1'.",
+        scope=_FOR_CLASSES,
+        advice=_NEEDS_COMPACT,
+        inherited=True,
+        shapes_splits=True,
+    )
     costs: str | Mapping[Any, Any] | None = option(
-        "Costs of mistakes as actual:predicted=cost, such as 'bad:good=5'. Other mistakes cost 1."
+        "Costs of mistakes as actual:predicted=cost, such as 'bad:good=5'. Other mistakes cost 1.",
+        scope=_FOR_CLASSES,
+        advice=_NEEDS_COMPACT,
+        inherited=True,
+        shapes_splits=True,
     )
 
     algorithm: str | None = option(
         "The learner; 'auto' picks a single tree by cross-validation.",
         choices=(*SINGLE_TREES, *ENSEMBLES, "auto"),
+        scope=Scope.LEARNERS & ~Scope.COMPARE,
+        advice={Scope.COMPARE: "It runs several algorithms. Name them in the option algorithms."},
     )
     criterion: str | None = option(
-        "What a split optimises.", choices=("entropy", "gain-ratio", "gini", "chi2", "mse")
+        "What a split optimises.",
+        choices=("entropy", "gain-ratio", "gini", "chi2", "mse"),
+        shapes_splits=True,
     )
-    max_depth: int | None = option("The most tests on any path.", flag=int, least=0)
-    min_leaf: float | None = option("The least weight of rows in a branch.", flag=float, least=0)
+    max_depth: int | None = option(
+        "The most tests on any path.",
+        flag=int,
+        scope=Scope.LEARNERS | Scope.RULE_SEARCH,
+        advice=_NEEDS_COMPACT,
+        inherited=True,
+    )
+    min_leaf: float | None = option("The least weight of rows in a branch.", flag=float, shapes_splits=True)
     prune: str | None = option(
         "How to prune; 'pre' and 'post' use validation rows.",
         choices=("none", "pre", "post", "error", "cost-complexity", "mdl"),
     )
-    validation: Any = option("A table, or a share of the rows to hold out, for pruning.")
+    validation: Any = option(
+        "A table, or a share of the rows to hold out, for pruning.", saved=False, is_file=True
+    )
     pruning_confidence: float | None = option(
-        "For prune 'error': lower prunes more. Default: 0.25.", flag=float, least=0.000001, most=0.5
+        "For prune 'error': lower prunes more. Default: 0.25.",
+        flag=float,
+        least=0.000001,
+        most=0.5,
+        sets="confidence",
     )
     bins: int | str | Sequence[str] | Mapping[str, Any] | None = option(
         "Cut numbers into ranges first: '5' of equal frequency, 'width:5', or per column 'age=20,30,40'.",
         repeated=True,
+        sets=None,
+        inherited=True,
+        shapes_splits=True,
     )
-    priority: tuple[str, ...] = option("The order in which columns win ties.", (), list)
-    textbook: bool | None = option("The algorithm as a course teaches it.", flag=bool)
-    trees: int | None = option("The size of an ensemble, or C5.0's boosting rounds.", flag=int, least=1)
+    priority: tuple[str, ...] = option("The order in which columns win ties.", (), list, shapes_splits=True)
+    textbook: bool | None = option("The algorithm as a course teaches it.", flag=bool, shapes_splits=True)
+    trees: int | None = option(
+        "The size of an ensemble, or C5.0's boosting rounds.",
+        flag=int,
+        least=1,
+        algorithms=("c50", *ENSEMBLES),
+        others="grows one tree",
+    )
     columns_per_node: int | float | str | None = option(
-        "For 'forest': the columns that each node draws: 'sqrt', 'log2', a count or a share."
+        "For 'forest': the columns that each node draws: 'sqrt', 'log2', a count or a share.",
+        algorithms=("forest",),
+        others="tries every column at every node",
     )
-    subsets: bool | None = option("For 'c50' and 'c45': whether categories may share a branch.", flag=bool)
-    winnow: bool | None = option("For 'c50': first drop the columns that do not help.", flag=bool)
+    subsets: bool | None = option(
+        "For 'c50' and 'c45': whether categories may share a branch.",
+        flag=bool,
+        algorithms=("c45", "c50"),
+        others="has its own way to split categories",
+        shapes_splits=True,
+    )
+    winnow: bool | None = option(
+        "For 'c50': first drop the columns that do not help.",
+        flag=bool,
+        algorithms=("c50",),
+        others="does not winnow columns",
+    )
     significance: float | None = option(
         "For 'chaid': the p-value that merging and splitting need. Default: 0.05.",
         flag=float,
-        least=0,
         most=1,
+        algorithms=("chaid",),
+        others="makes no significance tests",
+        shapes_splits=True,
     )
 
-    simplify: str | None = option("How to shorten the rules.", choices=SIMPLIFY_LEVELS)
-    max_rules: int | None = option("A cap for 'compact', the default rule included.", flag=int, least=1)
+    simplify: str | None = option(
+        "How to shorten the rules.", choices=SIMPLIFY_LEVELS, scope=Scope.LEARNERS | Scope.AUDIT_MODEL
+    )
+    max_rules: int | None = option(
+        "A cap for 'compact', the default rule included.",
+        flag=int,
+        least=1,
+        scope=_FOR_COMPACT,
+        advice=_NEEDS_COMPACT,
+        needs=("simplify", ("compact",)),
+    )
     brevity: float | None = option(
-        "For 'compact': above 1 gives fewer rules, below 1 more accurate ones.", flag=float, least=0
+        "For 'compact': above 1 gives fewer rules, below 1 more accurate ones.",
+        flag=float,
+        scope=_FOR_COMPACT,
+        advice=_NEEDS_COMPACT,
+        needs=("simplify", ("compact",)),
     )
 
-    seed: int = option("The seed of every random choice.", 0, int, least=0)
-    jobs: int | None = option("Threads. Default: all cores.", flag=int, least=1, most=1024)
-    db: str | None = option("A database URL. The data then names a table there, and its rows stay there.")
+    seed: int = option("The seed of every random choice.", 0, int, scope=_FOR_COMPACT, advice=_NEEDS_COMPACT)
+    jobs: int | None = option(
+        "Threads. Default: all cores.",
+        flag=int,
+        least=1,
+        most=1024,
+        scope=_FOR_COMPACT | Scope.EXACT | Scope.PREDICT,
+        saved=False,
+        spell=lambda jobs: None,  # threads change no result
+    )
+    db: str | None = option(
+        "A database URL. The data then names a table there, and its rows stay there.",
+        scope=Scope.LEARN | Scope.AUDIT_MODEL,
+        advice={Scope.COMPARE: "It needs the rows in memory. Give it a sample as a file."},
+        saved=False,
+        spell=lambda url: "URL",  # it may hold a password
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,4 +201,4 @@ class CompareOptions(CheckedOptions):
         "The algorithms to compare. Default: all, and 'c50-boosted'.", (), list
     )
     folds: int | None = option("Default: 10, or 5 above 5,000 rows.", flag=int, least=2, most=1000)
-    lang: str = option("The language: en or zh. Default: en.", "en")
+    lang: str = language_option()

@@ -1,6 +1,7 @@
 """The package as users get it: from a wheel, in a place that cannot be written, with no compiled code yet."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -74,3 +75,36 @@ def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(tmp_path):
             fit.kill()
     assert (fit.returncode, model.read_text()) == (130, "earlier")
     assert b"Traceback" not in message
+
+
+@pytest.mark.xdist_group("wheel")
+def test_mypy_sees_the_api_of_a_wheel(installed, tmp_path):
+    mistakes = {
+        "ruletree.fitt('a.csv')": "attr-defined",
+        "ruletree.fit('a.csv', max_dept=3)": "call-arg",
+        "ruletree.fit('a.csv', max_depth='three')": "arg-type",
+        "ruletree.fit('a.csv', algorithm='carts')": "arg-type",
+        "ruletree.RuleTreeRegressor(costs='a:b=2')": "call-arg",
+        "model.to_sequel()": "attr-defined",
+        "model.to_sql(shap='view')": "call-arg",
+        "model.rules[0].confidense": "attr-defined",
+    }
+    sound = [
+        "import ruletree",
+        "model: ruletree.Model = ruletree.fit('a.csv', 'y', max_depth=3, ignore=['id'], separator=';')",
+        "rule: ruletree.Rule = model.simplify('compact', 'a.csv', max_rules=5).rules[0]",
+        "audit: ruletree.Audit = ruletree.audit('a.csv', model=model, protected='sex')",
+        "ruletree.RuleTreeClassifier(algorithm='cart').fit([[1]], [1]).model_.to_sql(shape='view')",
+    ]
+    (script := tmp_path / "script.py").write_text("\n".join([*sound, *mistakes]))
+    # Other libraries are left unread, which makes this quick.
+    (settings := tmp_path / "mypy.ini").write_text(
+        "[mypy]\nfollow_imports = skip\nfollow_imports_for_stubs = False\n"
+        "[mypy-ruletree.*]\nfollow_imports = normal\n"
+    )
+    code = "import mypy.api; print(mypy.api.run(sys.argv[1:])[0])"
+    said = installed(code, "--config-file", settings, "--cache-dir", os.devnull, script)
+    found = re.findall(r"(\w+\.pyi?):(\d+): error: .*\[([\w-]+)\]", said)
+    assert found == [
+        ("script.py", str(line), error) for line, error in enumerate(mistakes.values(), len(sound) + 1)
+    ], said

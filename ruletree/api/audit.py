@@ -5,18 +5,20 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from ruletree import notices
+from ruletree.api.keywords import AuditKeywords
 from ruletree.api.model import Model
 from ruletree.api.report import Report, wording_of
+from ruletree.api.signatures import AUDIT
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import FilePath, write_files
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization import model_file
-from ruletree.options import Options, refuse_unknown
+from ruletree.options import Options
 from ruletree.render.i18n import overriding
 from ruletree.reports.audit import deliverables
 from ruletree.reports.audit.record import audit_record
@@ -42,6 +44,7 @@ class Audit:
 
     @cached_property
     def report(self) -> Report:
+        """The report, in any format."""
         return Report(audit_document(self._review), self._asked.lang, self._asked.templates)
 
     def to_dict(self) -> dict[str, Any]:
@@ -104,15 +107,30 @@ class Audit:
         )
 
 
-def audit(data: Any, target: str | None = None, **options: Any) -> Audit:
-    """Learn a model from `data`, or take `model=`, and test it. The keywords are the command's flags."""
-    keywords = {**options, "target": target}
-    asked, reading, learning = AuditOptions.take(keywords), ReadOptions.take(keywords), Options.take(keywords)
-    database = DatabaseOptions.take(keywords)
-    refuse_unknown(keywords, AuditOptions, Options, ReadOptions, DatabaseOptions)
+@AUDIT.documents
+def audit(data: Any, target: str | None = None, **options: Unpack[AuditKeywords]) -> Audit:
+    """Learn a model, or take `model=`, test it, and verify its exports.
+
+    Parameters
+    ----------
+    data
+        A DataFrame, records, an array, or the path of a file. With `db`, a table or a query there.
+    target
+        The column to predict. Default: the last one.
+
+    Examples
+    --------
+    >>> result = ruletree.audit("examples/tennis.csv", algorithm="id3")
+    >>> result.model.classes
+    ['No', 'Yes']
+    >>> {finding["severity"] for finding in result.findings} <= {"high", "medium", "low"}
+    True
+    """
+    given = AUDIT.parse(options, target=target)
+    asked, learning = given[AuditOptions], given[Options]
     wording_of(asked.lang, asked.templates)
     existing = None if asked.model is None else _fitted(asked.model)
-    review, shipped = run_audit(data, existing, asked, learning, reading, database)
+    review, shipped = run_audit(data, existing, asked, learning, given[ReadOptions], given[DatabaseOptions])
     return Audit(review, shipped, asked, (data, asked.model, asked.test, asked.config, learning.validation))
 
 

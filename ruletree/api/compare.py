@@ -5,26 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
-from rich.cells import cell_len
 
+from ruletree.api.keywords import CompareKeywords
 from ruletree.api.report import Report
-from ruletree.data.dataset import Dataset
-from ruletree.data.io.read import read_table
+from ruletree.api.signatures import COMPARE
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath
-from ruletree.learn.inputs import learning_inputs
 from ruletree.learn.selection import cross_validation
-from ruletree.learn.selection.candidates import candidate_algorithms
-from ruletree.learn.train import train_unmeasured
-from ruletree.model.fitted import Fitted
-from ruletree.options import CompareOptions, Options, refuse_unknown
+from ruletree.options import CompareOptions, Options
 from ruletree.render.i18n import catalogue
-from ruletree.reports.comparison import comparison_document, comparison_table, verdict
-from ruletree.rules.simplify import refuse_misplaced_options, simplify
+from ruletree.reports.comparison import comparison_document, comparison_text
+from ruletree.rules.compare import compare_algorithms
 
 
 class Comparison(Report):
@@ -75,41 +69,29 @@ class Comparison(Report):
         )
 
     def __str__(self) -> str:
-        table, plain = comparison_table(self._result, timed=True), self._catalogue.plain
-        cells = [list(map(plain, row)) for row in (table.header, *table.rows)]
-        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-        lines = []
-        for name, *figures in cells:
-            padded = (
-                " " * (width + 2 - cell_len(each)) + each
-                for each, width in zip(figures, widths[1:], strict=True)
-            )
-            lines.append(name + " " * (widths[0] - cell_len(name)) + "".join(padded))
-        return "\n".join([*lines, "", plain(verdict(self._result))])
+        return comparison_text(self._result, self._catalogue)
 
 
-def compare(data: Any, target: str | None = None, **options: Any) -> Comparison:
+@COMPARE.documents
+def compare(data: Any, target: str | None = None, **options: Unpack[CompareKeywords]) -> Comparison:
     """Cross-validate every algorithm, or those in `algorithms`, on the same folds.
 
-    The other keywords are `fit`'s. One that only some algorithms take, such as `trees`, goes to those.
+    An option that only some algorithms take, such as `trees`, goes to those.
+
+    Parameters
+    ----------
+    data
+        A DataFrame, records, an array, or the path of a file.
+    target
+        The column to predict. Default: the last one.
+
+    Examples
+    --------
+    >>> scores = ruletree.compare("examples/tennis.csv", algorithms=["id3", "c45"], folds=2)
+    >>> sorted(scores.to_frame()["algorithm"])
+    ['c45', 'id3']
     """
-    keywords = {**options, "target": target}
-    own, reading, learning = CompareOptions.take(keywords), ReadOptions.take(keywords), Options.take(keywords)
-    refuse_unknown(keywords, CompareOptions, Options, ReadOptions)
-    refuse_misplaced_options(learning)
-    catalogue(own.lang)
-    if learning.algorithm is not None:
-        raise RuleTreeError("compare runs several algorithms. Name them in the option algorithms.")
-    if learning.db is not None:
-        raise RuleTreeError(
-            "compare needs the rows in memory, so db does not apply. Give it a sample as a file."
-        )
-    inputs = learning_inputs(read_table(data, reading), learning, reading)
-    dataset, validation = inputs.dataset, inputs.validation
-    running, left_out = candidate_algorithms(dataset, inputs.options, own.algorithms, validation is not None)
-
-    def learn(rows: Dataset, name: str) -> Fitted:
-        return simplify(train_unmeasured(rows, running[name], validation).fitted, rows, running[name])
-
-    result = cross_validation.compare(dataset, inputs.options, list(running), learn, folds=own.folds)
-    return Comparison(result, dataset.schema.target.name, left_out, own.lang)
+    given = COMPARE.parse(options, target=target)
+    own = given[CompareOptions]
+    catalogue(own.lang)  # refuse an unknown language before the long work
+    return Comparison(*compare_algorithms(data, own, given[Options], given[ReadOptions]), own.lang)

@@ -3,14 +3,16 @@
 import csv
 import io
 import json
-from typing import Any
+from typing import Any, Unpack
 
+from ruletree.api.keywords import DeriveKeywords, ExerciseKeywords
+from ruletree.api.model import Model
 from ruletree.api.report import Report, wording_of
+from ruletree.api.signatures import DERIVE, EXERCISE
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
 from ruletree.document import Document
-from ruletree.files import FilePath
-from ruletree.options import Options, refuse_unknown
+from ruletree.options import Options
 from ruletree.reports.derivation.handout import Worked, exercise_handout
 from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
 from ruletree.reports.derivation.run import derive_solution, draw_exercise
@@ -21,14 +23,13 @@ class Derivation(Report):
 
     formats = (*Report.formats, "json")
 
-    def __init__(self, solution: Worked, document: Document, templates: FilePath | None) -> None:
-        super().__init__(document, solution.style.lang, templates)
+    def __init__(self, solution: Worked, document: Document) -> None:
+        super().__init__(document, solution.style.lang, solution.style.templates)
         self._solution = solution
 
     @property
-    def model(self) -> Any:
-        from ruletree.api.model import Model
-
+    def model(self) -> Model:
+        """The model that is worked out."""
         return Model(self._solution.fitted)
 
     def to_dict(self) -> dict[str, Any]:
@@ -38,6 +39,7 @@ class Derivation(Report):
         return {**about, "base": self._solution.style.base, **self._solution.record()}
 
     def to_json(self) -> str:
+        """`to_dict`, as text."""
         return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
 
     def text(self, format: str, pictures: str | None = None, *, fragment: bool = False) -> str:
@@ -47,13 +49,12 @@ class Derivation(Report):
 class Exercise(Derivation):
     """A question with its solution. `table` holds the data, by column."""
 
-    def __init__(
-        self, solution: Worked, seed: int, table: dict[str, list[str]], templates: FilePath | None
-    ) -> None:
-        super().__init__(solution, exercise_handout(solution, seed), templates)
+    def __init__(self, solution: Worked, seed: int, table: dict[str, list[str]]) -> None:
+        super().__init__(solution, exercise_handout(solution, seed))
         self.table = table
 
     def to_csv(self) -> str:
+        """The table of the question."""
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows([self.table, *zip(*self.table.values(), strict=True)])
         return text.getvalue()
@@ -62,26 +63,46 @@ class Exercise(Derivation):
         return {**super().to_dict(), "table": self.table}
 
 
-def derive(
-    data: Any, target: str | None = None, *, templates: FilePath | None = None, **options: Any
-) -> Derivation:
-    """Work out the learning of a tree as a textbook does. The keywords are the command's flags."""
-    keywords = {**options, "target": target}
-    style, reading, learning = (
-        DerivationOptions.take(keywords),
-        ReadOptions.take(keywords),
-        Options.take(keywords),
+@DERIVE.documents
+def derive(data: Any, target: str | None = None, **options: Unpack[DeriveKeywords]) -> Derivation:
+    """Work out the learning of a tree as a textbook does. By default: ID3, in its textbook form.
+
+    Parameters
+    ----------
+    data
+        A DataFrame, records, an array, or the path of a file. With `db`, a table or a query there.
+    target
+        The column to predict. Default: the last one.
+
+    Examples
+    --------
+    >>> solution = ruletree.derive("examples/tennis.csv", notation="mitchell")
+    >>> "0.940" in solution.to_markdown()  # the entropy of 9 and 5
+    True
+    """
+    given = DERIVE.parse(options, target=target)
+    style = given[DerivationOptions]
+    wording_of(style.lang, style.templates)
+    return Derivation(
+        *derive_solution(data, given[Options], given[ReadOptions], given[DatabaseOptions], style)
     )
-    database = DatabaseOptions.take(keywords)
-    refuse_unknown(keywords, DerivationOptions, Options, ReadOptions, DatabaseOptions)
-    wording_of(style.lang, templates)
-    return Derivation(*derive_solution(data, learning, reading, database, style), templates)
 
 
-def exercise(seed: int = 0, *, templates: FilePath | None = None, **options: Any) -> Exercise:
-    """A fresh small table that is free of ties, with its solution. The keywords are the command's flags."""
-    keywords = {**options, "seed": seed}
-    wanted, style = ExerciseOptions.take(keywords), DerivationOptions.take(keywords)
-    refuse_unknown(keywords, ExerciseOptions, DerivationOptions)
-    solution, columns = draw_exercise(wanted, style, wording_of(style.lang, templates))
-    return Exercise(solution, wanted.seed, columns, templates)
+@EXERCISE.documents
+def exercise(seed: int = 0, **options: Unpack[ExerciseKeywords]) -> Exercise:
+    """Make a fresh small table that is free of ties, with its worked solution.
+
+    Parameters
+    ----------
+    seed
+        The same seed gives the same exercise.
+
+    Examples
+    --------
+    >>> len(ruletree.exercise(7, rows=10).to_csv().splitlines())  # with the header
+    11
+    """
+    given = EXERCISE.parse(options, seed=seed)
+    wanted, style = given[ExerciseOptions], given[DerivationOptions]
+    solution, columns = draw_exercise(wanted, style, wording_of(style.lang, style.templates))
+    return Exercise(solution, wanted.seed, columns)

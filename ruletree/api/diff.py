@@ -1,22 +1,19 @@
 """`ruletree.diff`."""
 
 import os
-from dataclasses import replace
-from math import isfinite
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from ruletree.api.keywords import ReadKeywords
 from ruletree.api.model import Model, load
+from ruletree.api.signatures import READ
 from ruletree.conditions import conjunction_text
-from ruletree.data.encode import encode
-from ruletree.data.io.read import read_table
+from ruletree.data.io.read import read_optional_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
+from ruletree.files import FilePath
 from ruletree.model.fitted import Fitted
-from ruletree.model.serialization.model_file import dumps
-from ruletree.options import refuse_unknown
 from ruletree.render.rules.difference import difference_text
-from ruletree.rules.difference import Disagreement, Region, disagreement, with_rows
+from ruletree.rules.difference import Disagreement, Region, model_disagreement
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,6 +43,7 @@ class Difference:
         return difference_text(self._found, lang, most)
 
     def to_frame(self) -> "pd.DataFrame":
+        """A row per region."""
         import pandas as pd
 
         rows = [(conjunction_text(each.conditions), each.old, each.new, each.rows) for each in self.regions]
@@ -55,23 +53,34 @@ class Difference:
         return self.to_text(most=50).rstrip("\n")
 
 
-def diff(old: Any, new: Any, data: Any = None, *, tolerance: float = 0.0, **reading: Any) -> Difference:
-    """Compare two models, or saved models, on every possible input. `data` adds the rows in each region.
+@READ.documents
+def diff(
+    old: Model | FilePath,
+    new: Model | FilePath,
+    data: Any = None,
+    *,
+    tolerance: float = 0.0,
+    **reading: Unpack[ReadKeywords],
+) -> Difference:
+    """Compare two models on every possible input.
 
-    Predicted numbers agree if they are no more than `tolerance` apart.
+    Parameters
+    ----------
+    old, new
+        Models, or the paths of saved ones.
+    data
+        A DataFrame or a path, whose rows are counted in each region where they disagree.
+    tolerance
+        Predicted numbers agree if they are no more than this apart.
+
+    Examples
+    --------
+    >>> tree = ruletree.fit("examples/tennis.csv", algorithm="id3")
+    >>> ruletree.diff(tree, tree.simplify("exact")).equivalent
+    True
     """
-    read_options = ReadOptions.take(reading)
-    refuse_unknown(reading, ReadOptions)
-    if not isinstance(tolerance, Real) or not isfinite(tolerance) or tolerance < 0:
-        raise RuleTreeError(f"tolerance must be a number of at least 0, not {tolerance!r}.")
-    before, after = _fitted(old), _fitted(new)
-    if tolerance and not before.schema.target.is_regression:
-        raise RuleTreeError("tolerance is for models that predict a number. These predict classes.")
-    table = None if data is None else read_table(data, read_options)
-    if dumps(Fitted(before.predictor)) == dumps(Fitted(after.predictor)):  # which settles ensembles too
-        return Difference(Disagreement(replace(before.schema, columns=()), (), True))
-    found = disagreement(before.ruled, after.ruled, float(tolerance))
-    return Difference(found if table is None else with_rows(found, encode(table, found.schema)))
+    table = read_optional_table(data, READ.parse(reading)[ReadOptions])
+    return Difference(model_disagreement(_fitted(old), _fitted(new), table, tolerance))
 
 
 def _fitted(model: Any) -> Fitted:

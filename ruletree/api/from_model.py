@@ -1,34 +1,18 @@
 """`ruletree.from_model`."""
 
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
-import numpy as np
-
+from ruletree.api.keywords import ReadKeywords
 from ruletree.api.model import Model
-from ruletree.data.encode import encode, labelled
-from ruletree.data.io.read import read_table
+from ruletree.api.signatures import READ
+from ruletree.data.io.read import read_optional_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.data.labels import class_positions
-from ruletree.data.names import match_names
-from ruletree.data.table import Table
-from ruletree.errors import RuleTreeError
-from ruletree.importers.convert import convert
-from ruletree.importers.detect import naming_damage, read_file, read_object
-from ruletree.importers.features import Hints, InputColumns
-from ruletree.importers.foreign_tree import ForeignModel
-from ruletree.model.fitted import Fitted
-from ruletree.model.metadata import Metadata
-from ruletree.notices import inform, warn
-from ruletree.options import refuse_unknown
+from ruletree.importers.run import import_model
 from ruletree.schema import Label
-from ruletree.text import counted, listing
-
-_NEAR_TIE = 1e-5
 
 
+@READ.documents
 def from_model(
     estimator: Any,
     data: Any = None,
@@ -36,87 +20,29 @@ def from_model(
     *,
     classes: Sequence[Label] | None = None,
     categories: Mapping[str, Sequence[Any]] | None = None,
-    **reading: Any,
+    **reading: Unpack[ReadKeywords],
 ) -> Model:
-    """A scikit-learn, LightGBM or XGBoost model, or the path of a saved one, with the same answers.
+    """Convert a scikit-learn, LightGBM or XGBoost model into one that gives the same answers.
 
-    `data` adds support and confidence, and names what the model leaves unnamed. `classes` and `categories`
-    list, in the order of their codes, the labels and the categories that a model knows only by number.
+    Parameters
+    ----------
+    estimator
+        A fitted model, or the path of LightGBM's text file or XGBoost's JSON.
+    data
+        A DataFrame or a path. It adds support and confidence, and names what the model leaves unnamed.
+    target
+        The column of `data` that the model predicts.
+    classes
+        The labels, in the order of their codes, if the model knows them only by number.
+    categories
+        Likewise, the categories of each column.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> tree = DecisionTreeClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> [rule.prediction for rule in ruletree.from_model(tree).rules]
+    ['low', 'high']
     """
-    read_options = ReadOptions.take(reading)
-    refuse_unknown(reading, ReadOptions)
-    table = None if data is None else read_table(data, read_options)
-    listed = {str(name): list(levels) for name, levels in (categories or {}).items()}
-    hints = Hints(table, None if target is None else str(target), listed)
-    is_file = isinstance(estimator, str | os.PathLike)
-    with naming_damage(str(estimator) if is_file else f"the {type(estimator).__name__}"):
-        library, foreign, inputs = (read_file if is_file else read_object)(estimator, hints)
-        coded = [inputs.names[column] for column in inputs.levels]
-        if stray := [name for name in listed if name not in coded]:
-            raise RuleTreeError(
-                f"`categories` lists {listing(stray)}, but the columns that the model takes for categories "
-                f"are: {listing(coded, 12) or 'none'}."
-            )
-        if classes is not None:
-            foreign = _with_classes(foreign, np.array(list(classes), object).tolist())
-        predictor = convert(foreign, inputs, _target_name(inputs))
-    fitted = Fitted(predictor, metadata=Metadata(library, imported=True))
-    return Model(fitted if table is None else _tried_on(fitted, table, foreign.sums_in_float32))
-
-
-def _target_name(inputs: InputColumns) -> str:
-    table, target = inputs.hints.table, inputs.hints.target
-    if table is not None and target is not None:
-        target = table.find(target)
-    elif table is not None and table.named:
-        read = match_names(inputs.names, table.names).values()
-        others = [name for name in table.names if name not in read]
-        if len(others) == 1 or table.names[-1] in others:
-            target = others[-1]
-            inform(f"Target: {target!r}, which the model does not read.")
-    if target in inputs.names:
-        raise RuleTreeError(
-            f"The model reads the column {target!r}, so that is not its target. Name another."
-        )
-    return target or next(
-        name for count in range(len(inputs.names) + 1) if (name := "target" + "_" * count) not in inputs.names
-    )
-
-
-def _with_classes(foreign: ForeignModel, labels: list[Any]) -> ForeignModel:
-    """The labels stay in the library's order, which decides ties."""
-    labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
-    if not len(labels) == len(set(labels)) == len(foreign.classes) or len(set(map(type, labels))) != 1:
-        raise RuleTreeError(
-            f"The model has {len(foreign.classes) or 'no'} classes. `classes` must name each of them once, "
-            f"with labels of one type, not {listing([str(label) for label in labels])}."
-        )
-    return replace(foreign, classes=tuple(labels))
-
-
-def _tried_on(fitted: Fitted, table: Table, sums_in_float32: bool) -> Fitted:
-    """With the figures of its rules, if it has rules and the table has the true answers."""
-    schema, predictor = fitted.schema, fitted.predictor
-    has_answers = schema.target.name in table.names
-    if has_answers and predictor.has_rules:
-        return fitted.measured(labelled(table, schema, predictor.used_columns))
-    values = encode(table, schema, predictor.used_columns)
-    if predictor.has_rules:
-        warn(f"The rules have no figures: {table.source} has no column of true answers. Name it as `target`.")
-    elif schema.target.classes:
-        if (
-            has_answers
-            and not (class_positions(table.cells(schema.target.name), schema.target.classes) >= 0).any()
-        ):
-            warn(
-                f"The model answers {listing([str(label) for label in schema.target.classes])}, which "
-                f"{schema.target.name!r} never holds. List their labels, in that order, in `classes`."
-            )
-        if sums_in_float32:
-            best = np.sort(predictor.scores(values), axis=1)[:, -2:]
-            if close := np.count_nonzero(best[:, 1] - best[:, 0] < _NEAR_TIE):
-                warn(
-                    f"Two classes all but tie in {counted(int(close), 'row')}. "
-                    "XGBoost adds in 32 bits, and may choose the other."
-                )
-    return fitted
+    table = read_optional_table(data, READ.parse(reading)[ReadOptions])
+    return Model(import_model(estimator, table, target, classes, categories))

@@ -1,15 +1,14 @@
 """`Model.frontier`: accuracy against size, as a table and a plot."""
 
 from dataclasses import asdict
-from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
 
-from ruletree.document import Figure, say
+from ruletree.document import Figure
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath, write_file
-from ruletree.render.charts.spec import Axis, Line, Plot, Points, chart_figure
+from ruletree.reports.frontier import frontier_figure
 from ruletree.rules.compact.frontier import frontier
 from ruletree.rules.compact.task import Task
 
@@ -31,6 +30,7 @@ class Frontier:
         self.points = frontier(task)
 
     def to_frame(self) -> pd.DataFrame:
+        """A row per setting of brevity, with its size and its held-out score."""
         names = {"score": self.measure, "error": "standard_error"}
         return pd.DataFrame(map(asdict, self.points)).rename(columns=names)
 
@@ -39,22 +39,8 @@ class Frontier:
         write_file(path, self.figure().draw(picture_format(path), lang))
 
     def figure(self) -> Figure:
-        points = sorted(self.points, key=lambda point: (point.conditions, -point.brevity))
-        alike = [list(group) for _, group in groupby(points, lambda point: (point.conditions, point.score))]
-        shown = [group[0] for group in alike]
-        sizes, scores = [point.conditions for point in shown], [point.score for point in shown]
-        marks = Points(
-            sizes,
-            scores,
-            notes=[", ".join(f"{point.brevity:g}" for point in reversed(group)) for group in alike],
-            lows=[point.score - point.error for point in shown],
-            highs=[point.score + point.error for point in shown],
-            label=say("rules.frontier.legend"),
-        )
-        x = Axis(say("rules.frontier.conditions"), whole=True)
-        y = Axis(say(f"rules.frontier.{self.measure}"), percent=not self._is_regression)
-        plot = Plot([Line(sizes, scores, muted=True), marks], x, y)
-        return chart_figure("frontier", plot, say("rules.frontier.caption"))
+        """The plot, as a block of a document."""
+        return frontier_figure(self.points, self.measure, self._is_regression)
 
     def __repr__(self) -> str:
         return self.to_frame().to_string(index=False, float_format="{:.4g}".format)

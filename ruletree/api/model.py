@@ -1,28 +1,53 @@
 """The public Model."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.api.exporting import Exporting
-from ruletree.api.reasoning import Reasoning
+from ruletree.api.signatures import EXPORT, PREDICT, READ, SIMPLIFY, SQL, simplify_signature
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.errors import RuleTreeError
+from ruletree.errors import RuleTreeError, require_choice
+from ruletree.export.formats import export
 from ruletree.files import FilePath, write_file
 from ruletree.model.fitted import Fitted
 from ruletree.model.predict import Method, answers
 from ruletree.model.predictor import ModelSize
-from ruletree.options import Options, refuse_unknown
+from ruletree.options import Options
 from ruletree.text import counted
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-class Model(Exporting, Reasoning):
-    """A tree, a list of rules or an ensemble, with the columns that it reads.
+    from ruletree.api.frontier import Frontier
+    from ruletree.api.keywords import (
+        ExportKeywords,
+        PredictKeywords,
+        ReadKeywords,
+        SimplifyKeywords,
+        SqlKeywords,
+    )
+    from ruletree.api.rules import Rules
+    from ruletree.verification.result import Verification
 
-    `data` is a DataFrame, a path, records, one row as a mapping, or an array. Columns are matched by name.
+_MOST_RULES_IN_A_NOTEBOOK = 200
+
+
+class Model:
+    """A tree, a list of rules or an ensemble, with the columns that it reads. A notebook shows its rules.
+
+    `fit`, `load`, `from_model` and `surrogate` make one. A table's columns are matched by name.
+
+    Examples
+    --------
+    >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+    >>> model.classes, sorted(model.columns)
+    (['No', 'Yes'], ['Humidity', 'Outlook', 'Wind'])
     """
 
     def __init__(self, fitted: Fitted) -> None:
@@ -55,21 +80,294 @@ class Model(Exporting, Reasoning):
 
         return importance_by_name(self.fitted)
 
-    def predict(self, data: Any, *, jobs: int | None = None, **reading: Any) -> NDArray[Any]:
-        """One label, or one number, per row."""
-        found = self._answers(Fitted.predict, data, jobs, reading)
+    @property
+    def rules(self) -> Rules:
+        """The rules, in order. `print(model.rules)` shows them with their figures."""
+        from ruletree.api.rules import Rules
+
+        return Rules(self.fitted)
+
+    @property
+    def simplification(self) -> Mapping[str, Any] | None:
+        """What the last simplification changed: sizes, accuracy, agreement and fidelity."""
+        return self.fitted.metadata.simplified or None
+
+    @PREDICT.documents
+    def predict(self, data: Any, **options: Unpack[PredictKeywords]) -> NDArray[Any]:
+        """One label, or one number, per row.
+
+        Parameters
+        ----------
+        data
+            A DataFrame, a path, records, an array, or one row as a mapping.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> day = {"Outlook": "Sunny", "Humidity": "High", "Wind": "Weak"}
+        >>> model.predict(day).tolist()
+        ['No']
+        """
+        found = self._answers(Fitted.predict, data, options)
         return found if self.fitted.schema.target.is_regression else self._labels.take(found)
 
-    def predict_proba(self, data: Any, *, jobs: int | None = None, **reading: Any) -> NDArray[np.float64]:
-        """Per row, the probability of each of `classes`."""
+    @PREDICT.documents
+    def predict_proba(self, data: Any, **options: Unpack[PredictKeywords]) -> NDArray[np.float64]:
+        """Per row, the probability of each of `classes`.
+
+        Parameters
+        ----------
+        data
+            A DataFrame, a path, records, an array, or one row as a mapping.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> day = {"Outlook": "Sunny", "Humidity": "High", "Wind": "Weak"}
+        >>> model.predict_proba(day).tolist()
+        [[1.0, 0.0]]
+        """
         if self.fitted.schema.target.is_regression:
             raise RuleTreeError(
                 f"This model predicts the number {self.target!r}, so it has no class probabilities."
             )
-        return self._answers(Fitted.outputs, data, jobs, reading)
+        return self._answers(Fitted.outputs, data, options)
+
+    @READ.documents
+    def explain(self, data: Any, *, lang: str = "en", **reading: Unpack[ReadKeywords]) -> pd.DataFrame:
+        """Per row: the prediction, the rule that decided, and why.
+
+        `reason` is a shortest sufficient reason, `reason_1` to `reason_4` are its conditions as ranked
+        codes, and `change` is the smallest one that would give another answer.
+
+        Parameters
+        ----------
+        data
+            A DataFrame, a path, records, an array, or one row as a mapping.
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> day = {"Outlook": "Sunny", "Humidity": "High", "Wind": "Weak"}
+        >>> "Humidity" in model.explain(day)["reason"][0]
+        True
+        """
+        from ruletree.render.rules.explanations import explanation_frame
+
+        return explanation_frame(self.fitted, data, lang, READ.parse(reading)[ReadOptions])
+
+    @SIMPLIFY.documents
+    def simplify(
+        self, level: str = "exact", data: Any = None, *, test: Any = None, **options: Unpack[SimplifyKeywords]
+    ) -> Self:
+        """A new model with shorter rules.
+
+        Parameters
+        ----------
+        level
+            "exact" and "unordered" change no answer, and refuse the options that steer a search.
+            "compact" is shorter, and may; its `max_depth` caps the conditions of a rule.
+        data
+            A table that gives the rules their figures. "compact" learns from it.
+        test
+            For "compact": another table, on which to measure fidelity.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> model.simplify("exact", "examples/tennis.csv").size.rules
+        3
+        """
+        from ruletree.rules.prepare import simplification_level, simplified
+
+        level = simplification_level(level)
+        given = simplify_signature(level).parse(options)
+        return type(self)(simplified(self.fitted, level, data, test, given[Options], given[ReadOptions]))
+
+    @SIMPLIFY.documents
+    def frontier(self, data: Any, **options: Unpack[SimplifyKeywords]) -> Frontier:
+        """Held-out accuracy against size, for the level "compact" at several settings of brevity.
+
+        Parameters
+        ----------
+        data
+            The table to learn the rules from.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> "accuracy" in model.frontier("examples/tennis.csv").to_frame()
+        True
+        """
+        from ruletree.api.frontier import Frontier
+        from ruletree.rules.prepare import compact_task
+
+        given = SIMPLIFY.parse(options)
+        return Frontier(compact_task(self.fitted, data, None, given[Options], given[ReadOptions]))
+
+    @EXPORT.documents
+    def export(self, format: str, **options: Unpack[ExportKeywords]) -> str | bytes:
+        """The model in any format of `ruletree export`. An option of another format is refused.
+
+        Parameters
+        ----------
+        format
+            Such as "sql", "python", "dot" or "png". A picture comes as bytes.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> model.export("sql", dialect="duckdb") == model.to_sql("duckdb")
+        True
+        """
+        return export(self.fitted, format, options)
+
+    @SQL.documents
+    def to_sql(self, dialect: str = "sqlite", table: str = "data", **options: Unpack[SqlKeywords]) -> str:
+        """A SELECT of the table's columns plus `prediction`, or another `shape` of SQL.
+
+        Parameters
+        ----------
+        dialect
+            The engine, such as "postgres". `ruletree export --help` lists them.
+        table
+            The table to score, or schema.table.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> "CASE" in model.to_sql("postgres", "days", shape="view")
+        True
+        """
+        return export(self.fitted, "sql", {"dialect": dialect, "table": table, **options})
+
+    def to_python(self) -> str:
+        """The source of a module with `predict(row)`, which needs only the standard library.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> "def predict(" in model.to_python()
+        True
+        """
+        return export(self.fitted, "python", {})
+
+    def to_dot(self, max_depth: int | None = None, highlight: Any = None, lang: str = "en") -> str:
+        """A diagram, as Graphviz source.
+
+        Parameters
+        ----------
+        max_depth
+            Fold what lies below this depth.
+        highlight
+            One row, such as a dict, whose path is marked.
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> "digraph" in model.to_dot(max_depth=1)
+        True
+        """
+        return export(self.fitted, "dot", {"max_depth": max_depth, "highlight": highlight, "lang": lang})
+
+    def to_mermaid(self, max_depth: int | None = None, highlight: Any = None, lang: str = "en") -> str:
+        """A diagram, for a `mermaid` block in Markdown.
+
+        Parameters
+        ----------
+        max_depth
+            Fold what lies below this depth.
+        highlight
+            One row, such as a dict, whose path is marked.
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> "Outlook" in model.to_mermaid()
+        True
+        """
+        return export(self.fitted, "mermaid", {"max_depth": max_depth, "highlight": highlight, "lang": lang})
+
+    def draw(
+        self, format: str = "svg", max_depth: int | None = None, highlight: Any = None, lang: str = "en"
+    ) -> bytes:
+        """A diagram, as the bytes of a picture.
+
+        Parameters
+        ----------
+        format
+            "svg", "png" or "pdf".
+        max_depth
+            Fold what lies below this depth.
+        highlight
+            One row, such as a dict, whose path is marked.
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> model.draw("pdf")[:4]
+        b'%PDF'
+        """
+        require_choice("picture format", format, ("svg", "png", "pdf"))
+        return export(self.fitted, format, {"max_depth": max_depth, "highlight": highlight, "lang": lang})
+
+    @READ.documents
+    def verify(
+        self,
+        data: Any = None,
+        *,
+        db: str | None = None,
+        table: str | None = None,
+        view: str | None = None,
+        sql: str | None = None,
+        python: str | None = None,
+        **reading: Unpack[ReadKeywords],
+    ) -> Verification:
+        """Run the SQL and the Python file against the model. The result is true if all agree.
+
+        Parameters
+        ----------
+        data
+            Rows to try, beside generated ones.
+        db
+            The URL of the database that runs the SQL. Default: SQLite in memory.
+        table, view
+            A table there to run it on, and a view whose own predictions to check.
+        sql, python
+            Source texts to run in place of fresh exports.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> bool(model.verify("examples/tennis.csv"))
+        True
+        """
+        from ruletree.verification.run import verify_model
+
+        options = READ.parse(reading)[ReadOptions]
+        return verify_model(self.fitted, data, options, db=db, table=table, view=view, sql=sql, python=python)
 
     def save(self, path: FilePath) -> None:
-        """Write the model as JSON, which `ruletree.load` reads."""
+        """Write the model as JSON, which `ruletree.load` reads.
+
+        Parameters
+        ----------
+        path
+            The file. It is written whole or not at all.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> model.save("model.json")
+        """
         from ruletree.model.serialization.model_file import dumps
 
         write_file(path, dumps(self.fitted))
@@ -80,21 +378,38 @@ class Model(Exporting, Reasoning):
         made, columns = f"{algorithm} " if algorithm else "", counted(len(self.columns), "column")
         return f"<Model: {made}{shape}; predicts {self.target!r} ({task}) from {columns}>"
 
+    def _repr_markdown_(self) -> str | None:
+        """None leaves the notebook with the one line of `repr`."""
+        if not self.fitted.predictor.has_rules or self.size.rules > _MOST_RULES_IN_A_NOTEBOOK:
+            return None
+        return self.rules.to_markdown()
+
     @cached_property
     def _labels(self) -> NDArray[Any]:
         classes = self.classes
         numeric = len({type(label) for label in classes}) == 1 and not isinstance(classes[0], str)
         return np.array(classes, None if numeric else object)
 
-    def _answers(self, method: Method, data: Any, jobs: int | None, keywords: dict[str, Any]) -> NDArray[Any]:
-        reading = ReadOptions.take(keywords)
-        refuse_unknown(keywords, ReadOptions)
-        checked_jobs = None if jobs is None else Options(jobs=jobs).jobs
-        return answers(method, self.fitted, read_table(data, reading), checked_jobs)
+    def _answers(self, method: Method, data: Any, keywords: Mapping[str, Any]) -> NDArray[Any]:
+        given = PREDICT.parse(keywords)
+        return answers(method, self.fitted, read_table(data, given[ReadOptions]), given[Options].jobs)
 
 
 def load(path: FilePath) -> Model:
-    """A model that `Model.save` or a command wrote. Loading runs no code from the file."""
+    """Open a saved model. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path
+        A file that `Model.save` or a command wrote.
+
+    Examples
+    --------
+    >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+    >>> model.save("model.json")
+    >>> ruletree.load("model.json").rules == model.rules
+    True
+    """
     from ruletree.model.serialization import model_file
 
     return Model(model_file.load(path))

@@ -47,15 +47,19 @@ class Rules(Sequence[Rule]):
         return self._fitted.ruled.rule_order == "ordered"
 
     def to_text(self, lang: str = "en") -> str:
+        """As `print` shows them."""
         return rules_text(self._fitted, lang)
 
     def to_markdown(self, lang: str = "en") -> str:
+        """A Markdown table."""
         return rules_markdown(self._fitted, lang)
 
     def to_csv(self, lang: str = "en") -> str:
+        """One line per rule, with its figures."""
         return rules_csv(self._fitted, lang)
 
     def to_json(self, lang: str = "en") -> str:
+        """The rules with their conditions and figures, for a program."""
         return rules_json(self._fitted, lang)
 
     def to_frame(self, lang: str = "en") -> pd.DataFrame:

@@ -1,20 +1,20 @@
 """Arguments that commands share, and option sets as flags.
 
-@with_flags(Options, ReadOptions, without=("db",))
+@with_flags(FIT)
 def command(data: Data, output: Output = None, **keywords: Any) -> None:
     ...  # import what is heavy in here, so that `ruletree --help` stays quick
 """
 
 import inspect
-from collections.abc import Callable, Collection
-from dataclasses import Field, fields
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ruletree.options import CheckedOptions
+from ruletree.option_sets import Option
+from ruletree.signature import Signature
 
 Command = Callable[..., Any]
 
@@ -32,21 +32,13 @@ Output = Annotated[
 _METAVARS = {int: "N", float: "NUMBER", list: "NAME,...", str: "TEXT"}
 
 
-def with_flags(
-    *option_sets: type[CheckedOptions], only: Collection[str] | None = None, without: Collection[str] = ()
-) -> Callable[[Command], Command]:
+def with_flags(taken: Signature) -> Callable[[Command], Command]:
     """Give a command a flag for each option. Its `**keywords` receive those that the user typed."""
 
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command, eval_str=True)
         own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
-        taken = {*without, *(each.name for each in own)}
-        options = {
-            each.name: each
-            for option_set in option_sets
-            for each in fields(option_set)
-            if each.name not in taken and (only is None or each.name in only)
-        }
+        options = {name: each for name, each in taken.options.items() if name not in signature.parameters}
 
         @wraps(command)
         def run(**values: Any) -> Any:
@@ -66,18 +58,14 @@ def with_flags(
     return decorate
 
 
-def _parameter(option: Field[Any]) -> inspect.Parameter:
-    kind, text = option.metadata["flag"], option.metadata["help"]
-    flag = option.name.replace("_", "-")
-    if "choices" in option.metadata:
-        quote = repr if not all(choice[0].isalnum() for choice in option.metadata["choices"]) else str
-        text += f" One of: {', '.join(map(quote, option.metadata['choices']))}."
+def _parameter(option: Option) -> inspect.Parameter:
+    kind, flag = option.flag, option.long_flag
     declared = typer.Option(
-        f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",
-        help=text,
-        metavar=_METAVARS.get(kind),
+        f"{flag}/--no-{flag[2:]}" if kind is bool else flag,
+        help=option.description,
+        metavar=option.metavar or _METAVARS.get(kind),
         show_default=False,
     )
-    repeated = kind is list or option.metadata.get("repeated")
+    repeated = kind is list or option.repeated
     annotation: Any = Annotated[(list[str] if repeated else kind) | None, declared]
     return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

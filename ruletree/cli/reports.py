@@ -24,9 +24,6 @@ Format = Annotated[
     ),
 ]
 Fragment = Annotated[bool, typer.Option("--fragment", help="LaTeX to \\input, with no preamble.")]
-Templates = Annotated[
-    Path | None, typer.Option("--templates", metavar="FOLDER", help="Your own templates and wording.")
-]
 
 
 def choose_format(output: Path | None, format: str | None, fragment: bool, inputs: Sequence[object]) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ruletree.errors import RuleTreeError
-from ruletree.options import CheckedOptions, Options, option
+from ruletree.option_sets import CheckedOptions, option
+from ruletree.options import Options
 
 # A fetched cell is held as it came, as a value of its node, and in a sorted list.
 _BYTES_PER_CELL = 24
@@ -18,9 +19,10 @@ class DatabaseOptions(CheckedOptions):
         "With --db: the memory for rows fetched to finish small nodes; 0 fetches none. Default: 512.",
         512.0,
         float,
-        least=0,
     )
-    show_sql: bool | None = option("With --db: print each query to standard error.", flag=bool)
+    show_sql: bool | None = option(
+        "With --db: print each query to standard error.", flag=bool, spell=lambda shown: None
+    )
 
     def fetched_rows(self, columns: int) -> int:
         """The most rows that may be held at once."""

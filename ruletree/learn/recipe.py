@@ -38,7 +38,6 @@ class Recipe:
     criterion: str
     categories: Shape
     regression_criterion: str | None = None  # None: it cannot learn a number
-    own_options: tuple[str, ...] = ()  # those that it takes and other algorithms refuse
     bins: int | None = None  # numbers are cut into this many ranges of equal frequency
     ranges: Shape = Shape.THRESHOLD  # for numbers that have been cut
     threshold: Threshold = Threshold.NEAR_MIDPOINT

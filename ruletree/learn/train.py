@@ -35,7 +35,6 @@ from ruletree.text import counted, listing
 _TRIED_BY_AUTO = ("id3", "c45", "c50", "cart", "chaid", "public")
 _VALIDATION_SHARE = 0.3
 _MOST_ROWS_TO_CHOOSE_ON = 20_000
-_NOT_SAVED = {"validation", "db", "jobs", "target", "task", "ignore", "categorical", "keep"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +189,7 @@ def _ensemble(
 
 def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadata:
     settings = {name: getattr(recipe, name) for name in ("criterion", "prune", "min_leaf", "max_depth")}
-    given = {name: _plain(value) for name, value in options.given().items() if name not in _NOT_SAVED}
+    given = {name: _plain(value) for name, value in options.given(lambda each: each.saved).items()}
     return Metadata(recipe.name, settings | more_settings, given)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ruletree.conditions import Words, conjunction_text
-from ruletree.document import Blank, Code, Conjunction, Inline, Joined, Math, Message, Name, Strong
+from ruletree.document import Blank, Code, Conjunction, Inline, Joined, Math, Message, Name, Strong, say
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.render.documents import formulas
 from ruletree.render.environment import TEMPLATES
@@ -154,6 +154,11 @@ def read_entries(path: Path) -> dict[str, str]:
         else:
             entries[key] = str(value)
     return entries
+
+
+def say_or(key: str, fallback: str) -> Inline:
+    """The wording of `key`, or `fallback` if there is none, as for a name that needs no translation."""
+    return say(key) if key in catalogue("en").entries else fallback
 
 
 def words(language: str) -> Words:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from math import floor, log10
 
+from rich.cells import cell_len
+
 from ruletree.document import Block, Document, Inline, Joined, Paragraph, Strong, TableBlock, say
 from ruletree.learn.selection.cross_validation import AlgorithmScore, CrossValidation
 from ruletree.render.charts.spec import Axis, Guide, Plot, Points, chart_figure
+from ruletree.render.i18n import Catalogue
 
 
 def comparison_document(comparison: CrossValidation, target: str, left_out: Sequence[str]) -> Document:
@@ -77,3 +80,17 @@ def size_plot(comparison: CrossValidation) -> Plot:
     sizes = [size for size, _ in sharing]
     x = Axis(say("compare.conditions"), log=max(sizes) > 10 * min(sizes))
     return Plot(series, x, Axis(say(f"compare.{comparison.measure}"), percent=is_share))
+
+
+def comparison_text(result: CrossValidation, wording: Catalogue) -> str:
+    """The table and the verdict, for a terminal."""
+    table, plain = comparison_table(result, timed=True), wording.plain
+    cells = [list(map(plain, row)) for row in (table.header, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for name, *figures in cells:
+        padded = (
+            " " * (width + 2 - cell_len(each)) + each for each, width in zip(figures, widths[1:], strict=True)
+        )
+        lines.append(name + " " * (widths[0] - cell_len(name)) + "".join(padded))
+    return "\n".join([*lines, "", plain(verdict(result))])

@@ -3,13 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import isfinite
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.conditions import CategorySet, Condition
+from ruletree.data.encode import encode
+from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
+from ruletree.model.serialization.model_file import dumps
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
 from ruletree.rules.boxes.regions import RuleBoxes, TooTangledError, uncovered
@@ -158,3 +164,15 @@ def _merged(space: Space, boxes: list[Box]) -> list[Box]:
             if len(along) < len(boxes):
                 boxes = [rest | run for rest, cells in along.items() for run in axis.runs(cells)]
     return boxes
+
+
+def model_disagreement(old: Fitted, new: Fitted, table: Table | None, tolerance: float) -> Disagreement:
+    """Where two models disagree, with the rows of `table` in each region."""
+    if not isinstance(tolerance, Real) or not isfinite(tolerance) or tolerance < 0:
+        raise RuleTreeError(f"tolerance must be a number of at least 0, not {tolerance!r}.")
+    if tolerance and not old.schema.target.is_regression:
+        raise RuleTreeError("tolerance is for models that predict a number. These predict classes.")
+    if dumps(Fitted(old.predictor)) == dumps(Fitted(new.predictor)):  # which settles ensembles too
+        return Disagreement(replace(old.schema, columns=()), (), True)
+    found = disagreement(old.ruled, new.ruled, float(tolerance))
+    return found if table is None else with_rows(found, encode(table, found.schema))

@@ -1,4 +1,4 @@
-"""`Model.simplify`: from the user's table and keywords to what the simplifiers take."""
+"""`Model.simplify`: from the user's table and options to what the simplifiers take."""
 
 from dataclasses import replace
 from typing import Any
@@ -15,22 +15,24 @@ from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
-from ruletree.options import Options, refuse_unknown
+from ruletree.options import Options
 from ruletree.rules.compact.task import Task, compact, is_imitated, task_for
-from ruletree.rules.options import COMPACT_OPTIONS, EXACT_OPTIONS
 from ruletree.rules.simplify import require_rows, simplify
 
-_KEPT_FROM_TRAINING = ("max_depth", "class_weight", "costs", "bins")
 
-
-def simplified(fitted: Fitted, level: str, data: Any, test: Any, keywords: dict[str, Any]) -> Fitted:
-    if not isinstance(level, str):
+def simplification_level(given: Any) -> str:
+    if not isinstance(given, str):
         raise RuleTreeError('Name the level first, and then the table: simplify("exact", data).')
-    if (level := Options(simplify=level).simplify or "none") == "compact":
-        return compact(compact_task(fitted, data, test, keywords))
+    return str(Options(simplify=given).simplify)
+
+
+def simplified(
+    fitted: Fitted, level: str, data: Any, test: Any, options: Options, reading: ReadOptions
+) -> Fitted:
+    if level == "compact":
+        return compact(compact_task(fitted, data, test, options, reading))
     if test is not None:
         raise RuleTreeError(f"test applies only to the level 'compact': {level!r} changes no answer.")
-    reading, options = take_options(keywords, EXACT_OPTIONS, f"the level {level!r}")
     options = replace(options, simplify=level)
     if data is None:
         if level != "none":
@@ -40,12 +42,13 @@ def simplified(fitted: Fitted, level: str, data: Any, test: Any, keywords: dict[
     return simplify(fitted, _labelled(fitted, table, fitted.ruled.used_columns, options), options)
 
 
-def compact_task(fitted: Fitted, data: Any, test: Any, keywords: dict[str, Any]) -> Task:
+def compact_task(fitted: Fitted, data: Any, test: Any, options: Options, reading: ReadOptions) -> Task:
     """Rules that learn afresh may use any of the model's columns that the table has."""
-    reading, options = take_options(keywords, COMPACT_OPTIONS, "the level 'compact'")
     trained = fitted.metadata.options
     kept: dict[str, Any] = {
-        name: trained.get(name) for name in _KEPT_FROM_TRAINING if getattr(options, name) is None
+        name: trained.get(name)
+        for name, each in Options.definitions().items()
+        if each.inherited and name not in options.given()
     }
     options = replace(options, **(kept if not is_imitated(fitted) else {}))
     table, schema = read_table(require_rows(data), reading), fitted.schema
@@ -74,23 +77,6 @@ def read_test_table(test: Any, reading: ReadOptions) -> Table:
     if not len(table := read_table(test, reading)):
         raise RuleTreeError(f"{table.source} is empty: it has no rows to measure fidelity on.")
     return table
-
-
-def take_options(
-    keywords: dict[str, Any], allowed: tuple[str, ...], what: str
-) -> tuple[ReadOptions, Options]:
-    keywords = dict(keywords)
-    reading, options = ReadOptions.take(keywords), Options.take(keywords)
-    refuse_unknown(keywords, Options, ReadOptions)
-    for name in options.given():
-        if name not in allowed:
-            hint = (
-                "It needs the level 'compact'."
-                if name in COMPACT_OPTIONS
-                else f"It takes {', '.join(allowed)}."
-            )
-            raise RuleTreeError(f"{name} does not apply to {what}. {hint}")
-    return reading, options
 
 
 def _labelled(fitted: Fitted, table: Table, used: tuple[int, ...], options: Options) -> Dataset:

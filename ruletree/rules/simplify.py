@@ -80,12 +80,12 @@ def require_rows(data: Rows | None) -> Rows:
 
 
 def refuse_misplaced_options(options: Options) -> None:
-    for name in ("max_rules", "brevity"):
-        if getattr(options, name) is not None and options.simplify != "compact":
-            raise RuleTreeError(
-                f"{name} applies only to the simplification level 'compact', the one that may change "
-                "predictions. Choose that level, or leave the option out."
-            )
+    for name in options.unmet_needs():
+        other, values = options.definitions()[name].needs or ("", ())
+        raise RuleTreeError(
+            f"{name} applies only to {other} {' or '.join(map(repr, values))}. "
+            "Choose that, or leave the option out."
+        )
 
 
 def _fill_in_shares(result: RuleList, source: Fitted, overlap: RuleOverlap | None) -> None:

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ruletree.data.io.read import read_optional_table
+from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
+from ruletree.database.options import names_rows_in
 from ruletree.errors import RuleTreeError
 from ruletree.export.python.module import to_python
 from ruletree.model.fitted import Fitted
@@ -18,7 +21,27 @@ from ruletree.verification.sql import check_deployed, check_on_table, check_on_t
 from ruletree.verification.trial import Form, Trial
 from ruletree.version import __version__
 
-__all__ = ["ExportRun", "Verification", "verify"]
+__all__ = ["ExportRun", "Verification", "verify", "verify_model"]
+
+
+def verify_model(
+    fitted: Fitted,
+    data: Any,
+    reading: ReadOptions,
+    *,
+    db: str | None,
+    table: str | None,
+    view: str | None,
+    sql: str | None,
+    python: str | None,
+) -> Verification:
+    """`verify`, on `data` as the user gave it: none, a table to read, or the name of one in `db`."""
+    if table is view is sql is None and names_rows_in(db, data):
+        from ruletree.verification.database import verify_remote
+
+        return verify_remote(fitted, data, db, reading, python)
+    rows = read_optional_table(data, reading)
+    return verify(fitted, rows, db=db, stored=table, view=view, sql=sql, python=python)
 
 
 def verify(

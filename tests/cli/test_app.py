@@ -10,7 +10,9 @@ from ruletree.cli import app
 from ruletree.cli.flags import with_flags
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.notices import inform, logger
+from ruletree.option_sets import Scope
 from ruletree.options import Options
+from ruletree.signature import Signature
 from tests.support.command import refusal, run
 from tests.support.paths import EXAMPLES
 
@@ -79,7 +81,7 @@ def test_misuse_gets_a_line_or_two(arguments, message):
 def test_only_typed_flags_reach_a_command(offer):
     received = []
 
-    @with_flags(Options, ReadOptions, without=("db",))
+    @with_flags(Signature("try", Options, ReadOptions, scope=Scope.COMPARE))
     def command(**keywords: Any):
         received.append(keywords)
 

@@ -5,18 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import AUDIT
 from ruletree.cli.flags import Data, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.io.read_options import ReadOptions
-from ruletree.database.options import DatabaseOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
-from ruletree.options import Options
-from ruletree.reports.audit.settings import SEVERITIES, AuditOptions
+from ruletree.reports.audit.settings import SEVERITIES
 
 
-@with_flags(AuditOptions, Options, DatabaseOptions, ReadOptions)
+@with_flags(AUDIT)
 def command(
     data: Data,
     output: Annotated[

@@ -5,18 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import COMPARE
 from ruletree.cli.flags import Data, Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
-from ruletree.options import CompareOptions, Options
 
 _FORMATS = "text, csv, md, html, tex or pdf; png or svg for the plot. Default: by the file's name, or text."
 
 
-@with_flags(CompareOptions, Options, ReadOptions, without=("algorithm", "db"))
+@with_flags(COMPARE)
 def command(
     data: Data,
     output: Output = None,

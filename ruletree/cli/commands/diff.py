@@ -5,14 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import READ
 from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.io.read_options import ReadOptions
 
 _LISTED = 50
 
 
-@with_flags(ReadOptions)
+@with_flags(READ)
 def command(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="A saved model.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="Another.")],

@@ -5,14 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import EXERCISE
 from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.cli.reports import Format, Fragment, Templates, choose_format, deliver
+from ruletree.cli.reports import Format, Fragment, choose_format, deliver
 from ruletree.errors import RuleTreeError
-from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
 
 
-@with_flags(ExerciseOptions, DerivationOptions, without=("depth", "node", "learner_error"))
+@with_flags(EXERCISE)
 def command(
     output: Output = None,
     table: Annotated[
@@ -20,7 +20,6 @@ def command(
     ] = None,
     format: Format = None,
     fragment: Fragment = False,
-    templates: Templates = None,
     **keywords: Any,
 ) -> None:
     """Make a fresh small table that is free of ties, with its worked solution."""
@@ -29,7 +28,7 @@ def command(
     if table is not None and output is not None and table.resolve() == output.resolve():
         raise RuleTreeError(f"The table and the exercise cannot both go in {output}. Give two names.")
     format = choose_format(output, format, fragment, ())
-    made = exercise(templates=templates, **keywords)
+    made = exercise(**keywords)
     deliver(made, output, format, fragment, ())
     if table is not None:
         emit(made.to_csv(), table)

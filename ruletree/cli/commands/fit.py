@@ -5,19 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import FIT
 from ruletree.cli.flags import Data, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.io.read_options import ReadOptions
-from ruletree.database.options import DatabaseOptions
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform, warn
-from ruletree.options import Options
 
 # As text, more would take longer and need more memory than learning them did.
 _MOST_PRINTED_RULES = 50_000
 
 
-@with_flags(Options, DatabaseOptions, ReadOptions)
+@with_flags(FIT)
 def command(
     data: Data,
     output: Annotated[

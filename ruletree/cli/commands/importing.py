@@ -6,16 +6,16 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import READ
 from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
 
 
-@with_flags(ReadOptions)
+@with_flags(READ)
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="LightGBM's text file, or XGBoost's JSON.")],
     output: Output = None,

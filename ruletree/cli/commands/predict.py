@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import PREDICT
 from ruletree.cli.flags import Data, ModelFile, Output, with_flags
 from ruletree.cli.output import emit
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 from ruletree.files import refuse_overwriting
-from ruletree.options import Options
 
 
-@with_flags(ReadOptions, Options, only=("jobs", *ReadOptions.__dataclass_fields__))
+@with_flags(PREDICT)
 def command(
     model: ModelFile,
     data: Data,

@@ -5,17 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import SIMPLIFY
 from ruletree.cli.flags import ModelFile, with_flags
 from ruletree.cli.output import emit
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import refuse_overwriting, write_files
 from ruletree.notices import inform
-from ruletree.options import SIMPLIFY_LEVELS, Options
-from ruletree.rules.options import COMPACT_OPTIONS
+from ruletree.options import SIMPLIFY_LEVELS
 
 
-@with_flags(Options, ReadOptions, only=(*COMPACT_OPTIONS, *ReadOptions.__dataclass_fields__))
+@with_flags(SIMPLIFY)
 def command(
     model: ModelFile,
     data: Annotated[

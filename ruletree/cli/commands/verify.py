@@ -5,15 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.api.signatures import READ
 from ruletree.cli.flags import ModelFile, Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 
 _DISAGREES = 1
 
 
-@with_flags(ReadOptions)
+@with_flags(READ)
 def command(
     model: ModelFile,
     data: Annotated[

@@ -25,7 +25,6 @@ from ruletree.errors import RuleTreeError
 
 # Where two fit equally well, the first is the less likely to occur inside a value.
 _SEPARATORS = ("\t", ";", ",", "|", "，", "；")
-_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _DECLARED = re.compile(rb'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _LONGEST_FIELD = 2**31 - 1
 _ROW_BY_ROW_COST = 2  # in memory, for a Python string per cell
@@ -48,12 +47,10 @@ def _fields_of_any_length() -> Iterator[None]:
 @_fields_of_any_length()
 def read_delimited(data: bytes, reading: ReadOptions, row_source: RowSource, may_be_spaced: bool) -> Table:
     """`may_be_spaced`: whether spaces may be what separates the fields, as in a pasted table."""
-    separator = _NAMED.get(reading.separator or "", reading.separator)
+    separator = reading.separator
     if declared := _DECLARED.match(data):
         separator, data = separator or declared[1].decode(), data[declared.end() :]
     separator = separator or _likeliest_separator(data, may_be_spaced)
-    if len(separator) != 1 or separator in '"\r\n':
-        raise RuleTreeError(f"The separator must be one character, 'tab' or 'space', not {separator!r}.")
 
     records = _records(data, separator, row_source.name)
     head = list(islice(records, HEAD_ROWS + (reading.header_row or 0)))

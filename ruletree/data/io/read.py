@@ -9,6 +9,7 @@ from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import Table
 
 __all__ = ["Table", "read_table"]
+from ruletree.errors import RuleTreeError
 
 
 def read_table(data: Any, reading: ReadOptions | None = None) -> Table:
@@ -24,3 +25,12 @@ def read_table(data: Any, reading: ReadOptions | None = None) -> Table:
     from ruletree.data.io.frames import table_in_memory
 
     return table_in_memory(data, RowSource("the table", notation))
+
+
+def read_optional_table(data: Any, reading: ReadOptions) -> Table | None:
+    """None for no `data`. Options for reading it are then refused."""
+    if data is not None:
+        return read_table(data, reading)
+    for name in reading.given():
+        raise RuleTreeError(f"{name} says how to read a table, and none is given. Leave it out.")
+    return None

@@ -2,7 +2,21 @@
 
 from dataclasses import dataclass
 
-from ruletree.options import CheckedOptions, option
+from ruletree.errors import RuleTreeError
+from ruletree.option_sets import CheckedOptions, option
+
+_SEPARATORS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "\\t": "\t"}
+
+
+def _separator(given: object) -> str | None:
+    character = _SEPARATORS.get(str(given).lower(), str(given))
+    if len(character) > 1 or character in ('"', "\r", "\n"):
+        raise RuleTreeError(f"The separator must be one character, 'tab' or 'space', not {given!r}.")
+    return character or None
+
+
+def _separator_name(character: str) -> str:
+    return next((name for name, each in _SEPARATORS.items() if each == character), character)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,10 +24,16 @@ class ReadOptions(CheckedOptions):
     """None means "find it out from the file"."""
 
     encoding: str | None = option("The file's text encoding, such as 'gbk'. Default: detected.")
-    separator: str | None = option("The character between fields, or 'tab' or 'space'. Default: detected.")
+    separator: str | None = option(
+        "The character between fields, or 'tab' or 'space'. Default: detected.",
+        normalise=_separator,
+        spell=_separator_name,
+    )
     decimal: str | None = option("The decimal mark. Default: detected.", choices=(".", ","))
     date_order: str | None = option("How to read 01/02/2024: day or month first.", choices=("dmy", "mdy"))
-    sheet: str | None = option("The worksheet, by name or by number from 1. Default: the first table.")
+    sheet: str | None = option(
+        "The worksheet, by name or by number from 1. Default: the first table.", accepts="str | int"
+    )
     header_row: int | None = option(
-        "The line of the column names, from 1; 0 if there are none. Default: detected.", flag=int, least=0
+        "The line of the column names, from 1; 0 if there are none. Default: detected.", flag=int
     )

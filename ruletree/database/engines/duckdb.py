@@ -22,7 +22,6 @@ from ruletree.sql.connection import EngineError, Row
 from ruletree.threads import thread_count
 
 _FILE = re.compile(r"\.(?:(?P<parquet>parquet|parq|pq)|(?:csv|tsv|txt|tab|data?)(?:\.gz|\.zst)?)$", re.I)
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 # DuckDB would take most of the machine's memory. Past this it spills to disk.
 _MEGABYTES, _MEGABYTES_PER_THREAD = 384, 128
 _BATCH_ROWS = 65_536
@@ -88,7 +87,7 @@ class DuckDBEngine(Engine):
         # Left to guess, DuckDB may take ' for a quote or # for a comment, and lose rows.
         settings = {"all_varchar": "true", "quote": "'\"'", "escape": "'\"'", "comment": "''"}
         if reading.separator is not None:
-            settings["delim"] = string(_SEPARATORS.get(reading.separator, reading.separator))
+            settings["delim"] = string(reading.separator)
         if reading.encoding is not None:
             settings["encoding"] = string(reading.encoding)
         if reading.header_row is not None:

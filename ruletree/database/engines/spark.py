@@ -51,7 +51,6 @@ class SparkEngine(Engine):
             reader = self.database.native.read
             if not is_csv:
                 return self._viewed(reader.parquet(name), name)
-            separator = "\t" if reading.separator == "tab" else reading.separator
             text = {
                 "header": True,
                 "escape": '"',
@@ -59,7 +58,7 @@ class SparkEngine(Engine):
                 "mode": "FAILFAST",
                 "enforceSchema": False,
             }
-            frame = reader.csv(name, sep=separator, encoding=reading.encoding, **text)
+            frame = reader.csv(name, sep=reading.separator, encoding=reading.encoding, **text)
             return replace(self._viewed(frame, name), is_text_file=True)
 
     def _viewed(self, frame: Any, name: str) -> Relation:

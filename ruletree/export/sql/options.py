@@ -2,25 +2,37 @@
 
 from dataclasses import dataclass
 
-from ruletree.options import CheckedOptions, option
+from ruletree.option_sets import CheckedOptions, option
+from ruletree.sql.dialects import DIALECTS
 
 SHAPES = ("select", "case", "view", "dbt", "monitor")
+_NEEDS_ROWS = ("shape", ("select", "view", "dbt"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class SqlOptions(CheckedOptions):
+    dialect: str = option(f"One of: {', '.join(DIALECTS)}. Default: sqlite.", "sqlite", metavar="NAME")
+    table: str = option("The table to score, or schema.table. Default: data.", "data", metavar="NAME")
     shape: str = option(
         "A query, a bare expression, a view, a dbt model, or a query that recounts the rules.",
         "select",
         choices=SHAPES,
     )
-    key: tuple[str, ...] = option("Return only these of the table's columns, not all.", (), list)
-    rule_id: bool = option("Add the deciding rule's id.", False, bool)
-    probabilities: bool = option(
-        "Add each class's probability, and the rule's id if there is one.", False, bool
+    key: tuple[str, ...] = option(
+        "Return only these of the table's columns, not all.", (), list, needs=_NEEDS_ROWS
     )
-    prediction_column: str | None = option("The result's name, if the table has a `prediction` already.")
-    view: str | None = option("The view's name. Default: the table's, with _scored.")
+    rule_id: bool = option(
+        "Add the deciding rule's id.", False, bool, needs=("shape", ("select", "case", "view", "dbt"))
+    )
+    probabilities: bool = option(
+        "Add each class's probability, and the rule's id if there is one.", False, bool, needs=_NEEDS_ROWS
+    )
+    prediction_column: str | None = option(
+        "The result's name, if the table has a `prediction` already.", needs=_NEEDS_ROWS
+    )
+    view: str | None = option(
+        "The view's name. Default: the table's, with _scored.", needs=("shape", ("view",))
+    )
     lower_case: bool = option("The table's column names are in lower case, as if made unquoted.", False, bool)
     trust_types: bool = option(
         "Shorter SQL, right only if every column has its proper type and every missing value is NULL.",

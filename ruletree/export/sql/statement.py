@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ruletree.errors import RuleTreeError
+from ruletree.export.formats import export
 from ruletree.export.plan import heading
 from ruletree.export.sql import ensemble as sql_ensemble
 from ruletree.export.sql.cases import rules_case
@@ -13,28 +14,24 @@ from ruletree.export.sql.options import SqlOptions
 from ruletree.export.sql.query import Query
 from ruletree.model.fitted import Fitted
 from ruletree.notices import warn
-from ruletree.options import refuse_unknown
 from ruletree.render.environment import environment
 from ruletree.sql.dialect import Dialect, get_dialect
 from ruletree.sql.quoting import comment, name_parts
 
 _DBT_SOURCE = "\0"  # no name or literal holds it
-_IDLE_OPTIONS = {
-    "select": {"view"},
-    "dbt": {"view"},
-    "view": set(),
-    "case": {"view", "key", "probabilities", "prediction_column"},
-    "monitor": {"view", "key", "probabilities", "prediction_column", "rule_id"},
-}
 _SHRINK = "Simplify the model at the level 'compact'"
 
 
 def to_sql(fitted: Fitted, dialect: str = "sqlite", table: str = "data", **keywords: Any) -> str:
-    """`keywords` are `SqlOptions`. Only a view ends in a semicolon, so the other shapes can be embedded."""
-    options = SqlOptions.take(keywords)
-    refuse_unknown(keywords, SqlOptions)
-    _refuse_idle_options(options)
-    engine, shape = get_dialect(dialect), options.shape
+    """`keywords` are `SqlOptions`."""
+    return export(fitted, "sql", {"dialect": dialect, "table": table, **keywords})
+
+
+def write_sql(fitted: Fitted, options: SqlOptions) -> str:
+    """Only a view ends in a semicolon, so the other shapes can be embedded."""
+    for name in options.unmet_needs():
+        raise RuleTreeError(f"The option {name} does nothing in the shape {options.shape!r}. Leave it out.")
+    engine, table, shape = get_dialect(options.dialect), options.table, options.shape
     parts: dict[str, Any] = {}
     if shape == "case":
         parts["body"] = _bare_case(fitted, engine, options)
@@ -55,11 +52,6 @@ def to_sql(fitted: Fitted, dialect: str = "sqlite", table: str = "data", **keywo
     )
     _warn_of_limits(fitted, engine, options, text)
     return _for_dbt(text, table) if shape == "dbt" else text
-
-
-def _refuse_idle_options(options: SqlOptions) -> None:
-    for name in sorted(options.given().keys() & _IDLE_OPTIONS[options.shape]):
-        raise RuleTreeError(f"The option {name} does nothing in the shape {options.shape!r}. Leave it out.")
 
 
 def _bare_case(fitted: Fitted, dialect: Dialect, options: SqlOptions) -> list[str]:

@@ -5,7 +5,6 @@ from ruletree.learn.recipe import Recipe, Shape, Voting
 RECIPE = Recipe(
     "adaboost",
     criterion="gini",
-    own_options=("trees",),
     categories=Shape.TWO_SUBSETS,
     bins=255,
     max_depth=2,  # and log2 of the number of classes

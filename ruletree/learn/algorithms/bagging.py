@@ -6,7 +6,6 @@ RECIPE = Recipe(
     "bagging",
     criterion="gini",
     regression_criterion="mse",
-    own_options=("trees",),
     categories=Shape.TWO_SUBSETS,
     bins=255,
     min_leaf=0.0,

@@ -6,7 +6,6 @@ RECIPE = Recipe(
     "c45",
     criterion="gain-ratio",
     categories=Shape.PER_VALUE,
-    own_options=("subsets",),
     ranges=Shape.PER_VALUE,
     threshold=Threshold.DATA_VALUE,
     min_leaf=2.0,

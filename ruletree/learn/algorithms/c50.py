@@ -8,7 +8,6 @@ from ruletree.learn.recipe import Shape, Voting
 RECIPE = replace(
     c45.RECIPE,
     name="c50",
-    own_options=("subsets", "winnow", "trees"),
     categories=Shape.MERGED,
     ranges=Shape.MERGED_NEIGHBOURS,
     penalise_by_spacing=True,

@@ -6,7 +6,6 @@ RECIPE = Recipe(
     "chaid",
     criterion="chi2",
     regression_criterion="mse",
-    own_options=("significance",),
     categories=Shape.MERGED,
     bins=10,
     ranges=Shape.MERGED_NEIGHBOURS,

@@ -4,4 +4,4 @@ from dataclasses import replace
 
 from ruletree.learn.algorithms import bagging
 
-RECIPE = replace(bagging.RECIPE, name="forest", own_options=("trees", "columns_per_node"))
+RECIPE = replace(bagging.RECIPE, name="forest")

@@ -14,6 +14,7 @@ from ruletree.errors import RuleTreeError
 from ruletree.learn.inputs import learning_inputs, train_from
 from ruletree.learn.tables import LabelledRows, OpenTable
 from ruletree.model.fitted import Fitted
+from ruletree.option_sets import Scope
 from ruletree.options import ENSEMBLES, SINGLE_TREES, Options
 from ruletree.reports.audit.evidence.base import Subject, TableInfo
 from ruletree.reports.audit.holdout import (
@@ -29,8 +30,6 @@ from ruletree.reports.audit.parts import PartBuilder, names_in
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.rules.simplify import simplify
 from ruletree.schema import Schema
-
-_WITH_A_MODEL = {"target", "ignore", "simplify", "max_rules", "brevity", "seed", "jobs"}
 
 
 class _EarlierSplit(NamedTuple):
@@ -244,11 +243,8 @@ def _refuse_protected_target(table: OpenTable, target: str, audit: AuditOptions)
 
 
 def _refuse_learning_options(fitted: Fitted, table: OpenTable, options: Options, audit: AuditOptions) -> None:
-    for name in [*options.given(), *(["holdout"] if audit.holdout is not None else [])]:
-        if name not in _WITH_A_MODEL:
-            raise RuleTreeError(
-                f"--model audits a model as it is, so --{name.replace('_', '-')} does not apply."
-            )
+    for unused in (*options.outside(Scope.AUDIT_MODEL), *audit.outside(Scope.AUDIT_MODEL)):
+        raise RuleTreeError(f"--model audits a model as it is, so {unused.long_flag} does not apply.")
     used = {fitted.schema.columns[position].name for position in fitted.predictor.used_columns}
     for name in find_names(options.ignore, table.names, table.source):
         if name in used:

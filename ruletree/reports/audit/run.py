@@ -36,7 +36,6 @@ STEPS = 4  # calls of `advance`
 _ONE_SPLIT_ROWS = 200_000
 _AFFIRMATIVE = ("y", "positive", "pos", "是", "有", "阳性")
 # The options that can move the root, apart from the algorithm.
-_ROOT_OPTIONS = ("criterion", "min_leaf", "class_weight", "costs", "bins", "priority", "textbook")
 
 
 def gather(
@@ -146,9 +145,7 @@ def _roots(subject: Subject, part: DataPart) -> stability.Roots | None:
         return None
     algorithm = source_model.metadata.algorithm
     algorithm = algorithm if algorithm in RECIPES else "cart"
-    options = Options(
-        algorithm=algorithm, jobs=given.jobs, **{name: getattr(given, name) for name in _ROOT_OPTIONS}
-    )
+    options = Options(algorithm=algorithm, jobs=given.jobs, **given.given(lambda each: each.shapes_splits))
     refit = partial(_one_split, options)
     root = stability.root_column(source_model) or stability.root_column(refit(part.dataset))
     if root is None:

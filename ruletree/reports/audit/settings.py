@@ -9,7 +9,8 @@ from typing import Any
 
 from ruletree.errors import RuleTreeError, suggestion
 from ruletree.files import FilePath
-from ruletree.options import CheckedOptions, option
+from ruletree.option_sets import CheckedOptions, Scope, option
+from ruletree.options import language_option, templates_option
 
 SEVERITIES = ("high", "medium", "low")
 
@@ -18,20 +19,24 @@ SEVERITIES = ("high", "medium", "low")
 class AuditOptions(CheckedOptions):
     """What an audit takes beside the learning options."""
 
-    model: Any = option("Audit this saved model instead of learning one.")
-    test: Any = option("A table of rows that the model never sees. Default: hold out some of DATA.")
+    model: Any = option("Audit this saved model instead of learning one.", is_file=True)
+    test: Any = option(
+        "A table of rows that the model never sees. Default: hold out some of DATA.", is_file=True
+    )
     holdout: float | None = option(
         "The share of DATA to hold out; 0 for none. Default: 0.25, unless DATA is under 120 rows.",
         flag=float,
-        least=0,
         most=0.9,
+        scope=Scope.LEARN,
     )
     protected: tuple[str, ...] = option("Columns whose groups are compared. May be repeated.", (), list)
     positive: Any = option("The class of interest. Default, of two: true, yes or 1; else the rarer.")
     favourable: Any = option("The class that people want, or 'high' or 'low'. Default: the positive class.")
-    config: Any = option("A TOML file with the purpose, owner and reviewer, and the findings' thresholds.")
-    lang: str = option("The report's language: en or zh.", "en")
-    templates: Any = option("A folder of templates and wording that replace the built-in ones.")
+    config: Any = option(
+        "A TOML file with the purpose, owner and reviewer, and the findings' thresholds.", is_file=True
+    )
+    lang: str = language_option()
+    templates: Any = templates_option()
     dialect: str = option("The dialect of classifier.sql. Default: sqlite.", "sqlite")
     table: str = option("The table that classifier.sql reads. Default: data.", "data")
 

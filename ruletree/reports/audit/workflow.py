@@ -1,7 +1,6 @@
 """An audit from start to finish: prepare, export, gather the evidence, judge."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 
 from ruletree import notices
@@ -40,7 +39,7 @@ def run_audit(
         exports = check_exports(subject.fitted, shipped, tried, asked.dialect)
         advance(2)
         evidence = run.gather(subject, asked, exports, advance)
-    option_sets = (learning, asked, reading, replace(database, show_sql=None))
+    option_sets = (learning, asked, reading, database)
     record = provenance(subject.sources[0], option_sets, shipped, asked.dialect)
     review = Review(evidence, judge(evidence, settings.thresholds), settings, record)
     return review, shipped

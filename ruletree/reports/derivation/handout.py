@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from ruletree.document import Blank, Block, Document, Figure, Heading, Inline
 from ruletree.model.fitted import Fitted
+from ruletree.render.i18n import say_or
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.writer import Writer, tell
 
@@ -53,7 +54,8 @@ def exercise_handout(worked: Worked, seed: int) -> Document:
 
 
 def _algorithm(worked: Worked) -> Inline:
-    return tell(f"algorithm.{worked.fitted.metadata.algorithm}")
+    name = str(worked.fitted.metadata.algorithm)
+    return say_or(f"derive.algorithm.{name}", name.upper())
 
 
 def _first_sheet(style: DerivationOptions) -> Writer:

@@ -1,35 +1,44 @@
 """How a derivation is written. These options are keywords and flags alike."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from ruletree.options import CheckedOptions, option
+from ruletree.option_sets import CheckedOptions, Scope, option
+from ruletree.options import language_option, templates_option
 
 
 @dataclass(frozen=True, kw_only=True)
 class DerivationOptions(CheckedOptions):
-    lang: str = option("The language: en or zh. Default: en.", "en")
+    lang: str = language_option()
+    templates: Any = templates_option()
     notation: str = option("Whose symbols. Default: zhou.", "zhou", choices=("zhou", "li", "han", "mitchell"))
-    base: str = option("The base of logarithms. Default: 2.", "2", choices=("2", "e"))
+    base: str = option(
+        "The base of logarithms. Default: 2.",
+        "2",
+        choices=("2", "e"),
+        normalise=str,
+        accepts='Literal[2, "2", "e"]',
+    )
     digits: int = option("Decimals shown. Default: 3.", 3, int, least=1, most=20)
     exact: bool = option("Also give closed forms in logarithms and fractions.", False, bool)
-    depth: int | None = option("Levels of splits to work out; 1 is the root alone.", flag=int, least=0)
+    depth: int | None = option(
+        "Levels of splits to work out; 1 is the root alone.", flag=int, scope=Scope.LEARN
+    )
     node: str | None = option(
-        "Work out one node: its number, such as 1.2, or its path, such as Outlook=Sunny."
+        "Work out one node: its number, such as 1.2, or its path, such as Outlook=Sunny.",
+        normalise=str,
+        accepts="str | float",
+        scope=Scope.LEARN,
     )
     learner_error: float | None = option(
         "For ensembles: the ε of the majority vote's section. Default: measured.",
         flag=float,
         least=0.001,
         most=0.499,
+        scope=Scope.LEARN,
     )
     worksheet: bool = option("Leave blanks for the answers, and add an answer key.", False, bool)
     key: bool = option("With --no-key, a worksheet comes without its answer key.", True, bool)
-
-    def __post_init__(self) -> None:
-        for name in ("base", "node"):  # Python's users write base=2 and node=1
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, str(value))
-        super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from ruletree.learn.selection.cross_validation import CrossValidation
 from ruletree.model.metadata import Metadata
 from ruletree.options import ENSEMBLES, SINGLE_TREES
 from ruletree.render.charts.spec import chart_figure
+from ruletree.render.i18n import say_or
 from ruletree.reports.audit.evidence.base import Subject
 from ruletree.reports.audit.holdout import TRAINING
 from ruletree.reports.audit.review import Review
@@ -38,7 +39,7 @@ def method(review: Review) -> Iterator[Block]:
 def _algorithm(subject: Subject) -> Inline:
     name = subject.fitted.metadata.algorithm
     shown = (
-        tell(f"algorithm.{name}")
+        say_or(f"audit.algorithm.{name}", str(name))
         if name in ENSEMBLES
         else algorithm_name(name)
         if name

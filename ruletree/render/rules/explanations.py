@@ -1,4 +1,4 @@
-"""`Model.explain`: explanations as a table of text."""
+"""Each row's rule and reasons, as a table of text."""
 
 from typing import Any
 
@@ -10,15 +10,13 @@ from ruletree.data.encode import encode
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.model.fitted import Fitted
-from ruletree.options import refuse_unknown
 from ruletree.render.i18n import words
 from ruletree.rules.reasons import REASON_CODES, distinct_explanations
 
 
-def explanation_frame(fitted: Fitted, data: Any, language: str, keywords: dict[str, Any]) -> pd.DataFrame:
+def explanation_frame(fitted: Fitted, data: Any, language: str, reading: ReadOptions) -> pd.DataFrame:
     """A DataFrame's index is kept, so that the result can be joined to it."""
-    reading, wording = ReadOptions.take(keywords), words(language)
-    refuse_unknown(keywords, ReadOptions)
+    wording = words(language)
     values = encode(read_table(data, reading), fitted.schema, fitted.ruled.used_columns)
     distinct, which = distinct_explanations(fitted, values)
     texts: dict[str, list[Any]] = {"reason": [conjunction_text(each.reason, wording) for each in distinct]}

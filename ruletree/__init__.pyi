@@ -1,0 +1,31 @@
+# The public names, for type checkers and for the lazy loading in __init__.py.
+
+from .api.audit import Audit as Audit
+from .api.audit import audit as audit
+from .api.compare import Comparison as Comparison
+from .api.compare import compare as compare
+from .api.derive import Derivation as Derivation
+from .api.derive import Exercise as Exercise
+from .api.derive import derive as derive
+from .api.derive import exercise as exercise
+from .api.diff import Difference as Difference
+from .api.diff import diff as diff
+from .api.fit import fit as fit
+from .api.from_model import from_model as from_model
+from .api.frontier import Frontier as Frontier
+from .api.model import Model as Model
+from .api.model import load as load
+from .api.report import Report as Report
+from .api.rules import Rules as Rules
+from .api.surrogate import surrogate as surrogate
+from .conditions import CategorySet as CategorySet
+from .conditions import Condition as Condition
+from .conditions import Interval as Interval
+from .errors import RuleTreeError as RuleTreeError
+from .estimators import RuleTreeClassifier as RuleTreeClassifier
+from .estimators import RuleTreeRegressor as RuleTreeRegressor
+from .model.predictor import ModelSize as ModelSize
+from .model.rule import Rule as Rule
+from .rules.difference import Region as Region
+from .verification.result import Verification as Verification
+from .version import __version__ as __version__

@@ -1,0 +1,108 @@
+"""An import from start to finish: read another library's model, convert it, and try it on a table."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ruletree.data.encode import encode, labelled
+from ruletree.data.labels import class_positions
+from ruletree.data.names import match_names
+from ruletree.data.table import Table
+from ruletree.errors import RuleTreeError
+from ruletree.importers.convert import convert
+from ruletree.importers.detect import naming_damage, read_file, read_object
+from ruletree.importers.features import Hints, InputColumns
+from ruletree.importers.foreign_tree import ForeignModel
+from ruletree.model.fitted import Fitted
+from ruletree.model.metadata import Metadata
+from ruletree.notices import inform, warn
+from ruletree.schema import Label
+from ruletree.text import counted, listing
+
+_NEAR_TIE = 1e-5
+
+
+def import_model(
+    estimator: Any,
+    table: Table | None,
+    target: str | None,
+    classes: Sequence[Label] | None,
+    categories: Mapping[str, Sequence[Any]] | None,
+) -> Fitted:
+    listed = {str(name): list(levels) for name, levels in (categories or {}).items()}
+    hints = Hints(table, None if target is None else str(target), listed)
+    is_file = isinstance(estimator, str | os.PathLike)
+    with naming_damage(str(estimator) if is_file else f"the {type(estimator).__name__}"):
+        library, foreign, inputs = (read_file if is_file else read_object)(estimator, hints)
+        coded = [inputs.names[column] for column in inputs.levels]
+        if stray := [name for name in listed if name not in coded]:
+            raise RuleTreeError(
+                f"`categories` lists {listing(stray)}, but the columns that the model takes for categories "
+                f"are: {listing(coded, 12) or 'none'}."
+            )
+        if classes is not None:
+            foreign = _with_classes(foreign, np.array(list(classes), object).tolist())
+        predictor = convert(foreign, inputs, _target_name(inputs))
+    fitted = Fitted(predictor, metadata=Metadata(library, imported=True))
+    return fitted if table is None else _tried_on(fitted, table, foreign.sums_in_float32)
+
+
+def _target_name(inputs: InputColumns) -> str:
+    table, target = inputs.hints.table, inputs.hints.target
+    if table is not None and target is not None:
+        target = table.find(target)
+    elif table is not None and table.named:
+        read = match_names(inputs.names, table.names).values()
+        others = [name for name in table.names if name not in read]
+        if len(others) == 1 or table.names[-1] in others:
+            target = others[-1]
+            inform(f"Target: {target!r}, which the model does not read.")
+    if target in inputs.names:
+        raise RuleTreeError(
+            f"The model reads the column {target!r}, so that is not its target. Name another."
+        )
+    return target or next(
+        name for count in range(len(inputs.names) + 1) if (name := "target" + "_" * count) not in inputs.names
+    )
+
+
+def _with_classes(foreign: ForeignModel, labels: list[Any]) -> ForeignModel:
+    """The labels stay in the library's order, which decides ties."""
+    labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    if not len(labels) == len(set(labels)) == len(foreign.classes) or len(set(map(type, labels))) != 1:
+        raise RuleTreeError(
+            f"The model has {len(foreign.classes) or 'no'} classes. `classes` must name each of them once, "
+            f"with labels of one type, not {listing([str(label) for label in labels])}."
+        )
+    return replace(foreign, classes=tuple(labels))
+
+
+def _tried_on(fitted: Fitted, table: Table, sums_in_float32: bool) -> Fitted:
+    """With the figures of its rules, if it has rules and the table has the true answers."""
+    schema, predictor = fitted.schema, fitted.predictor
+    has_answers = schema.target.name in table.names
+    if has_answers and predictor.has_rules:
+        return fitted.measured(labelled(table, schema, predictor.used_columns))
+    values = encode(table, schema, predictor.used_columns)
+    if predictor.has_rules:
+        warn(f"The rules have no figures: {table.source} has no column of true answers. Name it as `target`.")
+    elif schema.target.classes:
+        if (
+            has_answers
+            and not (class_positions(table.cells(schema.target.name), schema.target.classes) >= 0).any()
+        ):
+            warn(
+                f"The model answers {listing([str(label) for label in schema.target.classes])}, which "
+                f"{schema.target.name!r} never holds. List their labels, in that order, in `classes`."
+            )
+        if sums_in_float32:
+            best = np.sort(predictor.scores(values), axis=1)[:, -2:]
+            if close := np.count_nonzero(best[:, 1] - best[:, 0] < _NEAR_TIE):
+                warn(
+                    f"Two classes all but tie in {counted(int(close), 'row')}. "
+                    "XGBoost adds in 32 bits, and may choose the other."
+                )
+    return fitted

@@ -1,0 +1,89 @@
+"""One definition gives an option its flag, its scope, its normal form and its effect."""
+
+import re
+import shlex
+from dataclasses import dataclass, fields, replace
+
+import pytest
+
+import ruletree
+from ruletree import RuleTreeError
+from ruletree.api import signatures
+from ruletree.learn.algorithms import RECIPES
+from ruletree.learn.recipe import Recipe
+from ruletree.learn.resolve_options import recipe_for
+from ruletree.option_sets import option
+from ruletree.options import Options
+from ruletree.signature import Signature
+from tests.support.command import refusal, run
+from tests.support.paths import EXAMPLES, ROOT
+
+TENNIS = EXAMPLES / "tennis.csv"
+
+
+@pytest.fixture(scope="module")
+def model():
+    return ruletree.fit(TENNIS, algorithm="id3")
+
+
+def test_the_command_that_an_audit_records_makes_the_same_audit(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "days.txt").write_text(TENNIS.read_text("utf-8").replace(",", "\t"), "utf-8")
+    options = {"algorithm": "c50", "winnow": True, "subsets": False, "separator": "\t", "jobs": 1}
+    first = ruletree.audit("days.txt", **options, class_weight={"No": 2}, min_leaf=1)
+    command = first._review.provenance.command
+    assert "--no-subsets --winnow" in command and "--separator tab" in command and "--jobs" not in command
+    run(*shlex.split(command)[1:])
+    assert ruletree.load("out/model.json").rules == first.model.rules
+
+
+@pytest.mark.parametrize(("name", "character"), [("comma", ","), ("semicolon", ";"), ("TAB", "\t")])
+@pytest.mark.parametrize("db", [None, "duckdb://"])
+def test_a_separators_name_is_known_in_memory_and_in_a_database(model, tmp_path, name, character, db):
+    (path := tmp_path / "days.csv").write_text(TENNIS.read_text("utf-8").replace(",", character), "utf-8")
+    assert ruletree.fit(str(path), algorithm="id3", separator=name, db=db).rules == model.rules
+
+
+def test_a_new_field_sets_the_recipes_field_of_its_name(model):
+    @dataclass(frozen=True, kw_only=True)
+    class Extended(Options):
+        side_share: float | None = option("New.", flag=float)
+        first_seen_class_wins: bool | None = option("New.", flag=bool, algorithms=("cart",))
+
+    schema = model.fitted.schema
+    assert recipe_for(schema, Extended(side_share=0.3), 14).side_share == 0.3
+    with pytest.raises(RuleTreeError, match=r"first_seen_class_wins does not apply.*'cart'"):
+        recipe_for(schema, Extended(first_seen_class_wins=True), 14)
+
+
+def test_some_code_reads_every_option():
+    sources = "".join(path.read_text("utf-8") for path in (ROOT / "ruletree").rglob("*.py"))
+    read = {*re.findall(r"\.(\w+)", sources), *(each.name for each in fields(Recipe))}
+    public = [each for each in vars(signatures).values() if isinstance(each, Signature)]
+    assert {each.sets or name for one in public for name, each in one.options.items()} <= read
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model: ruletree.exercise(depth=1), "depth does not apply to an exercise"),
+        (lambda model: ruletree.compare(TENNIS, db="duckdb://"), "db does not apply.*in memory"),
+        (lambda model: model.predict(TENNIS, max_depth=1), "max_depth does not apply to prediction"),
+        (lambda model: model.simplify("compact", TENNIS, prune="none"), "prune does not apply"),
+        (lambda model: model.verify(separator=";"), "separator says how to read a table"),
+        (lambda model: model.export("python", dialect="mysql"), "'python' takes none"),
+        (lambda model: model.to_sql(shape="case", key="Day"), "key does nothing in the shape 'case'"),
+    ],
+)
+def test_an_option_that_a_job_would_not_use_is_refused(model, call, message):
+    with pytest.raises(RuleTreeError, match=message):
+        call(model)
+
+
+def test_a_command_has_no_flag_outside_its_scope():
+    assert "No such option" in refusal("simplify", "model.json", "--prune", "none")
+
+
+def test_an_algorithm_without_wording_is_derived_under_its_name(monkeypatch):
+    monkeypatch.setitem(RECIPES, "id3", replace(RECIPES["id3"], name="id4"))
+    assert "ID4" in ruletree.derive(TENNIS, depth=1, lang="zh").to_markdown()
