@@ -44,8 +44,7 @@ class Dataset:
 
 
 def fill_value(column: Column, values: NDArray[np.float64]) -> float | None:
-    """The lower median or the first mode of a column without missing values; None for one with missing
-    values."""
+    """A complete column's lower median or first mode. None if any value is missing."""
     if not len(values) or np.isnan(values.max()):
         return None
     if not column.is_ordered:

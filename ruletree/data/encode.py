@@ -1,4 +1,4 @@
-"""A table's cells as the values of a Schema that already exists."""
+"""Encoding a table's cells as the float64 values of an existing Schema."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches

@@ -35,7 +35,7 @@ _NUMBER = f"{NUMBER_PATTERN}|^[+-]?[Ii]nf(inity)?$"
 
 
 class _Somewhere(RowSource):
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         return "in some row"
 
 

@@ -133,11 +133,11 @@ class NodeTrace:
 
 @dataclass(frozen=True)
 class PruningStep:
-    """One decision about a node of `Trace.grown`. Each pruner's module lists its `figures`."""
+    """One decision about a node of `Trace.grown`. Each pruner's module lists its `quantities`."""
 
     node: int
     action: str  # "keep", "prune", "collapse" or "raise"
-    figures: Mapping[str, float]
+    quantities: Mapping[str, float]
 
 
 @dataclass(frozen=True, eq=False)

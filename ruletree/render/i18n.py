@@ -1,4 +1,4 @@
-"""Our own words, in each language. A language is one folder in `templates/wording/`."""
+"""Message catalogues: the wording of reports. A language is one folder in `templates/wording/`."""
 
 import re
 import tomllib
@@ -17,7 +17,7 @@ from ruletree.render.documents import formulas
 from ruletree.render.environment import TEMPLATES
 
 _MARKUP = re.compile(
-    r"\$(?P<math>[^$]+)\$|`(?P<code>[^`]+)`|(?P<bold>\*\*)|\{(?P<place>\w+)(?::(?P<forms>[^{}]*))?\}"
+    r"\$(?P<math>[^$]+)\$|`(?P<code>[^`]+)`|(?P<bold>\*\*)|\{(?P<placeholder>\w+)(?::(?P<forms>[^{}]*))?\}"
 )
 _overrides_in_force: ContextVar[Path | None] = ContextVar("overrides", default=None)
 
@@ -93,19 +93,19 @@ class Catalogue:
             start = mark.end()
             if mark["bold"]:
                 bold = not bold
-            elif mark["place"]:
-                parts.append((self._argument(message, mark["place"], mark["forms"]), bold))
+            elif mark["placeholder"]:
+                parts.append((self._argument(message, mark["placeholder"], mark["forms"]), bold))
             else:
                 parts.append((Math((mark["math"],)) if mark["math"] else Code(mark["code"]), bold))
         return [*parts, (text[start:], bold)]
 
-    def _argument(self, message: Message, place: str, forms: str | None) -> Inline:
-        if place not in message.arguments:
+    def _argument(self, message: Message, placeholder: str, forms: str | None) -> Inline:
+        if placeholder not in message.arguments:
             raise RuleTreeError(
-                f"The {self.language!r} wording of {message.key!r} has a place {{{place}}} that nothing "
-                f"fills. It may use: {', '.join(message.arguments) or 'no places'}."
+                f"The {self.language!r} wording of {message.key!r} has a place {{{placeholder}}} that "
+                f"nothing fills. It may use: {', '.join(message.arguments) or 'no places'}."
             )
-        value = message.arguments[place]
+        value = message.arguments[placeholder]
         return value if forms is None else forms.split("|")[0 if value in (1, "1") else -1]
 
 

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from ruletree.data.parse import grammar
 from ruletree.schema import Column, Kind
-from ruletree.sql.quoting import Spelling, Type
+from ruletree.sql.quoting import Quoting, Type
 
 # Loaders turn these into a boolean column unasked.
 _TRUTH_WORDS = (("no", "yes"), ("n", "y"), ("f", "t"), ("off", "on"), ("false", "true"))
@@ -35,8 +35,11 @@ class Case(str):
         return self
 
 
-class Reading(Spelling):
-    """`cell` is always a column reference. In each format, `{0}` stands for the operand."""
+class CellReader(Quoting):
+    """The part of a dialect that parses cells.
+
+    `cell` is always a column reference. In each format, `{0}` stands for the operand.
+    """
 
     # Tests of a column's type, where the engine has one. They only need to tell what the names say.
     holds_native_number: ClassVar[str | None] = None
@@ -78,7 +81,7 @@ class Reading(Spelling):
         return f"TRIM({self.text(cell)})"
 
     def is_filled(self, cell: str) -> str:
-        """Whether a cell of a column that is not of text holds more than a missing value."""
+        """Whether a cell of a non-text column is not missing."""
         return self.among(f"LOWER({self.trimmed(cell)})", list(map(self.string, self.missing_words)), True)
 
     def native_number(self, cell: str) -> str:

@@ -30,12 +30,17 @@ class CannotWrite(EngineError):
 
 
 class Result(NamedTuple):
+    """A query's column names and rows."""
+
     names: list[str]
     rows: list[Row]
 
 
 class Database:
-    """A driver that follows the DB-API needs only `open`. `native` is its own connection."""
+    """A connection to an engine.
+
+    A driver that follows the DB-API needs only `open`. `native` is its own connection.
+    """
 
     package: ClassVar[str]
     placeholder: ClassVar[str] = "?"

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from ruletree.errors import require_choice
 from ruletree.sql import dialects
-from ruletree.sql.cell_readers import Reading
+from ruletree.sql.cell_readers import CellReader
 from ruletree.sql.scopes import Needs, Scope, indented, listed
 
 OTHER_NAMES = {
@@ -20,7 +20,9 @@ OTHER_NAMES = {
 }
 
 
-class Dialect(Reading):
+class Dialect(CellReader):
+    """Standard SQL, with an engine's limits. Subclasses override what differs."""
+
     scope_type: ClassVar[type[Scope]] = Scope
     greatest: ClassVar[str] = "GREATEST"
     # What follows a SELECT of constants, in an engine that has no VALUES in FROM.

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from math import inf
 
 from ruletree.conditions import CategorySet, Condition, Interval
-from ruletree.sql.quoting import Spelling
+from ruletree.sql.quoting import Quoting
 
 ALWAYS, NEVER = "1 = 1", "1 = 0"
 
@@ -13,19 +13,21 @@ ALWAYS, NEVER = "1 = 1", "1 = 0"
 class MissingAs(Enum):
     """What an operand makes of a missing value."""
 
-    NULL_OR_UNKNOWN = auto()  # as `Reading.read` leaves it: NULL, or a category that is not listed
+    NULL_OR_UNKNOWN = auto()  # as `CellReader.read` leaves it: NULL, or a category that is not listed
     NULL = auto()
     FILLED = auto()  # the column's fill value
 
 
 @dataclass(frozen=True)
 class Operand:
+    """A SQL expression that conditions test, and how a missing value appears in it."""
+
     sql: str
     missing: MissingAs = MissingAs.NULL_OR_UNKNOWN
 
 
-def predicate(dialect: Spelling, condition: Condition, operand: Operand | str) -> str:
-    """Safe to join with AND. A plain `operand` is what `Reading.read` gave."""
+def predicate(dialect: Quoting, condition: Condition, operand: Operand | str) -> str:
+    """Safe to join with AND. A plain `operand` is what `CellReader.read` gave."""
     operand = Operand(operand) if isinstance(operand, str) else operand
     takes_null = condition.includes_missing and operand.missing is not MissingAs.FILLED
     if isinstance(condition, Interval):
@@ -39,7 +41,7 @@ def predicate(dialect: Spelling, condition: Condition, operand: Operand | str) -
     return f"({test} OR {operand.sql} IS NULL)" if takes_null else test
 
 
-def _range(dialect: Spelling, interval: Interval, operand: str) -> str:
+def _range(dialect: Quoting, interval: Interval, operand: str) -> str:
     if interval.holds_for_no_value:
         return NEVER
     bounds = [(">", interval.low), ("<=", interval.high)]
@@ -47,7 +49,7 @@ def _range(dialect: Spelling, interval: Interval, operand: str) -> str:
     return " AND ".join(tests) or ALWAYS
 
 
-def _membership(dialect: Spelling, chosen: CategorySet, operand: Operand) -> str:
+def _membership(dialect: Quoting, chosen: CategorySet, operand: Operand) -> str:
     if operand.missing is MissingAs.NULL_OR_UNKNOWN:
         negated = chosen.includes_missing  # the only way to let unknown categories in
     else:

@@ -37,8 +37,8 @@ TYPE_OF_KIND = {
 }
 
 
-class Spelling:
-    """Standard SQL. In each format, `{}` stands for the operand."""
+class Quoting:
+    """The part of a dialect that writes identifiers and literals. In each format, `{}` is the operand."""
 
     title: ClassVar[str]
     quotes: ClassVar[str] = '""'
@@ -124,7 +124,7 @@ class Spelling:
         return str(label) if isinstance(label, int) else self.double(label)
 
     def value(self, column: Column, encoded: float) -> str:
-        """An encoded value as a literal to compare with `Reading.read(column)`."""
+        """An encoded value as a literal to compare with `CellReader.read(column)`."""
         if column.kind in (Kind.DATE, Kind.TIMESTAMP):
             form = self.date_literal if column.kind is Kind.DATE else self.timestamp_literal
             return form.format(f"'{column.show(floor(encoded))}'")
@@ -148,11 +148,11 @@ def name_parts(name: str) -> list[str]:
     """A dotted name's parts. A part in double quotes, backticks or brackets may hold dots."""
     if not _PARTS.fullmatch(name):
         raise RuleTreeError(f"{name!r} is not a table's name. Write it as table or schema.table.")
-    parts, place = [], 0
-    while found := _PART.match(name, place):
+    parts, index = [], 0
+    while found := _PART.match(name, index):
         closing = found[0][-1]
         parts.append(found[4] or found[0][1:-1].replace(closing * 2, closing))
-        place = found.end() + 1
+        index = found.end() + 1
     return parts
 
 

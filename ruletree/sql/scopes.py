@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ruletree.sql.quoting import Spelling, Type, comment
+from ruletree.sql.quoting import Quoting, Type, comment
 
 ROW = "t"  # the alias of the user's table
 
 
 @dataclass(frozen=True)
 class Named:
+    """A SQL expression with its alias and type."""
+
     name: str
     lines: Sequence[str]
     type: Type = Type.DOUBLE
@@ -33,6 +35,8 @@ class ScopeStep:
 
 @dataclass(frozen=True)
 class Selection:
+    """A SELECT: its source, the columns kept, the intermediate steps and the outputs."""
+
     source: str
     kept: Sequence[Named] | None  # worked out from the table alone; None keeps all of its columns
     steps: Sequence[ScopeStep]
@@ -71,7 +75,7 @@ class Scope:
     closing = ") {alias}"
     barrier = ""  # ends a subquery so that the engine does not merge it into the query around it
 
-    def __init__(self, dialect: Spelling) -> None:
+    def __init__(self, dialect: Quoting) -> None:
         self.dialect = dialect
 
     def reference(self, alias: str, name: str) -> str:

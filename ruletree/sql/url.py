@@ -19,6 +19,8 @@ _SECRET = re.compile("pass|pwd|token|secret|key", re.IGNORECASE)
 
 @dataclass(frozen=True, repr=False)
 class DatabaseUrl:
+    """The parts of a database URL."""
+
     scheme: str
     user: str = ""
     password: str = ""

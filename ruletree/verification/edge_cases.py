@@ -1,5 +1,4 @@
-"""Encoded rows that try a model where exports go wrong: on and beside each threshold, and at each missing
-value."""
+"""Boundary-value test rows: on and beside each threshold, and with missing values and unseen categories."""
 
 from collections.abc import Iterator, Sequence
 from math import floor, inf, nan, nextafter
@@ -36,12 +35,12 @@ def probing_rows(fitted: Fitted) -> Values:
         share = most / max(1, 3 * sum(map(len, trees)))
         rows = [row for tree in trees for row in _around_tests(tree, mixed, share, rng)]
     if len(rows) > most:
-        rows = [rows[place] for place in np.sort(rng.choice(len(rows), most, replace=False))]
+        rows = [rows[index] for index in np.sort(rng.choice(len(rows), most, replace=False))]
     return np.ascontiguousarray(np.vstack([*rows, mixed.T]).T)
 
 
 def _mixed_rows(fitted: Fitted, rng: np.random.Generator) -> Values:
-    """Random combinations of awkward values. The first row is all missing values."""
+    """Random combinations of awkward values. In the first row every value is missing."""
     values, cuts = np.full((len(fitted.schema.columns), _MIXED_ROWS), nan), fitted.predictor.thresholds()
     for at in fitted.predictor.used_columns:
         column = fitted.schema.columns[at]
@@ -82,17 +81,17 @@ def _around_rules(rules: RuleList, mixed: Values, rng: np.random.Generator) -> I
     count, positions = len(rules.rule_conditions), rules.schema.positions
     tries = int(np.clip(_MOST_CELLS // (count * max(1, len(mixed))), 1, _TRIES_PER_RULE))
     rows = mixed[:, rng.integers(_MIXED_ROWS, size=count * tries)]
-    for place, conditions in enumerate(rules.rule_conditions):
+    for index, conditions in enumerate(rules.rule_conditions):
         for condition in conditions:
-            cells = rows[positions[condition.column], place * tries : (place + 1) * tries]
+            cells = rows[positions[condition.column], index * tries : (index + 1) * tries]
             cells[~condition.holds(cells)] = _inside(condition)
     missed = rules.route(rows).reshape(count, tries) != np.arange(count)[:, None]
-    for place, conditions in enumerate(rules.rule_conditions):
-        for attempt in np.argsort(missed[place], kind="stable")[:_ROWS_PER_RULE]:
+    for index, conditions in enumerate(rules.rule_conditions):
+        for attempt in np.argsort(missed[index], kind="stable")[:_ROWS_PER_RULE]:
             for condition in conditions:
                 others = range(min(len(condition.field.categories), 50))
                 edges = list(dict.fromkeys([*_edges(condition), *others]))
-                yield from _varied(rows[:, place * tries + attempt], positions[condition.column], edges)
+                yield from _varied(rows[:, index * tries + attempt], positions[condition.column], edges)
 
 
 def _varied(row: Values, at: int, values: Sequence[float]) -> Values:

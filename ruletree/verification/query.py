@@ -70,16 +70,16 @@ def prediction_place(returned: Sequence[str], table_names: Sequence[str]) -> int
     """Which of a result's columns holds the prediction."""
     spare = [name.lower() for name in table_names]
     added = []
-    for place, name in enumerate(returned):
+    for index, name in enumerate(returned):
         if name.lower() in spare:
             spare.remove(name.lower())
         elif not re.fullmatch(r"rule_id(_\d+)?|probability_.*", name, re.I | re.S):
-            added.append(place)
-    for places in (added, range(len(returned))):
-        if named := [place for place in places if re.fullmatch(r"prediction(_\d+)?", returned[place], re.I)]:
+            added.append(index)
+    for indices in (added, range(len(returned))):
+        if named := [index for index in indices if re.fullmatch(r"prediction(_\d+)?", returned[index], re.I)]:
             return named[-1]
-        if len(places) == 1 and places is added:
-            return places[0]
+        if len(indices) == 1 and indices is added:
+            return indices[0]
     raise RuleTreeError(
         "The query returns no column 'prediction'. Give its answer that name. "
         "To check a view that is in the database, use --view."

@@ -32,6 +32,8 @@ def _shown(cell: Any) -> str:
 
 @dataclass(frozen=True)
 class Mismatch:
+    """A row on which an export and the model disagree."""
+
     place: str
     cells: Mapping[str, Any]
     expected: Any

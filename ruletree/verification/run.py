@@ -1,4 +1,4 @@
-"""Running the exports for real, and comparing their answers with the model's."""
+"""Differential testing: running the exports, and comparing their answers with the model's."""
 
 import platform
 from collections.abc import Callable, Mapping
@@ -74,7 +74,7 @@ def verify(
 
 
 def _check_reloaded(trial: Trial) -> ExportRun:
-    reloaded, tally = model_file.loads(model_file.dumps(trial.fitted)), Mismatches(trial.place)
+    reloaded, tally = model_file.loads(model_file.dumps(trial.fitted)), Mismatches(trial.location)
     expected, got = (answers(each, trial.values).tolist() for each in (trial.fitted, reloaded))
     tally.compare(range(len(trial)), trial.typed.columns, expected, got)
     return tally.check("model", f"ruletree {__version__}", len(trial))
@@ -101,7 +101,7 @@ def _check_sql(
 
 
 def _check_python(trial: Trial, source: str) -> ExportRun:
-    predict, tally = _load_predict(source), Mismatches(trial.place)
+    predict, tally = _load_predict(source), Mismatches(trial.location)
     expected = answers(trial.fitted, trial.values)
     for form in (trial.typed, trial.text):
         tally.compare(

@@ -31,7 +31,7 @@ def check_on_trial(trial: Trial, database: Database, sql: str | None) -> ExportR
     dialect = database.dialect
     text = to_sql(trial.fitted, dialect.name, _TEMPORARY) if sql is None else sql
     statement, name = Statement.of(text, _TEMPORARY).over_temporary(dialect.quote)
-    expected, tally = answers(trial.fitted, trial.values), Mismatches(trial.place)
+    expected, tally = answers(trial.fitted, trial.values), Mismatches(trial.location)
     # Only SQL that sets out to read any type is held to that.
     as_text = (READING_NOTE in text or sql is None) and len(trial.columns) <= _MOST_TEXT_COLUMNS
     for form in [trial.typed, trial.text] if as_text else [trial.typed]:
@@ -106,7 +106,7 @@ class StoredAnswers:
             dialect.read(column, cell, cuts[column.name]) if column.kind is Kind.NUMBER else "0"
             for column, cell in zip(self.columns, cells, strict=True)
         ]
-        return [f"{item} AS ruletree_{place}" for place, item in enumerate([*cells, *widened])]
+        return [f"{item} AS ruletree_{index}" for index, item in enumerate([*cells, *widened])]
 
     def compare(self, fetched: Sequence[Row], got: Sequence[Any]) -> None:
         """`fetched` rows start with `items`."""

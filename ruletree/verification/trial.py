@@ -47,10 +47,10 @@ class Trial:
     def __len__(self) -> int:
         return int(self.values.shape[1])
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         if self.table is None or row >= self.given:
             return f"generated row {row - self.given + 1}"
-        return f"{self.table.source}, {self.table.row_source.place(row)}"
+        return f"{self.table.source}, {self.table.row_source.location(row)}"
 
     def _typed(self) -> Form:
         columns = {}

@@ -69,8 +69,8 @@ def test_pruning_on_validation_rows_takes_zhous_steps(method):
     steps = [
         {
             "node": list(path_of(trace.grown, step.node)),
-            "before": 7 - step.figures["before"],
-            "after": 7 - step.figures["after"],
+            "before": 7 - step.quantities["before"],
+            "after": 7 - step.quantities["after"],
             "applied": step.action == {"pre": "keep", "post": "prune"}[method],
         }
         for step in trace.pruning.steps

@@ -54,8 +54,8 @@ def test_the_bits_are_those_of_the_paper():
     def shares(rows):
         return log2(rows / 2) / 2 + log2(pi)
 
-    assert step.figures["as_leaf"] == pytest.approx(1 + 12 * log2(16 / 12) + 4 * log2(4) + shares(16))
-    assert step.figures["as_subtree"] == pytest.approx(1 + log2(2**3 - 2) + 2 + shares(12) + shares(4))
+    assert step.quantities["as_leaf"] == pytest.approx(1 + 12 * log2(16 / 12) + 4 * log2(4) + shares(16))
+    assert step.quantities["as_subtree"] == pytest.approx(1 + log2(2**3 - 2) + 2 + shares(12) + shares(4))
 
 
 @pytest.mark.parametrize(("minority", "rules"), [(3, 1), (4, 2)])

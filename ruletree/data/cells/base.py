@@ -46,7 +46,7 @@ class RowSource:
     line_name: str = "line"
     rows: NDArray[np.int64] | None = None  # of a part of a table: each row's position in the whole
 
-    def place(self, row: int) -> str:
+    def location(self, row: int) -> str:
         row = row if self.rows is None else int(self.rows[row])
         return f"row {row + 1}" + ("" if self.lines is None else f" ({self.line_name} {self.lines[row]})")
 
@@ -101,7 +101,7 @@ class Cells:
     def cite(self, row: int) -> str:
         """The start of a message about one cell."""
         value = listing([self.text(row).strip()])
-        return f"{self.row_source.name}, {self.row_source.place(row)}: column {self.name!r} has {value}"
+        return f"{self.row_source.name}, {self.row_source.location(row)}: column {self.name!r} has {value}"
 
     @lazy
     def missing(self) -> NDArray[np.bool_]:
@@ -152,8 +152,7 @@ class Cells:
 
 
 def all_whole(values: NDArray[np.float64]) -> bool:
-    """Whether each value is a whole number or a missing value. A fraction nearly always shows in the first
-    few."""
+    """Whether all known values are whole numbers. A fraction nearly always shows in the first few."""
     return not any(
         ((np.floor(part) < part) | np.isinf(part)).any() for part in (values[:_TRIAL_CELLS], values)
     )
@@ -200,8 +199,8 @@ class TypedCells(Cells):
             return self._all_strays()
         seconds = np.where(self.missing, np.nan, self.values.astype("M8[s]").view(np.int64))
         if (beyond := (seconds < grammar.FIRST_SECOND) | (seconds > grammar.LAST_SECOND)).any():
-            place = f"{self.row_source.name}, {self.row_source.place(int(beyond.argmax()))}"
-            raise RuleTreeError(f"{place}: column {self.name!r} has a date outside the years 1 to 9999.")
+            location = f"{self.row_source.name}, {self.row_source.location(int(beyond.argmax()))}"
+            raise RuleTreeError(f"{location}: column {self.name!r} has a date outside the years 1 to 9999.")
         return Parsed(seconds)
 
     @lazy
@@ -224,8 +223,7 @@ class TypedCells(Cells):
 
 
 def cell_text(value: Any) -> str:
-    """A value as a file would hold it. 1.0 is "1", because a missing value turns a column of integers into
-    floats."""
+    """A value as a file would hold it. 1.0 is "1": pandas stores integers as floats if any is missing."""
     if isinstance(value, str):
         return str(value).encode(errors="replace").decode()  # no lone surrogates
     if isinstance(value, bytes):

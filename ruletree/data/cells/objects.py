@@ -16,8 +16,7 @@ from ruletree.data.parse.common import Parsed
 
 
 class ObjectCells(TextCells):
-    """`objects[codes]`, with -1 for a missing value. Every object occurs, and they are in order of first
-    appearance."""
+    """A column as `objects[codes]`, where -1 is missing. The objects are in order of first appearance."""
 
     def __init__(
         self,

@@ -1,10 +1,12 @@
-"""What deciding needs to know about a column, wherever its rows are."""
+"""Column profiles: what schema inference needs to know about a column, wherever its rows are."""
 
 from enum import StrEnum
 from typing import Protocol
 
 
 class Content(StrEnum):
+    """The inferred type of a column's cells."""
+
     EMPTY = "empty"
     NUMBER = "number"
     DATE = "date"
@@ -14,7 +16,7 @@ class Content(StrEnum):
 
 
 class Summary(Protocol):
-    """Of the rows that have a target. Figures are read only as needed, so they may be worked out lazily."""
+    """A column's statistics over the rows that have a target. They may be computed lazily."""
 
     @property
     def name(self) -> str: ...
@@ -24,7 +26,7 @@ class Summary(Protocol):
 
     @property
     def known(self) -> int:
-        """The cells that are not missing values."""
+        """The cells whose value is known."""
 
     @property
     def distinct(self) -> int:

@@ -1,4 +1,4 @@
-"""A column that came as text, and what it turns out to hold."""
+"""Type inference and parsing for a column that came as text."""
 
 from __future__ import annotations
 
@@ -159,7 +159,7 @@ class TextCells(Cells):
 
     @lazy
     def _sample(self) -> Counter[str]:
-        """Cells from all along the column that are not missing values."""
+        """A sample of the known cells, from all along the column."""
         codes, dictionary = self._coded
         some = codes[:: max(1, len(codes) // _SAMPLE_ROWS)]
         for chosen in (some[some >= 0], np.arange(min(len(dictionary), _SAMPLE_ROWS))):

@@ -22,6 +22,8 @@ MOST_TEXTBOOK_CODES = 5
 
 
 class Reason(StrEnum):
+    """Why a column is not learned from."""
+
     IGNORED = "ignored"
     EMPTY = "empty"
     IDENTIFIER = "identifier"
@@ -29,13 +31,18 @@ class Reason(StrEnum):
 
 
 class LeftOut(NamedTuple):
+    """A column that is not learned from, and why."""
+
     column: str
     reason: Reason
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """Names are the table's own, whatever their spelling in the options."""
+    """The role of each column.
+
+    Names are the table's own, whatever their spelling in the options.
+    """
 
     target: str
     task: str  # "classification" or "regression"

@@ -1,4 +1,4 @@
-"""Telling columns that name their rows from columns that describe them."""
+"""Identifier detection: telling columns that name their rows from columns that describe them."""
 
 import re
 from enum import Enum, auto
@@ -34,6 +34,8 @@ UNNAMED = "unnamed_{}"
 
 
 class NameKind(Enum):
+    """How nearly unique a column's values must be to count as an identifier."""
+
     EVERY_ROW = auto()  # each row has its own value
     MOST_ROWS = auto()  # a few rows share each value, as a family shares a ticket
 

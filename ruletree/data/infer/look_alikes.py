@@ -1,4 +1,4 @@
-"""Categories that a person may have meant as one. They stay apart, as they do in SQL, and are pointed out."""
+"""Near-duplicate categories. They stay apart, as they do in SQL, and the user is told of them."""
 
 from collections.abc import Iterable
 

@@ -56,15 +56,15 @@ def _tokens(line: str) -> list[str]:
     return [token for token in _TOKEN.findall(line) if token[0] != "%"]
 
 
-def _row(tokens: list[str], omitted: list[str], place: str) -> list[str]:
+def _row(tokens: list[str], omitted: list[str], location: str) -> list[str]:
     if "{" in tokens[1:]:
         raise RuleTreeError(
-            f"{place}: a weight in braces is not read. Make it an attribute, and give --weight."
+            f"{location}: a weight in braces is not read. Make it an attribute, and give --weight."
         )
     if tokens[0] != "{":
         if len(tokens) != len(omitted):
             raise RuleTreeError(
-                f"{place}: this row has {counted(len(tokens), 'value')}, for {len(omitted)} attributes."
+                f"{location}: this row has {counted(len(tokens), 'value')}, for {len(omitted)} attributes."
             )
         return [_unquoted(token) for token in tokens]
     row = list(omitted)
@@ -74,7 +74,9 @@ def _row(tokens: list[str], omitted: list[str], place: str) -> list[str]:
         or len(positions) != len(values)
         or not all(at.isdecimal() and int(at) < len(row) for at in positions)
     ):
-        raise RuleTreeError(f"{place}: a sparse row must be pairs of an attribute's position and its value.")
+        raise RuleTreeError(
+            f"{location}: a sparse row must be pairs of an attribute's position and its value."
+        )
     for at, value in zip(positions, values, strict=True):
         row[int(at)] = _unquoted(value)
     return row

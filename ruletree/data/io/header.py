@@ -1,4 +1,4 @@
-"""Finding the table among a file's rows: below any title, above any total, without the empty edges."""
+"""Header detection: finding the table below any title, above any total, and without empty edges."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -41,6 +41,8 @@ _TOTALS = {
 
 @dataclass(frozen=True)
 class Header:
+    """A file's column names, if it has any, its number of columns, and the row where its data start."""
+
     cells: Row | None  # None if the file has no names
     width: int
     body: int  # the position of the first row below it
@@ -199,8 +201,8 @@ def _refuse_second_header(
     """Files joined end to end have one, and in a table of text it would pass for data."""
     rows = mask(pc.equal(columns[kept[0]], written[kept[0]]))
     if rows.any() and all(np.array_equal(mask(pc.equal(columns[at], written[at])), rows) for at in kept):
-        place = row_source.place(int(rows.argmax()))
-        raise RuleTreeError(f"{row_source.name}, {place} repeats the column names. Remove it.")
+        location = row_source.location(int(rows.argmax()))
+        raise RuleTreeError(f"{row_source.name}, {location} repeats the column names. Remove it.")
 
 
 def _has_text(column: Any) -> bool:
@@ -216,7 +218,7 @@ def _rows_of_data(columns: Sequence[Any], row_source: RowSource) -> int:
             used |= pc.binary_length(pc.utf8_trim_whitespace(column)).fill_null(0).to_numpy() > 0
         rows = int(np.flatnonzero(used).max(initial=-1)) + 1
     if rows > 2 and _is_total(columns, rows - 1):
-        warn(f"{row_source.name}: left out {row_source.place(rows - 1)}, which is a total.")
+        warn(f"{row_source.name}: left out {row_source.location(rows - 1)}, which is a total.")
         return rows - 1
     # A lone row of missing values, or several in a narrow table, may well be rows to predict.
     if count - rows < 2 or len(columns) < 3:

@@ -19,8 +19,7 @@ def is_markdown(start: str) -> bool:
 
 
 def _rule_position(lines: list[str]) -> int | None:
-    """Where the dashes under a header are. A first row of missing values in a file separated by bars is too
-    short."""
+    """The line of dashes under a header. The lone dashes that stand for missing values are too short."""
     for at in range(1, len(lines)):
         rule, above = lines[at].strip(), lines[at - 1]
         marked = (

@@ -1,4 +1,4 @@
-"""What reading a column of Arrow text as numbers and as dates have in common."""
+"""What number parsing and date parsing of Arrow text have in common."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -24,6 +24,8 @@ class CellFormat:
 
 
 class Parsed(NamedTuple):
+    """A column of text as numbers or times, with a mask of the cells that did not parse."""
+
     values: NDArray[np.float64]  # NaN for missing values and for strays
     strays: NDArray[np.bool_] | None = None  # None if there are none
     respelled: int | None = None  # the position of a cell that is not spelled as `grammar` has it

@@ -1,4 +1,4 @@
-"""Dates and times as people and spreadsheets write them. A column is read in one order throughout."""
+"""Date and time parsing. A column is read in one order of day, month and year throughout."""
 
 import re
 import unicodedata
@@ -31,7 +31,7 @@ _DATES = [
 
 
 def plain(text: Any) -> Parsed | None:
-    """The quick way, for a column with only missing values and ISO 8601 dates or times to the second."""
+    """The quick way, for a column of ISO 8601 dates or times to the second. Some may be missing."""
     if (moments := cast(text, pa.timestamp("s"))) is None:
         return None
     values = floats(moments.cast(pa.int64()))

@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets write them. A column is read in one spelling throughout."""
+"""Number parsing, with decimal marks, grouping and symbols. A column has one format throughout."""
 
 import re
 from collections.abc import Iterable
@@ -42,7 +42,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def plain(text: Any, notation: CellFormat) -> Parsed | None:
-    """The quick way, for a column of only missing values and plain numbers, without separators or symbols."""
+    """The quick way, for a column of plain numbers without separators or symbols. Some may be missing."""
     commas = notation.decimal == ","
     if (commas or (notation.decimal is None and notation.points_may_group)) and _first(text, ".") is not None:
         return None

@@ -1,4 +1,4 @@
-"""Cross-validating learners on the same folds, and picking among them."""
+"""K-fold cross-validation of several learners, and selection by the one-standard-error rule."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -21,6 +21,8 @@ _TIE = 1e-12
 
 @dataclass(frozen=True)
 class AlgorithmScore:
+    """One algorithm's cross-validated score, model size and fitting time."""
+
     algorithm: str
     score: float  # see `CrossValidation.measure`
     standard_error: float
@@ -32,6 +34,8 @@ class AlgorithmScore:
 
 @dataclass(frozen=True)
 class CrossValidation:
+    """The scores of several algorithms on the same folds."""
+
     algorithm_scores: tuple[AlgorithmScore, ...]
     measure: str  # "accuracy", "rmse" or, with costs, the mean "cost"
     folds: int
@@ -79,11 +83,11 @@ def compare(
                 dataset.take(held),
             )
             sizes = []
-            for place, algorithm in enumerate(algorithms):
+            for index, algorithm in enumerate(algorithms):
                 started = time.thread_time()
                 fitted = learn(training, algorithm)
                 seconds = time.thread_time() - started
-                predicted[place, held] = fitted.predict(test.values)
+                predicted[index, held] = fitted.predict(test.values)
                 sizes.append((fitted.predictor.size.rules, fitted.predictor.size.conditions, seconds))
                 advance(1)
             return sizes
@@ -102,7 +106,7 @@ def compare(
     if is_regression:
         means, errors = np.sqrt(means), errors / (2 * np.sqrt(np.where(means > 0, means, 1)))
     good_enough = np.flatnonzero(means <= (means + errors)[means.argmin()] + _TIE).tolist()
-    chosen = min(good_enough, key=lambda place: (sizes[place][1], means[place]))
+    chosen = min(good_enough, key=lambda index: (sizes[index][1], means[index]))
     scores = 1 - means if measure == "accuracy" else means
     algorithm_scores = [
         AlgorithmScore(name, float(score), float(error), *size)

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import cache
 from itertools import cycle
 from typing import Any
-from unicodedata import east_asian_width
 
 import matplotlib
 import numpy as np
@@ -16,6 +15,7 @@ from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 
 from ruletree import notices
 from ruletree.document import Inline
@@ -131,7 +131,7 @@ def _add_legend(figure: Figure, entries: list[tuple[Any, str]]) -> int:
     if not entries:
         return 0
     labels = [_shortened(label, 60) for _, label in entries]
-    room, widths = 14 * figure.get_figwidth(), [7 + _width(label) for label in labels]
+    room, widths = 14 * figure.get_figwidth(), [7 + cell_len(label) for label in labels]
     across = len(entries) if sum(widths) <= room else max(1, int(room // max(widths)))
     figure.legend([art for art, _ in entries], labels, loc="outside upper center", ncols=across)
     return -(-len(entries) // across)
@@ -203,15 +203,15 @@ def _draw_rows(axes: Axes, chart: RowChart, word: Wording) -> list[Any]:
             drawn.append(_draw_guide(axes, series))
             continue
         colour, marker = next(styles)
-        places = np.arange(len(chart.rows)) + (lane - (lanes - 1) / 2) * 0.7 / lanes
+        positions = np.arange(len(chart.rows)) + (lane - (lanes - 1) / 2) * 0.7 / lanes
         lane += 1
         if isinstance(series, Bars):
             drawn.append(
-                axes.barh(places, series.values, 0.65 / lanes, color=_PALE if series.muted else colour)
+                axes.barh(positions, series.values, 0.65 / lanes, color=_PALE if series.muted else colour)
             )
         else:
-            axes.hlines(places, series.lows, series.highs, color=colour, linewidth=1.3)
-            drawn += axes.plot(series.values, places, linestyle="", marker=marker, color=colour)
+            axes.hlines(positions, series.lows, series.highs, color=colour, linewidth=1.3)
+            drawn += axes.plot(series.values, positions, linestyle="", marker=marker, color=colour)
     axes.set_yticks(range(len(chart.rows)), [_shortened(word(row)) for row in chart.rows])
     axes.set_ylim(len(chart.rows) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
@@ -239,7 +239,7 @@ def _draw_grid(axes: Axes, grid: Grid, word: Wording) -> tuple[float, float]:
             axes.text(column + 0.5, row + 0.5, f"{count:,}", ha="center", va="center", **look)
     rows, columns = ([_shortened(word(name), 24) for name in names] for names in (grid.rows, grid.columns))
     cell = 0.8 if few else 0.24
-    name_inches = 0.07 * max(map(_width, rows + columns))
+    name_inches = 0.07 * max(map(cell_len, rows + columns))
     upright = name_inches > cell
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=90 if upright else 0)
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
@@ -268,13 +268,9 @@ def _scale(axes: Axes, which: str, axis: Axis, word: Wording) -> None:
         axes.set(**{f"{which}lim": (axis.span[0] - margin, axis.span[1] + margin)})
 
 
-def _width(text: str) -> int:
-    return sum(1 + (east_asian_width(each) in "WF") for each in text)
-
-
 def _shortened(text: str, most: int = _LONGEST_NAME) -> str:
     """Cut in the middle, since long names often differ only at one end."""
-    if _width(text) <= most:
+    if cell_len(text) <= most:
         return text
-    kept = max(1, most * len(text) // _width(text) // 2 - 1)
+    kept = max(1, most * len(text) // cell_len(text) // 2 - 1)
     return f"{text[:kept]}…{text[-kept:]}"

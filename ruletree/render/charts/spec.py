@@ -14,7 +14,10 @@ Numbers = Sequence[float] | NDArray[Any]
 
 @dataclass(frozen=True)
 class Line:
-    """With `steps`, `y[i]` holds from just above `x[i - 1]` up to `x[i]`, as a tree's `<=` does."""
+    """A line through points.
+
+    With `steps`, `y[i]` holds from just above `x[i - 1]` up to `x[i]`, as a tree's `<=` does.
+    """
 
     x: Numbers
     y: Numbers
@@ -27,7 +30,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Points:
-    """`notes` are written beside the points; `sizes` are relative areas; `lows` and `highs` bound y."""
+    """A scatter plot's series.
+
+    `notes` are written beside the points; `sizes` are relative areas; `lows` and `highs` bound y.
+    """
 
     x: Numbers
     y: Numbers
@@ -69,6 +75,8 @@ class Intervals:
 
 @dataclass(frozen=True)
 class Axis:
+    """An axis's label, range and scale."""
+
     label: Inline | None = None
     span: tuple[float, float] | None = None
     percent: bool = False  # values are shares

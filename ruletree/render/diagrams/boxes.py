@@ -17,6 +17,8 @@ _MOST_VOTES = 3
 
 @dataclass(frozen=True)
 class Box:
+    """One node of a diagram: a test, a leaf, a rule or a folded subtree."""
+
     title: tuple[str, ...]
     details: tuple[str, ...] = ()
     colour: str | None = None  # of an answer
@@ -35,6 +37,8 @@ class Arrow:
 
 @dataclass
 class Diagram:
+    """A directed graph of boxes and arrows, independent of the output format."""
+
     boxes: list[Box] = field(default_factory=list)
     arrows: dict[int, Arrow] = field(default_factory=dict)
     highlighted: set[int] = field(default_factory=set)

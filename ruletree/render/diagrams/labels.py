@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from math import inf
-from unicodedata import east_asian_width
+
+from rich.cells import cell_len
 
 from ruletree.conditions import CategorySet, Condition, Interval, Words, quote_if_ambiguous
 
@@ -24,15 +25,11 @@ def wrapped(pieces: Iterable[str]) -> tuple[str, ...]:
     """Pieces joined by spaces into lines. A piece is never split, so it can be searched for."""
     lines: list[str] = []
     for piece in pieces:
-        if lines and _width(f"{lines[-1]} {piece}") <= _LINE_WIDTH:
+        if lines and cell_len(f"{lines[-1]} {piece}") <= _LINE_WIDTH:
             lines[-1] += f" {piece}"
         else:
             lines.append(piece)
     return tuple(lines)
-
-
-def _width(text: str) -> int:
-    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
 
 
 def branch_lines(condition: Condition, words: Words) -> tuple[str, ...]:

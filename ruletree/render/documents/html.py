@@ -24,6 +24,8 @@ def to_html(document: Document, language: str, overrides: Path | None = None, fr
 
 
 class _HtmlPage(Page):
+    """Writes a Document's text and blocks as HTML."""
+
     def write(self, spans: list[Span]) -> str:
         return "".join(f"<strong>{_span(span)}</strong>" if span.strong else _span(span) for span in spans)
 

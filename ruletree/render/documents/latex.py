@@ -34,6 +34,8 @@ def to_latex(
 
 
 class _LatexPage(PageWithFiles):
+    """Writes a Document's text and blocks as LaTeX."""
+
     def environment(self) -> Environment:
         """Jinja's usual marks are everyday LaTeX."""
         return super().environment().overlay("<%", "%>", "<<", ">>", "<%#", "#%>")

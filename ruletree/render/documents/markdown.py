@@ -27,6 +27,8 @@ def to_markdown(
 
 
 class _MarkdownPage(PageWithFiles):
+    """Writes a Document's text and blocks as Markdown."""
+
     def write(self, spans: list[Span]) -> str:
         runs = groupby(_with_room_for_maths(spans), lambda span: span.strong)
         texts = [(strong, "".join(map(_span, run))) for strong, run in runs]

@@ -1,4 +1,4 @@
-"""How wide text will be in print, near enough to lay out tables and formulas."""
+"""Font metrics: the width of text in LaTeX's proportional type, to lay out tables and formulas."""
 
 from functools import cache
 from unicodedata import east_asian_width

@@ -21,7 +21,7 @@ from ruletree.schema import Column, Kind
 def rule_records(
     fitted: Fitted, language: str = "en", held_out: RuleStats | None = None
 ) -> list[dict[str, Any]]:
-    """One flat record per rule. An undefined figure is None. `held_out` adds a second set of figures."""
+    """One flat record per rule. An undefined statistic is None. `held_out` adds a second set of them."""
     wording, is_regression = words(language), fitted.schema.target.is_regression
     otherwise = wording.always if len(fitted.rules) == 1 else plain(say("rules.otherwise"), language)
     records = [
@@ -29,13 +29,13 @@ def rule_records(
             "id": rule.id,
             "conditions": conjunction_text(rule.conditions, wording) if rule.conditions else otherwise,
             "prediction": rule.prediction,
-            **_figures(rule, is_regression),
+            **_statistics(rule, is_regression),
         }
         for rule in fitted.rules
     ]
     if held_out is not None:
         for record, rule in zip(records, list_rules(fitted.ruled, held_out), strict=True):
-            record |= {f"held_out_{name}": value for name, value in _figures(rule, is_regression).items()}
+            record |= {f"held_out_{name}": value for name, value in _statistics(rule, is_regression).items()}
     return records
 
 
@@ -80,7 +80,7 @@ def _notes(fitted: Fitted, language: str) -> Sequence[str]:
     return [plain(note, language) for note in (order_note(fitted.ruled), *value_notes(fitted.ruled))]
 
 
-def _figures(rule: Rule, is_regression: bool) -> dict[str, Any]:
+def _statistics(rule: Rule, is_regression: bool) -> dict[str, Any]:
     counted = {"covered": rule.covered, "support": rule.support}
     if is_regression:
         return {**counted, "mean": rule.mean, "std": rule.std}

@@ -11,8 +11,8 @@ from ruletree.render.rules.notes import change_notes, order_note, value_notes
 from ruletree.schema import Label, number_text
 
 _UNDEFINED = "-"
-_CLASS_FIGURES = ("covered", "support", "correct", "confidence", "interval", "lift")
-_NUMBER_FIGURES = ("covered", "support", "mean", "std")
+_CLASS_STATISTICS = ("covered", "support", "correct", "confidence", "interval", "lift")
+_NUMBER_STATISTICS = ("covered", "support", "mean", "std")
 
 
 def rules_text(fitted: Fitted, language: str = "en") -> str:
@@ -27,8 +27,10 @@ def rules_text(fitted: Fitted, language: str = "en") -> str:
         statement = say(f"rules.{form}", conditions=conditions, target=target, answer=answer)
         lines.append(f"{rule.id:>{width}}. {wording.plain(statement)}")
         if rule.covered is not None:
-            figures = say(f"rules.{kind}_figures" if rule.covered else "rules.no_rows", **_figures(rule))
-            lines.append(f"{'':{width + 4}}{wording.plain(figures)}")
+            statistics = say(
+                f"rules.{kind}_figures" if rule.covered else "rules.no_rows", **_statistics(rule)
+            )
+            lines.append(f"{'':{width + 4}}{wording.plain(statistics)}")
     if notes := _notes(fitted):
         lines += ["", *map(wording.plain, notes)]
     return "".join(f"{printable(line)}\n" for line in lines)
@@ -42,15 +44,15 @@ def rules_markdown(fitted: Fitted, language: str = "en") -> str:
 
 def rules_document(fitted: Fitted) -> Document:
     """The rules as one table, with how to read it."""
-    figures = _NUMBER_FIGURES if fitted.schema.target.is_regression else _CLASS_FIGURES
-    shown = () if fitted.rule_stats is None else figures
+    statistics = _NUMBER_STATISTICS if fitted.schema.target.is_regression else _CLASS_STATISTICS
+    shown = () if fitted.rule_stats is None else statistics
     header: list[Inline] = [say("rules.column.id"), say("rules.column.conditions"), fitted.schema.target.name]
     rows: list[list[Inline]] = [
         [
             str(rule.id),
             say("rules.otherwise") if _is_default(fitted, rule) else Conjunction(rule.conditions),
             answer_text(rule.prediction),
-            *map(_figures(rule).__getitem__, shown),
+            *map(_statistics(rule).__getitem__, shown),
         ]
         for rule in fitted.rules
     ]
@@ -85,7 +87,7 @@ def _notes(fitted: Fitted) -> list[Message]:
     return [*value_notes(fitted.ruled), *counted, *change_notes(fitted.metadata.simplified)]
 
 
-def _figures(rule: Rule) -> dict[str, Inline]:
+def _statistics(rule: Rule) -> dict[str, Inline]:
     def shown(value: float | None, style: str) -> str:
         return _UNDEFINED if value is None else format(value, style)
 

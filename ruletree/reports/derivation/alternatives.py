@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from ruletree.document import Inline, Joined, Strong, TableBlock
 from ruletree.learn.recipe import Shape
 from ruletree.model.trace import Candidate
-from ruletree.render.charts.quick_plot import Curve, line_figure
 from ruletree.render.charts.spec import Axis, Guide, Line, Plot
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria import Criterion
@@ -139,17 +138,11 @@ class CandidateThresholds:
         curve = criterion.measures(*self._sides, float(self._split.rho))
         midpoints = self._values[:-1] / 2 + self._values[1:] / 2
         quantity, best = tell(f"quantity.{criterion.measure_key}"), f"t = {self._point(self._best)}"
-        name = f"cuts-{view.place.number.replace('.', '-') or 'root'}-column{self._candidate.column + 1}"
+        name = f"cuts-{view.numbered.number.replace('.', '-') or 'root'}-column{self._candidate.column + 1}"
         caption = tell("cuts.caption", column=column, node=view.title, quantity=quantity)
-        if view.lists_rows:
-            curves = [Curve(curve.tolist(), quantity)]
-            view.writer.add(
-                line_figure(name, midpoints.tolist(), curves, column, caption, (self._best, best))
-            )
-            return
         shown = np.unique([self._best, *np.linspace(0, self._count - 1, _MOST_PLOTTED).astype(int)])
         series: list[Line | Guide] = [
-            Line(midpoints[shown], curve[shown]),
+            Line(midpoints[shown], curve[shown], marked=view.lists_rows),
             Guide(x=midpoints[self._best], label=best),
         ]
         view.writer.chart(name, Plot(series, Axis(column), Axis(quantity)), caption)

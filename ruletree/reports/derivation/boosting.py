@@ -50,7 +50,7 @@ def write_round(writer: Writer, number: int, round_: Round, row_ids: Sequence[st
     tree, view = round_.trace.final, NodeView(writer, NumberedNode.root(round_.trace, with_members=False))
     classes = tree.schema.target.classes
     writer.add(Heading(tell("boost.round", number=number), 2))
-    if row_ids and view.place.was_searched:
+    if row_ids and view.numbered.was_searched:
         writer.write("boost.candidates")
         tabulate_candidates(criterion_at(view))
     learner = tex(f"h_{{{number}}}")

@@ -24,46 +24,49 @@ Figures = dict[Candidate, dict[str, Value]]
 
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The winner, those tied with it, and then the rest by their recorded scores."""
-    place = {verdict: rank for rank, verdict in enumerate(_STANDING[:2])}
-    return sorted(candidates, key=lambda each: (place.get(each.verdict, 2), not each.conditions, -each.score))
+    numbered = {verdict: rank for rank, verdict in enumerate(_STANDING[:2])}
+    return sorted(
+        candidates, key=lambda each: (numbered.get(each.verdict, 2), not each.conditions, -each.score)
+    )
 
 
 def tabulate_candidates(criterion: Criterion) -> Figures:
     """Returns the figures of those that it shows."""
-    view, writer, everyone = criterion.view, criterion.writer, criterion.view.place.candidates
+    view, writer, everyone = criterion.view, criterion.writer, criterion.view.numbered.candidates
     compared = everyone if len(everyone) <= _MOST_COMPARED else ranked(everyone)[:_MOST_COMPARED]
-    figures: Figures = {}
+    quantities: Figures = {}
     for candidate in compared:
         if candidate.conditions:
             criterion.check(candidate, split := view.split(candidate))
-            figures[candidate] = criterion.figures(candidate, split)
+            quantities[candidate] = criterion.quantities(candidate, split)
     if len(compared) < len(everyone):
         writer.write("best_compared", shown=len(compared), total=len(everyone))
-    _tabulate(criterion, compared, figures)
-    return figures
+    _tabulate(criterion, compared, quantities)
+    return quantities
 
 
 def compare(criterion: Criterion) -> None:
-    view, writer, figures = criterion.view, criterion.writer, tabulate_candidates(criterion)
+    view, writer, quantities = criterion.view, criterion.writer, tabulate_candidates(criterion)
     if view.record.average_gain is not None:
         _average_gain(criterion)
     if writer.blanks:
         writer.add(Callout(tell("choice.ask", blank=Blank())))
-    elif view.place.winner is None:
+    elif view.numbered.winner is None:
         writer.add(Callout(tell("choice.none")))
     else:
-        writer.add(Callout(run_on(_choice(criterion, view.place.winner, figures))))
+        writer.add(Callout(run_on(_choice(criterion, view.numbered.winner, quantities))))
 
 
-def _tabulate(criterion: Criterion, candidates: Sequence[Candidate], figures: Figures) -> None:
+def _tabulate(criterion: Criterion, candidates: Sequence[Candidate], quantities: Figures) -> None:
     view, writer = criterion.view, criterion.writer
-    keys = list(next(iter(figures.values()), ()))
+    keys = list(next(iter(quantities.values()), ()))
     remarks = {each: _remark(criterion, each) for each in candidates}
     tests = {each: _test(criterion, each) for each in candidates}
 
     def row(candidate: Candidate) -> list[Inline]:
         cells = [
-            criterion.figure(key, figures[candidate][key]) if candidate in figures else "—" for key in keys
+            criterion.figure(key, quantities[candidate][key]) if candidate in quantities else "—"
+            for key in keys
         ]
         line = [view.column(candidate).name, *[tests[candidate]] * any(tests.values()), *cells]
         if writer.blanks:
@@ -84,7 +87,9 @@ def _test(criterion: Criterion, candidate: Candidate) -> Inline:
     """The first branch of a split that the column's name does not settle."""
     if candidate.threshold is not None:
         return criterion.writer.answer(f"≤ {criterion.view.column(candidate).show(candidate.threshold)}")
-    if not criterion.view.place.is_tested and len(candidate.conditions) == 2 < len(candidate.counts.values):
+    if not criterion.view.numbered.is_tested and len(candidate.conditions) == 2 < len(
+        candidate.counts.values
+    ):
         return criterion.writer.answer(
             branch_text(min(candidate.conditions, key=lambda each: len(str(each))))
         )
@@ -99,12 +104,12 @@ def _remark(criterion: Criterion, candidate: Candidate) -> Inline:
 
 def _average_gain(criterion: Criterion) -> None:
     view, writer = criterion.view, criterion.writer
-    splitting = [each for each in view.place.candidates if each.conditions]
+    splitting = [each for each in view.numbered.candidates if each.conditions]
     counted = [
         each for each in splitting if each.in_average and not (each.verdict is Verdict.NO_GAIN and each.cuts)
     ]
-    figures = (criterion.figures(each, view.split(each)) for each in counted)
-    gains = [each.get("net_gain", each["gain"]) for each in figures]
+    quantities = (criterion.quantities(each, view.split(each)) for each in counted)
+    gains = [each.get("net_gain", each["gain"]) for each in quantities]
     average = exact.total(gains) / len(gains)
     bar = (view.record.average_gain or 0) * exact.per_bit(writer.style.base)
     is_blended = view.trace.settings["average_fades"] and not exact.is_equal(average, bar)
@@ -135,10 +140,10 @@ def _signed(number: str) -> str:
     return f"({number})" if number.startswith("-") else number
 
 
-def _choice(criterion: Criterion, winner: Candidate, figures: Figures) -> list[Inline]:
+def _choice(criterion: Criterion, winner: Candidate, quantities: Figures) -> list[Inline]:
     view, key = criterion.view, criterion.score_key
-    score, name = figures[winner][key], view.column(winner).name
-    rivals = ranked([each for each in figures if each is not winner])
+    score, name = quantities[winner][key], view.column(winner).name
+    rivals = ranked([each for each in quantities if each is not winner])
     tied = [each for each in rivals if each.verdict is Verdict.TIED]
     sentences: list[Inline]
     named: dict[str, Inline] = {
@@ -158,7 +163,7 @@ def _choice(criterion: Criterion, winner: Candidate, figures: Figures) -> list[I
             )
         ]
         for rival in tied[:3]:
-            order = priority_for(view.place, rival.column)
+            order = priority_for(view.numbered, rival.column)
             flag = Code(f"--priority {_quoted(','.join(order or ()))}")
             sentences.append(
                 tell(
@@ -173,9 +178,9 @@ def _choice(criterion: Criterion, winner: Candidate, figures: Figures) -> list[I
         ]
 
     second = next((each for each in rivals if each.verdict is Verdict.ELIGIBLE), None)
-    if second is not None and criterion.figure(key, figures[second][key]) == named["score"]:
-        sentences += _told_apart(criterion.writer, score, figures[second][key], view.column(second).name)
-    highest = max(figures, key=lambda each: each.score)
+    if second is not None and criterion.figure(key, quantities[second][key]) == named["score"]:
+        sentences += _told_apart(criterion.writer, score, quantities[second][key], view.column(second).name)
+    highest = max(quantities, key=lambda each: each.score)
     if highest.verdict is Verdict.BELOW_AVERAGE and not exact.is_equal(highest.score, winner.score):
         sentences.append(tell("choice.filtered", column=view.column(highest).name))
     if _names_the_rows(criterion, winner):
@@ -195,17 +200,17 @@ def _names_the_rows(criterion: Criterion, winner: Candidate) -> bool:
     """Whether the winner is the kind of column that the books warn of: a branch for nearly every row."""
     branches, rows = (
         len(set(winner.branch_of_value)),
-        criterion.view.trace.grown.weight[criterion.view.place.node],
+        criterion.view.trace.grown.weight[criterion.view.numbered.node],
     )
     return criterion.view.trace.criterion in ("entropy", "gini") and branches >= max(8, 0.8 * rows)
 
 
-def priority_for(place: NumberedNode, column: int) -> list[str] | None:
+def priority_for(numbered: NumberedNode, column: int) -> list[str] | None:
     """The shortest `priority` under which `column` wins its tie here, and each split above stays as it is."""
-    contests = [(column, _leaders(place))] + [
-        (each.record.chosen, _leaders(each)) for each in place.ancestors if each.record
+    contests = [(column, _leaders(numbered))] + [
+        (each.record.chosen, _leaders(each)) for each in numbered.ancestors if each.record
     ]
-    waiting, order = list(place.trace.priority), []
+    waiting, order = list(numbered.trace.priority), []
     while contests:
         # A column may come next unless that would make it win a contest that it must lose.
         free = [
@@ -225,11 +230,11 @@ def priority_for(place: NumberedNode, column: int) -> list[str] | None:
         contests = [(winner, tied) for winner, tied in contests if len(tied) > 1]
     while waiting != sorted(waiting):  # what the user's own priority put first
         order.append(waiting.pop(0))
-    return [place.trace.grown.schema.columns[each].name for each in order]
+    return [numbered.trace.grown.schema.columns[each].name for each in order]
 
 
-def _leaders(place: NumberedNode) -> set[int]:
-    return {each.column for each in place.candidates if each.verdict in _STANDING[:2]}
+def _leaders(numbered: NumberedNode) -> set[int]:
+    return {each.column for each in numbered.candidates if each.verdict in _STANDING[:2]}
 
 
 def _quoted(text: str) -> str:

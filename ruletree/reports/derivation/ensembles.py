@@ -28,7 +28,7 @@ _MOST_TREES_MEASURED = 20
 
 @dataclass(frozen=True)
 class EnsembleSolution:
-    """Only boosting has a `trace`."""
+    """The learning of an ensemble. Only boosting has a `trace`."""
 
     trace: Trace | None
     fitted: Fitted

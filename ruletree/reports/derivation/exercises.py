@@ -78,14 +78,14 @@ def is_fair(trace: Trace) -> bool:
             return False
     root = NodeView(Writer(DerivationOptions()), NumberedNode.root(trace))
     return not any(
-        _has_tied_splits(root.at(place)) for place in searched_below(root.place, None, len(splits))
+        _has_tied_splits(root.at(numbered)) for numbered in searched_below(root.numbered, None, len(splits))
     )
 
 
 def _has_tied_splits(view: NodeView) -> bool:
     """Whether any column has two best thresholds or groupings."""
     criterion = criterion_at(view)
-    for candidate in view.place.candidates:
+    for candidate in view.numbered.candidates:
         if len(candidate.conditions) == 2:
             best = criterion.measure(view.split(candidate))
             rivals = rival_splits(view, candidate)

@@ -81,7 +81,7 @@ def write_method(view: NodeView) -> None:
     """The criterion in general, the limits in force, and the conventions of what follows."""
     writer, settings, criterion = view.writer, view.trace.settings, criterion_at(view)
     criterion.define()
-    sentences = [tell("method.tested" if view.place.is_tested else f"method.{view.trace.criterion}")]
+    sentences = [tell("method.tested" if view.numbered.is_tested else f"method.{view.trace.criterion}")]
     if view.trace.winnowed:
         names = [view.trace.grown.schema.columns[each].name for each in view.trace.winnowed]
         sentences.append(tell("method.winnowed", columns=Joined(names)))

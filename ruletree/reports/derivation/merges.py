@@ -21,7 +21,7 @@ def write_merges(criterion: Criterion, candidate: Candidate) -> None:
     is_tested = candidate.test is not None
     writer.write("merges.by_test" if is_tested else "merges.by_gain", values=len(candidate.counts.values))
 
-    def figures(merge: Merge) -> list[Inline]:
+    def quantities(merge: Merge) -> list[Inline]:
         if merge.test is not None:
             return [writer.number(merge.test.statistic), tex(writer.chance(p_value(merge.test)))]
         per_bit = exact.per_bit(writer.style.base)
@@ -31,7 +31,7 @@ def write_merges(criterion: Criterion, candidate: Candidate) -> None:
     def row(merge: Merge) -> list[Inline]:
         outcome = merge.reason if merge.applied else "differ" if is_tested else "undone"
         groups = [_group(view, candidate, rows) for rows in (merge.first, merge.second)]
-        return [*groups, *map(writer.answer, [*figures(merge), tell(f"merges.{outcome}")])]
+        return [*groups, *map(writer.answer, [*quantities(merge), tell(f"merges.{outcome}")])]
 
     keys = (
         ("f" if view.is_regression else "chi_square", "p")

@@ -27,7 +27,10 @@ Members = Mapping[int, Fraction]  # each row's position in the training set, and
 
 @dataclass(frozen=True, eq=False)
 class NumberedNode:
-    """`record` is None beyond what the Trace holds, and `members` for a table too large to list."""
+    """A node of the grown tree, numbered by its path, such as 1.2.
+
+    `record` is None beyond what the Trace holds, and `members` for a table too large to list.
+    """
 
     trace: Trace
     records: Mapping[int, NodeTrace]
@@ -70,10 +73,10 @@ class NumberedNode:
     @cached_property
     def ancestors(self) -> list[NumberedNode]:
         """From the root down to the parent."""
-        found, place = [], self.parent
-        while place is not None:
-            found.append(place)
-            place = place.parent
+        found, numbered = [], self.parent
+        while numbered is not None:
+            found.append(numbered)
+            numbered = numbered.parent
         return found[::-1]
 
     @cached_property
@@ -112,9 +115,8 @@ class NumberedNode:
     @cached_property
     def children(self) -> list[NumberedNode]:
         branches, winner = self.trace.grown.branches(self.node), self.winner
-        is_spread = self.trace.settings[
-            "spread_missing"
-        ]  # then the missing values belong to no single branch
+        # Missing values that are spread belong to no single branch.
+        is_spread = self.trace.settings["spread_missing"]
         tests = [replace(test, includes_missing=False) if is_spread else test for _, test in branches]
         members: Sequence[Members | None] = [None] * len(branches)
         if winner is not None and len(winner.conditions) == len(branches):
@@ -138,26 +140,26 @@ class NumberedNode:
         ]
 
     def descendant(self, node: int) -> NumberedNode:
-        """The place of a node of the grown tree at or below this one."""
-        place, end = self, self.trace.grown.end
-        while place.node != node:
-            place = next(child for child in place.children if child.node <= node < end[child.node])
-        return place
+        """The grown tree's `node`, which is at or below this one."""
+        numbered, end = self, self.trace.grown.end
+        while numbered.node != node:
+            numbered = next(child for child in numbered.children if child.node <= node < end[child.node])
+        return numbered
 
     def is_split_in(self, tree: Tree) -> bool:
         """Whether `tree`, a pruned form of the grown one, still makes this node's split here."""
         node = 0
-        for place in [*self.ancestors, self]:
-            if place.parent is not None:
-                test: Any = replace(place.conditions[-1], includes_missing=False)
+        for numbered in [*self.ancestors, self]:
+            if numbered.parent is not None:
+                test: Any = replace(numbered.conditions[-1], includes_missing=False)
                 node = next((child for child, other in tree.branches(node) if test.implies(other)), -1)
-            if node < 0 or tree.column[node] != self.trace.grown.column[place.node]:
+            if node < 0 or tree.column[node] != self.trace.grown.column[numbered.node]:
                 return False
         return True
 
 
 def _marked(candidate: Candidate) -> tuple[Condition, ...]:
-    """The conditions, with "or missing" on a branch that takes all of the missing values."""
+    """The conditions, with "or missing" on a branch that takes every row whose value is missing."""
     taker = candidate.missing_branch if candidate.counts.missing.any() else None
     return tuple(
         replace(test, includes_missing=True) if branch == taker else test
@@ -180,7 +182,7 @@ def _with_missing_as_a_value(candidate: Candidate) -> Candidate:
 
 
 def searched_below(start: NumberedNode, levels: int | None, most: int) -> list[NumberedNode]:
-    """Up to `most` places with working to show, level by level and the heaviest first, in reading order."""
+    """Up to `most` nodes with working to show, level by level and the heaviest first, in reading order."""
     found: list[NumberedNode] = []
     level = [start]
     while level and (levels is None or len(level[0].path) - len(start.path) < levels):
@@ -191,8 +193,8 @@ def searched_below(start: NumberedNode, levels: int | None, most: int) -> list[N
     return sorted(found, key=lambda each: each.path)
 
 
-def _weight(place: NumberedNode) -> float:
-    return float(place.trace.grown.weight[place.node])
+def _weight(numbered: NumberedNode) -> float:
+    return float(numbered.trace.grown.weight[numbered.node])
 
 
 def depth_named(name: str) -> int:
@@ -202,7 +204,7 @@ def depth_named(name: str) -> int:
 
 def place_named(root: NumberedNode, name: str) -> NumberedNode:
     """`name` is "root", a number such as "1.2", or the tests on a path, such as "Outlook=Sunny,Wind=Weak"."""
-    place = root
+    numbered = root
     if name.strip().lower() in ("0", "root"):
         return root
     is_number = _is_number(name)
@@ -210,18 +212,20 @@ def place_named(root: NumberedNode, name: str) -> NumberedNode:
     while rest:
         spelled = {
             spelling: child
-            for child in place.children
+            for child in numbered.children
             for spelling in ([str(child.path[-1])] if is_number else _spellings(child.conditions[-1]))
         }
         after = r"(\.|$)" if is_number else "([,，、且]|and|$)"
         steps = (re.match(re.escape(each) + after, rest) for each in sorted(spelled, key=len, reverse=True))
         if not (step := next(filter(None, steps), None)):
-            options = [child.number if is_number else str(child.conditions[-1]) for child in place.children]
-            where = f"node {place.number}" if place.path else "the root"
+            options = [
+                child.number if is_number else str(child.conditions[-1]) for child in numbered.children
+            ]
+            where = f"node {numbered.number}" if numbered.path else "the root"
             way_out = suggestion(rest, options) if options else f"It ends at {where}, which is a leaf."
             raise RuleTreeError(f"The tree has no node {name!r}. {way_out}")
-        place, rest = spelled[rest[: step.start(1)]], rest[step.end() :]
-    return place
+        numbered, rest = spelled[rest[: step.start(1)]], rest[step.end() :]
+    return numbered
 
 
 def _is_number(name: str) -> bool:

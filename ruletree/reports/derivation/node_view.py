@@ -22,21 +22,24 @@ _MOST_LISTED_CATEGORIES = 12
 
 @dataclass(frozen=True)
 class NodeView:
-    """`row_ids` are in the order of the training set, and empty where rows are not listed."""
+    """A node with the writer and the row names that its section needs.
+
+    `row_ids` are in the order of the training set, and empty where rows are not listed.
+    """
 
     writer: Writer
-    place: NumberedNode
+    numbered: NumberedNode
     row_ids: Sequence[str] = ()
     has_costs: bool = False
 
     @property
     def trace(self) -> Trace:
-        return self.place.trace
+        return self.numbered.trace
 
     @property
     def record(self) -> NodeTrace:
-        assert self.place.record is not None
-        return self.place.record
+        assert self.numbered.record is not None
+        return self.numbered.record
 
     @property
     def is_regression(self) -> bool:
@@ -44,23 +47,23 @@ class NodeView:
 
     @property
     def lists_rows(self) -> bool:
-        return bool(self.row_ids) and self.place.members is not None
+        return bool(self.row_ids) and self.numbered.members is not None
 
     @property
     def title(self) -> Inline:
-        return tell("node", number=self.place.number) if self.place.path else tell("root")
+        return tell("node", number=self.numbered.number) if self.numbered.path else tell("root")
 
     @property
     def rows(self) -> RowSet:
         """Far down, a set's name would be longer than its formulas, so it starts afresh."""
-        if len(self.place.path) > _DEEPEST_NAMED_SET:
+        if len(self.numbered.path) > _DEEPEST_NAMED_SET:
             return RowSet()
-        return RowSet(tuple(map(self._label, self.place.path, self.place.conditions)))
+        return RowSet(tuple(map(self._label, self.numbered.path, self.numbered.conditions)))
 
     def with_path(self, most_tests: int | None = None) -> Inline:
         """The title, and the last tests that lead here."""
-        tests = self.place.conditions[-(most_tests or 0) :]
-        lead = ["…"] * (len(tests) < len(self.place.conditions))
+        tests = self.numbered.conditions[-(most_tests or 0) :]
+        lead = ["…"] * (len(tests) < len(self.numbered.conditions))
         texts = [
             Joined(["(", branch_text(each), ")"], "")
             if each.mentions_missing and len(tests) > 1
@@ -70,8 +73,8 @@ class NodeView:
         path = [piece for text in (*lead, *texts) for piece in (tell("and"), text)]
         return tell("node_heading", node=self.title, path=Joined(path[1:], "")) if tests else self.title
 
-    def at(self, place: NumberedNode) -> "NodeView":
-        return replace(self, place=place)
+    def at(self, numbered: NumberedNode) -> "NodeView":
+        return replace(self, numbered=numbered)
 
     def column(self, candidate: Candidate) -> Column:
         return self.trace.grown.schema.columns[candidate.column]
@@ -80,7 +83,7 @@ class NodeView:
         return Name(self.column(candidate).name)
 
     def split(self, candidate: Candidate) -> ExactSplit:
-        return self.place.split(candidate, self.writer.style.base)
+        return self.numbered.split(candidate, self.writer.style.base)
 
     def known_rows(self, split: ExactSplit) -> RowSet:
         return RowSet(self.rows.branches, known=split.missing_weight > 0)
@@ -142,12 +145,12 @@ class NodeView:
         split: ExactSplit,
         branches: Sequence[int],
         header: Sequence[Inline],
-        figures: Callable[[Counts], Sequence[Inline]],
+        quantities: Callable[[Counts], Sequence[Inline]],
     ) -> None:
-        """Each branch's set, test, rows and weight, and then its `figures` under `header`."""
+        """Each branch's set, test, rows and weight, and then its `quantities` under `header`."""
         writer, lists_rows = self.writer, self.lists_rows
         subsets = self.subsets(candidate, split)
-        members = self.place.known_members(candidate) if lists_rows else []
+        members = self.numbered.known_members(candidate) if lists_rows else []
         hides_tests = writer.blanks and len(candidate.conditions) < len(candidate.counts.values)
 
         def row(branch: int) -> list[Inline]:
@@ -156,7 +159,7 @@ class NodeView:
                 Blank() if hides_tests else branch_text(candidate.conditions[branch]),
                 *([writer.answer(self.members_text(members[branch]))] if lists_rows else []),
                 writer.answer(writer.weight_text(split.sizes[branch])),
-                *figures(split.branches[branch]),
+                *quantities(split.branches[branch]),
             ]
 
         is_counted = all(size.denominator == 1 for size in split.sizes)

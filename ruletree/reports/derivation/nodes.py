@@ -19,13 +19,13 @@ _MOST_BRANCHES_TOLD = 20
 
 
 def write_node(view: NodeView, shown: Sequence[NumberedNode], most_worked: int) -> None:
-    """`shown` are all of the places that have a section."""
-    writer, place, criterion = view.writer, view.place, criterion_at(view)
+    """`shown` are all of the nodes that have a section."""
+    writer, numbered, criterion = view.writer, view.numbered, criterion_at(view)
     writer.add(Heading(view.with_path(), 2))
     _introduce(view)
     criterion.before_splitting()
 
-    splitting = [each for each in place.candidates if each.conditions]
+    splitting = [each for each in numbered.candidates if each.conditions]
     worked = ranked(splitting)[:most_worked]
     if len(worked) < len(splitting):
         writer.write("some_candidates", worked=len(worked), total=len(splitting))
@@ -34,26 +34,26 @@ def write_node(view: NodeView, shown: Sequence[NumberedNode], most_worked: int) 
             _write_candidate(criterion, candidate)
     writer.add(Heading(tell("comparison"), 3))
     compare(criterion)
-    if place.winner is not None:
-        if place.winner.counts.missing.any():
-            _write_missing(view, place.winner)
+    if numbered.winner is not None:
+        if numbered.winner.counts.missing.any():
+            _write_missing(view, numbered.winner)
         _write_branches(view, shown)
 
 
 def _introduce(view: NodeView) -> None:
-    writer, place = view.writer, view.place
-    weight = exact.fraction(view.trace.grown.weight[place.node])
+    writer, numbered = view.writer, view.numbered
+    weight = exact.fraction(view.trace.grown.weight[numbered.node])
     summary = exact.fractions(view.record.summary)
     is_regression = view.is_regression
-    is_counted = weight.denominator == 1 and all(each == 1 for each in (place.members or {}).values())
+    is_counted = weight.denominator == 1 and all(each == 1 for each in (numbered.members or {}).values())
     is_counted &= is_regression or all(count.denominator == 1 for count in summary)
     rows = writer.notation.rows(view.rows)
     sentences = [
         tell("holds.rows" if is_counted else "holds.weight", rows=rows, count=writer.weight_text(weight))
     ]
-    if view.lists_rows and place.path:
+    if view.lists_rows and numbered.path:
         key = "holds.members" if is_counted else "holds.weighted_members"
-        sentences.append(tell(key, members=view.members_text(place.members)))
+        sentences.append(tell(key, members=view.members_text(numbered.members)))
     if not is_regression:
         sentences.append(tell("holds.classes", classes=view.class_list(summary)))
     writer.sentences(sentences)
@@ -69,7 +69,9 @@ def _write_candidate(criterion: Criterion, candidate: Candidate) -> None:
         if candidate.threshold is None:
             write_groupings(criterion, candidate, split)
         else:
-            is_worth_a_plot = candidate is view.place.winner or (view.lists_rows and not view.place.path)
+            is_worth_a_plot = candidate is view.numbered.winner or (
+                view.lists_rows and not view.numbered.path
+            )
             CandidateThresholds(criterion, candidate, split).write(is_worth_a_plot and not view.writer.brief)
     criterion.work(candidate, split)
 
@@ -77,7 +79,7 @@ def _write_candidate(criterion: Criterion, candidate: Candidate) -> None:
 def _write_missing(view: NodeView, winner: Candidate) -> None:
     """Where the rows go that lack the chosen attribute."""
     writer, sizes = view.writer, view.split(winner).sizes
-    listed = view.members_text(view.place.missing_members(winner))
+    listed = view.members_text(view.numbered.missing_members(winner))
     rows = tell("gaps.these_rows", rows=writer.answer(listed)) if view.lists_rows else tell("gaps.those_rows")
     named = {"rows": rows, "column": writer.answer(view.column(winner).name)}
     if winner.missing_branch is not None:
@@ -102,7 +104,7 @@ def _write_branches(view: NodeView, shown: Sequence[NumberedNode]) -> None:
         view.trace.grown.weight,
         view.trace.settings["keep_empty_branches"],
     )
-    children = [each for each in view.place.children if keeps_empty or weight[each.node]]
+    children = [each for each in view.numbered.children if keeps_empty or weight[each.node]]
     told = children if len(children) <= _MOST_BRANCHES_TOLD else children[: _MOST_BRANCHES_TOLD // 2]
     if writer.blanks:
         writer.write("branches.ask")
@@ -116,26 +118,28 @@ def _write_branches(view: NodeView, shown: Sequence[NumberedNode]) -> None:
 
 
 def _branch(view: NodeView, is_shown: bool) -> Inline:
-    place, tree = view.place, view.trace.grown
-    rows: Inline = view.writer.weight_text(exact.fraction(tree.weight[place.node]))
+    numbered, tree = view.numbered, view.trace.grown
+    rows: Inline = view.writer.weight_text(exact.fraction(tree.weight[numbered.node]))
     rows = tell("branches.count" if isinstance(rows, int) else "branches.weight", count=rows)
-    if view.lists_rows and place.members:
-        rows = tell("branches.members", members=view.members_text(place.members), count=len(place.members))
-    if tree.column[place.node] == LEAF:
+    if view.lists_rows and numbered.members:
+        rows = tell(
+            "branches.members", members=view.members_text(numbered.members), count=len(numbered.members)
+        )
+    if tree.column[numbered.node] == LEAF:
         outcome = leaf_reason(view)
     else:
-        outcome = tell("branches.worked" if is_shown else "branches.not_worked", number=place.number)
-    return tell("branches.item", test=branch_text(place.conditions[-1]), rows=rows, outcome=outcome)
+        outcome = tell("branches.worked" if is_shown else "branches.not_worked", number=numbered.number)
+    return tell("branches.item", test=branch_text(numbered.conditions[-1]), rows=rows, outcome=outcome)
 
 
 def leaf_reason(view: NodeView) -> Inline:
     """Why the node is a leaf, and how it got its answer."""
-    writer, tree, record, settings = view.writer, view.trace.grown, view.place.record, view.trace.settings
+    writer, tree, record, settings = view.writer, view.trace.grown, view.numbered.record, view.trace.settings
     classes = tree.schema.target.classes
     answer = Strong(
-        str(classes[tree.label[view.place.node]])
+        str(classes[tree.label[view.numbered.node]])
         if classes
-        else writer.amount(tree.value[view.place.node, 0])
+        else writer.amount(tree.value[view.numbered.node, 0])
     )
     if record is None:
         return tell("leaf.untraced", answer=answer)
@@ -147,7 +151,7 @@ def leaf_reason(view: NodeView) -> Inline:
         Stop.TOO_SMALL: tell("leaf.too_small", least=least),
         Stop.BOUND: tell("leaf.bound"),
         Stop.DEPTH: tell("leaf.depth", depth=settings["max_depth"] or 0),
-    }.get(record.stop, tell("leaf.no_split" if view.place.was_searched else "leaf.alike"))
+    }.get(record.stop, tell("leaf.no_split" if view.numbered.was_searched else "leaf.alike"))
     if not classes:
         return run_on([reason, tell("leaf.mean", answer=answer)])
     counts = exact.fractions(record.summary)
@@ -156,7 +160,7 @@ def leaf_reason(view: NodeView) -> Inline:
         for name, count in zip(view.class_names, view.ordered(counts), strict=True)
         if exact.is_equal(count, max(counts))
     ]
-    how = "majority" if exact.is_equal(counts[tree.label[view.place.node]], max(counts)) else "cheapest"
+    how = "majority" if exact.is_equal(counts[tree.label[view.numbered.node]], max(counts)) else "cheapest"
     sentences = [reason, tell(f"leaf.{how}", answer=answer, classes=view.class_list(counts))]
     if len(leaders) > 1 and how == "majority":
         order = "seen" if settings["first_seen_class_wins"] else "sorted"

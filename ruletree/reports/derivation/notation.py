@@ -16,10 +16,10 @@ def tex(*parts: Part) -> Math:
     return Math(tuple(each for part in parts for each in (part.parts if isinstance(part, Math) else (part,))))
 
 
-def fill(template: str, **places: Part) -> Math:
-    """`template` with each <place> filled."""
+def fill(template: str, **parts: Part) -> Math:
+    """`template` with each <placeholder> filled."""
     pieces = re.split(r"<(\w+)>", template)
-    return tex(*(places[piece] if position % 2 else piece for position, piece in enumerate(pieces)))
+    return tex(*(parts[piece] if position % 2 else piece for position, piece in enumerate(pieces)))
 
 
 def series(terms: Sequence[Part], between: str = " + ") -> Math:
@@ -51,7 +51,10 @@ class RowSet:
 
 @dataclass(frozen=True)
 class Notation:
-    """In the templates, <D> is a set of rows, <a> an attribute and <log> the logarithm."""
+    """One textbook's symbols.
+
+    In the templates, <D> is a set of rows, <a> an attribute and <log> the logarithm.
+    """
 
     entropy: str
     entropy_sum: str

@@ -23,7 +23,7 @@ _DEPTH_OF_A_LARGE_TREE = 2
 
 
 def tree_figure(name: str, tree: Tree, caption: Inline) -> Figure:
-    """Drawn as the books draw it, with no figures in the boxes."""
+    """Drawn as the books draw it, with no statistics in the boxes."""
     fitted, depth = Fitted(tree), None if len(tree.leaves) <= MOST_RULES else _DEPTH_OF_A_LARGE_TREE
 
     def stand_in(format: str, language: str) -> Listing:
@@ -82,11 +82,11 @@ def _write_rules(writer: Writer, fitted: Fitted) -> None:
             *("—" if share is None else writer.percent(share) for share in shares),
         ]
 
-    figures = ("covered", "support") if is_regression else ("covered", "support", "confidence")
-    header: list[Inline] = [say(f"rules.column.{name}") for name in ("id", "conditions", *figures)]
+    statistics = ("covered", "support") if is_regression else ("covered", "support", "confidence")
+    header: list[Inline] = [say(f"rules.column.{name}") for name in ("id", "conditions", *statistics)]
     header.insert(2, fitted.schema.target.name)
     writer.add(Paragraph(order_note(fitted.ruled)))
-    writer.table(header, "rwl" + "r" * len(figures), fitted.rules, row)
+    writer.table(header, "rwl" + "r" * len(statistics), fitted.rules, row)
     if any(fitted.schema.columns[column].has_missing for column in fitted.ruled.used_columns):
         writer.write_once("result.gaps")
 

@@ -1,4 +1,4 @@
-"""A derivation's figures for programs: plain JSON values, unrounded."""
+"""A derivation's numbers for programs: plain JSON values, unrounded."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,32 +18,38 @@ _ALWAYS = ("threshold", "gain", "split_info", "gain_ratio", "gini_index")
 def tree_record(root: NodeView, shown: Sequence[NumberedNode]) -> dict[str, Any]:
     """The nodes that are worked out and the leaves just below them, in preorder; and the pruning."""
     trace = root.trace
-    leaves = [child for place in shown for child in place.children if trace.grown.column[child.node] == LEAF]
-    places = sorted({*shown, *(each for each in leaves if each.record)}, key=lambda each: each.path)
+    leaves = [
+        child for numbered in shown for child in numbered.children if trace.grown.column[child.node] == LEAF
+    ]
+    numbered_nodes = sorted({*shown, *(each for each in leaves if each.record)}, key=lambda each: each.path)
     steps: list[dict[str, Any]] = [
-        {"node": root.place.descendant(step.node).number or "root", "action": step.action, **step.figures}
+        {
+            "node": root.numbered.descendant(step.node).number or "root",
+            "action": step.action,
+            **step.quantities,
+        }
         for step in trace.pruning.steps
     ]
     for step in steps:
         if "branch" in step:
-            step["branch"] = root.place.descendant(int(step["branch"])).number
+            step["branch"] = root.numbered.descendant(int(step["branch"])).number
     return {
         "criterion": trace.criterion,
-        "nodes": [_node(root.at(place)) for place in places or [root.place]],
+        "nodes": [_node(root.at(numbered)) for numbered in numbered_nodes or [root.numbered]],
         "nodes_in_tree": len(trace.grown),
         "pruning": {"method": trace.pruning.method, "steps": steps, **trace.pruning.details},
     }
 
 
 def _node(view: NodeView) -> dict[str, Any]:
-    place, record, tree = view.place, view.record, view.trace.grown
-    classes, winner = tree.schema.target.classes, place.winner
+    numbered, record, tree = view.numbered, view.record, view.trace.grown
+    classes, winner = tree.schema.target.classes, numbered.winner
     found: dict[str, Any] = {
-        "id": place.number or "root",
-        "path": [str(test) for test in place.conditions],
-        "rows": [view.row_ids[row] for row in sorted(place.members or ())] if view.lists_rows else None,
-        "weight": float(tree.weight[place.node]),
-        "prediction": classes[tree.label[place.node]] if classes else float(tree.value[place.node, 0]),
+        "id": numbered.number or "root",
+        "path": [str(test) for test in numbered.conditions],
+        "rows": [view.row_ids[row] for row in sorted(numbered.members or ())] if view.lists_rows else None,
+        "weight": float(tree.weight[numbered.node]),
+        "prediction": classes[tree.label[numbered.node]] if classes else float(tree.value[numbered.node, 0]),
     }
     if classes:
         counts = exact.fractions(record.summary)
@@ -55,7 +61,9 @@ def _node(view: NodeView) -> dict[str, Any]:
     return found | {
         "chosen": None if winner is None else view.column(winner).name,
         "stop": None if record.stop is Stop.NONE else record.stop.name.lower(),
-        "candidates": [_candidate(view, each) for each in place.candidates] if place.was_searched else [],
+        "candidates": [_candidate(view, each) for each in numbered.candidates]
+        if numbered.was_searched
+        else [],
     }
 
 
@@ -72,12 +80,12 @@ def _candidate(view: NodeView, candidate: Candidate) -> dict[str, Any]:
         found["threshold"] = candidate.threshold if is_number else column.show(candidate.threshold)
     criterion, split = criterion_at(view), view.split(candidate)
     criterion.check(candidate, split)
-    figures: dict[str, exact.Value] = {"rho": split.rho}
+    quantities: dict[str, exact.Value] = {"rho": split.rho}
     if not split.is_regression:
         info = split.split_info(with_missing=False)
-        figures |= {"gain": split.gain, "split_info": info, "gini_index": split.gini_index}
-        figures |= {"conditional_entropy": split.conditional_entropy, "gain_ratio": split.gain / info}
-    figures |= criterion.figures(candidate, split)
+        quantities |= {"gain": split.gain, "split_info": info, "gini_index": split.gini_index}
+        quantities |= {"conditional_entropy": split.conditional_entropy, "gain_ratio": split.gain / info}
+    quantities |= criterion.quantities(candidate, split)
     branches = [
         {"test": str(test), "weight": float(size)}
         | (
@@ -90,6 +98,6 @@ def _candidate(view: NodeView, candidate: Candidate) -> dict[str, Any]:
     ]
     return (
         found
-        | {name: float(exact.decimal(value)) for name, value in figures.items()}
+        | {name: float(exact.decimal(value)) for name, value in quantities.items()}
         | {"branches": branches}
     )

@@ -106,9 +106,9 @@ class Solution:
             writer.add(
                 Heading(where, 2), Paragraph(writer.answer(tell("lone_leaf", reason=leaf_reason(start))))
             )
-        for place in self.shown:
-            size = "small" if root.lists_rows else "root" if place is self.start else "below"
-            write_node(root.at(place), self.shown, _WORKED_CANDIDATES[size])
+        for numbered in self.shown:
+            size = "small" if root.lists_rows else "root" if numbered is self.start else "below"
+            write_node(root.at(numbered), self.shown, _WORKED_CANDIDATES[size])
 
     def record(self) -> dict[str, Any]:
         found = tree_record(self.view(Writer(self.style)), self.shown or [self.start])

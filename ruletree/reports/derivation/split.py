@@ -1,4 +1,4 @@
-"""One way to share a node's rows among branches, and every exact figure that follows from its counts."""
+"""A candidate split's entropy, gain, Gini index and other measures, in exact arithmetic."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ from ruletree.reports.derivation.exact import Counts
 
 @dataclass(frozen=True)
 class ExactSplit:
-    """Per branch, the known rows' class weights or, in a regression, their (weight, Σ w·d, Σ w·d²)."""
+    """A split's contingency table, in fractions.
+
+    Per branch, the known rows' class weights or, in a regression, their (weight, Σ w·d, Σ w·d²).
+    """
 
     branches: tuple[Counts, ...]
     missing: Counts

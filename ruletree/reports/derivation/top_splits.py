@@ -22,21 +22,21 @@ def top_splits(trace: Trace) -> list[Block]:
     root = NodeView(writer, NumberedNode.root(trace, with_members=False))
     writer.add(Heading(tell("method.heading"), 2))
     write_method(root)
-    places = searched_below(root.place, 2, REQUEST.nodes)
+    numbered_nodes = searched_below(root.numbered, 2, REQUEST.nodes)
     kept = sorted(
-        (each for each in places[1:] if each.winner and each.is_split_in(trace.final)),
+        (each for each in numbered_nodes[1:] if each.winner and each.is_split_in(trace.final)),
         key=lambda each: -trace.grown.weight[each.node],
     )
-    shown = places[:1] + sorted(kept[: _MOST_NODES - 1], key=lambda each: each.path)
+    shown = numbered_nodes[:1] + sorted(kept[: _MOST_NODES - 1], key=lambda each: each.path)
     if not shown:
         writer.write("audit.no_split")
-    elif root.place.winner and not root.place.is_split_in(trace.final):
+    elif root.numbered.winner and not root.numbered.is_split_in(trace.final):
         writer.add(Callout(tell("audit.root_pruned")))
     elif trace.pruning.method != "none":
         writer.write("audit.before_pruning")
-    for place in shown:
-        write_node(root.at(place), shown, 1 if place.path else _WORKED_AT_THE_ROOT)
-        if not place.path and trace.criterion in ("gini", "chi2") and (winner := place.winner):
+    for numbered in shown:
+        write_node(root.at(numbered), shown, 1 if numbered.path else _WORKED_AT_THE_ROOT)
+        if not numbered.path and trace.criterion in ("gini", "chi2") and (winner := numbered.winner):
             writer.add(Heading(tell("audit.in_bits"), 3))
             writer.write("audit.in_bits_lead")
             (gain := Gain(root)).before_splitting()

@@ -5,7 +5,7 @@ from math import comb
 from typing import Any
 
 from ruletree.document import Heading, Inline
-from ruletree.render.charts.quick_plot import Curve, line_figure
+from ruletree.render.charts.spec import Axis, Line, Plot
 from ruletree.reports.derivation.notation import tex
 from ruletree.reports.derivation.writer import Writer, tell
 
@@ -27,10 +27,13 @@ def vote_bound(size: int, error: Decimal) -> Decimal:
 
 
 class Vote:
-    """The learners' error is the one asked for, else the `measured` one if the bound holds for it."""
+    """The error of a majority vote, and Hoeffding's bound on it.
+
+    The learners' error is the one asked for, else the `measured` one if the bound holds for it.
+    """
 
     def __init__(self, writer: Writer, trees: int, measured: float) -> None:
-        self._sheet, self._trees = writer, trees
+        self._writer, self._trees = writer, trees
         self._error, self._origin = Decimal(writer.number(measured)), "measured"
         if writer.style.learner_error is not None:
             self._error, self._origin = Decimal(repr(writer.style.learner_error)), "given"
@@ -38,16 +41,16 @@ class Vote:
             self._error, self._origin = Decimal(repr(_FOR_ILLUSTRATION)), "assumed"
 
     def record(self) -> dict[str, Any]:
-        figures = (vote_error(self._trees, self._error), vote_bound(self._trees, self._error))
+        quantities = (vote_error(self._trees, self._error), vote_bound(self._trees, self._error))
         return {
             "trees": self._trees,
             "learner_error": float(self._error),
-            "error": float(figures[0]),
-            "bound": float(figures[1]),
+            "error": float(quantities[0]),
+            "bound": float(quantities[1]),
         }
 
     def write(self) -> None:
-        writer, size, error = self._sheet, self._trees, self._error
+        writer, size, error = self._writer, self._trees, self._error
         writer.add(Heading(tell("vote.heading")))
         writer.write("vote.lead")
         general = _SUM.format(
@@ -75,8 +78,8 @@ class Vote:
         writer.table([tex("T"), *labels], "rrr", sorted({*_SIZES, size}), row)
         if not writer.blanks:
             curves = [
-                Curve([float(figure(each, error)) for each in _PLOTTED], label)
-                for figure, label in zip((vote_error, vote_bound), labels, strict=True)
+                Line(_PLOTTED, [float(chance(each, error)) for each in _PLOTTED], label, marked=True)
+                for chance, label in zip((vote_error, vote_bound), labels, strict=True)
             ]
-            writer.add(line_figure("vote", _PLOTTED, curves, "T", tell("vote.caption", error=str(error))))
+            writer.chart("vote", Plot(curves, Axis("T", whole=True)), tell("vote.caption", error=str(error)))
         writer.write("vote.caveat")

@@ -46,7 +46,10 @@ def run_on(sentences: Sequence[Inline]) -> Inline:
 
 @dataclass
 class Writer:
-    """With `blanks` it is a worksheet. With `brief` it shows less, and no value of any single row."""
+    """Collects a derivation's blocks.
+
+    With `blanks` it is a worksheet. With `brief` it shows less, and no value of any single row.
+    """
 
     style: DerivationOptions
     blanks: bool = False

@@ -1,14 +1,20 @@
+"""The dialect of Google BigQuery."""
+
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import with_backslashes
 from ruletree.sql.scopes import Scope
 
 
 class Unnest(Scope):
+    """Names values by unnesting an array of one struct."""
+
     opening = "CROSS JOIN UNNEST([STRUCT("
     closing = ")]) {alias}"
 
 
 class BigQuery(Dialect):
+    """Where BigQuery differs from standard SQL."""
+
     title = "BigQuery"
     timestamp_literal = "DATETIME {}"
     double_type = "FLOAT64"

@@ -1,8 +1,12 @@
+"""The dialect of DuckDB."""
+
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.scopes import StackedScope
 
 
 class DuckDB(Dialect):
+    """Where DuckDB differs from standard SQL."""
+
     title = "DuckDB"
     double_type = "DOUBLE"
 

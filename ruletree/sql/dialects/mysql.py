@@ -1,3 +1,5 @@
+"""The dialect of MySQL and MariaDB."""
+
 import sys
 from collections.abc import Collection
 
@@ -14,8 +16,8 @@ class JsonTable(Scope):
 
     def joined(self, step: ScopeStep) -> list[str]:
         columns = [
-            [f"{self.dialect.quote(value.name)} {self.dialect.column_type(value.type)} PATH '$[{place}]'"]
-            for place, value in enumerate(step.values)
+            [f"{self.dialect.quote(value.name)} {self.dialect.column_type(value.type)} PATH '$[{index}]'"]
+            for index, value in enumerate(step.values)
         ]
         values = listed([value.lines for value in step.values])
         return [
@@ -29,10 +31,14 @@ class JsonTable(Scope):
 
 
 class Stacked(StackedScope):
+    """Names values in nested subqueries, which a LIMIT keeps from being merged."""
+
     barrier = "LIMIT 18446744073709551615"
 
 
 class MySQL(Dialect):
+    """Where MySQL differs from standard SQL."""
+
     title = "MySQL"
     quotes = "``"
     booleans, has_booleans = ("0", "1"), False

@@ -1,3 +1,5 @@
+"""The dialect of Oracle Database."""
+
 from decimal import Decimal
 
 from ruletree.errors import RuleTreeError
@@ -8,11 +10,15 @@ from ruletree.sql.scopes import Scope
 
 
 class OracleCrossApply(Scope):
+    """Names values by CROSS APPLY over DUAL."""
+
     opening = "CROSS APPLY (SELECT"
     closing = "FROM DUAL) {alias}"
 
 
 class Oracle(UpperCaseDialect):
+    """Where Oracle differs from standard SQL."""
+
     title = "Oracle"
     booleans, has_booleans = ("0", "1"), False
     most_list_items = 1_000

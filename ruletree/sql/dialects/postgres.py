@@ -1,3 +1,5 @@
+"""The dialect of PostgreSQL."""
+
 from collections.abc import Collection, Sequence
 
 from ruletree.errors import RuleTreeError
@@ -31,6 +33,8 @@ class Uncompiled(PostgreSQLSubquery):
 
 
 class PostgreSQL(Dialect):
+    """Where PostgreSQL differs from standard SQL."""
+
     title = "PostgreSQL"
     double_type = "float8"
     text_type = "text"

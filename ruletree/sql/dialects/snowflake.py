@@ -1,3 +1,5 @@
+"""The dialect of Snowflake."""
+
 from collections.abc import Collection
 
 from ruletree.sql.dialect import UpperCaseDialect
@@ -6,6 +8,8 @@ from ruletree.sql.scopes import StackedScope
 
 
 class Snowflake(UpperCaseDialect):
+    """Where Snowflake differs from standard SQL."""
+
     title = "Snowflake"
     double_type = "DOUBLE"
     text_type = "VARCHAR"

@@ -1,3 +1,5 @@
+"""The dialect of Spark SQL."""
+
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -11,6 +13,8 @@ _MOST_COMPILED_LINES = 500
 
 
 class LateralView(Scope):
+    """Names values by LATERAL VIEW."""
+
     opening = "LATERAL VIEW inline(array(struct("
     closing = "))) {alias}"
 
@@ -26,6 +30,8 @@ class LateralView(Scope):
 
 
 class Spark(Dialect):
+    """Where Spark differs from standard SQL."""
+
     title = "Spark SQL"
     quotes = "``"
     timestamp_literal = "TIMESTAMP_NTZ {}"

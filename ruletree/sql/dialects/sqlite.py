@@ -1,3 +1,5 @@
+"""The dialect of SQLite."""
+
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from math import ulp
@@ -10,14 +12,16 @@ from ruletree.sql.scopes import Named, ScopeStep, Selection, SubqueryScope, list
 
 
 class SQLiteSubquery(SubqueryScope):
+    """Names values in a correlated subquery, since SQLite has no lateral join."""
+
     barrier = "LIMIT -1 OFFSET 0"
 
     def several(self, query: Selection) -> list[str]:
         # There is no lateral join, and a subquery gives one value. So they travel as JSON.
         packed = ["json_array(json_array(", *listed([output.lines for output in query.outputs]), "))"]
         unpacked = [
-            Named(output.name, [f"json_extract(outputs.value, '$[{place}]')"])
-            for place, output in enumerate(query.outputs)
+            Named(output.name, [f"json_extract(outputs.value, '$[{index}]')"])
+            for index, output in enumerate(query.outputs)
         ]
         value = self.subquery(wrapped("SELECT ", packed, ""), query)
         return self.plain(query, self.aliased(unpacked)) + wrapped(
@@ -30,6 +34,8 @@ class SQLiteSubquery(SubqueryScope):
 
 
 class SQLite(Dialect):
+    """Where SQLite differs from standard SQL."""
+
     title = "SQLite"
     quotes = "``"  # a name in double quotes that is no column's is silently taken for text
     has_booleans = False
@@ -102,7 +108,7 @@ class SQLite(Dialect):
         return f"json_extract('0', 'not a {expected}: ' || {cell})"  # RAISE works only in triggers
 
     def constants(self, alias: str, names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-        columns = ", ".join(f"column{place} AS {self.quote(name)}" for place, name in enumerate(names, 1))
+        columns = ", ".join(f"column{index} AS {self.quote(name)}" for index, name in enumerate(names, 1))
         values = listed([[f"({', '.join(row)})"] for row in rows])
         return [f"(SELECT {columns} FROM (VALUES", *values, f")) {alias}"]
 

@@ -1,12 +1,18 @@
+"""The dialect of Microsoft SQL Server (T-SQL)."""
+
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.scopes import Scope
 
 
 class SqlServerCrossApply(Scope):
+    """Names values by CROSS APPLY."""
+
     opening = "CROSS APPLY (SELECT"
 
 
 class SqlServer(Dialect):
+    """Where SQL Server differs from standard SQL."""
+
     title = "SQL Server"
     quotes = "[]"
     booleans, has_booleans = ("0", "1"), False

@@ -1,3 +1,5 @@
+"""The driver for DuckDB, which runs in this process."""
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,6 +9,8 @@ from ruletree.sql.quoting import Type
 
 
 class DuckDBConnection(FileDatabase):
+    """A connection to a DuckDB file, or to a database in memory."""
+
     package = "duckdb"
 
     def open(self) -> Any:
@@ -27,7 +31,7 @@ class DuckDBConnection(FileDatabase):
     def insert(self, table: str, types: Mapping[str, Type], columns: Sequence[Row]) -> None:
         import pyarrow
 
-        rows = pyarrow.table({f"c{place}": pyarrow.array(cells) for place, cells in enumerate(columns)})
+        rows = pyarrow.table({f"c{index}": pyarrow.array(cells) for index, cells in enumerate(columns)})
         self.native.register("ruletree_rows", rows)
         self.execute(f"INSERT INTO {table} SELECT * FROM ruletree_rows")
         self.native.unregister("ruletree_rows")

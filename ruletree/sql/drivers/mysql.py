@@ -1,3 +1,5 @@
+"""The driver for MySQL and MariaDB."""
+
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +10,8 @@ from ruletree.sql.quoting import Type
 
 
 class MySQLConnection(Database):
+    """A connection through PyMySQL."""
+
     package = "pymysql"
     placeholder = "%s"
 

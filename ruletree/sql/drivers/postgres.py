@@ -1,3 +1,5 @@
+"""The driver for PostgreSQL."""
+
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -7,6 +9,8 @@ from ruletree.sql.quoting import Type
 
 
 class PostgreSQLConnection(Database):
+    """A connection through psycopg."""
+
     package = "psycopg"
     version_query = "SHOW server_version"
 

@@ -1,4 +1,7 @@
-"""spark://local or spark://local[2] runs here, spark://host:7077 on a cluster, sc://host by Spark Connect."""
+"""The driver for Spark.
+
+spark://local or spark://local[2] runs here, spark://host:7077 on a cluster, sc://host by Spark Connect.
+"""
 
 import logging
 import os
@@ -15,6 +18,8 @@ from ruletree.sql.quoting import Type
 
 
 class SparkConnection(Database):
+    """A Spark session, through PySpark."""
+
     package = "pyspark.sql"
     _scratch: tempfile.TemporaryDirectory[str] | None = None  # set if the session is ours to stop
 
@@ -79,7 +84,7 @@ class SparkConnection(Database):
         arrays = [
             pyarrow.array(cells, arrow[type]) for type, cells in zip(types.values(), columns, strict=True)
         ]
-        names = [f"c{place}" for place in range(len(arrays))]
+        names = [f"c{index}" for index in range(len(arrays))]
         fields = (
             f"{each} {self.dialect.type_name(type)}" for each, type in zip(names, types.values(), strict=True)
         )

@@ -1,3 +1,5 @@
+"""The driver for SQLite, which runs in this process."""
+
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
@@ -7,6 +9,8 @@ from ruletree.sql.quoting import Type
 
 
 class SQLiteConnection(FileDatabase):
+    """A connection through the standard library's sqlite3."""
+
     package = "sqlite3"
     version_query = "SELECT sqlite_version()"
 

@@ -18,4 +18,4 @@ _CRITERIA: dict[str, type[Criterion]] = {
 
 
 def criterion_at(view: NodeView) -> Criterion:
-    return Tested(view) if view.place.is_tested else _CRITERIA[view.trace.criterion](view)
+    return Tested(view) if view.numbered.is_tested else _CRITERIA[view.trace.criterion](view)

@@ -18,6 +18,8 @@ _SUM = r"\sum_{i,k} \frac{(O_{ik} - E_{ik})^2}{E_{ik}}"
 
 
 class ChiSquare(Criterion):
+    """The working of Pearson's chi-square statistic for a split."""
+
     measure_key = "chi_square"
 
     def define(self) -> None:
@@ -57,5 +59,5 @@ class ChiSquare(Criterion):
         per_share = totals.sum() / np.where(totals > 0, totals, np.inf)
         return sum(side**2 @ per_share / side.sum(axis=1) for side in (left, right)) - totals.sum()
 
-    def figures(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
+    def quantities(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
         return {"chi_square": split.chi_square}

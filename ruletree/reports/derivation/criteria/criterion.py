@@ -22,7 +22,7 @@ MOST_WORKED_BRANCHES = 6
 
 @dataclass(frozen=True)
 class Criterion:
-    """At one node."""
+    """The working of a split criterion at one node."""
 
     view: NodeView
     measure_key: ClassVar[str]  # the wording's name for what a column's own splits are compared by
@@ -38,7 +38,7 @@ class Criterion:
 
     @cached_property
     def has_missing(self) -> bool:
-        return any(each.conditions and each.counts.missing.any() for each in self.view.place.candidates)
+        return any(each.conditions and each.counts.missing.any() for each in self.view.numbered.candidates)
 
     def define(self) -> None:
         """State the formulas in general."""
@@ -53,7 +53,7 @@ class Criterion:
         raise NotImplementedError
 
     def check(self, candidate: Candidate, split: ExactSplit) -> None:
-        """Require that the exact figures are those that the learner recorded."""
+        """Require that the exact quantities are those that the learner recorded."""
         raise NotImplementedError
 
     def measure(self, split: ExactSplit) -> Value:
@@ -64,7 +64,7 @@ class Criterion:
         """`measure` in floats for many two-way splits at once, to plot."""
         raise NotImplementedError
 
-    def figures(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
+    def quantities(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
         """A row of the comparison, by the wording's key for each heading. `score_key` is among them."""
         raise NotImplementedError
 
@@ -75,7 +75,7 @@ class Criterion:
         return self.writer.answer(self.show(value).replace("-", "−"))
 
     def figure(self, key: str, value: Value) -> Inline:
-        """One of `figures`, as it is shown."""
+        """One of `quantities`, as it is shown."""
         return self.cell(value)
 
     def shown_branches(self, split: ExactSplit) -> list[int]:
@@ -97,7 +97,7 @@ class Criterion:
 
     def state_rho(self, candidate: Candidate, split: ExactSplit) -> None:
         view, writer = self.view, self.writer
-        missing = view.members_text(view.place.missing_members(candidate)) if view.lists_rows else ""
+        missing = view.members_text(view.numbered.missing_members(candidate)) if view.lists_rows else ""
         writer.write(
             "gaps.listed" if view.lists_rows else "gaps.counted",
             column=view.column(candidate).name,

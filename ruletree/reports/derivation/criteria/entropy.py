@@ -21,6 +21,8 @@ _MOST_CLASSES_WITH_ZEROS = 4
 
 
 class Gain(Criterion):
+    """The working of information gain, as in ID3."""
+
     measure_key = "gain"
 
     @property
@@ -29,7 +31,7 @@ class Gain(Criterion):
 
     @cached_property
     def has_penalties(self) -> bool:
-        return any(each.penalty for each in self.view.place.candidates)
+        return any(each.penalty for each in self.view.numbered.candidates)
 
     @property
     def per_bit(self) -> float:
@@ -198,17 +200,19 @@ class Gain(Criterion):
         fall = total_entropy(known) - total_entropy(left) - total_entropy(right)
         return rho * self.per_bit * fall / known.sum()
 
-    def figures(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
-        figures: dict[str, Value] = {"conditional_entropy": split.conditional_entropy}
+    def quantities(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
+        quantities: dict[str, Value] = {"conditional_entropy": split.conditional_entropy}
         if self.has_missing:
-            figures = {"rho": split.rho, "known_gain": split.known_gain}
-        figures["gain"] = split.gain
+            quantities = {"rho": split.rho, "known_gain": split.known_gain}
+        quantities["gain"] = split.gain
         if self.has_penalties:
-            figures["net_gain"] = split.gain - self.penalty(candidate, split)
-        return figures
+            quantities["net_gain"] = split.gain - self.penalty(candidate, split)
+        return quantities
 
 
 class GainRatio(Gain):
+    """The working of split information and the gain ratio, as in C4.5."""
+
     @property
     def score_key(self) -> str:
         return "gain_ratio"
@@ -260,7 +264,7 @@ class GainRatio(Gain):
         recorded = (candidate.split_info or 0) * self.per_bit
         exact.require_agreement("split information", split.split_info(self.counts_missing), recorded)
 
-    def figures(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
-        figures, info = super().figures(candidate, split), split.split_info(self.counts_missing)
-        gain = figures.get("net_gain", split.gain)
-        return {**figures, "split_info": info, "gain_ratio": gain / info}
+    def quantities(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
+        quantities, info = super().quantities(candidate, split), split.split_info(self.counts_missing)
+        gain = quantities.get("net_gain", split.gain)
+        return {**quantities, "split_info": info, "gain_ratio": gain / info}

@@ -15,12 +15,13 @@ from ruletree.reports.derivation.split import ExactSplit
 
 
 class Gini(Criterion):
+    """The working of the Gini index, as in CART."""
+
     measure_key = "gini_index"
 
     @property
     def score_key(self) -> str:
-        """Indexes taken on different rows cannot be compared, so with missing values it is the fall that
-        decides."""
+        """Whether to compare the fall in Gini: with missing values, indexes are taken on different rows."""
         return "gini_fall" if self.has_missing else "gini_index"
 
     def define(self) -> None:
@@ -86,7 +87,7 @@ class Gini(Criterion):
         purity = sum((side**2).sum(axis=1) / side.sum(axis=1) for side in (left, right))
         return 1 - purity / (left[0] + right[0]).sum()
 
-    def figures(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
+    def quantities(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
         if self.has_missing:
             return {"rho": split.rho, "gini_index": split.gini_index, "gini_fall": split.gini_fall}
         return {"gini_index": split.gini_index}

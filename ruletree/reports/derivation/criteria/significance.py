@@ -18,6 +18,8 @@ _MOST_VALUES_COUNTED_EXACTLY = 64
 
 
 class Tested(Criterion):
+    """The working of a significance test and its Bonferroni-adjusted p-value, as in CHAID."""
+
     measure_key = "adjusted_p"
 
     @property
@@ -82,7 +84,7 @@ class Tested(Criterion):
         self._statistic.check(candidate, split)
         exact.require_agreement("p", _test(candidate).log_p + candidate.log_groupings, -candidate.score)
 
-    def figures(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
+    def quantities(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
         test = _test(candidate)
         statistic = {"f": test.statistic} if self.view.is_regression else {"chi_square": split.chi_square}
         groups = len(self.shown_branches(split))

@@ -23,6 +23,8 @@ _ERROR_SUM = r"\sum_{y \in <D>} (y - c(<D>))^2"
 
 
 class SquaredError(Criterion):
+    """The working of the least-squares criterion of a regression tree."""
+
     measure_key = "split_error"
 
     @property
@@ -50,7 +52,7 @@ class SquaredError(Criterion):
 
     def before_splitting(self) -> None:
         _, mean, error = self.view.record.summary.tolist()
-        self._work_set(self.view.rows, self.view.place.members, mean, error, general=True)
+        self._work_set(self.view.rows, self.view.numbered.members, mean, error, general=True)
 
     def _work_set(
         self, rows: RowSet, members: Members | None, mean: float, error: float, general: bool
@@ -92,7 +94,7 @@ class SquaredError(Criterion):
             lambda sums: [self.cell(self.mean(sums)), self.cell(squared_error(sums))],
         )
         if view.lists_rows and len(branches) <= MOST_WORKED_BRANCHES:
-            members = view.place.known_members(candidate)
+            members = view.numbered.known_members(candidate)
             for branch in branches:
                 sums = split.branches[branch]
                 self._work_set(
@@ -134,7 +136,7 @@ class SquaredError(Criterion):
     def measures(self, left: NDArray[Any], right: NDArray[Any], rho: float) -> NDArray[Any]:
         return np.add(*(side[:, 2] - side[:, 1] ** 2 / side[:, 0] for side in (left, right)))
 
-    def figures(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
+    def quantities(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
         return {"split_error": split.squared_error, "error_fall": split.squared_error_fall}
 
 

@@ -27,8 +27,8 @@ def write(root: NodeView) -> None:
     writer.state(tex("g(t)"), r"\frac{R(t) - R(T_t)}{|T_t| - 1}")
 
     def link(step: PruningStep) -> list[Inline]:
-        as_leaf, as_subtree, leaves = (step.figures[name] for name in ("as_leaf", "as_subtree", "leaves"))
-        alpha = step.figures["alpha"]
+        as_leaf, as_subtree, leaves = (step.quantities[name] for name in ("as_leaf", "as_subtree", "leaves"))
+        alpha = step.quantities["alpha"]
         exact.require_agreement("alpha", (as_leaf - as_subtree) / (leaves - 1), alpha, as_leaf)
         return [_loss(root, as_leaf), _loss(root, as_subtree), round(leaves), writer.amount(alpha)]
 

@@ -26,7 +26,7 @@ def write(root: NodeView) -> None:
     writer.state(tex("U(E, N)"), _wilson("f", "z", "N"))
 
     def weights(step: PruningStep, *names: str) -> list[Inline]:
-        return [writer.weight_text(counted(step.figures[name])) for name in ("weight", "errors", *names)]
+        return [writer.weight_text(counted(step.quantities[name])) for name in ("weight", "errors", *names)]
 
     counts: list[Inline] = [tex("N"), tex("E")]
     if collapses := [step for step in pruning.steps if step.action == "collapse"]:
@@ -35,14 +35,16 @@ def write(root: NodeView) -> None:
         tabulate(root, collapses, header, lambda step: weights(step, "subtree_errors"), _MOST_COLLAPSES)
     if steps := [step for step in pruning.steps if step.action != "collapse"]:
         writer.write("pruning.error.estimates")
-        names = [name for name in ("as_leaf", "as_subtree", "as_branch") if name in steps[0].figures]
+        names = [name for name in ("as_leaf", "as_subtree", "as_branch") if name in steps[0].quantities]
         shown = tabulate(
             root,
             steps,
             [*counts, *(tell(f"pruning.{name}") for name in names)],
-            lambda step: [*weights(step), *(writer.number(step.figures[name]) for name in names)],
+            lambda step: [*weights(step), *(writer.number(step.quantities[name]) for name in names)],
         )
-        workable = [step for step in shown if 1 <= step.figures["errors"] < step.figures["weight"] - 0.5]
+        workable = [
+            step for step in shown if 1 <= step.quantities["errors"] < step.quantities["weight"] - 0.5
+        ]
         for step in workable if root.lists_rows else workable[-1:]:
             _work_estimate(view_of(root, step), step, z)
     if "global" in pruning.details:
@@ -50,11 +52,11 @@ def write(root: NodeView) -> None:
 
 
 def _work_estimate(view: NodeView, step: PruningStep, z: float) -> None:
-    writer, size, errors = view.writer, counted(step.figures["weight"]), counted(step.figures["errors"])
+    writer, size, errors = view.writer, counted(step.quantities["weight"]), counted(step.quantities["errors"])
     rate, spread = float((errors + Fraction(1, 2)) / size), z**2 / size
     bound = (rate + spread / 2 + sqrt(spread * (rate * (1 - rate) + spread / 4))) / (1 + spread)
     if not view.has_costs:  # the estimate counts errors against the commonest class, whatever they cost
-        exact.require_agreement("estimated errors", bound * size, step.figures["as_leaf"])
+        exact.require_agreement("estimated errors", bound * size, step.quantities["as_leaf"])
         n, e, f, u = (
             writer.weight(size),
             writer.weight(errors),
@@ -66,7 +68,7 @@ def _work_estimate(view: NodeView, step: PruningStep, z: float) -> None:
         squarable = n if size.denominator == 1 else f"({n})"
         working = [rf"{n} \times {_wilson(f, writer.number(z, 1), squarable)}", rf"{n} \times {u}"]
         left = tex(r"N \times U(E, N)" if writer.blanks else rf"N \times U({e}, {n})")
-        writer.equation(left, None, working, step.figures["as_leaf"], [size * Fraction(u)])
+        writer.equation(left, None, working, step.quantities["as_leaf"], [size * Fraction(u)])
 
 
 def _wilson(rate: str, z: str, size: str) -> str:
@@ -86,7 +88,7 @@ def _write_second_pass(root: NodeView, details: dict[str, Any]) -> None:
             [PruningStep(cut["node"], "prune", cut) for cut in details["cuts"]],
             [tell("column.leaves"), tell("pruning.error.added_errors")],
             lambda step: [
-                int(step.figures["leaves"]),
-                writer.weight_text(counted(step.figures["added_errors"])),
+                int(step.quantities["leaves"]),
+                writer.weight_text(counted(step.quantities["added_errors"])),
             ],
         )

@@ -25,21 +25,28 @@ def write(root: NodeView) -> None:
         writer.write("pruning.mdl.bounds", unsplit=pruning.details["unsplit"])
 
     def costs(step: PruningStep) -> list[Inline]:
-        figures = step.figures
-        parts = [figures[name] for name in ("errors", "rows", "shares") if name in figures]
-        if "rows" in figures and (record := root.place.records.get(step.node)):
-            bits = exact.entropy((exact.fractions(record.summary),), "2") * figures["weight"]
-            exact.require_agreement("bits for the classes", bits, figures["rows"])
+        quantities = step.quantities
+        parts = [quantities[name] for name in ("errors", "rows", "shares") if name in quantities]
+        if "rows" in quantities and (record := root.numbered.records.get(step.node)):
+            bits = exact.entropy((exact.fractions(record.summary),), "2") * quantities["weight"]
+            exact.require_agreement("bits for the classes", bits, quantities["rows"])
         as_leaf = " + ".join(["1", *map(writer.number, parts)])
-        as_subtree = " + ".join(writer.number(figures[name]) for name in ("test", "children"))
-        return [as_leaf, writer.number(figures["as_leaf"]), as_subtree, writer.number(figures["as_subtree"])]
+        as_subtree = " + ".join(writer.number(quantities[name]) for name in ("test", "children"))
+        return [
+            as_leaf,
+            writer.number(quantities["as_leaf"]),
+            as_subtree,
+            writer.number(quantities["as_subtree"]),
+        ]
 
     header = [
         tell(f"pruning.{key}") for key in ("mdl.leaf_parts", "as_leaf", "mdl.subtree_parts", "as_subtree")
     ]
-    tabulate(root, [step for step in pruning.steps if "test" in step.figures], header, costs)
-    if children := [step for step in pruning.steps if "parents_errors" in step.figures]:
+    tabulate(root, [step for step in pruning.steps if "test" in step.quantities], header, costs)
+    if children := [step for step in pruning.steps if "parents_errors" in step.quantities]:
         writer.write("pruning.mdl.second_pass")
         names = ("as_subtree", "parents_errors")
         header = [tell("pruning.as_subtree"), tell("pruning.mdl.parents_errors")]
-        tabulate(root, children, header, lambda step: [writer.number(step.figures[name]) for name in names])
+        tabulate(
+            root, children, header, lambda step: [writer.number(step.quantities[name]) for name in names]
+        )

@@ -39,7 +39,7 @@ def tabulate(
 
 
 def view_of(root: NodeView, step: PruningStep) -> NodeView:
-    return root.at(root.place.descendant(step.node))
+    return root.at(root.numbered.descendant(step.node))
 
 
 def counted(weight: float) -> Fraction:

@@ -22,8 +22,8 @@ def write(root: NodeView) -> None:
     writer.write(f"pruning.{method}.lead")
     quantity, sides = tell(f"pruning.measure.{measure}"), ("before", "after")
     header = [tell(f"pruning.{method}.{side}", measure=quantity) for side in sides]
-    tabulate(root, pruning.steps, header, lambda step: [score(step.figures[side]) for side in sides])
+    tabulate(root, pruning.steps, header, lambda step: [score(step.quantities[side]) for side in sides])
     last = pruning.steps[-1]
     is_changed = last.action == ("keep" if method == "pre" else "prune")
-    final = score(last.figures["after" if is_changed else "before"])
+    final = score(last.quantities["after" if is_changed else "before"])
     writer.add(Callout(tell("pruning.final", measure=quantity, value=writer.answer(final))))
