@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -216,6 +216,24 @@ def conjoin(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
         earlier = merged.get(condition.column)
         merged[condition.column] = condition if earlier is None else earlier.intersect(condition)
     return tuple(condition for condition in merged.values() if not condition.is_always_true)
+
+
+def union(conditions: Sequence[Condition]) -> Condition | None:
+    """One condition that holds where any of them does. None for several columns, or ranges with a hole."""
+    field, missing = conditions[0].field, any(each.includes_missing for each in conditions)
+    if any(each.column != field.name for each in conditions):
+        return None
+    if not field.is_ordered:
+        codes = (code for each in conditions if isinstance(each, CategorySet) for code in each.codes)
+        return CategorySet(field, frozenset(codes), missing)
+    ranges = (each for each in conditions if isinstance(each, Interval) and not each.holds_for_no_value)
+    spans = sorted((each.low, each.high) for each in ranges)
+    low, high = spans[0] if spans else (inf, inf)
+    for start, stop in spans:
+        if start > high:
+            return None
+        high = max(high, stop)
+    return Interval(field, low, high, missing)
 
 
 def conjunction_text(conditions: Iterable[Condition], words: Words = ENGLISH) -> str:

@@ -17,7 +17,7 @@ from ruletree.importers.pipelines import Preprocessing, kind_of
 from ruletree.importers.scikit_learn import classes_of, read_estimator
 from ruletree.importers.xgboost import XGBoostModel
 from ruletree.model.serialization.model_file import FORMAT, read_model_text
-from ruletree.model.serialization.validation import Damage, require_readable_size
+from ruletree.model.serialization.validation import ModelFormatError, require_readable_size
 
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
@@ -28,7 +28,7 @@ def naming_damage(source: str) -> Iterator[None]:
     try:
         with np.errstate(all="ignore"):
             yield
-    except Damage as fault:
+    except ModelFormatError as fault:
         raise RuleTreeError(f"Cannot import {source}: {fault}.") from None
     except RuleTreeError:
         raise

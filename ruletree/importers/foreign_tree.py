@@ -1,4 +1,4 @@
-"""Another library's trees, before they are put in our terms; and the exact bounds of their tests."""
+"""Another library's trees before conversion, and the exact 64-bit bounds of their rounded tests."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import Condition, Interval
 from ruletree.learn.grown import Grown
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
@@ -16,9 +16,8 @@ from ruletree.learn.source import FrontierNode, Search, Source
 from ruletree.learn.splitting.best_split import SPLIT_RECORD, SPREAD
 from ruletree.learn.splitting.criteria import magnitude_of
 from ruletree.learn.splitting.merging.record import merging_record
-from ruletree.learn.splitting.splits import search_counts, split_from
+from ruletree.learn.splitting.splits import search_counts, split_from, table_conditions
 from ruletree.learn.splitting.thresholds import place_thresholds
-from ruletree.learn.tree_buffer import Split
 from ruletree.model.trace import Candidate, NodeTrace, Stop, TraceRequest, Verdict
 
 
@@ -85,7 +84,7 @@ def _candidate(
         conditions = (Interval(field, high=threshold), Interval(field, low=threshold))
         branch_of_value = (counts.values > split.low).astype(int)
     else:
-        conditions = _table_conditions(plan, split, split.table)
+        conditions = table_conditions(plan, split, field)
         branch_of_value = split.table[counts.values.astype(np.intp)]
     shape, merging = plan.layout[column]["shape"], {}
     if shape >= Shape.MERGED:
@@ -111,15 +110,3 @@ def _candidate(
         in_average=bool(plan.layout[column]["in_average"]),
         **merging,
     )
-
-
-def _table_conditions(plan: Plan, split: Split, table: NDArray[np.int32]) -> tuple[Condition, ...]:
-    field = plan.schema.columns[split.column]
-    members: list[list[int]] = [[] for _ in range(split.branches)]
-    for level, branch in enumerate(table.tolist()):
-        members[branch].append(level)
-    if not field.is_ordered:
-        return tuple(CategorySet(field, frozenset(levels)) for levels in members)
-    bounds = [-inf, *plan.edges[split.column].tolist(), inf]
-    spans = ((bounds[levels[0]], bounds[levels[-1] + 1]) if levels else (inf, inf) for levels in members)
-    return tuple(Interval(field, *span) for span in spans)

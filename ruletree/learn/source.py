@@ -85,9 +85,3 @@ class Source(Protocol):
         Those rows arrive spread by weight, and go on as prediction sends them, so deeper nodes are settled
         first. Ties go to the heaviest child, then the first.
         """
-
-
-def quantile_places(shares: NDArray[np.float64], count: int) -> NDArray[np.int64]:
-    """Among `count` sorted values, the first place with each share of them at or before it."""
-    places = np.maximum(np.ceil(shares * count - 1e-9).astype(np.int64) - 1, 0)
-    return places if count else places[:0]

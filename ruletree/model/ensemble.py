@@ -1,4 +1,4 @@
-"""Many trees that vote."""
+"""An additive ensemble of trees: bagging, random forests and boosting."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.model.ensemble_kernels import Forks, add_votes, forks_of
+from ruletree.model.ensemble_kernels import BinaryNodes, add_votes, binary_nodes
 from ruletree.model.predictor import BasePredictor, ModelSize
 from ruletree.model.routing import over_row_spans
 from ruletree.model.tree import Tree
@@ -53,19 +53,19 @@ class Ensemble(BasePredictor):
         return tuple(sorted({column for tree in self.trees for column in tree.used_columns}))
 
     @cached_property
-    def _forks(self) -> list[Forks | None]:
+    def _binary_nodes(self) -> list[BinaryNodes | None]:
         # Copying a very wide table row by row would cost more than the faster steps save.
         is_wide = len(self.schema.columns) >= 4 * len(self.trees)
-        return [None if is_wide else forks_of(tree) for tree in self.trees]
+        return [None if is_wide else binary_nodes(tree) for tree in self.trees]
 
     def scores(
         self, values: NDArray[np.float64], jobs: int | None = None, voters: NDArray[np.bool_] | None = None
     ) -> NDArray[np.float64]:
         """(rows, outputs), before the link. With `voters[tree, row]`, only those trees vote on each row."""
-        scores, forks = np.tile(self.base, (values.shape[1], 1)), self._forks
+        scores, layouts = np.tile(self.base, (values.shape[1], 1)), self._binary_nodes
 
         def vote(start: int, stop: int) -> None:
-            add_votes(self.trees, forks, values, start, voters, scores[start:stop])
+            add_votes(self.trees, layouts, values, start, voters, scores[start:stop])
 
         over_row_spans(vote, len(scores), jobs)
         return scores

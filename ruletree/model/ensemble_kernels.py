@@ -11,25 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.compiling import allocating_kernel, runner, unsigned
-from ruletree.model.routing import descender
+from ruletree.model.routing import routing_kernel
 from ruletree.model.tree import LEAF, Tree
 
 # Up to here, no number of trees is worth the wait for the compiler.
 TEXTBOOK_ROWS = 30
 
-_FORK = np.dtype([("threshold", "f8"), ("first", "u4"), ("column", "u2"), ("missing_go_second", "u2")])
+_NODE = np.dtype([("threshold", "f8"), ("first", "u4"), ("column", "u2"), ("missing_go_second", "u2")])
 _MISSING_BIT = 63  # the bits below it are categories
 _BLOCK_ROWS = 128
 _MOST_STEPS_UNCHECKED = 6
 
 
-class Forks(NamedTuple):
+class BinaryNodes(NamedTuple):
     steps: NDArray[Any]
     sets: NDArray[np.uint64]  # a bit for each category that takes the second branch
     votes: NDArray[np.float64]
 
 
-def forks_of(tree: Tree) -> Forks | None:
+def binary_nodes(tree: Tree) -> BinaryNodes | None:
     """None for a lone leaf, or if a test has over two branches or more categories than a word has bits."""
     tests = np.flatnonzero(tree.column != LEAF)
     widths = tree.schema.traits.categories[tree.column[tests]]
@@ -40,7 +40,7 @@ def forks_of(tree: Tree) -> Forks | None:
     first = np.zeros(len(tree), np.uint32)
     first[tests] = np.arange(1, len(tree), 2)
     column = tree.column.take(nodes)
-    steps, is_leaf = np.empty(len(tree), _FORK), column == LEAF
+    steps, is_leaf = np.empty(len(tree), _NODE), column == LEAF
     steps["first"] = np.where(is_leaf, np.arange(len(tree)), first.take(nodes))
     steps["threshold"] = np.where(is_leaf, np.inf, tree.upper.take(nodes + 1, mode="clip"))
     steps["column"], steps["missing_go_second"] = (
@@ -55,12 +55,14 @@ def forks_of(tree: Tree) -> Forks | None:
         ).astype(np.uint64)
         sets[tabled] = np.add.reduceat(bits, tree.table_start[tabled])
         sets[tabled] |= (tree.missing_child[tabled] > tabled + 1).astype(np.uint64) << np.uint64(_MISSING_BIT)
-    return Forks(steps, sets.take(nodes) if len(tabled) else sets[:0].copy(), tree.value.take(nodes, axis=0))
+    return BinaryNodes(
+        steps, sets.take(nodes) if len(tabled) else sets[:0].copy(), tree.value.take(nodes, axis=0)
+    )
 
 
 def add_votes(
     trees: Sequence[Tree],
-    forks: Sequence[Forks | None],
+    layouts: Sequence[BinaryNodes | None],
     values: NDArray[np.float64],
     start: int,
     voters: Any,
@@ -68,19 +70,19 @@ def add_votes(
 ) -> None:
     """Add each tree's values to the `scores` of the rows from `start` on, where `voters[tree, row]`."""
     span = slice(start, start + len(scores))
-    by_row = _by_row(trees[0], values[:, span]) if any(forks) else np.empty((0, 0))
+    by_row = _by_row(trees[0], values[:, span]) if any(layouts) else np.empty((0, 0))
     leaves, everyone = np.empty(len(scores), np.int32), np.arange(len(scores))
     trips = values.shape[1] * (len(trees) if values.shape[1] > TEXTBOOK_ROWS else 1)
     has_missing = bool(np.isnan(by_row).any())
-    for number, (tree, laid_out) in enumerate(zip(trees, forks, strict=True)):
+    for number, (tree, laid_out) in enumerate(zip(trees, layouts, strict=True)):
         depth = int(tree.depth.max())
         if laid_out is None:
-            descender(trips, depth)(tree.routes, values, start, leaves)
+            routing_kernel(trips, depth)(tree.routes, values, start, leaves)
             votes = tree.rule_values.take(leaves, axis=0)
             scores += votes if voters is None else votes * voters[number, span, None]
         else:
             rows = everyone if voters is None else np.flatnonzero(voters[number, span])
-            stride, vote = min(depth, _MOST_STEPS_UNCHECKED), runner(_vote_by_forks, 2 * depth * trips)
+            stride, vote = min(depth, _MOST_STEPS_UNCHECKED), runner(_add_binary_votes, 2 * depth * trips)
             vote(*laid_out, stride, has_missing, by_row, rows, scores)
 
 
@@ -95,7 +97,7 @@ def _by_row(tree: Tree, values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 @allocating_kernel
-def _vote_by_forks(
+def _add_binary_votes(
     steps: Any, sets: Any, votes: Any, stride: int, has_missing: bool, by_row: Any, rows: Any, scores: Any
 ) -> None:
     cells, width = by_row.ravel(), by_row.shape[1]
@@ -113,18 +115,20 @@ def _vote_by_forks(
             slots[at], starts[at], places[at] = at, block[at] * width, 0
         while moving:
             for _ in range(stride):
-                for at in range(0 if is_plain else moving):
-                    step = steps[places[at]]
-                    cell = starts[at] + step["column"]
-                    second = (cells[cell] > step["threshold"]) | (
-                        np.isnan(cells[cell]) & step["missing_go_second"]
-                    )
-                    if len(sets):
-                        second |= (bits[cell] & sets[places[at]]) != 0
-                    places[at] = step["first"] + second
-                for at in range(moving if is_plain else 0):
-                    step = steps[places[at]]
-                    places[at] = step["first"] + (cells[starts[at] + step["column"]] > step["threshold"])
+                if is_plain:
+                    for at in range(moving):
+                        step = steps[places[at]]
+                        places[at] = step["first"] + (cells[starts[at] + step["column"]] > step["threshold"])
+                else:
+                    for at in range(moving):
+                        step = steps[places[at]]
+                        cell = starts[at] + step["column"]
+                        second = (cells[cell] > step["threshold"]) | (
+                            np.isnan(cells[cell]) & step["missing_go_second"]
+                        )
+                        if len(sets):
+                            second |= (bits[cell] & sets[places[at]]) != 0
+                        places[at] = step["first"] + second
             kept = 0
             for at in range(moving):
                 slot, start, place = slots[at], starts[at], places[at]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ruletree.data.encode import encode_apart
 from ruletree.data.table import Table
 from ruletree.model.fitted import Fitted
-from ruletree.model.routing import descender, over_row_spans
+from ruletree.model.routing import over_row_spans, routing_kernel
 from ruletree.model.tree import Tree
 
 Method = Callable[[Fitted, NDArray[np.float64], int | None], NDArray[Any]]
@@ -32,7 +32,7 @@ def answers(method: Method, fitted: Fitted, table: Table, jobs: int | None) -> N
         parts[start] = method(fitted, span, 1)
 
     if isinstance(fitted.predictor, Tree):
-        descender(len(table))  # whether to compile depends on all the rows, not on one span
+        routing_kernel(len(table))  # whether to compile depends on all the rows, not on one span
     over_row_spans(answer, len(table), jobs)
     return np.concatenate([parts[start] for start in sorted(parts)])
 

@@ -47,12 +47,12 @@ def find_leaves(routes: Routes, values: NDArray[np.float64], jobs: int | None) -
     found = np.empty(values.shape[1], np.int32)
     nodes = len(routes.end)  # the mean size of a subtree is the mean depth of a node
     depth = int(routes.end.sum()) // nodes - nodes // 2 if len(found) > _BLOCK_ROWS else 12
-    descend = descender(len(found), depth)
+    descend = routing_kernel(len(found), depth)
     over_row_spans(lambda start, stop: descend(routes, values, start, found[start:stop]), len(found), jobs)
     return found
 
 
-def descender(
+def routing_kernel(
     trips: int, depth: int = 12
 ) -> Callable[[Routes, NDArray[np.float64], int, NDArray[np.int32]], None]:
     """The routing kernel, for so many trips from a root to a leaf."""

@@ -40,11 +40,11 @@ class Rule:
         return to_sympy(self.conditions)
 
 
-def list_rules(predictor: Tree | RuleList, figures: RuleStats | None) -> tuple[Rule, ...]:
+def list_rules(predictor: Tree | RuleList, stats: RuleStats | None) -> tuple[Rule, ...]:
     """The rules in order, with ids from 1."""
     classes = predictor.schema.target.classes
     labels, values = predictor.rule_labels.tolist(), predictor.rule_values.tolist()
-    measures = [{}] * len(labels) if figures is None else _measures(figures, labels)
+    measures = [{}] * len(labels) if stats is None else _measures(stats, labels)
     return tuple(
         Rule(
             position + 1,
@@ -57,14 +57,14 @@ def list_rules(predictor: Tree | RuleList, figures: RuleStats | None) -> tuple[R
     )
 
 
-def _measures(figures: RuleStats, labels: list[int]) -> list[dict[str, Any]]:
-    rows, class_rows = figures.rows, figures.counts.sum(axis=0).tolist()
+def _measures(stats: RuleStats, labels: list[int]) -> list[dict[str, Any]]:
+    rows, class_rows = stats.rows, stats.counts.sum(axis=0).tolist()
     measures = []
-    for position, (counts, label) in enumerate(zip(figures.counts.tolist(), labels, strict=True)):
+    for position, (counts, label) in enumerate(zip(stats.counts.tolist(), labels, strict=True)):
         covered, correct = sum(counts), counts[label]
         measure: dict[str, Any] = {"covered": covered, "support": covered / rows if rows else None}
-        if figures.means is not None and figures.deviations is not None:
-            spread = {"mean": float(figures.means[position]), "std": float(figures.deviations[position])}
+        if stats.means is not None and stats.deviations is not None:
+            spread = {"mean": float(stats.means[position]), "std": float(stats.deviations[position])}
             measure |= {name: value for name, value in spread.items() if not isnan(value)}
         else:
             measure["correct"] = correct

@@ -1,4 +1,4 @@
-"""Rules that are read in order: the first that matches decides."""
+"""A decision list: rules that are read in order, of which the first that matches decides."""
 
 from dataclasses import dataclass
 from functools import cached_property

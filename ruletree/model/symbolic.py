@@ -15,7 +15,7 @@ from typing import Any
 import sympy
 from sympy.core.relational import Relational
 
-from ruletree.conditions import CategorySet, Condition, Interval, conjoin, quote_if_ambiguous
+from ruletree.conditions import CategorySet, Condition, Interval, conjoin, quote_if_ambiguous, union
 from ruletree.errors import RuleTreeError, suggestion
 from ruletree.schema import Column, Kind, Schema, number_text
 
@@ -105,29 +105,11 @@ def _any_of(parts: Sequence[list[Conjunction]]) -> list[Conjunction]:
     found: list[Conjunction] = []
     for term in dict.fromkeys(term for part in parts for term in part):
         for other in [each for each in found if len(each) == len(term) == 1]:
-            if term and (union := _union(other[0], term[0])) is not None:
+            if term and (either := union([*other, *term])) is not None:
                 found.remove(other)
-                term = conjoin([union])
+                term = conjoin([either])
         found.append(term)
     return [()] if () in found else found
-
-
-def _union(left: Condition, right: Condition) -> Condition | None:
-    missing = left.includes_missing or right.includes_missing
-    if left.column != right.column:
-        return None
-    if isinstance(left, CategorySet) and isinstance(right, CategorySet):
-        return CategorySet(left.field, left.codes | right.codes, missing)
-    spans = sorted(
-        (each.low, each.high) for each in (left, right) if isinstance(each, Interval) and each.low < each.high
-    )
-    if not spans:
-        return replace(left, includes_missing=missing)
-    return (
-        Interval(left.field, spans[0][0], max(high for _, high in spans), missing)
-        if spans[-1][0] <= spans[0][1]
-        else None
-    )
 
 
 class _Reader:

@@ -18,7 +18,7 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.serialization.model_file import dumps
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
-from ruletree.rules.boxes.regions import RuleBoxes, TooTangledError, uncovered
+from ruletree.rules.boxes.regions import RuleBoxes, TooManyRegionsError, uncovered
 from ruletree.rules.boxes.space import Box, Space, set_bits
 from ruletree.schema import Column, Label, Schema
 
@@ -55,9 +55,9 @@ def disagreement(old: Tree | RuleList, new: Tree | RuleList, tolerance: float = 
     try:
         for count, (box, was, now) in enumerate(_differing(before, after, old.schema, new.schema, tolerance)):
             if count == MOST_PIECES:
-                raise TooTangledError
+                raise TooManyRegionsError
             pieces[was, now].append(box)
-    except TooTangledError:
+    except TooManyRegionsError:
         if not pieces:
             raise
         is_complete = False
@@ -137,7 +137,7 @@ def _differing(
     outer, inner = (after, before) if is_swapped else (before, after)
     with progress("Comparing", outer.present.bit_count()) as advance:
         for first in set_bits(outer.present):
-            for second in set_bits(inner.within_reach(outer.boxes[first])):
+            for second in set_bits(inner.reachable(outer.boxes[first])):
                 one, other = (was[second], now[first]) if is_swapped else (was[first], now[second])
                 if _differ(one, other, tolerance if old.target.is_regression else None):
                     both = outer.boxes[first] & inner.boxes[second]

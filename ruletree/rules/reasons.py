@@ -1,4 +1,4 @@
-"""Why a row gets its answer, and what would change it. Both hold for every input, not only for a table's."""
+"""Minimum sufficient reasons and counterfactual explanations. Both hold for every possible input."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ruletree.conditions import Condition
 from ruletree.model.fitted import Fitted
 from ruletree.notices import progress
-from ruletree.rules.boxes.hitting_set import fewest_that_hit_all
+from ruletree.rules.boxes.hitting_set import minimum_hitting_set
 from ruletree.rules.boxes.regions import RuleBoxes, uncovered, widened, without_needless_conditions
 from ruletree.rules.boxes.space import Box, ColumnCells, set_bits
 from ruletree.schema import Label
@@ -102,7 +102,7 @@ class _Explainer:
             known = [axis.guard for axis, admitted in admitting.items() if rivals[1] & ~admitted]
         fixed = 0
         while True:
-            fixed = fewest_that_hit_all(known, fixed.bit_count(), preferred)
+            fixed = minimum_hitting_set(known, fixed.bit_count(), preferred)
             box, meeting, unsure = point, rules.present, 0
             for axis, admitted in admitting.items():
                 if axis.guard & fixed:
@@ -119,20 +119,20 @@ class _Explainer:
             )
             if other is None:
                 return self._reasons.setdefault(box, self._ranked(box, decider))
-            known.append(space.overhang(point, other))
+            known.append(space.columns_outside(point, other))
 
     def _ranked(self, box: Box, decider: int) -> tuple[Condition, ...]:
         """Each number as the range over which it would do as well; each category as it is."""
         rules, answer = self.rules, self.rules.answers[decider]
-        objection = partial(rules.dissent, answer=answer)
-        box = without_needless_conditions(self.space, box, objection)
+        counterexample_in = partial(rules.counterexample, answer=answer)
+        box = without_needless_conditions(self.space, box, counterexample_in)
         axes = self.space.axes_of(self.space.tested(box))
         for axis in axes:
             if axis.is_ordered and box & axis.values:
-                box = widened(box, axis, objection) & ~axis.missing
+                box = widened(box, axis, counterexample_in) & ~axis.missing
 
         def rows_at_stake(axis: ColumnCells) -> int:
-            others = rules.within_reach(box | axis.cells) & ~rules.giving[answer]
+            others = rules.reachable(box | axis.cells) & ~rules.giving[answer]
             return sum((others & having).bit_count() << digit for digit, having in enumerate(self._digits))
 
         return tuple(axis.condition(box) for axis in sorted(axes, key=rows_at_stake, reverse=True))
@@ -143,11 +143,11 @@ class _Explainer:
         nearest, winner = point, 0
 
         def effort(box: Box) -> tuple[float, float]:
-            axes = space.axes_of(space.overhang(point, box))
+            axes = space.axes_of(space.columns_outside(point, box))
             return len(axes), sum(_distance(axis, point, box) for axis in axes)
 
         def is_nearer(box: Box) -> bool:
-            return space.overhang(point, box).bit_count() <= least[0] and effort(box) < least
+            return space.columns_outside(point, box).bit_count() <= least[0] and effort(box) < least
 
         for missed, level in enumerate(rivals):
             for rival in set_bits(level) if missed <= least[0] else ():
@@ -156,11 +156,11 @@ class _Explainer:
                         space, box, rules.earlier(rival, box), is_wanted=is_nearer, near=point
                     ):
                         least, nearest, winner = effort(part), part, rival
-        axes = space.axes_of(space.overhang(point, nearest))
+        axes = space.axes_of(space.columns_outside(point, nearest))
         changed = sum(axis.cells for axis in axes)
         box = point & ~changed | nearest & changed
         for axis in axes:
-            box = widened(box, axis, partial(rules.dissent, answer=rules.answers[winner]))
+            box = widened(box, axis, partial(rules.counterexample, answer=rules.answers[winner]))
             box &= ~axis.missing if box & axis.values else -1
         return tuple(axis.condition(box) for axis in axes), winner
 

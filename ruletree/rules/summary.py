@@ -6,15 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.model.fitted import Predictor
+from ruletree.model.metrics import accuracy_or_rmse
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
-
-
-def likeness(predicted: NDArray[Any], wanted: NDArray[Any], is_regression: bool) -> float:
-    """The share of answers that are the same, or for numbers the root mean squared difference."""
-    return float(
-        np.sqrt(np.mean((predicted - wanted) ** 2)) if is_regression else np.mean(predicted == wanted)
-    )
 
 
 def sizes(source: Predictor | None, result: Predictor) -> dict[str, int]:
@@ -29,10 +23,10 @@ def scores(
 ) -> dict[str, Any]:
     """How far two models' answers agree and, with the `truth`, how good each is."""
     score, agreement = ("rmse", "rms_difference") if is_regression else ("accuracy", "agreement")
-    found = {"rows": len(after), agreement: likeness(after, before, is_regression)}
+    found = {"rows": len(after), agreement: accuracy_or_rmse(after, before, is_regression)}
     if truth is not None:
-        found[f"{score}_before"] = likeness(before, truth, is_regression)
-        found[score] = likeness(after, truth, is_regression)
+        found[f"{score}_before"] = accuracy_or_rmse(before, truth, is_regression)
+        found[score] = accuracy_or_rmse(after, truth, is_regression)
     return found
 
 
@@ -43,7 +37,5 @@ def unchanged_scores(rules: RuleList, stats: RuleStats) -> dict[str, Any]:
             np.take_along_axis(stats.counts, rules.rule_labels[:, None], axis=1).sum() / stats.rows
         )
         return {"rows": stats.rows, "agreement": 1.0, "accuracy_before": accuracy, "accuracy": accuracy}
-    rows = stats.counts[:, 0]
-    squares = [rows * (stats.means - rules.rule_values[:, 0]) ** 2, (rows - 1) * stats.deviations**2]
-    rmse = float(np.sqrt(np.nansum(squares) / stats.rows))
+    rmse = stats.rmse(rules.rule_values[:, 0])
     return {"rows": stats.rows, "rms_difference": 0.0, "rmse_before": rmse, "rmse": rmse}

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import inf
 from typing import Any
 
 import numpy as np
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import Condition, Interval
 from ruletree.database.routing import Path, PathStep, encoded, in_queries, routed
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.ranges import Ranges
 from ruletree.learn.plan import Plan
 from ruletree.learn.source import FrontierNode
 from ruletree.learn.splitting.best_split import SPREAD
+from ruletree.learn.splitting.splits import table_conditions
 from ruletree.learn.tree_buffer import Split
 
 _LOWEST = -float(np.finfo(np.float64).max)
@@ -91,15 +91,7 @@ def _conditions(plan: Plan, split: Split) -> Sequence[Condition]:
     if split.table is None:
         cut = max(split.low, _LOWEST) if edges is None else float(edges[int(split.low)])
         return [Interval(column, high=cut), Interval(column, low=cut)]
-    members: list[list[int]] = [[] for _ in range(split.branches)]
-    for level, branch in enumerate(split.table.tolist()):
-        members[branch].append(level)
-    if edges is None:
-        return [CategorySet(encoded(split.column, len(split.table)), frozenset(levels)) for levels in members]
-    ends = [-inf, *edges.tolist(), inf]
-    return [
-        Interval(column, *((ends[each[0]], ends[each[-1] + 1]) if each else (inf, inf))) for each in members
-    ]
+    return table_conditions(plan, split, encoded(split.column, len(split.table)) if edges is None else column)
 
 
 def measure_again(

@@ -11,6 +11,7 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.binning import quantile_places
 from ruletree.database.rows import SqlRows, Value
 from ruletree.database.training import ranges
 from ruletree.database.training.missing import missing_children
@@ -22,7 +23,6 @@ from ruletree.database.training.subtree_raising import ErrorBasedPruning
 from ruletree.errors import RuleTreeError
 from ruletree.learn.grown import Grown
 from ruletree.learn.plan import Plan
-from ruletree.learn.source import quantile_places
 from ruletree.model.trace import PruningStep
 from ruletree.notices import inform
 

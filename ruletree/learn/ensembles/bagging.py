@@ -13,6 +13,7 @@ from ruletree.learn.plan import Plan
 from ruletree.learn.resolve_options import recipe_for
 from ruletree.learn.single_tree import learn_tree, plan_for
 from ruletree.model.ensemble import Ensemble, Link
+from ruletree.model.metrics import error_rate_or_rmse
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
 from ruletree.options import Options
@@ -32,9 +33,9 @@ class Bagged:
         outputs, target, weights = self.out_of_bag[judged], target[judged], weights[judged]
         if not judged.any():
             return None
-        if self.ensemble.schema.target.is_regression:
-            return float(np.sqrt(np.average((outputs[:, 0] - target) ** 2, weights=weights)))
-        return float(np.average(outputs.argmax(axis=1) != target, weights=weights))
+        is_regression = self.ensemble.schema.target.is_regression
+        predicted = outputs[:, 0] if is_regression else outputs.argmax(axis=1)
+        return error_rate_or_rmse(predicted, target, is_regression, weights)
 
 
 def grow_forest(dataset: Dataset, options: Options) -> Bagged:

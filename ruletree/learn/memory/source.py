@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.binning import quantile_places
 from ruletree.data.dataset import Dataset
 from ruletree.learn.grown import Grown
 from ruletree.learn.memory.columns import Columns, prepare_columns, row_of
@@ -19,7 +20,6 @@ from ruletree.learn.memory.subtree_raising import pruned_nodes
 from ruletree.learn.memory.workspace import RowBuffer
 from ruletree.learn.plan import Plan
 from ruletree.learn.selection.folds import assign_folds, held_out_rows
-from ruletree.learn.source import quantile_places
 from ruletree.learn.splitting.criteria import CHI2
 from ruletree.model.trace import PruningStep
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from math import isfinite
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ruletree.data.binning import Edges, equal_frequency_edges
 from ruletree.data.names import find_name
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
@@ -18,8 +19,6 @@ from ruletree.learn.recipe import Recipe, Shape, Threshold
 from ruletree.learn.source import Source
 from ruletree.learn.splitting.thresholds import midpoints, near_midpoints
 from ruletree.schema import Column, Kind, Schema
-
-Edges = NDArray[np.float64]
 
 MOST_RANGES = 1_000
 _MOST_SAMPLED = 20_000
@@ -59,7 +58,7 @@ def edges_for(schema: Schema, source: Source, recipe: Recipe, given: Any) -> dic
             elif count.as_thresholds:
                 cuts = _as_thresholds(values, count.ranges, recipe)
             else:
-                cuts = _of_equal_frequency(values, position, source)
+                cuts = equal_frequency_edges(values, partial(source.floor_values, position))
             edges[position] = np.unique(
                 cuts if schema.columns[position].kind is Kind.NUMBER else np.floor(cuts)
             )
@@ -71,14 +70,6 @@ def _of_equal_width(least: float, most: float, ranges: int) -> Edges:
     shares = np.arange(1, ranges) / ranges
     decimals = 6 - int(np.floor(np.log10(max(most / ranges - least / ranges, 1e-300))))
     return np.array([round(edge, decimals) for edge in (least * (1 - shares) + most * shares).tolist()])
-
-
-def _of_equal_frequency(quantiles: Edges, column: int, source: Source) -> Edges:
-    """Equal values stay together. One that fills a range by itself is parted from those below it too."""
-    inner = quantiles[1:-1]
-    crowded = np.unique(inner[(inner == quantiles[2:]) & (inner > quantiles[0])])
-    below = source.floor_values(column, np.nextafter(crowded, -np.inf)) if len(crowded) else crowded
-    return np.append(inner[inner < quantiles[-1]], below)
 
 
 def _as_thresholds(sample: Edges, ranges: int, recipe: Recipe) -> Edges:

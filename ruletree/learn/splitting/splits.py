@@ -1,10 +1,12 @@
 """From a column's split record to the test that the tree keeps."""
 
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from ruletree.compiling import runner
+from ruletree.conditions import CategorySet, Condition, Interval
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
 from ruletree.learn.source import FrontierNode, Search
@@ -14,6 +16,7 @@ from ruletree.learn.splitting.criteria import magnitude_of
 from ruletree.learn.splitting.table_search import fill_branches, search_table
 from ruletree.learn.tree_buffer import Split
 from ruletree.model.trace import Counts
+from ruletree.schema import Column
 
 
 def search_counts(plan: Plan, column: int, counts: Counts, summary: Any, best_split: Any) -> CountTable:
@@ -55,3 +58,16 @@ def split_from(
     branch_of_level = np.empty(layout["levels"], np.int32)
     branches = fill_branches(plan.params.criterion, layout, table, len(counts.values), again, branch_of_level)
     return Split(column, int(branches), table=branch_of_level, missing_branch=int(again["missing_group"]))
+
+
+def table_conditions(plan: Plan, split: Split, field: Column) -> tuple[Condition, ...]:
+    """The condition of each branch of a split by categories or by ranges, stated on `field`."""
+    assert split.table is not None
+    members: list[list[int]] = [[] for _ in range(split.branches)]
+    for level, branch in enumerate(split.table.tolist()):
+        members[branch].append(level)
+    if (edges := plan.edges.get(split.column)) is None:
+        return tuple(CategorySet(field, frozenset(levels)) for levels in members)
+    bounds = [-inf, *edges.tolist(), inf]
+    spans = ((bounds[levels[0]], bounds[levels[-1] + 1]) if levels else (inf, inf) for levels in members)
+    return tuple(Interval(field, *span) for span in spans)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.model.serialization.validation import Damage, record, require, typed
+from ruletree.model.serialization.validation import ModelFormatError, record, require, typed
 
 _WHOLE_TYPES = ("uint8", "int8", "uint16", "int16", "int32", "int64")
 _TYPES = {name: np.dtype(name).newbyteorder("<") for name in (*_WHOLE_TYPES, "float64")}
@@ -68,7 +68,7 @@ def _read(value: Any, name: str, length: int | None, kinds: set[type], dtype: ty
         try:
             array: NDArray[Any] = np.array(value, dtype)
         except OverflowError:
-            raise Damage(f"{name} holds a number that is too large") from None
+            raise ModelFormatError(f"{name} holds a number that is too large") from None
     else:
         fields = record(value, name, ("type", "data"), ("lookup",))
         array = _unpacked(fields["data"], typed(fields["type"], str, f"the type of {name}"), name)
@@ -85,4 +85,4 @@ def _unpacked(text: Any, kind: str, name: str) -> NDArray[Any]:
     try:
         return np.frombuffer(b64decode(text, validate=True), _TYPES[kind])
     except (KeyError, TypeError, ValueError):
-        raise Damage(f"{name} cannot be unpacked") from None
+        raise ModelFormatError(f"{name} cannot be unpacked") from None

@@ -17,7 +17,7 @@ from ruletree.model.serialization import rules
 from ruletree.model.serialization.schema import read_schema, write_schema
 from ruletree.model.serialization.trees import read_ensemble, read_tree, write_ensemble, write_tree
 from ruletree.model.serialization.validation import (
-    Damage,
+    ModelFormatError,
     laid_out,
     parse,
     record,
@@ -106,7 +106,7 @@ def loads(text: str, source: str = "The text") -> Fitted:
             )
         require(version >= 1, f"there is no format version {version}")
         return _read(document)
-    except Damage as fault:
+    except ModelFormatError as fault:
         raise RuleTreeError(f"{source} is damaged: {fault}. Restore it, or make the model again.") from None
     except MemoryError:
         raise RuleTreeError(f"{source} is too large for this machine's memory.") from None

@@ -12,7 +12,7 @@ from ruletree.model.builder import Nodes, build_tree
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
 from ruletree.model.serialization.schema import require_count, require_thresholds
-from ruletree.model.serialization.validation import Damage, record, require, typed
+from ruletree.model.serialization.validation import ModelFormatError, record, require, typed
 from ruletree.model.tree import LEAF, Tree
 from ruletree.schema import Kind, Schema
 
@@ -97,7 +97,7 @@ class _TreeReader:
         try:
             tree = build_tree(self._schema, nodes)
         except RuleTreeError as error:
-            raise Damage(f"{str(error)[0].lower()}{str(error)[1:].rstrip('.')}") from None
+            raise ModelFormatError(f"{str(error)[0].lower()}{str(error)[1:].rstrip('.')}") from None
         in_order = np.array_equal(tree.parent, nodes.parent)
         require(in_order, "a tree's nodes are not in preorder, or hang below a leaf")
         require(

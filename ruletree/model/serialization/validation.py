@@ -15,13 +15,13 @@ MOST_NESTING = 32
 _TYPE_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "true or false"}
 
 
-class Damage(RuleTreeError):
+class ModelFormatError(RuleTreeError):
     """What is wrong inside a file, as a clause. Whoever opened the file adds its name and the way out."""
 
 
 def require(holds: object, fault: str) -> None:
     if not holds:
-        raise Damage(fault)
+        raise ModelFormatError(fault)
 
 
 def require_readable_size(text: str, source: str) -> None:
@@ -42,11 +42,11 @@ def parse(text: str, constant: Callable[[str], Any] = _refuse_constant) -> Any:
     try:
         return json.loads(text, parse_constant=constant)
     except json.JSONDecodeError as error:
-        raise Damage(f"its JSON breaks off or goes wrong at line {error.lineno}") from None
+        raise ModelFormatError(f"its JSON breaks off or goes wrong at line {error.lineno}") from None
     except RecursionError:
-        raise Damage(f"it nests more than {MOST_NESTING} deep") from None
+        raise ModelFormatError(f"it nests more than {MOST_NESTING} deep") from None
     except ValueError:
-        raise Damage("it holds something that is not a JSON number") from None
+        raise ModelFormatError("it holds something that is not a JSON number") from None
 
 
 def typed(value: Any, kind: type, name: str) -> Any:
@@ -67,10 +67,10 @@ def record(value: Any, name: str, needed: Collection[str], optional: Collection[
     """An object with all of the `needed` keys, and no others but the `optional` ones."""
     for key in typed(value, dict, name):
         if key not in needed and key not in optional:
-            raise Damage(f"{name} has the unknown field {key[:40]!r}")
+            raise ModelFormatError(f"{name} has the unknown field {key[:40]!r}")
     for key in needed:
         if key not in value:
-            raise Damage(f"{name} has no field {key!r}")
+            raise ModelFormatError(f"{name} has no field {key!r}")
     return value
 
 

@@ -121,8 +121,8 @@ class NumberScores:
     def of(tally: Tally, errors: Floats | None) -> NumberScores:
         """`errors` are those of the rows counted, or of a sample of them."""
         figures = tally.figures
-        mse = squared_error(figures, tally.outputs[:, 0]) / figures.rows
-        variance = squared_error(figures, overall_mean(figures)) / figures.rows
+        mse = figures.squared_error(tally.outputs[:, 0]) / figures.rows
+        variance = figures.squared_error(overall_mean(figures)) / figures.rows
         rmse, r2 = sqrt(mse), 1 - mse / variance if variance else nan
         if errors is None:
             return NumberScores(figures.rows, rmse, r2)
@@ -141,15 +141,6 @@ Scores = ClassScores | NumberScores
 def overall_mean(figures: RuleStats) -> float:
     assert figures.means is not None
     return float(np.nansum(figures.counts[:, 0] * figures.means) / figures.rows)
-
-
-def squared_error(figures: RuleStats, predicted: Floats | float) -> float:
-    """Summed over all rows: the spread within each line, and its mean's distance from the prediction."""
-    assert figures.means is not None and figures.deviations is not None
-    rows = figures.counts[:, 0]
-    return float(
-        np.nansum((rows - 1) * figures.deviations**2) + np.nansum(rows * (figures.means - predicted) ** 2)
-    )
 
 
 def mean_intervals(figures: RuleStats) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""Choosing few bits so that each of some sets, themselves integers, has one of them."""
+"""The hitting set problem, on bit sets: few bits such that each set has one of them."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -8,8 +8,8 @@ from ruletree.rules.boxes.space import set_bits
 _MOST_STEPS = 20_000
 
 
-def few_that_hit_all(sets: Collection[int], prefers_low: bool = True) -> int:
-    """A greedy choice."""
+def greedy_hitting_set(sets: Collection[int], prefers_low: bool = True) -> int:
+    """Take the bit in the most sets, until none is left."""
     chosen = sum({each for each in sets if not each & (each - 1)})
     while sets := {each for each in sets if not each & chosen}:
         hits = Counter(bit for each in sets for bit in set_bits(each))
@@ -17,8 +17,8 @@ def few_that_hit_all(sets: Collection[int], prefers_low: bool = True) -> int:
     return chosen
 
 
-def fewest_that_hit_all(sets: Collection[int], at_least: int, preferred: int) -> int:
-    """A smallest choice, trying `preferred` bits first; or the smallest seen in very many steps."""
+def minimum_hitting_set(sets: Collection[int], at_least: int, preferred: int) -> int:
+    """Branch and bound: a smallest set, trying `preferred` bits first; or the smallest seen in time."""
     best, best_count = 0, None
     pending = [(sum({each for each in sets if not each & (each - 1)}), list(sets))]
     for _ in range(_MOST_STEPS):

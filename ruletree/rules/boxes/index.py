@@ -86,7 +86,7 @@ class BoxIndex:
 
     def replace(self, position: int, box: Box) -> None:
         old, self.boxes[position] = self.boxes[position], box
-        for axis in self.space.axes_of(self.space.overhang(old | box, old & box)):
+        for axis in self.space.axes_of(self.space.columns_outside(old | box, old & box)):
             for each in (old, box):
                 self._columns[axis].toggle((each & axis.cells) >> axis.offset, 1 << position)
                 self.testing[axis] ^= (each & axis.cells != axis.cells) << position

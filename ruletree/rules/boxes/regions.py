@@ -1,4 +1,4 @@
-"""Questions about all of the inputs in a box at once, settled by splitting boxes and never by sampling."""
+"""Box subtraction: exact answers about all of the inputs in a box, by splitting it and never by sampling."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ MOST_BITS = 1 << 32  # rules times cells; reached by a tree of about 65,000 leav
 MOST_SPLITS = 200_000
 
 
-class TooTangledError(RuleTreeError):
+class TooManyRegionsError(RuleTreeError):
     """What an ordered list leaves for a later rule can have exponentially many parts."""
 
     def __init__(self) -> None:
@@ -55,11 +55,11 @@ def uncovered(
             tightest = covers[ways_out.index(min(ways_out))]
             parts = space.minus(box, tightest)
             if near:
-                parts.sort(key=lambda part: space.overhang(near, part).bit_count())
+                parts.sort(key=lambda part: space.columns_outside(near, part).bit_count())
             pending += [(part, covers) for part in reversed(parts)]
         else:
             yield box
-    raise TooTangledError
+    raise TooManyRegionsError
 
 
 class RuleBoxes(BoxIndex):
@@ -90,7 +90,7 @@ class RuleBoxes(BoxIndex):
             return []
         return [self.boxes[each] for each in set_bits(self.meeting(box) & ((1 << position) - 1))]
 
-    def within_reach(self, box: Box) -> int:
+    def reachable(self, box: Box) -> int:
         """The rules that meet `box`, up to the first that holds all of it."""
         meeting = self.meeting(box)
         for position in () if self.disjoint else set_bits(meeting):
@@ -106,10 +106,12 @@ class RuleBoxes(BoxIndex):
         if self.space.is_inhabited(part):
             yield from uncovered(self.space, part, self.earlier(position, part), most_splits, near=near)
 
-    def dissent(self, box: Box, answer: Answer, start: int = 0, most_splits: int = MOST_SPLITS) -> Box | None:
+    def counterexample(
+        self, box: Box, answer: Answer, start: int = 0, most_splits: int = MOST_SPLITS
+    ) -> Box | None:
         """A part of `box` that a rule from `start` on decides otherwise than `answer`.
 
-        None proves that there is no such part. A search that runs out of splits returns its suspect.
+        None proves that there is no such part. A search that runs out of splits returns the part in doubt.
         """
         meeting = self.meeting(box)
         if self.disjoint:
@@ -124,7 +126,7 @@ class RuleBoxes(BoxIndex):
                 try:
                     for found in uncovered(self.space, part, covers, most_splits):
                         return found
-                except TooTangledError:
+                except TooManyRegionsError:
                     return part
             if part == box:
                 break
@@ -140,28 +142,28 @@ class RuleBoxes(BoxIndex):
                 boxes.append(piece)
                 answers.append(self.answers[position])
                 if len(boxes) > most:
-                    raise TooTangledError
+                    raise TooManyRegionsError
         return RuleBoxes(self.space, boxes, answers, disjoint=True)
 
 
-Objection = Callable[[Box], Box | None]
+CounterexampleSearch = Callable[[Box], Box | None]
 
 
-def without_needless_conditions(space: Space, box: Box, objection: Objection) -> Box:
-    """`box` without each condition that it can lose with no `objection`."""
+def without_needless_conditions(space: Space, box: Box, counterexample_in: CounterexampleSearch) -> Box:
+    """`box` without each condition whose loss lets in no counterexample."""
     for axis in reversed(space.axes_of(space.tested(box))):
-        if objection(box | axis.cells) is None:
+        if counterexample_in(box | axis.cells) is None:
             box |= axis.cells
     return box
 
 
-def widened(box: Box, axis: ColumnCells, objection: Objection) -> Box:
-    """`box`, with its condition on one column as loose as it can be with no `objection`."""
+def widened(box: Box, axis: ColumnCells, counterexample_in: CounterexampleSearch) -> Box:
+    """`box`, with its condition on one column as loose as it can be with no counterexample."""
     allowed = axis.cells
     while (wider := axis.grown(box, allowed)) != box:
-        if (obstacle := objection(wider)) is None:
+        if (obstacle := counterexample_in(wider)) is None:
             return wider
-        if obstacle & box & axis.cells:  # only a suspect can overlap
+        if obstacle & box & axis.cells:  # only a part in doubt can overlap
             break
         allowed &= ~obstacle
     return box

@@ -143,7 +143,7 @@ class Space:
         """The guards of the columns on which `box` has a condition."""
         return ((self.everything ^ box) + self.everything) & self.guards
 
-    def overhang(self, box: Box, other: Box) -> int:
+    def columns_outside(self, box: Box, other: Box) -> int:
         """The guards of the columns in which `box` reaches outside `other`."""
         return ((box ^ (box & other)) + self.everything) & self.guards
 
@@ -154,7 +154,7 @@ class Space:
     def minus(self, box: Box, other: Box) -> list[Box]:
         """Disjoint boxes that make up what `other`, which meets `box`, leaves of it."""
         parts = []
-        for axis in self.axes_of(self.overhang(box, other)):
+        for axis in self.axes_of(self.columns_outside(box, other)):
             own = box & axis.cells
             box ^= own
             parts += [box | run for run in axis.runs(own & ~other)]

@@ -1,4 +1,4 @@
-"""The search for the least loss plus price of conditions: random moves, each repaired by a sweep."""
+"""Simulated annealing on loss plus the price of conditions: random moves, each repaired by a sweep."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -88,7 +88,7 @@ class _Search:
         return self.state.rules[:count].copy(), int(objective)
 
     def _swept(self, rules: Rules) -> tuple[Rules, int]:
-        """The list polished, less its least useful rules while it is over a cap, and its objective."""
+        """The list refined, less its least useful rules while it is over a cap, and its objective."""
         while True:
             rules, objective = self._edited(rules, self.budget.price)
             conditions = np.count_nonzero(rules[:, :-1] != self.whole)

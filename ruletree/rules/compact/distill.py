@@ -1,4 +1,4 @@
-"""Knowledge distillation: made-up rows, answered by a teacher, fill the space between the real ones."""
+"""Knowledge distillation: synthetic rows, answered by a teacher, fill the space between the real ones."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from ruletree.options import Options
 from ruletree.rules.compact.training_set import TrainingSet
 
 Floats = NDArray[np.float64]
-# A model's answers on made-up rows, given as [column, row]: the real row that each value is taken from.
+# A model's answers on synthetic rows, given as [column, row]: the real row that each value is taken from.
 # A class that the Schema lacks is -1.
 Ask = Callable[[NDArray[np.int64]], NDArray[Any]]
 
@@ -27,7 +27,7 @@ _MOST_LOSSES = 20_000_000  # rows times answers
 _NUMBERS = 32  # the answers among which a regression's search chooses
 _TEACHER_TREES = 32
 _PATH_TREES = 10
-_SWAP = 0.45  # the chance that a made-up row takes a value from its second real row
+_SWAP = 0.45  # the chance that a synthetic row takes a value from its second real row
 
 # Learning from the truth
 _MADE_UP_ROWS = 4_000
@@ -36,7 +36,7 @@ _DOUBT = 0.3  # the share of a real row's answer that is the forest's, out of ba
 _PRICE = 1.35
 _NUMBER_PRICE = 1.5
 
-# Imitating, where a made-up row is as well answered as a real one
+# Imitating, where a synthetic row is as well answered as a real one
 _ASKED_ROWS = 16_000
 _ASKED_SHARE = 0.85
 _STRAY = 0.2  # the chance that a value comes from a third row, of any class
@@ -44,19 +44,19 @@ _IMITATION_PRICE = 0.25
 
 
 def training_set_from_data(dataset: Dataset, source_trees: Sequence[Tree], options: Options) -> TrainingSet:
-    """The true answers, and a forest's on made-up rows."""
+    """The true answers, and a forest's on synthetic rows."""
     random, costs = np.random.default_rng(options.seed), mistake_costs(dataset, options)
     sample = _sample(dataset, random)[0]
     bagged = _forest(sample, _TEACHER_TREES, options)
     donors, made_up_weights = _donors(sample, costs, _MADE_UP_ROWS, random)
-    made_up = np.take_along_axis(sample.values, donors, axis=1)
+    synthetic = np.take_along_axis(sample.values, donors, axis=1)
     truth = _outputs(sample.target, costs)
     out_of_bag = np.where(np.isnan(bagged.out_of_bag), truth, bagged.out_of_bag)
-    taught = Fitted(bagged.ensemble).outputs(made_up, options.jobs)
-    outputs = np.concatenate([truth + _DOUBT * (out_of_bag - truth), taught])
+    teacher_outputs = Fitted(bagged.ensemble).outputs(synthetic, options.jobs)
+    outputs = np.concatenate([truth + _DOUBT * (out_of_bag - truth), teacher_outputs])
     weights = np.append((1 - _MADE_UP_SHARE) * _weights(sample), _MADE_UP_SHARE * made_up_weights)
     price = _price(sample, out_of_bag, costs, len(sample) / len(dataset))
-    training = _training_set(sample, made_up, weights, outputs, costs, price)
+    training = _training_set(sample, synthetic, weights, outputs, costs, price)
     return _with_paths(training, source_trees, bagged.ensemble, options)
 
 
@@ -77,7 +77,7 @@ def _price(sample: Dataset, out_of_bag: Floats, costs: Floats | None, one_row: f
 def training_set_from_model(
     answered: Dataset, ask: Ask, source_trees: Sequence[Tree], options: Options
 ) -> TrainingSet:
-    """A model's own answers, on the rows of `answered` and on made-up ones."""
+    """A model's own answers, on the rows of `answered` and on synthetic ones."""
     random, costs = np.random.default_rng(options.seed), mistake_costs(answered, options)
     dataset, origins = _sample(answered, random)
     donors, made_up_weights = _donors(dataset, costs, _ASKED_ROWS, random)
@@ -86,11 +86,11 @@ def training_set_from_model(
     donors = np.where(strays, random.choice(donors[0], donors.shape[1]), donors)
     theirs = ask(origins[donors])
     usable = np.flatnonzero(np.ones(len(theirs)) if costs is None else theirs >= 0)
-    made_up = np.take_along_axis(dataset.values, donors[:, usable], axis=1)
+    synthetic = np.take_along_axis(dataset.values, donors[:, usable], axis=1)
     answers = np.concatenate([dataset.target, theirs[usable]]).astype(dataset.target.dtype)
     weights = np.append((1 - _ASKED_SHARE) * _weights(dataset), _ASKED_SHARE * made_up_weights[usable])
     price = _IMITATION_PRICE * sqrt(len(dataset) / 500) * (_spread(dataset) if costs is None else 1)
-    training = _training_set(dataset, made_up, weights, _outputs(answers, costs), costs, price)
+    training = _training_set(dataset, synthetic, weights, _outputs(answers, costs), costs, price)
     some = np.arange(0, len(answers), 4 if len(answers) > _ASKED_ROWS else 2)
     forest = _forest(Dataset(dataset.schema, training.values, answers).take(some), _PATH_TREES, options)
     return replace(_with_paths(training, source_trees, forest.ensemble, options), imitated=source_trees)
@@ -160,7 +160,7 @@ def _sample(dataset: Dataset, random: np.random.Generator) -> tuple[Dataset, NDA
 def _donors(
     dataset: Dataset, costs: Floats | None, usual: int, random: np.random.Generator
 ) -> tuple[NDArray[np.int64], Floats]:
-    """Made-up rows, each a mix of two real ones with like answers, and weights with the real rows' sum."""
+    """Synthetic rows, each a mix of two real ones with like answers, and weights with the real rows' sum."""
     count = min(max(usual, len(dataset) // 2), usual * len(dataset) // 200)  # fewer, from a small table
     stake = np.ones(len(dataset)) if costs is None else costs.max(axis=1)[dataset.target] + 1e-3
     order = np.argsort(dataset.target, kind="stable")
@@ -175,7 +175,7 @@ def _donors(
 
 
 def _training_set(
-    dataset: Dataset, made_up: Floats, weights: Floats, outputs: Floats, costs: Floats | None, price: float
+    dataset: Dataset, synthetic: Floats, weights: Floats, outputs: Floats, costs: Floats | None, price: float
 ) -> TrainingSet:
     numbers = None
     if costs is None:
@@ -187,7 +187,7 @@ def _training_set(
     else:
         loss = outputs @ costs
     loss *= weights[:, None]
-    values = np.concatenate([dataset.values, made_up], axis=1)
+    values = np.concatenate([dataset.values, synthetic], axis=1)
     return TrainingSet(
         dataset.schema, values, len(dataset), weights, outputs, loss, numbers, costs, (), price
     )

@@ -1,4 +1,4 @@
-"""How accuracy falls as the list gets shorter, measured on rows that the search did not see."""
+"""The trade-off between accuracy and size, by cross-validation over the price of a condition."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,10 +8,10 @@ import numpy as np
 from ruletree.errors import RuleTreeError
 from ruletree.learn.selection.folds import assign_folds
 from ruletree.model.fitted import Fitted
+from ruletree.model.metrics import accuracy_or_rmse
 from ruletree.notices import progress
 from ruletree.rules.compact.task import Task
 from ruletree.rules.compact.training_set import TrainingSet
-from ruletree.rules.summary import likeness
 from ruletree.threads import map_threads
 
 BREVITIES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
@@ -60,7 +60,7 @@ def frontier(task: Task) -> list[Point]:
     for brevity, given, size in zip(
         brevities, answers[:, folds < count], (sizes / count).tolist(), strict=True
     ):
-        score = likeness(given, wanted, is_regression)
+        score = accuracy_or_rmse(given, wanted, is_regression)
         per_row = (given - wanted) ** 2 / (2 * score or 1) if is_regression else given == wanted
         points.append(Point(brevity, size[0], size[1], score, float(per_row.std() / np.sqrt(len(wanted)))))
     return points

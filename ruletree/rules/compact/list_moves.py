@@ -1,4 +1,4 @@
-"""The two things that the search does to a whole list: go over its rules, and add one."""
+"""Local search on a whole list: backfitting, which sweeps over its rules, and greedy insertion of one."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from ruletree.rules.compact.refine_rule import (
     cheapest_answer,
     copy,
     keep_only,
-    polish,
+    refine_rule,
     rows_meeting,
     rule_cost,
 )
@@ -81,12 +81,12 @@ def _move(state: SearchState, source: int, target: int) -> None:
 
 @kernel
 def _sweep(problem: Problem, state: SearchState, count: int, price: int) -> tuple[int, int]:
-    """Refit the default, polish each rule from the last to the first, and delete those that do not pay."""
+    """Refit the default, refine each rule from the last to the first, and delete those that do not pay."""
     loss, every_row, last = problem.loss, problem.every_row, len(problem.columns)
     state.rules[count - 1, last] = cheapest_answer(loss, state.reach[count - 1], every_row, state.spare[1])
     objective = 0
     for position in range(count - 1, -1, -1):
-        gain = polish(problem, state, position, count, price) if position < count - 1 else 1
+        gain = refine_rule(problem, state, position, count, price) if position < count - 1 else 1
         cost = rule_cost(problem.columns, problem.levels, state.rules[position])
         state.worth[position] = gain - price * cost
         if gain <= price * cost:
@@ -116,7 +116,7 @@ def _insert(
     forced: bool,
     seed: int,
 ) -> int:
-    """Draw a row by its loss, make a rule of a path that it takes, polish that, and keep it if it pays."""
+    """Draw a row by its loss, make a rule of a path that it takes, refine that, and keep it if it pays."""
     for position in range(count):
         _decide(problem.loss, state, position)
     running, total = state.spare[0], 0
@@ -135,7 +135,7 @@ def _insert(
         for later in range(count, position, -1):
             _move(state, later - 1, later)
         copy(state.rules[len(state.rules) - 1], state.rules[position])
-        gain = polish(problem, state, position, count + 1, price)
+        gain = refine_rule(problem, state, position, count + 1, price)
         cost = rule_cost(problem.columns, problem.levels, state.rules[position])
         if cost and (forced or gain > price * cost):
             return count + 1

@@ -1,4 +1,4 @@
-"""Making one rule as good as single changes can, where it stands in its list.
+"""Coordinate descent on one rule, where it stands in its list: change one condition at a time.
 
 A row's gain is the loss that it is spared if this rule decides it and not the later ones. Summed by bin,
 gains give the best condition on each column in one scan.
@@ -209,7 +209,7 @@ def _find_contested(state: SearchState, position: int, count: int, contested: An
 
 
 @kernel
-def polish(problem: Problem, state: SearchState, position: int, count: int, price: int) -> int:
+def refine_rule(problem: Problem, state: SearchState, position: int, count: int, price: int) -> int:
     """Add, change or remove the best condition while any pays. Returns the rule's gain."""
     columns, levels, rule, contested = problem.columns, problem.levels, state.rules[position], state.rows[0]
     _find_contested(state, position, count, contested)

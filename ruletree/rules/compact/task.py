@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ruletree.data.dataset import Dataset
 from ruletree.learn.selection.folds import held_out_rows
 from ruletree.model.fitted import Fitted
+from ruletree.model.metrics import accuracy_or_rmse
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import wilson_interval
 from ruletree.model.tree import Tree
@@ -19,7 +20,7 @@ from ruletree.options import Options
 from ruletree.rules.compact.distill import Ask, training_set_from_data, training_set_from_model
 from ruletree.rules.compact.solve import Caps, solve
 from ruletree.rules.compact.training_set import TrainingSet
-from ruletree.rules.summary import likeness, scores, sizes
+from ruletree.rules.summary import scores, sizes
 
 _MOST_RULES = 100
 _IMITATING_RULES = 15
@@ -143,7 +144,7 @@ def compact(task: Task) -> Fitted:
 
 def _fidelity(result: Fitted, unseen: Dataset) -> dict[str, Any]:
     is_regression = result.schema.target.is_regression
-    alike = likeness(result.predict(unseen.values), unseen.target, is_regression)
+    alike = accuracy_or_rmse(result.predict(unseen.values), unseen.target, is_regression)
     if is_regression:
         spread = float(np.var(unseen.target))
         explained = 1 - alike**2 / spread if spread else float(not alike)

@@ -17,7 +17,7 @@ _LARGEST_LOSS = 2**30
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """Rows, real and made up, with what each answer would cost on each."""
+    """Rows, real and synthetic, with what each answer would cost on each."""
 
     schema: Schema
     values: NDArray[np.float64]  # [column, row]; a missing value is already its column's fill value

@@ -1,4 +1,4 @@
-"""Covering disjoint boxes answer by answer, each with a few larger boxes that hold no other answer."""
+"""Greedy set cover, as in two-level logic minimisation: each answer's boxes by a few larger ones."""
 
 from collections import Counter
 from functools import partial
@@ -44,10 +44,10 @@ def cover_by_answer(source: RuleBoxes, in_order: bool) -> list[tuple[Box, Answer
 
 
 def _largest_around(source: RuleBoxes, member: int) -> Box:
-    objection = partial(source.dissent, answer=source.answers[member])
-    box = without_needless_conditions(source.space, source.boxes[member], objection)
+    counterexample_in = partial(source.counterexample, answer=source.answers[member])
+    box = without_needless_conditions(source.space, source.boxes[member], counterexample_in)
     for axis in source.space.axes_of(source.space.tested(box)):
-        box = widened(box, axis, objection)
+        box = widened(box, axis, counterexample_in)
     return box
 
 

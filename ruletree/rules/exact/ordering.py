@@ -1,4 +1,4 @@
-"""From disjoint boxes to a short ordered list with the same answers.
+"""Sequential covering (separate and conquer): disjoint boxes as a short list with the same answers.
 
 A rule grows from one box until it would touch a box with another answer. What it decides is then taken out
 of the space, so each later rule has less to avoid, and the last has nothing: it is the default.
@@ -7,7 +7,7 @@ of the space, so each later rule has less to avoid, and the last has nothing: it
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ruletree.rules.boxes.hitting_set import few_that_hit_all
+from ruletree.rules.boxes.hitting_set import greedy_hitting_set
 from ruletree.rules.boxes.regions import Answer
 from ruletree.rules.boxes.space import Box, Space
 
@@ -68,7 +68,7 @@ def _grow(space: Space, seed: Box, foes: list[Box], style: Heuristic) -> Box:
     """A box with few conditions, each as loose as can be, that holds `seed` and meets none of `foes`."""
     everything, guards = space.everything, space.guards
     separating = [(((seed & foe) + everything) & guards) ^ guards for foe in foes]
-    kept = few_that_hit_all(set(separating), style.keeps_early_columns)
+    kept = greedy_hitting_set(set(separating), style.keeps_early_columns)
     axes = space.axes_of(kept)
     box = seed | everything ^ sum(axis.cells for axis in axes)
     for axis in axes:

@@ -7,14 +7,14 @@ from functools import partial
 from itertools import groupby
 from statistics import mode
 
-from ruletree.conditions import CategorySet, Condition, Interval, conjoin
+from ruletree.conditions import Condition, conjoin, union
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import LEAF, Tree
 from ruletree.notices import progress
 from ruletree.rules.boxes.regions import (
     Answer,
     RuleBoxes,
-    TooTangledError,
+    TooManyRegionsError,
     answers_of,
     widened,
     without_needless_conditions,
@@ -24,61 +24,62 @@ from ruletree.rules.exact.covering import cover_by_answer
 from ruletree.rules.exact.ordering import Heuristic, order_boxes
 
 Conjunction = tuple[Condition, ...]
-Ruling = tuple[Conjunction, Answer]
+AnsweredRule = tuple[Conjunction, Answer]
 
 # Time grows with the square of the leaves, so larger trees get cheaper methods: first covering alone, then
 # ordering in batches of neighbouring leaves.
 _MOST_ORDERED = 400
 _MOST_AT_ONCE = 25_000
 _BATCH = 128
-_TIDIED_LISTS = 3
-_MOST_TIDIED = 1_000
+_LISTS_REDUCED = 3
+_MOST_REDUCED = 1_000
 _MOST_WIDENED = 300
 _SPLITS = 200
 
 
-def exact_rules(predictor: Tree | RuleList) -> list[Ruling]:
+def exact_rules(predictor: Tree | RuleList) -> list[AnsweredRule]:
     """Rules to read in order, of which the last has no conditions."""
     if isinstance(predictor, Tree) and len(predictor.leaves) > _MOST_AT_ONCE:
         return _ordered_in_batches(predictor)
     source = RuleBoxes.of(predictor)
     space = source.space
     lists = [] if source.disjoint else [list(zip(source.boxes, source.answers, strict=True))]
-    with suppress(TooTangledError):
+    with suppress(TooManyRegionsError):
         pieces = source.as_disjoint(_MOST_ORDERED)
         lists.append(cover_by_answer(pieces, in_order=True))
         lists += [
-            order_boxes(space, pieces.boxes, pieces.answers, [], style) for style in _styles(pieces.answers)
+            order_boxes(space, pieces.boxes, pieces.answers, [], heuristic)
+            for heuristic in _heuristics(pieces.answers)
         ]
 
     def length(rules: Sequence[tuple[Box, Answer]]) -> tuple[int, int]:
         return space.size(box for box, _ in rules), len(rules)
 
-    promising = sorted(dict.fromkeys(map(tuple, lists)), key=length)[:_TIDIED_LISTS]
-    return _as_conditions(space, min((_tidied(space, rules) for rules in promising), key=length))
+    promising = sorted(dict.fromkeys(map(tuple, lists)), key=length)[:_LISTS_REDUCED]
+    return _as_conditions(space, min((_without_redundancy(space, rules) for rules in promising), key=length))
 
 
-def unordered_rules(predictor: Tree | RuleList) -> list[Ruling]:
+def unordered_rules(predictor: Tree | RuleList) -> list[AnsweredRule]:
     """Rules that are each true on their own, whatever the others say, and then a default."""
     pieces = RuleBoxes.of(predictor).as_disjoint(_MOST_AT_ONCE)
     return [(pieces.space.conditions(box), answer) for box, answer in cover_by_answer(pieces, in_order=False)]
 
 
-def _styles(answers: Sequence[Answer]) -> list[Heuristic]:
+def _heuristics(answers: Sequence[Answer]) -> list[Heuristic]:
     commonest = [answer for answer, _ in Counter(answers).most_common(2)]
-    styles = [
+    heuristics = [
         Heuristic(1.5, True),
         Heuristic(1.0, False, commonest[0]),
         Heuristic(2.5, False),
         Heuristic(0.7, True),
     ]
-    styles += [Heuristic(1.5, True, answer) for answer in commonest]
-    return styles[: 0 if len(answers) > _MOST_ORDERED else 2 if len(answers) > _BATCH // 2 else None]
+    heuristics += [Heuristic(1.5, True, answer) for answer in commonest]
+    return heuristics[: 0 if len(answers) > _MOST_ORDERED else 2 if len(answers) > _BATCH // 2 else None]
 
 
-def _ordered_in_batches(tree: Tree) -> list[Ruling]:
+def _ordered_in_batches(tree: Tree) -> list[AnsweredRule]:
     answers, done = answers_of(tree), 0
-    found: list[Ruling] = []
+    found: list[AnsweredRule] = []
     with progress("Simplifying", len(answers)) as advance:
         for leaves, later in _batches(tree):
             space = Space([*leaves, *later])
@@ -104,22 +105,22 @@ def _batches(tree: Tree) -> Iterator[tuple[list[Conjunction], list[Conjunction]]
             leaves.append(conditions)
         if len(leaves) == _BATCH or not pending:
             families = (list(each) for _, each in groupby(pending, lambda entry: tree.parent[entry[0]]))
-            yield leaves, [(*each[0][1], _union([entry[2][0] for entry in each])) for each in families]
+            yield (
+                leaves,
+                [(*each[0][1], _siblings_as_one([entry[2][0] for entry in each])) for each in families],
+            )
             leaves = []
 
 
-def _union(branches: list[Condition]) -> Condition:
-    """Neighbouring branches of one test, as one."""
-    field, missing = branches[0].field, any(each.includes_missing for each in branches)
-    if ranges := [each for each in branches if isinstance(each, Interval)]:
-        return Interval(field, min(each.low for each in ranges), max(each.high for each in ranges), missing)
-    codes = (code for each in branches if isinstance(each, CategorySet) for code in each.codes)
-    return CategorySet(field, frozenset(codes), missing)
+def _siblings_as_one(branches: list[Condition]) -> Condition:
+    joined = union(branches)
+    assert joined is not None, "neighbouring branches of a test leave no hole"
+    return joined
 
 
-def _tidied(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[tuple[Box, Answer]]:
+def _without_redundancy(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[tuple[Box, Answer]]:
     """The list without the rules and conditions that make no difference to it."""
-    if len(ordered) > _MOST_TIDIED:
+    if len(ordered) > _MOST_REDUCED:
         return list(ordered)
     boxes, answers = [box for box, _ in ordered], [answer for _, answer in ordered]
     rules = RuleBoxes(space, boxes, answers, disjoint=False)
@@ -128,14 +129,16 @@ def _tidied(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[tuple[B
         size = now
         for position in reversed(list(set_bits(rules.present))[:-1]):
             box = rules.boxes[position]
-            objection = partial(rules.dissent, answer=answers[position], start=position, most_splits=_SPLITS)
+            counterexample_in = partial(
+                rules.counterexample, answer=answers[position], start=position, most_splits=_SPLITS
+            )
             rules.present ^= 1 << position
-            if objection(box) is None:
+            if counterexample_in(box) is None:
                 continue
             rules.present ^= 1 << position
-            box = without_needless_conditions(space, box, objection)
+            box = without_needless_conditions(space, box, counterexample_in)
             for axis in space.axes_of(space.tested(box)) if len(boxes) <= _MOST_WIDENED else ():
-                box = widened(box, axis, objection)
+                box = widened(box, axis, counterexample_in)
             rules.replace(position, box)
             if box == space.everything:
                 rules.present &= (2 << position) - 1
@@ -144,7 +147,7 @@ def _tidied(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[tuple[B
     return [(rules.boxes[each], answers[each]) for each in set_bits(rules.present)]
 
 
-def _as_conditions(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[Ruling]:
+def _as_conditions(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[AnsweredRule]:
     """The rules, without mention of the categories and missing values that earlier rules have already
     decided."""
     if len(ordered) > _MOST_WIDENED:
@@ -156,7 +159,7 @@ def _as_conditions(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[
             optional = box & (axis.missing if axis.is_ordered else axis.cells)
             plainer = box
             for cell in set_bits(optional) if optional.bit_count() <= _BATCH else ():
-                with suppress(TooTangledError):
+                with suppress(TooManyRegionsError):
                     if not any(rules.decided_by(position, box & ~axis.cells | 1 << cell, _SPLITS)):
                         plainer ^= 1 << cell
             if plainer & axis.cells and len(str(axis.condition(plainer))) < len(str(axis.condition(box))):

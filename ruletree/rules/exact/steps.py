@@ -64,7 +64,7 @@ def exact_steps(tree: Tree, simplified: RuleList) -> list[SimplificationStep]:
             steps.append(SimplificationStep("default", tuple(leaf + 1 for leaf in finished), position + 1))
         elif taken[position]:
             fits = [
-                (space.overhang(leaves.boxes[leaf], box).bit_count(), finisher[leaf] != position, leaf)
+                (space.columns_outside(leaves.boxes[leaf], box).bit_count(), finisher[leaf] != position, leaf)
                 for leaf in taken[position]
             ]
             seed = min(fits)[-1]

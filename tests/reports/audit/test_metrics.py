@@ -4,8 +4,8 @@ from scipy import stats
 from scipy.special import rel_entr
 from sklearn import metrics
 
+from ruletree.data.binning import Bins
 from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.binning import Bins
 from ruletree.reports.audit.evidence.performance import Calibration
 from ruletree.reports.audit.metrics import (
     Association,

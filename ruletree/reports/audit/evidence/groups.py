@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.conditions import Interval
+from ruletree.data.binning import Bins, cross_table
 from ruletree.model.fitted import Fitted
-from ruletree.reports.audit.binning import Bins, cross_table
 from ruletree.reports.audit.holdout import DataPart, Protected
 from ruletree.reports.audit.metrics import Association, Share
 from ruletree.schema import Column

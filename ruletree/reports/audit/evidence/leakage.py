@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ruletree import limits
+from ruletree.data.binning import Bins, Codes, cross_table
 from ruletree.data.dataset import Dataset
-from ruletree.reports.audit.binning import Bins, Codes, cross_table
+from ruletree.model.metrics import accuracy_or_rmse
 from ruletree.reports.audit.holdout import DataPart, sample
 from ruletree.reports.audit.metrics import Floats, Share, roc_curve
 
@@ -102,10 +103,7 @@ def repeated_rows(training: Dataset, held: Dataset, predictions: NDArray[Any], s
     others_score = nan
     if not repeated.all():
         predicted, actual = predictions[~repeated], held.target[~repeated]
-        regression = held.schema.target.is_regression
-        others_score = (
-            np.sqrt(np.mean((predicted - actual) ** 2)) if regression else np.mean(predicted == actual)
-        )
+        others_score = accuracy_or_rmse(predicted, actual, held.schema.target.is_regression)
     return Repeats(Share(int(repeated.sum()), len(held)), float(by_chance.mean()), float(others_score))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.model.fitted import Fitted
+from ruletree.model.metrics import error_rate_or_rmse
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
 from ruletree.reports.audit.holdout import DataPart, sample
@@ -97,10 +98,7 @@ def importance(fitted: Fitted, part: DataPart, seed: int) -> Importance:
     values, generator = rows.values.copy(), np.random.default_rng(seed)
 
     def loss() -> float:
-        predicted = fitted.predict(values)
-        if fitted.schema.target.is_regression:
-            return float(np.sqrt(np.mean((predicted - rows.target) ** 2)))
-        return float(np.mean(predicted != rows.target))
+        return error_rate_or_rmse(fitted.predict(values), rows.target, fitted.schema.target.is_regression)
 
     intact, losses = loss(), {}
     for position in fitted.predictor.used_columns:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.binning import Bins
 from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Fitted
 from ruletree.model.tree import LEAF, Tree
-from ruletree.reports.audit.binning import Bins
 from ruletree.reports.audit.metrics import Association, stability_index
 
 RANGES, CATEGORIES = 10, 20

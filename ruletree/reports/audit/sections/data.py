@@ -8,7 +8,7 @@ from ruletree.document import Blank, Block, Callout, Inline, Joined, Paragraph, 
 from ruletree.reports.audit.evidence.base import Evidence, TableInfo
 from ruletree.reports.audit.evidence.profile import Profile
 from ruletree.reports.audit.holdout import HoldoutKind
-from ruletree.reports.audit.metrics import overall_mean, squared_error
+from ruletree.reports.audit.metrics import overall_mean
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.phrases import (
     NONE,
@@ -110,7 +110,7 @@ def _target_spread(evidence: Evidence) -> TableBlock:
     at_hand = {part.name: part.dataset.target for part in evidence.subject.parts}
     for part, figures in evidence.rule_figures.items():
         mean = overall_mean(figures)
-        deviation = np.sqrt(squared_error(figures, mean) / max(figures.rows - 1, 1))
+        deviation = np.sqrt(figures.squared_error(mean) / max(figures.rows - 1, 1))
         quantiles = np.quantile(at_hand[part], [0, 0.5, 1]) if part in at_hand else [np.nan] * 3
         rows.append([rows_of(part, figures.rows), *map(amount, (mean, deviation, *quantiles))])
     caption = tell("data.spread", target=evidence.subject.fitted.schema.target.name)

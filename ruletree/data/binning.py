@@ -1,7 +1,8 @@
-"""Columns cut into a few bins, so that any two can be compared as a table of counts."""
+"""Equal-frequency binning, and columns cut into a few bins so that any two make a contingency table."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from ruletree.schema import Column
 
 Codes = NDArray[np.intp]
+Edges = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class Bins:
         """At most so many ranges of equal frequency, or the commonest categories and a bin for the rest."""
         known = values[~np.isnan(values)]
         if column.is_ordered:
-            edges = _equal_frequency_edges(np.sort(known), ranges)
+            edges = _edges_of_sorted(np.sort(known), ranges)
             return Bins(len(edges) + 2, edges)
         sizes = np.bincount(known.astype(np.intp), minlength=len(column.categories))
         kept = np.sort(np.argsort(-sizes, kind="stable")[:categories])
@@ -44,12 +46,30 @@ class Bins:
         return np.bincount(self.codes(values), minlength=self.count)
 
 
-def _equal_frequency_edges(ordered: NDArray[np.float64], ranges: int) -> NDArray[np.float64]:
-    steps = np.flatnonzero(ordered[1:] != ordered[:-1])  # the last place of each value but the highest
-    if len(steps) < ranges:
-        return ordered[steps]
-    wanted = np.arange(1, ranges) * len(ordered) // ranges - 1
-    return ordered[np.unique(steps[np.searchsorted(steps, wanted).clip(max=len(steps) - 1)])]
+def quantile_places(shares: NDArray[np.float64], count: int) -> NDArray[np.int64]:
+    """Among `count` sorted values, the first place with each share of them at or before it."""
+    places = np.maximum(np.ceil(shares * count - 1e-9).astype(np.int64) - 1, 0)
+    return places if count else places[:0]
+
+
+def equal_frequency_edges(quantiles: Edges, floor_values: Callable[[Edges], Edges]) -> Edges:
+    """Equal values stay together. One that fills a range by itself is parted from those below it too.
+
+    `quantiles` run from the least value to the greatest. `floor_values` gives the highest value at or below
+    each of some points.
+    """
+    inner = quantiles[1:-1]
+    crowded = np.unique(inner[(inner == quantiles[2:]) & (inner > quantiles[0])])
+    below = floor_values(np.nextafter(crowded, -np.inf)) if len(crowded) else crowded
+    return np.unique(np.append(inner[inner < quantiles[-1]], below))
+
+
+def _edges_of_sorted(values: NDArray[np.float64], ranges: int) -> Edges:
+    last_places = np.flatnonzero(values[1:] != values[:-1])  # of each value but the highest
+    if len(last_places) < ranges:
+        return values[last_places]
+    quantiles = values[quantile_places(np.linspace(0, 1, ranges + 1), len(values))]
+    return equal_frequency_edges(quantiles, lambda points: values[values.searchsorted(points, "right") - 1])
 
 
 def cross_table(first: Codes, second: NDArray[Any], shape: tuple[int, int]) -> NDArray[np.int64]:
