@@ -2,14 +2,36 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+OLDEST = $(VENV)/oldest
+KERNEL_TESTS = tests/learn/test_grower.py tests/model/test_tree.py tests/learn/test_ensembles.py \
+	tests/rules/test_compact.py tests/database/test_counting.py tests/database/test_same_tree.py \
+	-k 'compiled_interpreted or (equals_the_plain and error) or every_input or sums_of_the_trees \
+	or planted or many_categories or beats_its_bound or are_raised'
+CORE_TESTS = tests/data tests/learn/test_books.py tests/model/test_format_saved.py tests/api/test_model.py \
+	tests/cli/test_predict.py tests/render/test_charts.py tests/test_examples.py tests/test_compiling.py
 
-.PHONY: demo test lint keywords
+.PHONY: demo test test-bounds test-oldest examples lint keywords
 
 demo: $(VENV)/installed
 	$(BIN)/ruletree audit examples/titanic.csv --target Survived -o out
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+# Kernels read past the end of an array in silence, unless numba is told to check.
+test-bounds: $(VENV)/installed-test
+	NUMBA_BOUNDSCHECK=1 RULETREE_COMPILE=always $(BIN)/python -m pytest $(KERNEL_TESTS)
+
+# The lowest version of each dependency that pyproject.toml allows. The test tools are current.
+test-oldest: $(VENV)/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable '.[duckdb,postgres,mysql,sklearn]'
+	$(BIN)/uv pip install --quiet --python $(OLDEST) pytest hypothesis
+	RULETREE_COMPILE=never $(OLDEST)/bin/python -m pytest $(CORE_TESTS)
+
+# Rewrites the finished examples, and the output that the docs show.
+examples: $(VENV)/installed-test
+	RULETREE_REFRESH=1 $(BIN)/python -m pytest --quiet tests/test_examples.py tests/test_docs.py -k 'is_current or shows_output'
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

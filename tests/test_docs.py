@@ -1,4 +1,4 @@
-"""Every command and snippet of the manual runs, and every link in it leads somewhere."""
+"""Every command and snippet of the manual runs and prints what is shown, and every link leads somewhere."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.paths import EXAMPLES, ROOT
+from tests.support.refresh import REFRESHING, REMEDY, stable_lines
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Its commands need a PostgreSQL server, which the export tests start for it.
@@ -18,6 +19,10 @@ BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 RUNNABLE = [
     page for page in PAGES if page.name not in NEEDS_A_SERVER and BLOCK.search(page.read_text("utf-8"))
 ]
+# A block marked "text stdout" or "text stderr" shows all that the last command block above it prints there.
+OUTPUT = re.compile(r"^```text (stdout|stderr)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+END_OF_BLOCK = "<end of block>\n"
+FIRST_RUN_NOTICE = re.compile(r"^Compiling the fast path.*\n", re.MULTILINE)
 
 
 def script_of(page):
@@ -28,11 +33,30 @@ def script_of(page):
         else f"__import__('subprocess').run(['bash', '-euc', {text!r}], check=True)"
         for language, text in BLOCK.findall(page.read_text("utf-8"))
     )
-    return "\n".join(steps)
+    ending = "".join(
+        f"\nprint(end={END_OF_BLOCK!r}, file=__import__('sys').{stream}, flush=True)\n"
+        for stream in ("stdout", "stderr")
+    )
+    return "".join(step + ending for step in steps)
 
 
-@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
-def test_a_pages_commands_and_snippets_run(page, tmp_path):
+def with_output_of(done, text):
+    """The page's `text`, with what was really printed in its output blocks."""
+
+    def printed(shown):
+        stream, blocks_above = shown[1], len(BLOCK.findall(text[: shown.start()]))
+        output = getattr(done, stream).decode().split(END_OF_BLOCK)[blocks_above - 1]
+        return f"```text {stream}\n{FIRST_RUN_NOTICE.sub('', output)}```"
+
+    return OUTPUT.sub(printed, text)
+
+
+def label(page):
+    return page.name + "-shows_output" * bool(OUTPUT.search(page.read_text("utf-8")))
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=label)
+def test_a_pages_commands_and_snippets_run_and_print_what_it_shows(page, tmp_path):
     script = script_of(page)
     if re.search(r"derive.*\.pdf|--pdf", script) and not shutil.which("xelatex"):
         pytest.skip("xelatex is not installed")
@@ -46,6 +70,15 @@ def test_a_pages_commands_and_snippets_run(page, tmp_path):
         stdin=subprocess.DEVNULL,
     )
     assert done.returncode == 0, done.stderr.decode()[-3000:]
+    printed = with_output_of(done, page.read_text("utf-8"))
+    if REFRESHING:
+        page.write_text(printed, "utf-8")
+    assert stable_lines(page.read_text("utf-8")) == stable_lines(printed), REMEDY
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_output_shown_under_a_command_is_marked_for_comparison(page):
+    assert "```\n\n```text\n" not in page.read_text("utf-8"), "Mark it `text stdout` or `text stderr`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

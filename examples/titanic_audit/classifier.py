@@ -1,7 +1,7 @@
 """Predicts Survived by 4 rules: the first match wins.
 
 predict(row) takes a mapping from column names to values: numbers, text, or None, NaN
-and empty text for a gap. To score a CSV file, run: python THIS_FILE.py FILE.csv
+and empty text for a missing value. To score a CSV file, run: python THIS_FILE.py FILE.csv
 
 Written by ruletree 0.1.0 from the model with this SHA-256 fingerprint:
 27dbafcdb66563ded35eb19534dea2ecd58a3e2cdad826d28e092ea286d47977
@@ -39,10 +39,10 @@ def predict_proba(row: Row) -> list[float]:
 
 # fmt: off
 def deciding_rule(row: Row) -> Rule:
-    pclass = number(row, "Pclass", gap=3.0)
-    sex = category(row, "Sex", gap="male")
+    pclass = number(row, "Pclass", missing=3.0)
+    sex = category(row, "Sex", missing="male")
     age = number(row, "Age")
-    fare = number(row, "Fare", gap=14.4542)
+    fare = number(row, "Fare", missing=14.4542)
 
     # Rule 1: 18 rows, support 2.7%, confidence 77.8%
     if sex == "male" and age <= 6.5:
@@ -69,12 +69,12 @@ RULES = {
 
 COLUMNS: tuple[str, ...] = ("Pclass", "Sex", "Age", "Fare")
 CLASSES: tuple[str, ...] = ("died", "survived")
-# Any other category is a gap.
+# Any other category is a missing value.
 CATEGORIES: dict[str, set[Any]] = {
     "Sex": {"female", "male"},
 }
-# Gaps among numbers and dates, in any letter case.
-GAPS = {
+# Missing values among numbers and dates, in any letter case.
+MISSING = {
     "", "?", "na", "n/a", "null", "nan", "-", "nat", "#n/a", "<na>", "\\n",
 }
 NUMBER = re.compile(
@@ -100,7 +100,7 @@ def folded(name: object) -> list[str]:
 
 
 def text(value: Any) -> str:
-    """A value as a file would hold it: 1.0 is "1", and a gap is empty."""
+    """A value as a file would hold it: 1.0 is "1", and a missing value is empty."""
     if isinstance(value, str):
         return value
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
@@ -110,21 +110,21 @@ def text(value: Any) -> str:
     return str(value)
 
 
-def number(row: Row, column: str, gap: float = nan) -> float:
+def number(row: Row, column: str, missing: float = nan) -> float:
     value = cell(row, column)
     if isinstance(value, str) or not hasattr(value, "__float__"):
         value = text(value).strip()
-        if value.lower() in GAPS:
-            return gap
+        if value.lower() in MISSING:
+            return missing
         if not NUMBER.fullmatch(value):
             raise ValueError(f"column {column!r} has {value!r}, which is no number")
     found = float(value)
-    return gap if isnan(found) else found
+    return missing if isnan(found) else found
 
 
-def category(row: Row, column: str, gap: str | None = None) -> str | None:
+def category(row: Row, column: str, missing: str | None = None) -> str | None:
     found = text(cell(row, column)).strip(" ")
-    return found if found in CATEGORIES[column] else gap
+    return found if found in CATEGORIES[column] else missing
 
 
 def scored(content: str) -> Iterator[list[Any]]:

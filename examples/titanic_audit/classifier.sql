@@ -16,7 +16,7 @@ SELECT
     END
     FROM (
       -- Each input as the model reads it, whatever the type of its column.
-      -- A number may be stored as one or as text. Other text is a gap, or an error by json_extract.
+      -- A number may be stored as one or as text. Other text is missing, or an error by json_extract.
       SELECT
         COALESCE(CASE WHEN +t.`Pclass` <= 9e999 THEN t.`Pclass`
                       WHEN t.`Pclass` = CAST(t.`Pclass` AS NUMERIC) THEN CAST(t.`Pclass` AS REAL)

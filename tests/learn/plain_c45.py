@@ -20,9 +20,9 @@ class Node:
 
 
 class PlainC45:
-    def __init__(self, dataset, least_gap=0.0):
+    def __init__(self, dataset):
         self.x, self.y, self.columns = dataset.values, dataset.target, dataset.schema.columns
-        self.classes, self.least_gap = len(dataset.schema.target.classes), least_gap
+        self.classes = len(dataset.schema.target.classes)
         self.everyone = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
 
     def counts(self, weights):
@@ -55,7 +55,7 @@ class PlainC45:
             cuts = [
                 (low + high) / 2
                 for low, high in pairwise(np.unique(self.x[column][known > 0]))
-                if low + self.least_gap < high and min(part.sum() for part in parts(low)) >= least
+                if min(part.sum() for part in parts(low)) >= least
             ]
             if not cuts:
                 return None
@@ -94,8 +94,11 @@ class PlainC45:
     def estimate_with(self, node, weights):
         if not node.children:
             return estimate(self.counts(weights))
+        # As docs/algorithms.md says, the shares stay as they are here, where J48 works them out afresh.
+        missing = weights * np.isnan(self.x[node.column])
         return sum(
-            map(self.estimate_with, node.children, self.share_out(weights, node.column, node.threshold))
+            self.estimate_with(child, weights * inside + missing * child.counts.sum() / node.counts.sum())
+            for child, inside in zip(node.children, self.members(node.column, node.threshold), strict=True)
         )
 
     def prune(self, node, weights=None):

@@ -27,7 +27,7 @@ def test_a_stage_with_more_than_two_groups_can_win():
 
 
 @pytest.mark.parametrize("rows", [20, 200])
-def test_a_wide_missing_value_makes_a_threshold_cheaper(rows):
+def test_a_wide_interval_between_values_makes_a_threshold_cheaper(rows):
     x = np.append(np.linspace(0, 1, rows), np.linspace(3, 4, rows))
     table = pd.DataFrame({"x": x, "y": np.where(x > 2, "high", "low")})
     (found,) = traced(table, algorithm="c50").nodes[0].candidates

@@ -36,7 +36,7 @@ def tree_of(table, trace=None, **options):
     return train(inputs.dataset, inputs.options, None, trace).fitted.predictor
 
 
-@pytest.mark.parametrize(("missing", "prune"), [(0.0, "error"), (0.15, "none")])
+@pytest.mark.parametrize(("missing", "prune"), [(0.0, "error"), (0.15, "none"), (0.15, "error")])
 @settings(max_examples=4)
 @given(seed=seeds, weighted=st.booleans())
 def test_c45_equals_the_plain_implementation(missing, prune, seed, weighted):

@@ -209,16 +209,3 @@ def test_closed_forms():
 def test_an_identifier_shows_why_gain_favours_many_values():
     assert "不具有泛化能力" in derived("watermelon_2.0", categorical="编号", lang="zh").to_markdown()
     assert "不具有泛化能力" not in derived("watermelon_2.0", lang="zh").to_markdown()
-
-
-@pytest.mark.parametrize(
-    ("file", "table", "options"),
-    [
-        ("watermelon_derivation.md", "watermelon_2.0", {"lang": "zh"}),
-        ("tennis_derivation.md", "tennis", {"notation": "mitchell"}),
-    ],
-)
-def test_the_examples_are_current(file, table, options):
-    flags = " ".join(f"--{name} {value}" for name, value in options.items())
-    remedy = f"ruletree derive examples/{table}.csv {flags} > examples/{file}"
-    assert (EXAMPLES / file).read_text("utf-8") == derived(table, **options).to_markdown(), remedy
