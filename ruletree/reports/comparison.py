@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from math import floor, log10
 
-from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from ruletree.document import Block, Document, Inline, Joined, Paragraph, Strong, TableBlock, say
 from ruletree.learn.selection.cross_validation import AlgorithmScore, CrossValidation
@@ -85,12 +87,10 @@ def size_plot(comparison: CrossValidation) -> Plot:
 def comparison_text(result: CrossValidation, wording: Catalogue) -> str:
     """The table and the verdict, for a terminal."""
     table, plain = comparison_table(result, timed=True), wording.plain
-    cells = [list(map(plain, row)) for row in (table.header, *table.rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for name, *figures in cells:
-        padded = (
-            " " * (width + 2 - cell_len(each)) + each for each, width in zip(figures, widths[1:], strict=True)
-        )
-        lines.append(name + " " * (widths[0] - cell_len(name)) + "".join(padded))
-    return "\n".join([*lines, "", plain(verdict(result))])
+    grid = Table.grid(padding=(0, 0, 0, 2))
+    for position in range(len(table.header)):
+        grid.add_column(justify="right" if position else "left")
+    for row in (table.header, *table.rows):
+        grid.add_row(*(Text(plain(cell)) for cell in row))
+    lines = Console(width=1000).render_lines(grid, pad=False)  # wide enough that no cell wraps
+    return "\n".join([*("".join(piece.text for piece in line) for line in lines), "", plain(verdict(result))])

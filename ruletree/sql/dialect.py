@@ -8,7 +8,7 @@ from typing import ClassVar
 from ruletree.errors import require_choice
 from ruletree.sql import dialects
 from ruletree.sql.cell_readers import CellReader
-from ruletree.sql.scopes import Needs, Scope, indented, listed
+from ruletree.sql.scopes import Needs, SqlScope, indented, listed
 
 OTHER_NAMES = {
     "postgresql": "postgres",
@@ -23,7 +23,7 @@ OTHER_NAMES = {
 class Dialect(CellReader):
     """Standard SQL, with an engine's limits. Subclasses override what differs."""
 
-    scope_type: ClassVar[type[Scope]] = Scope
+    scope_type: ClassVar[type[SqlScope]] = SqlScope
     greatest: ClassVar[str] = "GREATEST"
     # What follows a SELECT of constants, in an engine that has no VALUES in FROM.
     one_row_suffix: ClassVar[str | None] = None
@@ -41,7 +41,7 @@ class Dialect(CellReader):
     def name(self) -> str:
         return type(self).__module__.rpartition(".")[2]
 
-    def scope(self, needs: Needs) -> Scope:
+    def scope(self, needs: Needs) -> SqlScope:
         return self.scope_type(self)
 
     def constants(self, alias: str, names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

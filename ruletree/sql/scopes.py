@@ -68,7 +68,7 @@ def listed(items: Sequence[Sequence[str]]) -> list[str]:
     return indented(line for item in (*with_commas, items[-1]) for line in item)
 
 
-class Scope:
+class SqlScope:
     """Each step is joined to the row, between `opening` and `closing`."""
 
     opening = "CROSS JOIN LATERAL (SELECT"
@@ -108,7 +108,7 @@ class Scope:
         return [f"  {self.barrier}"] if step.once and self.barrier else []
 
 
-class StackedScope(Scope):
+class StackedScope(SqlScope):
     """Each step adds columns to a subquery, and the outermost SELECT leaves them out again."""
 
     def reference(self, alias: str, name: str) -> str:
@@ -132,7 +132,7 @@ class StackedScope(Scope):
         return lines + [line for closing in reversed(closings) for line in closing]
 
 
-class SubqueryScope(Scope):
+class SubqueryScope(SqlScope):
     """The steps stand in a subquery of the SELECT list, which sees the row."""
 
     def reference(self, alias: str, name: str) -> str:

@@ -11,7 +11,7 @@ from ruletree.export.sql.inputs import SqlInputs
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import comment
-from ruletree.sql.scopes import Named, Scope, ScopeStep, indented, listed, wrapped
+from ruletree.sql.scopes import Named, ScopeStep, SqlScope, indented, listed, wrapped
 
 Lines = list[str]
 
@@ -42,7 +42,9 @@ def whole_scores(ensemble: Ensemble, inputs: SqlInputs) -> list[Lines]:
     ]
 
 
-def score_steps(ensemble: Ensemble, inputs: SqlInputs, scope: Scope) -> tuple[list[ScopeStep], list[Lines]]:
+def score_steps(
+    ensemble: Ensemble, inputs: SqlInputs, scope: SqlScope
+) -> tuple[list[ScopeStep], list[Lines]]:
     """Steps that each add as many votes as one sum may hold, and references to the final scores."""
     dialect, count = inputs.dialect, len(ensemble.trees)
     taken = [column.name for column in ensemble.schema.columns]
@@ -73,7 +75,7 @@ def prediction(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines]) ->
 
 
 def probability_steps(
-    ensemble: Ensemble, dialect: Dialect, scope: Scope, scores: Sequence[Lines]
+    ensemble: Ensemble, dialect: Dialect, scope: SqlScope, scores: Sequence[Lines]
 ) -> tuple[list[ScopeStep], list[Lines]]:
     """Further steps, and each class's probability."""
     taken = [column.name for column in ensemble.schema.columns]

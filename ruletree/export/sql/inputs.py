@@ -12,7 +12,7 @@ from ruletree.sql.cell_readers import Case
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.predicates import MissingAs, Operand, predicate
 from ruletree.sql.quoting import TYPE_OF_KIND
-from ruletree.sql.scopes import ROW, Named, Scope, ScopeStep, wrapped
+from ruletree.sql.scopes import ROW, Named, ScopeStep, SqlScope, wrapped
 
 _ALIAS = "x"
 READING_NOTE = "Each input as the model reads it, whatever the type of its column."
@@ -31,7 +31,7 @@ def is_flat(fitted: Fitted) -> bool:
 class SqlInputs:
     """Without a `scope`, there is no query to name the inputs in, so each test reads its column itself."""
 
-    def __init__(self, fitted: Fitted, dialect: Dialect, scope: Scope | None, options: SqlOptions) -> None:
+    def __init__(self, fitted: Fitted, dialect: Dialect, scope: SqlScope | None, options: SqlOptions) -> None:
         self.dialect, self._options, self._in_query = dialect, options, scope is not None
         trust_types = options.trust_types
         self._operands: dict[str, Operand] = {}

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ruletree.errors import RuleTreeError
-from ruletree.export.sql import ensemble as sql_ensemble
 from ruletree.export.sql.cases import rules_case
+from ruletree.export.sql.ensemble import prediction, probability_steps, score_steps
 from ruletree.export.sql.inputs import SqlInputs, reads_once
 from ruletree.export.sql.options import SqlOptions
 from ruletree.model.ensemble import Ensemble
@@ -62,10 +62,10 @@ class Query:
         ]
 
     def _voting(self, ensemble: Ensemble, kept: Sequence[Named] | None) -> list[str]:
-        steps, scores = sql_ensemble.score_steps(ensemble, self.inputs, self.scope)
-        outputs = [Named(self._prediction(), sql_ensemble.prediction(ensemble, self.dialect, scores))]
+        steps, scores = score_steps(ensemble, self.inputs, self.scope)
+        outputs = [Named(self._prediction(), prediction(ensemble, self.dialect, scores))]
         if self.options.probabilities:
-            more, shares = sql_ensemble.probability_steps(ensemble, self.dialect, self.scope, scores)
+            more, shares = probability_steps(ensemble, self.dialect, self.scope, scores)
             steps += more
             outputs += map(Named, self._probabilities(), shares)
         return self.scope.select(Selection(self.source, kept, [*self.inputs.steps, *steps], outputs))

@@ -6,8 +6,8 @@ from typing import Any
 from ruletree.errors import RuleTreeError
 from ruletree.export.formats import export
 from ruletree.export.plan import heading
-from ruletree.export.sql import ensemble as sql_ensemble
 from ruletree.export.sql.cases import rules_case
+from ruletree.export.sql.ensemble import prediction, whole_scores
 from ruletree.export.sql.inputs import SqlInputs
 from ruletree.export.sql.monitor import monitor_parts
 from ruletree.export.sql.options import SqlOptions
@@ -62,7 +62,7 @@ def _bare_case(fitted: Fitted, dialect: Dialect, options: SqlOptions) -> list[st
                 f"{dialect.title} may not manage one sum of {len(predictor.trees):,} trees. "
                 "Use the shape 'select'."
             )
-        return sql_ensemble.prediction(predictor, dialect, sql_ensemble.whole_scores(predictor, inputs))
+        return prediction(predictor, dialect, whole_scores(predictor, inputs))
     return rules_case(
         fitted, inputs, lambda rule: dialect.label(rule.id if options.rule_id else rule.prediction)
     )

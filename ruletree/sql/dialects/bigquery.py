@@ -2,10 +2,10 @@
 
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import with_backslashes
-from ruletree.sql.scopes import Scope
+from ruletree.sql.scopes import SqlScope
 
 
-class Unnest(Scope):
+class Unnest(SqlScope):
     """Names values by unnesting an array of one struct."""
 
     opening = "CROSS JOIN UNNEST([STRUCT("

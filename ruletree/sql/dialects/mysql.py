@@ -6,10 +6,10 @@ from collections.abc import Collection
 from ruletree.sql.cell_readers import NUMBER_PATTERN, Case
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Type, comment
-from ruletree.sql.scopes import Needs, Scope, ScopeStep, StackedScope, listed
+from ruletree.sql.scopes import Needs, ScopeStep, SqlScope, StackedScope, listed
 
 
-class JsonTable(Scope):
+class JsonTable(SqlScope):
     """MariaDB has no lateral join but JSON_TABLE. Every float passes through it unchanged."""
 
     dialect: "MySQL"
@@ -63,7 +63,7 @@ class MySQL(Dialect):
     most_bytes = 16 << 20  # max_allowed_packet, as MariaDB sets it
     most_columns = 4_096
 
-    def scope(self, needs: Needs) -> Scope:
+    def scope(self, needs: Needs) -> SqlScope:
         return JsonTable(self) if needs.every_column else Stacked(self)
 
     def column_type(self, type: Type) -> str:

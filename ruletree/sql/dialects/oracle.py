@@ -6,10 +6,10 @@ from ruletree.errors import RuleTreeError
 from ruletree.schema import number_text
 from ruletree.sql.cell_readers import Case
 from ruletree.sql.dialect import UpperCaseDialect
-from ruletree.sql.scopes import Scope
+from ruletree.sql.scopes import SqlScope
 
 
-class OracleCrossApply(Scope):
+class OracleCrossApply(SqlScope):
     """Names values by CROSS APPLY over DUAL."""
 
     opening = "CROSS APPLY (SELECT"

@@ -7,7 +7,7 @@ from ruletree.schema import number_text
 from ruletree.sql.cell_readers import NUMBER_PATTERN, ZONE_PATTERN, Case
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Type, comment, with_backslashes
-from ruletree.sql.scopes import Needs, Scope, Selection, SubqueryScope, indented
+from ruletree.sql.scopes import Needs, Selection, SqlScope, SubqueryScope, indented
 
 _NAME_BYTES = 63
 _MOST_COMPILED_TESTS = 300
@@ -57,11 +57,11 @@ class PostgreSQL(Dialect):
     most_terms = 500
     most_columns = 1_664
 
-    def scope(self, needs: Needs) -> Scope:
+    def scope(self, needs: Needs) -> SqlScope:
         if needs.tests > _MOST_COMPILED_TESTS:
             return Uncompiled(self)
         return (
-            PostgreSQLSubquery(self) if needs.once else Scope(self)
+            PostgreSQLSubquery(self) if needs.once else SqlScope(self)
         )  # a lateral join is merged away, and costs nothing
 
     def name_key(self, name: str) -> str:

@@ -7,12 +7,12 @@ from ruletree.errors import RuleTreeError
 from ruletree.sql.cell_readers import ZONE_PATTERN
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Type, with_backslashes
-from ruletree.sql.scopes import Named, Scope, wrapped
+from ruletree.sql.scopes import Named, SqlScope, wrapped
 
 _MOST_COMPILED_LINES = 500
 
 
-class LateralView(Scope):
+class LateralView(SqlScope):
     """Names values by LATERAL VIEW."""
 
     opening = "LATERAL VIEW inline(array(struct("

@@ -1,10 +1,10 @@
 """The dialect of Microsoft SQL Server (T-SQL)."""
 
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.scopes import Scope
+from ruletree.sql.scopes import SqlScope
 
 
-class SqlServerCrossApply(Scope):
+class SqlServerCrossApply(SqlScope):
     """Names values by CROSS APPLY."""
 
     opening = "CROSS APPLY (SELECT"
