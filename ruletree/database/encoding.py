@@ -1,4 +1,4 @@
-"""A surveyed column as the SQL that encodes it, as `data.encode` encodes cells."""
+"""A profiled column as the SQL that encodes it, as `data.encode` encodes cells."""
 
 from dataclasses import replace
 from typing import Any
@@ -110,7 +110,7 @@ def finite_value(profile: SqlSummary, role: str, rows: int, least: float = -np.i
         cells = _all_listed(profile).cells
         finite_numbers(cells.take(np.flatnonzero(~cells.missing), cells.row_source), role, least)
     is_number = profile.content in (Content.NUMBER, Content.BOOLEAN)
-    is_usable = is_number and (not profile.value or (profile.is_finite and profile.figures.lowest >= least))
+    is_usable = is_number and (not profile.value or (profile.is_finite and profile.numeric.lowest >= least))
     if profile.known < rows or not is_usable:
         bound = f" of at least {least:g}" * bool(np.isfinite(least))
         raise RuleTreeError(

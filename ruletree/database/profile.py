@@ -1,4 +1,4 @@
-"""What an engine's columns hold, as the summaries that `data.infer.column_roles` reads.
+"""Column profiling in an engine, as the summaries that `data.infer.column_roles` reads.
 
 Plain numbers and dates are read by the engine. Any other column's different values come back and are read
 as a table in memory is, so both agree on types, missing values and spellings.
@@ -83,13 +83,13 @@ class Listed(NamedTuple):
 
 @dataclass(eq=False)
 class SqlSummary:
-    """A `Summary`. `survey` makes them, many in one pass."""
+    """A `Summary`. `profile_columns` makes them, many in one pass."""
 
     scan: Scan
     name: str
     stored: StorageType
     rows: int = 0
-    figures: NumericSummary = field(init=False)
+    numeric: NumericSummary = field(init=False)
     declared_categorical = False
 
     @property
@@ -120,8 +120,8 @@ class SqlSummary:
     @cached_property
     def value(self) -> str | None:
         """Each cell as a number, or as seconds, if the engine can read them all."""
-        engine, figures = self.scan.engine, self.figures
-        if self.stored in (StorageType.FLOAT, StorageType.INTEGER) and figures.numbers == figures.filled:
+        engine, numeric = self.scan.engine, self.numeric
+        if self.stored in (StorageType.FLOAT, StorageType.INTEGER) and numeric.numbers == numeric.filled:
             return engine.dialect.cast(self.cell, Type.DOUBLE)  # there is no NaN to look out for
         if self.stored is not StorageType.TEXT:
             return self.as_number
@@ -131,15 +131,15 @@ class SqlSummary:
         if cells.content in (Content.DATE, Content.TIMESTAMP) and cells.as_seconds.respelled is None:
             dated = _Dated(self.scan, self.name, self.stored)
             _measure([dated])
-            self.figures = dated.figures
+            self.numeric = dated.numeric
             return dated.as_number
         return None
 
     @property
     def _is_plain_text_of_numbers(self) -> bool:
-        figures = self.figures
-        is_codes = figures.has_zero_led_codes and not figures.has_fractions
-        return 0 < figures.numbers == figures.filled and not is_codes and self.scan.notation.decimal != ","
+        numeric = self.numeric
+        is_codes = numeric.has_zero_led_codes and not numeric.has_fractions
+        return 0 < numeric.numbers == numeric.filled and not is_codes and self.scan.notation.decimal != ","
 
     @cached_property
     def content(self) -> Content:
@@ -148,20 +148,20 @@ class SqlSummary:
         )
         if self.value is None:
             return self._judged.content if self.listed.is_whole else Content.TEXT
-        if not self.figures.numbers:
+        if not self.numeric.numbers:
             return Content.EMPTY
         if is_dated:
-            return Content.TIMESTAMP if self.figures.has_fractions else Content.DATE
+            return Content.TIMESTAMP if self.numeric.has_fractions else Content.DATE
         return Content.BOOLEAN if self.stored is StorageType.BOOLEAN else Content.NUMBER
 
     @cached_property
     def known(self) -> int:
         if self.value is not None:
-            return self.figures.numbers
+            return self.numeric.numbers
         return (
             int(self.listed.rows[~self.listed.cells.missing].sum())
             if self.listed.is_whole
-            else self.figures.filled
+            else self.numeric.filled
         )
 
     @cached_property
@@ -177,20 +177,20 @@ class SqlSummary:
     def whole(self) -> bool:
         if self.value is None:
             return self.listed.is_whole and self.listed.cells.whole
-        return self.content is Content.NUMBER and not self.figures.has_fractions and self.is_finite
+        return self.content is Content.NUMBER and not self.numeric.has_fractions and self.is_finite
 
     @property
     def is_finite(self) -> bool:
-        return bool(np.isfinite([self.figures.lowest, self.figures.highest]).all())
+        return bool(np.isfinite([self.numeric.lowest, self.numeric.highest]).all())
 
     @property
     def counts_rows(self) -> bool:
-        lowest, engine, relation = self.figures.lowest, self.scan.engine, self.scan.relation
+        lowest, engine, relation = self.numeric.lowest, self.scan.engine, self.scan.relation
         if self.value is None or not self.whole or self.rows < 3 or self.known < self.rows:
             return False
         (first,) = engine.numbers(f"SELECT {self.as_number} AS v FROM {relation.sql} t LIMIT {_FIRST_ROWS}")
         runs_up = first[0] in (0, 1) and lowest >= first[0] and (np.diff(first) == 1).all()
-        has_holes = self.figures.highest - lowest + 1 > self.rows and not self.scan.tests
+        has_holes = self.numeric.highest - lowest + 1 > self.rows and not self.scan.tests
         return bool(runs_up and not has_holes and self.distinct == self.rows)
 
     @cached_property
@@ -222,7 +222,7 @@ class SqlSummary:
         key, order = self.as_stored, "k"
         if first_seen:
             order = "MIN(p)"
-        elif is_text and self.figures.numbers:
+        elif is_text and self.numeric.numbers:
             order = f"{engine.matches.format('TRIM(k)', dialect.string(_NUMBER))}, k"
         keyed = f"SELECT {key} AS k{f', {self.scan.relation.position} AS p' * first_seen} {self.scan.sql}"
         found = engine.rows(
@@ -266,7 +266,7 @@ class _Dated(SqlSummary):
         return self.scan.engine.seconds(self.cell, is_text=True)
 
 
-def survey(scan: Scan, stored: dict[str, StorageType]) -> dict[str, SqlSummary]:
+def profile_columns(scan: Scan, stored: dict[str, StorageType]) -> dict[str, SqlSummary]:
     profiles = [SqlSummary(scan, name, kind) for name, kind in stored.items()]
     for each in profiles:
         if each.stored is StorageType.NESTED:
@@ -302,7 +302,7 @@ def _measure(profiles: Sequence[SqlSummary]) -> None:
     found = engine.numbers(f"SELECT COUNT(*) AS r, {', '.join(named)}\nFROM ({cells}) cells")[:, 0]
     for each, line in zip(profiles, found[1:].reshape(-1, 6).tolist(), strict=True):
         each.rows = int(found[0])
-        each.figures = NumericSummary(int(line[0]), int(line[1]), line[2], line[3], line[4] > 0, line[5] > 0)
+        each.numeric = NumericSummary(int(line[0]), int(line[1]), line[2], line[3], line[4] > 0, line[5] > 0)
 
 
 def _counted(test: str) -> str:

@@ -86,8 +86,8 @@ def rule_position(engine: Engine, ruled: Ruled) -> str:
     if len(ruled.rule_labels) == 1:
         return "0"
     if isinstance(ruled, Tree):
-        ways = BranchPaths(ruled, predicted_shares(ruled))
-        paths = [ways.path(leaf) for leaf in ruled.leaves.tolist()]
+        branch_paths = BranchPaths(ruled, predicted_shares(ruled))
+        paths = [branch_paths.path(leaf) for leaf in ruled.leaves.tolist()]
         if next(in_queries(engine, paths)).stop == len(paths):
             return end_reached(engine, paths)
     # Steps that no two rules share become the branches of one CASE, of which the first that holds is taken.

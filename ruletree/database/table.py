@@ -21,7 +21,7 @@ from ruletree.database.dataset import DatabaseRows
 from ruletree.database.engines.base import Engine, Relation, StorageType
 from ruletree.database.engines.connect import open_engine
 from ruletree.database.options import DatabaseOptions, is_spark_frame
-from ruletree.database.profile import Scan, SqlSummary, survey
+from ruletree.database.profile import Scan, SqlSummary, profile_columns
 from ruletree.database.rows import SqlRows, Value
 from ruletree.database.sampling import stored_cells
 from ruletree.errors import RuleTreeError
@@ -78,7 +78,7 @@ class DatabaseTable:
         return Fingerprint(os.path.basename(self.source.rstrip("/")), None)
 
     def profiles(self, names: Sequence[str], tests: tuple[str, ...] = ()) -> dict[str, SqlSummary]:
-        return survey(self._scan(tests), {name: self.stored[name] for name in names})
+        return profile_columns(self._scan(tests), {name: self.stored[name] for name in names})
 
     def _scan(self, tests: tuple[str, ...] = ()) -> Scan:
         # A file's separator is not at hand to settle whether 1,234 is above a thousand, so that is asked.
@@ -213,7 +213,7 @@ class DatabaseTable:
 
 def _weights(profile: SqlSummary) -> Value:
     value = encoding.finite_value(profile, "a weight", profile.rows, least=0)
-    if profile.value is not None and profile.figures.highest == 0:
+    if profile.value is not None and profile.numeric.highest == 0:
         raise RuleTreeError(
             f"Every weight in column {profile.name!r} of {profile.scan.relation.name} is zero."
         )

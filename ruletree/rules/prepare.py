@@ -3,16 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ruletree.data.dataset import Dataset
-from ruletree.data.encode import encode, labelled
+from ruletree.data.encode import encode
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.data.labels import weights_of
 from ruletree.data.names import match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.learn.memory.table import MemoryTable
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
 from ruletree.options import Options
@@ -66,9 +64,7 @@ def compact_task(fitted: Fitted, data: Any, test: Any, options: Options, reading
         if not len(table):
             raise RuleTreeError(f"{table.source} is empty: it has no rows to make rules from.")
         inform(f"{table.source} has no column {schema.target.name!r}, so the rules imitate the model.")
-        weights = None if options.weight is None else weights_of(table.cells(table.find(options.weight)))
-        unknown = np.zeros(len(table), np.float64 if schema.target.is_regression else np.int32)
-        dataset = Dataset(schema, encode(table, schema, sorted(used)), unknown, weights)
+        dataset = MemoryTable(table).unlabelled(schema, sorted(used), options.weight).dataset
     unseen = None if test is None else encode(read_test_table(test, reading), schema, sorted(used))
     return task_for(fitted, dataset, options, has_truth, unseen)
 
@@ -81,9 +77,7 @@ def read_test_table(test: Any, reading: ReadOptions) -> Table:
 
 def _labelled(fitted: Fitted, table: Table, used: tuple[int, ...], options: Options) -> Dataset:
     """Under the model's own Schema, whatever the table calls the target. Training's weights still apply."""
-    schema, weight = fitted.schema, options.weight
+    weight = options.weight
     if weight is None and (trained := fitted.metadata.options.get("weight")) in table.names:
         weight = trained
-    if options.target is not None:
-        schema = replace(schema, target=replace(schema.target, name=table.find(options.target)))
-    return replace(labelled(table, schema, used, weight), schema=fitted.schema)
+    return MemoryTable(table).labelled(fitted.schema, used, weight, options.target).dataset

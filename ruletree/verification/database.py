@@ -1,38 +1,18 @@
-"""Verifying on a table that stays in its engine: the SQL on all its rows, the rest on a sample."""
+"""The SQL export checked on all the rows of a table that stays in its engine."""
 
 from dataclasses import replace
-from typing import Any
 
-from ruletree.data.io.read_options import ReadOptions
-from ruletree.database.options import DatabaseOptions
 from ruletree.database.routing import MOST_ENDS
 from ruletree.database.rows import Value
 from ruletree.database.rule_stats import rule_position
-from ruletree.database.table import DatabaseTable, open_database_table
+from ruletree.database.table import DatabaseTable
 from ruletree.export.sql.statement import to_sql
 from ruletree.model.fitted import Fitted
-from ruletree.notices import inform
-from ruletree.options import Options
 from ruletree.verification.query import Statement
-from ruletree.verification.result import ExportRun, Verification, agree
-from ruletree.verification.run import verify
+from ruletree.verification.result import ExportRun, agree
 from ruletree.verification.sql import StoredAnswers
 
-_SAMPLED_ROWS = 10_000
 _ALL_ROWS = "ruletree_rows"
-
-
-def verify_remote(
-    fitted: Fitted, data: Any, db: str | None, reading: ReadOptions, python: str | None
-) -> Verification:
-    """It needs only read access, so generated rows are tried in SQLite."""
-    with open_database_table(data, Options(db=db), reading, DatabaseOptions()) as table:
-        check = check_in_engine(fitted, table)
-        sample = table.sample(_SAMPLED_ROWS, seed=0)
-    if len(sample) < check.rows:
-        inform(f"The Python file and the saved model are tried on a sample of {len(sample):,} rows.")
-    local = verify(fitted, sample, python=python)
-    return replace(local, checks=(*local.checks, check))
 
 
 def check_in_engine(fitted: Fitted, table: DatabaseTable) -> ExportRun:
@@ -48,8 +28,8 @@ def check_in_engine(fitted: Fitted, table: DatabaseTable) -> ExportRun:
         source = replace(rows, relation=answered, target=Value(f"t.{engine.dialect.quote(answer)}")).select(
             ruled.used_columns
         )
-        placed = f"SELECT {rule_position(engine, ruled)} AS n, y FROM ({source}) encoded"
-        found = engine.rows(f"SELECT n, y, COUNT(*) FROM ({placed}) placed GROUP BY n, y")
+        reached = f"SELECT {rule_position(engine, ruled)} AS n, y FROM ({source}) encoded"
+        found = engine.rows(f"SELECT n, y, COUNT(*) FROM ({reached}) reached GROUP BY n, y")
         wanted = (
             [classes[label] for label in ruled.rule_labels] if classes else ruled.rule_values[:, 0].tolist()
         )

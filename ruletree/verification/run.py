@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import numpy as np
 from ruletree.data.io.read import read_optional_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
-from ruletree.database.options import names_rows_in
+from ruletree.database.options import DatabaseOptions, names_rows_in
 from ruletree.errors import RuleTreeError
 from ruletree.export.python.module import to_python
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization import model_file
-from ruletree.notices import progress, warn
+from ruletree.notices import inform, progress, warn
+from ruletree.options import Options
 from ruletree.sql.connection import CannotWrite, Database, connect
 from ruletree.verification.result import ExportRun, Failure, Mismatches, Verification, answers
 from ruletree.verification.sql import check_deployed, check_on_table, check_on_trial
@@ -22,6 +24,8 @@ from ruletree.verification.trial import Form, Trial
 from ruletree.version import __version__
 
 __all__ = ["ExportRun", "Verification", "verify", "verify_model"]
+
+_SAMPLED_ROWS = 10_000
 
 
 def verify_model(
@@ -36,12 +40,19 @@ def verify_model(
     python: str | None,
 ) -> Verification:
     """`verify`, on `data` as the user gave it: none, a table to read, or the name of one in `db`."""
-    if table is view is sql is None and names_rows_in(db, data):
-        from ruletree.verification.database import verify_remote
+    if not (table is view is sql is None and names_rows_in(db, data)):
+        rows = read_optional_table(data, reading)
+        return verify(fitted, rows, db=db, stored=table, view=view, sql=sql, python=python)
+    from ruletree.database.table import open_database_table
+    from ruletree.verification.database import check_in_engine
 
-        return verify_remote(fitted, data, db, reading, python)
-    rows = read_optional_table(data, reading)
-    return verify(fitted, rows, db=db, stored=table, view=view, sql=sql, python=python)
+    with open_database_table(data, Options(db=db), reading, DatabaseOptions()) as opened:
+        check, sample = check_in_engine(fitted, opened), opened.sample(_SAMPLED_ROWS, seed=0)
+    if len(sample) < check.rows:
+        inform(f"The Python file and the saved model are tried on a sample of {len(sample):,} rows.")
+    # The engine may give only read access, so generated rows are tried in SQLite.
+    local = verify(fitted, sample, python=python)
+    return replace(local, checks=(*local.checks, check))
 
 
 def verify(

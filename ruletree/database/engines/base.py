@@ -151,8 +151,8 @@ class Engine:
         with self.database.reporting(f"Reading from {self.dialect.title} failed"):
             for batch in self._batches(sql, fits, {}):
                 part = np.empty((batch.num_columns, batch.num_rows))
-                for place, column in enumerate(batch.columns):
-                    part[place] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+                for index, column in enumerate(batch.columns):
+                    part[index] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
                 self.numbers_returned += part.size
                 yield part
 

@@ -117,7 +117,7 @@ def _measure(rows: SqlRows, nodes: Sequence[FrontierNode]) -> None:
     for run in in_queries(rows.engine, paths):
         source, is_weighted = routed(rows, paths[run], [])
         weight, means = "w" if is_weighted else "1", [node.summary[1] for node in nodes[run]]
-        centred = f"SELECT *, y - {rows.engine.lookup(means, 'n')} AS d FROM ({source}) placed"
+        centred = f"SELECT *, y - {rows.engine.lookup(means, 'n')} AS d FROM ({source}) reached"
         found: Any = rows.engine.numbers(
             f"SELECT n, SUM({weight}) AS s0, SUM({weight} * d) AS s1, SUM({weight} * d * d) AS s2, "
             f"MIN(y) AS lowest, MAX(y) AS highest\n"

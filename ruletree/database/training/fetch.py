@@ -75,9 +75,9 @@ def fetch_nodes(
         batch.clear()
 
 
-def _by_node(parts: Iterator[Any], place_of_node: int) -> Iterator[tuple[int, Any]]:
+def _by_node(parts: Iterator[Any], node_column: int) -> Iterator[tuple[int, Any]]:
     for part in parts:
-        nodes = part[place_of_node].astype(np.uint16)
+        nodes = part[node_column].astype(np.uint16)
         if (nodes[1:] < nodes[:-1]).any():
             order = np.argsort(nodes, kind="stable")
             part, nodes = part.take(order, axis=1), nodes[order]

@@ -1,4 +1,4 @@
-"""The most that a cut inside a range of values could gain.
+"""Convexity bounds: the most that a cut inside a range of values could gain.
 
 A cut puts some of the range's rows on each side, so the left sums lie in a box. Purity is convex in the sums,
 so the gain is highest at a corner of that box. It is also at most the purity of a side's parts taken apart.
@@ -74,9 +74,9 @@ def _bound_classes(
     for corner in range(1 << moving):
         for label in range(len(left)):
             left[label], right[label] = before[label], after[label]
-        for place in range(moving):
-            side = left if corner >> place & 1 else right
-            side[heaviest[place]] += inside[heaviest[place]]
+        for index in range(moving):
+            side = left if corner >> index & 1 else right
+            side[heaviest[index]] += inside[heaviest[index]]
         best = max(best, _purity(criterion, left, scale) + _purity(criterion, right, scale))
     return best + apart
 

@@ -1,4 +1,4 @@
-"""One pass: every node's rows, summed by their value, or by its range, in each column."""
+"""Histograms by GROUP BY: one pass sums every node's rows by value, or by range, in each column."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ def _keyed(rows: SqlRows, source: str, keys: Mapping[int, Key], carried: Sequenc
     ]
     if positions := [f"{key.position} AS u{column}" for column, key in keys.items() if key.position]:
         source = f"SELECT *, {', '.join(positions)}\nFROM ({source}) unscaled{rows.engine.barrier}"
-    keyed = f"SELECT {', '.join([*carried, *items])}\nFROM ({source}) placed{rows.engine.barrier}"
+    keyed = f"SELECT {', '.join([*carried, *items])}\nFROM ({source}) reached{rows.engine.barrier}"
     if any(key.only is None for key in keys.values()):
         return keyed
     return (

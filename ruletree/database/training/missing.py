@@ -1,4 +1,4 @@
-"""Choosing the one branch that missing values take at prediction, from tallies."""
+"""Default directions: the one branch that missing values take at prediction, from node counts."""
 
 from dataclasses import replace
 
@@ -9,11 +9,11 @@ from ruletree.data.dataset import Dataset
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.node_counts import (
     RaisedBranches,
+    count_at_nodes,
     count_raised,
     is_too_large_for_sql,
     predicted_shares,
     spread_shares,
-    tally,
 )
 from ruletree.database.training.subtrees import fetched_subtrees, rows_at_nodes, small_tops, weights_of
 from ruletree.learn.grown import Grown, best_children
@@ -25,7 +25,7 @@ from ruletree.threads import map_threads
 def missing_children(rows: SqlRows, grown: Grown, budget: int, jobs: int | None) -> NDArray[np.int32]:
     """See `Source.missing_children`. A pass settles the tests that have no unsettled one below them."""
     tree, shares = grown.tree, spread_shares(grown.tree)
-    found = tally(rows, tree, shares, budget, with_missing=True)
+    found = count_at_nodes(rows, tree, shares, budget, with_missing=True)
     missing_child, unsettled = tree.missing_child.copy(), (found[:, 0] > 0) & (tree.column != LEAF)
 
     def settle_in_memory(work: tuple[int, Grown, Dataset]) -> None:

@@ -1,4 +1,4 @@
-"""Summing rows by where a finished tree sends them.
+"""Node counts: rows summed by where a finished tree sends them.
 
 A line of sums is the number of rows, and then the class weights or Σ w·dᵏ for k = 0 to 4, where d is the
 target less the node's mean.
@@ -34,9 +34,7 @@ class RaisedBranches(NamedTuple):
 def spread_shares(tree: Tree) -> Floats:
     """Per node, its share of a missing value at its parent, as training spreads it."""
     above = tree.weight[tree.parent]
-    has_missing = np.array([each.has_missing for each in tree.schema.columns] + [False])[
-        tree.column[tree.parent]
-    ]
+    has_missing = np.isnan(tree.schema.traits.fills[tree.column[tree.parent]])
     return np.where(has_missing, tree.weight / np.where(above > 0, above, 1), predicted_shares(tree))
 
 
@@ -49,18 +47,20 @@ def is_too_large_for_sql(tree: Tree, budget: int) -> bool:
     return budget > 0 and len(tree.leaves) > routing.MOST_ENDS
 
 
-def tally(rows: SqlRows, tree: Tree, shares: Floats, budget: int, with_missing: bool = False) -> Floats:
+def count_at_nodes(
+    rows: SqlRows, tree: Tree, shares: Floats, budget: int, with_missing: bool = False
+) -> Floats:
     """Per node: at a leaf, the rows that arrive; at a test, `with_missing`, those that have a missing value
     there."""
     everyone = np.arange(len(tree))
     if is_too_large_for_sql(tree, budget):
         sums = walk_rows(rows, tree, Walk.plain(shares), everyone)
         return sums if with_missing else sums * (tree.column == LEAF)[:, None]
-    ways = BranchPaths(tree, shares)
-    ends = {leaf: ways.path(leaf) for leaf in tree.leaves.tolist()}
+    branch_paths = BranchPaths(tree, shares)
+    ends = {leaf: branch_paths.path(leaf) for leaf in tree.leaves.tolist()}
     for node in np.flatnonzero(tree.column != LEAF).tolist() if with_missing else ():
         if tree.schema.columns[tree.column[node]].has_missing:
-            ends[node] = (*ways.path(node), ways.aside(node, (), 1.0))
+            ends[node] = (*branch_paths.path(node), branch_paths.aside(node, (), 1.0))
     return _sum_at(rows, tree, dict(sorted(ends.items())), everyone)
 
 
@@ -85,20 +85,20 @@ def count_raised(
             False,
         )
         return np.split(walk_rows(rows, tree, walk, nodes), starts[1:-1])
-    ways, onward, ends = BranchPaths(tree, shares), BranchPaths(tree, raised_branches.onward), {}
+    branch_paths, onward, ends = BranchPaths(tree, shares), BranchPaths(tree, raised_branches.onward), {}
     for top, start, share in zip(
         tops, starts.tolist(), raised_branches.missing_shares.tolist(), strict=False
     ):
         parent = int(tree.parent[top])
-        others = ways.step(top).conditions[0].complement() if raised_branches.takes_siblings else ()
-        to_top = (*ways.path(parent), ways.aside(parent, others, share))
+        others = branch_paths.step(top).conditions[0].complement() if raised_branches.takes_siblings else ()
+        to_top = (*branch_paths.path(parent), branch_paths.aside(parent, others, share))
         for leaf in (top + np.flatnonzero(tree.column[top : tree.end[top]] == LEAF)).tolist():
             ends[start + leaf - top] = (*to_top, *onward.path(leaf, top))
     return np.split(_sum_at(rows, tree, ends, nodes), starts[1:-1])
 
 
 class BranchPaths:
-    """A tree's branches as Steps."""
+    """A tree's branches as PathSteps."""
 
     def __init__(self, tree: Tree, shares: Floats) -> None:
         self._tree, self._shares = tree, shares
@@ -145,14 +145,14 @@ def _sum_at(rows: SqlRows, tree: Tree, ends: dict[int, Path], node_of_line: NDAr
         (source, is_weighted), lines = routed(rows, paths[run], []), all_lines[run]
         weight = "w" if is_weighted else "1"
         if classes:
-            sql = f"SELECT n, y, COUNT(*) AS r, SUM({weight}) AS s FROM ({source}) placed GROUP BY n, y"
+            sql = f"SELECT n, y, COUNT(*) AS r, SUM({weight}) AS s FROM ({source}) reached GROUP BY n, y"
             end, label, count, total = engine.numbers(sql)
             np.add.at(sums[:, 0], lines[end.astype(np.intp)], count)
             sums[lines[end.astype(np.intp)], 1 + label.astype(np.intp)] = total
         else:
             powers = ", ".join(f"SUM({weight}{' * d' * power}) AS s{power}" for power in range(POWERS))
             mean = engine.lookup(tree.value[node_of_line[lines], 0].tolist(), "n")
-            centred = f"SELECT *, y - {mean} AS d FROM ({source}) placed"
+            centred = f"SELECT *, y - {mean} AS d FROM ({source}) reached"
             found = engine.numbers(f"SELECT n, COUNT(*) AS r, {powers}\nFROM ({centred}) centred GROUP BY n")
             sums[lines[found[0].astype(np.intp)]] = found[1:].T
     return sums

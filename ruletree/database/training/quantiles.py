@@ -1,4 +1,4 @@
-"""A column's values by their order: quantiles, and the value just below a point."""
+"""Order statistics of a column: quantiles, and the value just below a point."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -39,7 +39,7 @@ def floor_values(
     rows: SqlRows, column: int, points: NDArray[np.float64], may_stream: bool
 ) -> NDArray[np.float64]:
     """See `Source.floor_values`."""
-    wanted, place = np.unique(points, return_inverse=True)
+    wanted, index = np.unique(points, return_inverse=True)
     source, floors = rows.select([column]), np.full(len(wanted) + 1, -np.inf)
     if may_stream and len(wanted) > _POINTS_PER_QUERY:
         with closing(
@@ -49,7 +49,7 @@ def floor_values(
                 values.sort()
                 ends = np.searchsorted(values, wanted, side="right")
                 floors[:-1] = np.maximum(floors[:-1], np.append(-np.inf, values)[ends])
-        return floors[place]
+        return floors[index]
     for start in range(0, len(wanted), _POINTS_PER_QUERY):
         some = wanted[start : start + _POINTS_PER_QUERY].tolist()
         below = (
@@ -59,4 +59,4 @@ def floor_values(
         floors[start : start + len(some)] = rows.engine.numbers(
             f"SELECT {', '.join(below)}\nFROM ({source}) encoded"
         )[:, 0]
-    return floors[place]
+    return floors[index]

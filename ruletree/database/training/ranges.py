@@ -1,4 +1,4 @@
-"""Counting a column of many values in coarse ranges, and then more finely inside some of them.
+"""Adaptive histograms: a column of many values is counted in coarse ranges, then finely inside some.
 
 Ranges are equal steps of a *position* between -1 and 1, which never falls as the value rises.
 """

@@ -1,4 +1,4 @@
-"""Each column's best split at some nodes, from as few exact values as prove it the best."""
+"""Branch and bound over ranges: each column's best split, from as few exact values as prove it best."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

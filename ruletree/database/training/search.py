@@ -1,4 +1,4 @@
-"""One growth in an engine: a level's nodes are counted together, and small ones finished in memory."""
+"""Breadth-first growth in an engine: a level's nodes are counted together, small ones in memory."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -32,7 +32,7 @@ _ROWS_LIKE_THEIR_COUNTS = 2_000  # the count tables of so few rows are no smalle
 
 
 class SqlSearch:
-    """A node's `FrontierNode.rows` is its Place."""
+    """A node's `FrontierNode.rows` is its NodeFilter."""
 
     def __init__(
         self, rows: SqlRows, scales: Mapping[int, Scale], plan: Plan, seed: int, budget: int, jobs: int | None
@@ -51,28 +51,28 @@ class SqlSearch:
         # Near the end, scanning the table again for a few nodes costs more than finishing them on one thread.
         most = self._budget // (1 if left <= _BATCHES_NEAR_THE_END * self._budget else NODES_PER_BATCH)
         small = [
-            place
-            for place, frontier_node in enumerate(frontier)
+            index
+            for index, frontier_node in enumerate(frontier)
             if left <= self._budget
             or (frontier_node.rows.size <= most and self._is_worth_fetching(frontier_node))
         ]
         paths, sizes = (
-            [frontier[place].rows.path for place in small],
-            [frontier[place].rows.size for place in small],
+            [frontier[index].rows.path for index in small],
+            [frontier[index].rows.size for index in small],
         )
         subtrees: dict[int, NodeArrays | None] = {}
 
         def finish_one(work: tuple[int, Dataset]) -> None:
-            place, dataset = small[work[0]], work[1]
-            params = self._plan.params._replace(max_depth=self._plan.params.max_depth - frontier[place].depth)
+            index, dataset = small[work[0]], work[1]
+            params = self._plan.params._replace(max_depth=self._plan.params.max_depth - frontier[index].depth)
             search = MemorySource(dataset, dataset.weights, 1).search(
                 replace(self._plan, params=params), self._seed
             )
-            (subtrees[place],) = search.finish([search.root()], advance)
+            (subtrees[index],) = search.finish([search.root()], advance)
 
         for batch in fetch_nodes(self._rows, paths, sizes, self._columns, self._budget):
             map_threads(finish_one, sorted(batch.items(), key=lambda work: -len(work[1])), self._jobs)
-        return [subtrees.get(place) for place in range(len(frontier))]
+        return [subtrees.get(index) for index in range(len(frontier))]
 
     def _is_worth_fetching(self, frontier_node: FrontierNode) -> bool:
         params, size = self._plan.params, frontier_node.rows.size
@@ -87,20 +87,22 @@ class SqlSearch:
         cells = np.mean([self._cells(frontier_node.rows.size) for frontier_node in frontier])
         paths = [frontier_node.rows.path for frontier_node in frontier]
         for run in in_queries(self._rows.engine, paths, max(1, int(_CELLS_PER_QUERY / cells))):
-            summaries, places = (
+            summaries, filters = (
                 [frontier_node.summary for frontier_node in frontier[run]],
                 [frontier_node.rows for frontier_node in frontier[run]],
             )
             means = [summary[1] if plan.objective.is_regression else 0.0 for summary in summaries]
             counter = RangeCounter(
-                self._rows, self._scales, paths[run], [place.size for place in places], means
+                self._rows, self._scales, paths[run], [each.size for each in filters], means
             )
             tables = counter.first_pass(self._columns, keys, _VALUES_IN_A_TRACE if complete else None)
             here = narrow(plan, counter, tables, summaries, complete)
-            for place, by_column, best_splits in zip(places, tables, here, strict=True):
+            for node_filter, by_column, best_splits in zip(filters, tables, here, strict=True):
                 for column, table in by_column.items():
                     is_long = plan.layout[column]["shape"] == Shape.THRESHOLD and not complete
-                    place.tables[column] = table.cut_at(best_splits[column]["low"]) if is_long else table
+                    node_filter.tables[column] = (
+                        table.cut_at(best_splits[column]["low"]) if is_long else table
+                    )
             found += here
         return found
 

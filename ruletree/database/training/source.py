@@ -15,7 +15,7 @@ from ruletree.data.binning import quantile_places
 from ruletree.database.rows import SqlRows, Value
 from ruletree.database.training import ranges
 from ruletree.database.training.missing import missing_children
-from ruletree.database.training.node_counts import predicted_shares, summed_upwards, tally
+from ruletree.database.training.node_counts import count_at_nodes, predicted_shares, summed_upwards
 from ruletree.database.training.quantiles import floor_values, values_at_ranks
 from ruletree.database.training.ranges import Scale
 from ruletree.database.training.search import SqlSearch
@@ -109,7 +109,7 @@ class SqlSource:
 
     def node_losses(self, grown: Grown) -> NDArray[np.float64]:
         tree = grown.tree
-        sums = tally(self.weighted, tree, predicted_shares(tree), self.budget)[:, 1:]
+        sums = count_at_nodes(self.weighted, tree, predicted_shares(tree), self.budget)[:, 1:]
         if not grown.objective.is_regression:
             return grown.objective.class_losses(summed_upwards(tree, grown.levels, sums), tree.label)
         for level in reversed(grown.levels[1:]):

@@ -1,4 +1,4 @@
-"""A tally for a tree too large to be written as SQL: rows stream past it, and none is kept."""
+"""Node counts for a tree too large to be written as SQL: rows stream past it, and none is kept."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""C4.5's pruning, from tallies. One pass weighs every raise, and holds until a raise moves the rows."""
+"""C4.5's error-based pruning with subtree raising. One pass of counts holds until a raise moves rows."""
 
 from statistics import NormalDist
 from typing import Any
@@ -11,11 +11,11 @@ from ruletree.data.dataset import Dataset
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.node_counts import (
     RaisedBranches,
+    count_at_nodes,
     count_raised,
     is_too_large_for_sql,
     spread_shares,
     summed_upwards,
-    tally,
 )
 from ruletree.database.training.subtrees import fetched_subtrees, rows_at_nodes, small_tops, weights_of
 from ruletree.learn.grown import Grown, heaviest_children
@@ -73,7 +73,7 @@ class ErrorBasedPruning:
         shares[(tree.weight[above] <= 0) & (shares == 0)] = 1.0  # any share, so that no row is lost
         shares /= np.maximum(np.bincount(above[1:], shares[1:], len(tree)), 1e-300)[above]
         for _ in grown.levels:
-            found = tally(self._rows, tree, shares, self._budget, with_missing=True)
+            found = count_at_nodes(self._rows, tree, shares, self._budget, with_missing=True)
             summaries = summed_upwards(tree, grown.levels, found[:, 1:] * is_leaf[:, None])
             sizes, missing_rows, missing_weight = (
                 rows_at_nodes(grown, shares, found),

@@ -16,12 +16,12 @@ from ruletree.model.tree import LEAF, Tree
 
 
 def rows_at_nodes(
-    grown: Grown, shares: NDArray[np.float64], tallied: NDArray[np.float64]
+    grown: Grown, shares: NDArray[np.float64], counts: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """How many rows reach each node, from counts `with_missing`. A spread row is at several leaves."""
     tree = grown.tree
     copies = np.bincount(tree.parent[1:], shares[1:] > 0, len(tree))
-    return summed_upwards(tree, grown.levels, tallied[:, 0] * np.where(tree.column == LEAF, 1, 1 - copies))
+    return summed_upwards(tree, grown.levels, counts[:, 0] * np.where(tree.column == LEAF, 1, 1 - copies))
 
 
 def small_tops(tree: Tree, sizes: NDArray[np.float64], budget: int) -> NDArray[np.int64]:
@@ -40,11 +40,11 @@ def fetched_subtrees(
     sizes: NDArray[np.float64],
     budget: int,
 ) -> Iterator[list[tuple[int, Grown, Dataset]]]:
-    ways, columns = BranchPaths(grown.tree, shares), list(grown.tree.used_columns)
-    paths = [ways.path(top) for top in tops.tolist()]
+    branch_paths, columns = BranchPaths(grown.tree, shares), list(grown.tree.used_columns)
+    paths = [branch_paths.path(top) for top in tops.tolist()]
     for batch in fetch_nodes(rows, paths, sizes[tops].astype(int).tolist(), columns, budget):
         work = [
-            (int(tops[place]), _below(grown, int(tops[place])), dataset) for place, dataset in batch.items()
+            (int(tops[index]), _below(grown, int(tops[index])), dataset) for index, dataset in batch.items()
         ]
         yield work
         work.clear()

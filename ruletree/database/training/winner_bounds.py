@@ -1,4 +1,4 @@
-"""Whether a node's winner is already certain, while some columns' figures are known only within limits.
+"""Interval bounds on each column's gain, to tell whether a node's best split is already certain.
 
 Under the gain ratio every column bears on the choice, through the average gain. But a weak column's exact
 gain seldom decides, nor does the exact number of cuts in a penalty, and both are dear to count.

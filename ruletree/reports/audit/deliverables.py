@@ -29,11 +29,11 @@ def exports(subject: Subject, asked: AuditOptions) -> dict[str, str]:
 
 def companions(evidence: Evidence, asked: AuditOptions) -> dict[str, str | bytes]:
     """What is read: the rules, the diagram, and which rows were held out."""
-    subject, figures = evidence.subject, evidence.rule_figures
-    measured = Fitted(subject.rules.predictor, figures.get(TRAINING))
+    subject, stats = evidence.subject, evidence.rule_stats
+    measured = Fitted(subject.rules.predictor, stats.get(TRAINING))
     dot = to_dot(evidence.drawn, language=asked.lang, numbered=evidence.drawn is subject.rules)
     files: dict[str, str | bytes] = {
-        "rules.csv": rules_csv(measured, asked.lang, held_out=figures.get(HELD_OUT)),
+        "rules.csv": rules_csv(measured, asked.lang, held_out=stats.get(HELD_OUT)),
         "tree.dot": dot,
         **{f"tree.{kind}": draw(dot, kind) for kind in ("svg", "png", "pdf")},
     }

@@ -116,10 +116,10 @@ def _group_disparity(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
                 severity = LOW if uncertain else HIGH if at_most < limits.disparity_ratio else MEDIUM
                 behind.append((SEVERITIES.index(severity), ratio, group))
         if behind:
-            place, ratio, group = min(behind, key=lambda each: each[:2])
+            index, ratio, group = min(behind, key=lambda each: each[:2])
             facts = {"group": group, "reference": reference, "others": len(behind) - 1}
-            kind = "disparity_uncertain" if SEVERITIES[place] == LOW else "disparity"
-            yield Finding(SEVERITIES[place], kind, ratio, limits.disparity_ratio, grouping.column, facts)
+            kind = "disparity_uncertain" if SEVERITIES[index] == LOW else "disparity"
+            yield Finding(SEVERITIES[index], kind, ratio, limits.disparity_ratio, grouping.column, facts)
 
 
 def _proxy(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
@@ -189,9 +189,9 @@ def _overfit(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 
 def failing_rules(evidence: Evidence) -> tuple[int, ...]:
     """The ids of the rules whose held-out interval misses what training promised."""
-    if len(evidence.rule_figures) < 2:
+    if len(evidence.rule_stats) < 2:
         return ()
-    training, held = evidence.rule_figures[TRAINING], evidence.rule_figures[HELD_OUT]
+    training, held = evidence.rule_stats[TRAINING], evidence.rule_stats[HELD_OUT]
     if training.means is not None:
         lows, highs = mean_intervals(held)
         slack = 1e-9 * np.abs(training.means)
@@ -206,10 +206,10 @@ def failing_rules(evidence: Evidence) -> tuple[int, ...]:
 
 
 def _rule_does_not_hold(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
-    if len(evidence.rule_figures) < 2:
+    if len(evidence.rule_stats) < 2:
         yield NotAssessed("no_training" if evidence.subject.held else "no_held_out")
     elif rules := failing_rules(evidence):
-        tested = int(evidence.rule_figures[HELD_OUT].counts.any(axis=1).sum())
+        tested = int(evidence.rule_stats[HELD_OUT].counts.any(axis=1).sum())
         rate = 0.05 if evidence.is_regression else 0.025  # at which a sound rule misses by chance
         kind = "rule_fails_number" if evidence.is_regression else "rule_fails"
         severity, chance = (
@@ -240,7 +240,7 @@ def _thin_rule(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     part = evidence.judged.name
     if part != HELD_OUT:
         yield NotAssessed("no_held_out")
-    covered = evidence.rule_figures[part].counts.sum(axis=1)
+    covered = evidence.rule_stats[part].counts.sum(axis=1)
     if rules := _ids(thin := covered < limits.thin_rule_rows):
         share = Share(int(covered[thin].sum()), int(covered.sum()))
         severity = MEDIUM if share.value > _MANY_ROWS_IN_THIN_RULES else LOW

@@ -1,4 +1,4 @@
-"""The rows that an audit looks at: training rows and held-out rows."""
+"""The holdout split: the training rows and the held-out rows that an audit looks at."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ruletree.learn.memory.table import split_by_position
 from ruletree.learn.tables import LabelledRows
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.metrics import Tally
+from ruletree.reports.audit.metrics import PredictionCounts
 from ruletree.schema import Column
 
 TRAINING, HELD_OUT = "training", "held_out"
@@ -32,7 +32,7 @@ class HoldoutKind(StrEnum):
     UNCONFIRMED = "unconfirmed"  # the whole table, which an existing model may or may not have seen
     TOO_SMALL = "too_small"
     DECLINED = "declined"  # the user asked for none
-    SEEN = "seen"  # an existing model's own figures were counted on this table
+    SEEN = "seen"  # an existing model's own rule statistics were counted on this table
 
 
 class Protected(NamedTuple):
@@ -80,12 +80,14 @@ class DataPart:
         lines, outputs, labels = self.answers(fitted)
         return outputs[lines, 0] if fitted.schema.target.is_regression else labels[lines]
 
-    def tally(self, fitted: Fitted) -> Tally:
+    def prediction_counts(self, fitted: Fitted) -> PredictionCounts:
         lines, outputs, labels = self.answers(fitted)
         if self.all_rows is not None and (stats := self.all_rows.measured(fitted).rule_stats) is not None:
-            return Tally(outputs, labels, stats)
+            return PredictionCounts(outputs, labels, stats)
         classes = len(fitted.schema.target.classes)
-        return Tally(outputs, labels, RuleStats.count(lines, self.dataset.target, len(labels), classes))
+        return PredictionCounts(
+            outputs, labels, RuleStats.count(lines, self.dataset.target, len(labels), classes)
+        )
 
 
 def sample(dataset: Dataset, most: int, seed: int) -> Dataset:

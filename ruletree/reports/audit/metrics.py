@@ -1,4 +1,4 @@
-"""How well a model does, from a table of counts: one line per rule, one column per class."""
+"""Confusion matrix, ROC and RMSE, from a table of counts: one line per rule, one column per class."""
 
 from __future__ import annotations
 
@@ -35,12 +35,12 @@ class Share:
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class PredictionCounts:
     """Rows counted by the answer that they got: a line per rule or, for an ensemble, per row."""
 
     outputs: Floats  # (lines, outputs): class probabilities, or the number
     labels: NDArray[Any]
-    figures: RuleStats
+    stats: RuleStats
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +73,11 @@ class ClassScores:
     roc: Roc | None  # of the positive class against the rest
 
     @staticmethod
-    def of(tally: Tally, positive: int | None) -> ClassScores:
-        counts, chances = tally.figures.counts, tally.outputs
+    def of(counted: PredictionCounts, positive: int | None) -> ClassScores:
+        counts, chances = counted.stats.counts, counted.outputs
         classes, covered = counts.shape[1], counts.sum(axis=1)
         by_prediction = np.zeros((classes, classes), np.int64)
-        np.add.at(by_prediction, tally.labels, counts)
+        np.add.at(by_prediction, counted.labels, counts)
         squares = covered @ (1 + (chances**2).sum(axis=1)) - 2 * (counts * chances).sum()
         brier = max(0.0, float(squares / covered.sum())) / (2 if classes == 2 else 1)
         if positive is None:
@@ -118,17 +118,17 @@ class NumberScores:
     rmse_interval: tuple[float, float] = (nan, nan)
 
     @staticmethod
-    def of(tally: Tally, errors: Floats | None) -> NumberScores:
+    def of(counted: PredictionCounts, errors: Floats | None) -> NumberScores:
         """`errors` are those of the rows counted, or of a sample of them."""
-        figures = tally.figures
-        mse = figures.squared_error(tally.outputs[:, 0]) / figures.rows
-        variance = figures.squared_error(overall_mean(figures)) / figures.rows
+        stats = counted.stats
+        mse = stats.squared_error(counted.outputs[:, 0]) / stats.rows
+        variance = stats.squared_error(overall_mean(stats)) / stats.rows
         rmse, r2 = sqrt(mse), 1 - mse / variance if variance else nan
         if errors is None:
-            return NumberScores(figures.rows, rmse, r2)
-        half = Z_95 * float((errors**2).std(ddof=1)) / sqrt(figures.rows) if len(errors) > 1 else nan
+            return NumberScores(stats.rows, rmse, r2)
+        half = Z_95 * float((errors**2).std(ddof=1)) / sqrt(stats.rows) if len(errors) > 1 else nan
         interval = (sqrt(max(mse - half, 0)), sqrt(mse + half))
-        return NumberScores(figures.rows, rmse, r2, float(np.abs(errors).mean()), interval)
+        return NumberScores(stats.rows, rmse, r2, float(np.abs(errors).mean()), interval)
 
     @property
     def fit(self) -> float:
@@ -138,17 +138,17 @@ class NumberScores:
 Scores = ClassScores | NumberScores
 
 
-def overall_mean(figures: RuleStats) -> float:
-    assert figures.means is not None
-    return float(np.nansum(figures.counts[:, 0] * figures.means) / figures.rows)
+def overall_mean(stats: RuleStats) -> float:
+    assert stats.means is not None
+    return float(np.nansum(stats.counts[:, 0] * stats.means) / stats.rows)
 
 
-def mean_intervals(figures: RuleStats) -> tuple[Floats, Floats]:
+def mean_intervals(stats: RuleStats) -> tuple[Floats, Floats]:
     """Student's 95% interval of each line's mean; NaN below two rows."""
-    assert figures.means is not None and figures.deviations is not None
-    rows = np.maximum(figures.counts[:, 0], 2)
-    half = stdtrit(rows - 1, 0.975) * figures.deviations / np.sqrt(rows)
-    return figures.means - half, figures.means + half
+    assert stats.means is not None and stats.deviations is not None
+    rows = np.maximum(stats.counts[:, 0], 2)
+    half = stdtrit(rows - 1, 0.975) * stats.deviations / np.sqrt(rows)
+    return stats.means - half, stats.means + half
 
 
 @dataclass(frozen=True)

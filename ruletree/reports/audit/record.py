@@ -41,7 +41,7 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
         "data": {
             "sources": [asdict(source) for source in subject.sources],
             "split": str(subject.split),
-            "rows": {part: figures.rows for part, figures in evidence.rule_figures.items()},
+            "rows": {part: stats.rows for part, stats in evidence.rule_stats.items()},
             "left_out": dict(subject.left_out),
         },
         "model": {"columns": evidence.used, "origin": subject.fitted.metadata.to_json()},
@@ -134,8 +134,8 @@ def _scores(scores: Scores, classes: tuple[Label, ...]) -> Record:
 
 def _rules(evidence: Evidence, language: str) -> list[Record]:
     rules: list[Record] = []
-    for part, figures in evidence.rule_figures.items():
-        records = rule_records(Fitted(evidence.subject.rules.predictor, figures), language)
+    for part, stats in evidence.rule_stats.items():
+        records = rule_records(Fitted(evidence.subject.rules.predictor, stats), language)
         statements = [
             {name: each.pop(name) for name in ("id", "conditions", "prediction")} for each in records
         ]

@@ -28,7 +28,7 @@ from ruletree.reports.audit.holdout import (
     sample,
     without_columns,
 )
-from ruletree.reports.audit.metrics import Tally
+from ruletree.reports.audit.metrics import PredictionCounts
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.schema import Target
 
@@ -43,19 +43,22 @@ def gather(
 ) -> Evidence:
     fitted, seed = subject.fitted, subject.options.seed
     development, judged = subject.parts[0], subject.parts[-1]
-    rule_figures = {part.name: part.tally(subject.rules).figures for part in subject.parts}
-    tallies = {part.name: part.tally(fitted) for part in subject.parts}
+    rule_stats = {part.name: part.prediction_counts(subject.rules).stats for part in subject.parts}
+    counted_by_part = {part.name: part.prediction_counts(fitted) for part in subject.parts}
     if subject.training is None and fitted.rule_stats is not None and fitted.rule_stats.rows:
-        rule_figures = {TRAINING: fitted.rule_stats, **rule_figures}
-        tallies = {TRAINING: replace(tallies[HELD_OUT], figures=fitted.rule_stats), **tallies}
-    earliest = next(iter(rule_figures.values()))
+        rule_stats = {TRAINING: fitted.rule_stats, **rule_stats}
+        counted_by_part = {
+            TRAINING: replace(counted_by_part[HELD_OUT], stats=fitted.rule_stats),
+            **counted_by_part,
+        }
+    earliest = next(iter(rule_stats.values()))
     positive = positive_class(fitted.schema.target, audit.positive, earliest)
     outcome = favourable_outcome(development.dataset, audit.favourable, positive)
-    scores = _performance(subject, tallies, earliest, positive)
+    scores = _performance(subject, counted_by_part, earliest, positive)
     calibration = None
     if not fitted.schema.target.is_regression:
         by_band = not fitted.predictor.has_rules
-        calibration = Calibration.of(judged.name, tallies[judged.name], positive, by_band)
+        calibration = Calibration.of(judged.name, counted_by_part[judged.name], positive, by_band)
     importance = performance.importance(fitted, judged, seed)
     advance(1)
     roots = _roots(subject, development)
@@ -68,15 +71,15 @@ def gather(
         before, after = (without_columns(part.dataset, lacking) for part in subject.parts)
         shifts = stability.column_shifts(before, after)
         repeats = leakage.repeated_rows(before, after, judged.predictions(fitted), seed)
-    if len(rule_figures) > 1:
-        shifts.append(stability.shift(None, *(each.counts.sum(axis=1) for each in rule_figures.values())))
+    if len(rule_stats) > 1:
+        shifts.append(stability.shift(None, *(each.counts.sum(axis=1) for each in rule_stats.values())))
     advance(1)
     return Evidence(
         subject,
         positive,
         outcome,
         frozenset(name for name in ("positive", "favourable") if getattr(audit, name) is not None),
-        rule_figures,
+        rule_stats,
         scores,
         calibration,
         importance,
@@ -92,7 +95,7 @@ def gather(
     )
 
 
-def positive_class(target: Target, named: object, figures: RuleStats) -> int | None:
+def positive_class(target: Target, named: object, stats: RuleStats) -> int | None:
     """Unless named, there is one only of two classes: the one that means yes, or else the rarer."""
     if named is not None:
         if target.is_regression:
@@ -104,7 +107,7 @@ def positive_class(target: Target, named: object, figures: RuleStats) -> int | N
         return None
     texts = [str(label).casefold() for label in target.classes]
     yes = [text in (*_AFFIRMATIVE, "yes") or grammar.boolean(text) == 1 for text in texts]
-    sizes = figures.counts.sum(axis=0)
+    sizes = stats.counts.sum(axis=0)
     return yes.index(True) if sum(yes) == 1 and "2" not in texts else int(sizes[1] <= sizes[0])
 
 
@@ -119,18 +122,21 @@ def favourable_outcome(rows: Dataset, named: object, positive: int | None) -> gr
 
 
 def _performance(
-    subject: Subject, tallies: Mapping[str, Tally], earliest: RuleStats, positive: int | None
+    subject: Subject,
+    counted_by_part: Mapping[str, PredictionCounts],
+    earliest: RuleStats,
+    positive: int | None,
 ) -> dict[str, Performance]:
     baseline = performance.constant_model(subject.fitted.schema, earliest)
     rows = sample(subject.parts[0].dataset, _ONE_SPLIT_ROWS, subject.options.seed)
     one_split = _one_split(Options(algorithm="cart", jobs=subject.options.jobs), rows)
     parts, found = {part.name: part for part in subject.parts}, {}
-    for name, tally in tallies.items():
+    for name, counted in counted_by_part.items():
         part = parts.get(name)
         score = partial(performance.score, part=part, positive=positive)
-        split_scores = score(one_split, part.tally(one_split)) if part else None
-        constant = performance.constant_tally(baseline, tally.figures)
-        found[name] = Performance(score(subject.fitted, tally), score(baseline, constant), split_scores)
+        split_scores = score(one_split, part.prediction_counts(one_split)) if part else None
+        constant = performance.constant_predictions(baseline, counted.stats)
+        found[name] = Performance(score(subject.fitted, counted), score(baseline, constant), split_scores)
     return found
 
 

@@ -11,8 +11,8 @@ from ruletree.reports.audit.metrics import (
     Association,
     ClassScores,
     NumberScores,
+    PredictionCounts,
     Share,
-    Tally,
     mean_intervals,
     ratio_interval,
     stability_index,
@@ -30,7 +30,7 @@ def classified(seed, classes):
     rule = rng.integers(7, size=400).astype(np.int32)
     actual = np.array([rng.choice(classes, p=(chances[each] + 0.2) / (1 + 0.2 * classes)) for each in rule])
     return (
-        Tally(chances, chances.argmax(axis=1), RuleStats.count(rule, actual, 8, classes)),
+        PredictionCounts(chances, chances.argmax(axis=1), RuleStats.count(rule, actual, 8, classes)),
         actual,
         chances[rule],
     )
@@ -39,8 +39,8 @@ def classified(seed, classes):
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_class_scores_equal_scikit_learns(seed, classes):
-    tally, actual, chances = classified(seed, classes)
-    scores, predicted = ClassScores.of(tally, 1), chances.argmax(axis=1)
+    counted, actual, chances = classified(seed, classes)
+    scores, predicted = ClassScores.of(counted, 1), chances.argmax(axis=1)
     assert scores.confusion.tolist() == metrics.confusion_matrix(actual, predicted).tolist()
     assert scores.accuracy.value == pytest.approx(metrics.accuracy_score(actual, predicted))
     assert scores.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(actual, predicted))
@@ -52,8 +52,8 @@ def test_class_scores_equal_scikit_learns(seed, classes):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_roc_keeps_tied_scores_together(seed):
-    tally, actual, chances = classified(seed, 2)
-    roc, score = ClassScores.of(tally, 1).roc, chances[:, 1]
+    counted, actual, chances = classified(seed, 2)
+    roc, score = ClassScores.of(counted, 1).roc, chances[:, 1]
     assert roc.auc == pytest.approx(metrics.roc_auc_score(actual, score))
     assert roc.ks == pytest.approx(stats.ks_2samp(score[actual == 1], score[actual == 0]).statistic)
     expected = metrics.roc_curve(actual, score, drop_intermediate=False)[:2]
@@ -62,8 +62,8 @@ def test_roc_keeps_tied_scores_together(seed):
 
 
 def test_there_is_no_roc_with_one_class_among_the_rows():
-    tally = Tally(np.array([[0.3, 0.7]]), np.array([1]), RuleStats(np.array([[0, 9]])))
-    assert ClassScores.of(tally, 1).roc is None
+    counted = PredictionCounts(np.array([[0.3, 0.7]]), np.array([1]), RuleStats(np.array([[0, 9]])))
+    assert ClassScores.of(counted, 1).roc is None
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -72,8 +72,8 @@ def test_regression_scores_equal_scikit_learns(seed):
     rule = np.r_[rng.integers(4, size=200), 4].astype(np.int32)  # one rule has one row, and one has none
     answers = 1e6 + rng.normal(size=6)
     actual, predicted = answers[rule] + rng.normal(0.2, 1, len(rule)), answers[rule]
-    figures = RuleStats.count(rule, actual, 6, 0)
-    scores = NumberScores.of(Tally(answers[:, None], np.zeros(6), figures), actual - predicted)
+    by_rule = RuleStats.count(rule, actual, 6, 0)
+    scores = NumberScores.of(PredictionCounts(answers[:, None], np.zeros(6), by_rule), actual - predicted)
     assert scores.rmse == pytest.approx(metrics.root_mean_squared_error(actual, predicted))
     assert scores.mae == pytest.approx(metrics.mean_absolute_error(actual, predicted))
     assert scores.r2 == pytest.approx(metrics.r2_score(actual, predicted))
@@ -81,7 +81,7 @@ def test_regression_scores_equal_scikit_learns(seed):
     assert np.square(scores.rmse_interval) == pytest.approx(
         stats.norm.interval(0.95, squares.mean(), stats.sem(squares))
     )
-    lows, highs = mean_intervals(figures)
+    lows, highs = mean_intervals(by_rule)
     assert (lows[0], highs[0]) == pytest.approx(
         tuple(stats.ttest_1samp(actual[rule == 0], 0).confidence_interval()), abs=1e-6
     )
@@ -116,8 +116,8 @@ def test_psi_is_the_symmetric_divergence_with_half_a_row_in_an_empty_bin():
 def test_calibration_by_band_equals_scikit_learns():
     from sklearn.calibration import calibration_curve
 
-    tally, actual, chances = classified(0, 2)
-    found = Calibration.of("held_out", tally, 1, by_band=True)
+    counted, actual, chances = classified(0, 2)
+    found = Calibration.of("held_out", counted, 1, by_band=True)
     observed, stated = calibration_curve(actual, chances[:, 1], n_bins=10)
     assert found.hits / found.rows == pytest.approx(observed)
     assert found.stated == pytest.approx(stated)

@@ -89,7 +89,7 @@ class Evidence:
     positive: int | None
     outcome: Outcome | None
     named: frozenset[str]  # which of "positive" and "favourable" the user chose
-    rule_figures: Mapping[str, RuleStats]
+    rule_stats: Mapping[str, RuleStats]
     performance: Mapping[str, Performance]
     calibration: Calibration | None
     importance: Importance
@@ -134,6 +134,6 @@ class Evidence:
     def precisions(self, part: str) -> list[Share]:
         labels, counts = (
             self.subject.rules.ruled.rule_labels.tolist(),
-            self.rule_figures[part].counts.tolist(),
+            self.rule_stats[part].counts.tolist(),
         )
         return [Share(line[label], sum(line)) for line, label in zip(counts, labels, strict=True)]

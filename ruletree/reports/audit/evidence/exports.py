@@ -1,4 +1,4 @@
-"""Running the very files that are shipped."""
+"""Verification of the very files that are shipped."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the model does to the groups of a protected column, and which inputs may stand in for it."""
+"""Group fairness: the model's rates in each group of a protected column, and its proxy inputs."""
 
 from dataclasses import dataclass
 from math import inf, nan

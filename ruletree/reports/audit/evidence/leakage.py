@@ -1,4 +1,4 @@
-"""Signs that the answer has leaked into the inputs, or the training rows into the test."""
+"""Target leakage and train-test contamination: single-column power, and repeated rows."""
 
 from dataclasses import dataclass
 from math import nan
@@ -53,8 +53,8 @@ def single_column_powers(part: DataPart, seed: int) -> Powers | None:
 
 def _commonest_classes(target: NDArray[np.int32]) -> Codes:
     """Classes numbered by size, with the rarest of very many pooled."""
-    place = np.argsort(np.argsort(-np.bincount(target), kind="stable"))
-    return np.minimum(place[target], _MOST_CLASSES - 1)
+    rank = np.argsort(np.argsort(-np.bincount(target), kind="stable"))
+    return np.minimum(rank[target], _MOST_CLASSES - 1)
 
 
 def _binned_auc(cell: Codes, bins: int, target: Codes) -> float:

@@ -1,4 +1,4 @@
-"""The model beside its baselines, how well its probabilities hold, and what it leans on."""
+"""Scores against baselines, calibration, and permutation importance."""
 
 from __future__ import annotations
 
@@ -13,7 +13,14 @@ from ruletree.model.metrics import error_rate_or_rmse
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
 from ruletree.reports.audit.holdout import DataPart, sample
-from ruletree.reports.audit.metrics import ClassScores, Floats, NumberScores, Scores, Tally, overall_mean
+from ruletree.reports.audit.metrics import (
+    ClassScores,
+    Floats,
+    NumberScores,
+    PredictionCounts,
+    Scores,
+    overall_mean,
+)
 from ruletree.schema import Schema
 
 PROBABILITY_BANDS = 10
@@ -30,23 +37,25 @@ class Performance:
     one_split: Scores | None
 
 
-def constant_model(schema: Schema, figures: RuleStats) -> Fitted:
+def constant_model(schema: Schema, stats: RuleStats) -> Fitted:
     """The baseline: always the commonest class, or the mean, of the rows counted."""
     regression = schema.target.is_regression
-    value = np.array([overall_mean(figures)]) if regression else figures.counts.sum(axis=0) / figures.rows
+    value = np.array([overall_mean(stats)]) if regression else stats.counts.sum(axis=0) / stats.rows
     return Fitted(RuleList(schema, ((),), value[None, :], np.array([value.argmax()], np.int32)))
 
 
-def constant_tally(baseline: Fitted, figures: RuleStats) -> Tally:
+def constant_predictions(baseline: Fitted, stats: RuleStats) -> PredictionCounts:
     """The same counts, with the baseline's one answer on every line."""
-    every_line = np.zeros(len(figures.counts), np.intp)
-    return Tally(baseline.ruled.rule_values[every_line], baseline.ruled.rule_labels[every_line], figures)
+    every_line = np.zeros(len(stats.counts), np.intp)
+    return PredictionCounts(
+        baseline.ruled.rule_values[every_line], baseline.ruled.rule_labels[every_line], stats
+    )
 
 
-def score(fitted: Fitted, tally: Tally, part: DataPart | None, positive: int | None) -> Scores:
+def score(fitted: Fitted, counted: PredictionCounts, part: DataPart | None, positive: int | None) -> Scores:
     if not fitted.schema.target.is_regression:
-        return ClassScores.of(tally, positive)
-    return NumberScores.of(tally, None if part is None else part.dataset.target - part.predictions(fitted))
+        return ClassScores.of(counted, positive)
+    return NumberScores.of(counted, None if part is None else part.dataset.target - part.predictions(fitted))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +70,11 @@ class Calibration:
     rows: NDArray[np.int64]
 
     @staticmethod
-    def of(part: str, tally: Tally, positive: int | None, by_band: bool) -> Calibration:
-        counts = tally.figures.counts
+    def of(part: str, counted: PredictionCounts, positive: int | None, by_band: bool) -> Calibration:
+        counts = counted.stats.counts
         lines = np.arange(len(counts))
-        watched = tally.labels if positive is None else positive
-        stated, hits, rows = tally.outputs[lines, watched], counts[lines, watched], counts.sum(axis=1)
+        watched = counted.labels if positive is None else positive
+        stated, hits, rows = counted.outputs[lines, watched], counts[lines, watched], counts.sum(axis=1)
         if by_band:
             band = np.minimum(stated * PROBABILITY_BANDS, PROBABILITY_BANDS - 1).astype(np.intp)
             stated = np.bincount(band, stated * rows) / np.maximum(np.bincount(band, rows), 1)

@@ -1,4 +1,4 @@
-"""What each input column holds."""
+"""Column profiles: what each input holds."""
 
 from dataclasses import dataclass
 

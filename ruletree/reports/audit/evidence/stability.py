@@ -1,4 +1,4 @@
-"""Whether the rows stay the same from one part to the other, and the root from one sample to the next."""
+"""The population stability index between the parts, and bootstrap stability of the root split."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -36,7 +36,7 @@ def data(review: Review) -> Iterator[Block]:
     ]
     yield facts(rows)
     for part in subject.parts:
-        if len(part.dataset) < (counted := evidence.rule_figures[part.name].rows):
+        if len(part.dataset) < (counted := evidence.rule_stats[part.name].rows):
             yield Callout(tell("data.sampled", rows=rows_of(part.name, counted), sample=len(part.dataset)))
     yield _target_spread(evidence) if evidence.is_regression else _class_balance(evidence)
     if evidence.profiles:
@@ -80,7 +80,7 @@ def _period(evidence: Evidence) -> Inline:
 
 def _split(evidence: Evidence) -> Inline:
     subject = evidence.subject
-    counts = {part: figures.rows for part, figures in evidence.rule_figures.items()}
+    counts = {part: stats.rows for part, stats in evidence.rule_stats.items()}
     sizes = Joined([rows_of(part, count) for part, count in counts.items()])
     key: str = subject.split
     if subject.split is HoldoutKind.RANDOM:
@@ -92,14 +92,14 @@ def _split(evidence: Evidence) -> Inline:
 
 
 def _class_balance(evidence: Evidence) -> TableBlock:
-    target, parts = evidence.subject.fitted.schema.target, evidence.rule_figures
-    sizes = [figures.counts.sum(axis=0) for figures in parts.values()]
+    target, parts = evidence.subject.fitted.schema.target, evidence.rule_stats
+    sizes = [stats.counts.sum(axis=0) for stats in parts.values()]
     rows = [
         [
             label(name),
-            *(cell for each in sizes for cell in (int(each[place]), percent(each[place] / each.sum()))),
+            *(cell for each in sizes for cell in (int(each[index]), percent(each[index] / each.sum()))),
         ]
-        for place, name in enumerate(target.classes)
+        for index, name in enumerate(target.classes)
     ]
     header = [target.name, *(cell for part in parts for cell in headers(f"{part}_rows", "share"))]
     return TableBlock(header, rows, "l" + "rr" * len(parts), tell("data.balance"))
@@ -108,11 +108,11 @@ def _class_balance(evidence: Evidence) -> TableBlock:
 def _target_spread(evidence: Evidence) -> TableBlock:
     rows: list[list[Inline]] = []
     at_hand = {part.name: part.dataset.target for part in evidence.subject.parts}
-    for part, figures in evidence.rule_figures.items():
-        mean = overall_mean(figures)
-        deviation = np.sqrt(figures.squared_error(mean) / max(figures.rows - 1, 1))
+    for part, stats in evidence.rule_stats.items():
+        mean = overall_mean(stats)
+        deviation = np.sqrt(stats.squared_error(mean) / max(stats.rows - 1, 1))
         quantiles = np.quantile(at_hand[part], [0, 0.5, 1]) if part in at_hand else [np.nan] * 3
-        rows.append([rows_of(part, figures.rows), *map(amount, (mean, deviation, *quantiles))])
+        rows.append([rows_of(part, stats.rows), *map(amount, (mean, deviation, *quantiles))])
     caption = tell("data.spread", target=evidence.subject.fitted.schema.target.name)
     return TableBlock(headers("data", "mean", "std", "least", "median", "most"), rows, "lrrrrr", caption)
 

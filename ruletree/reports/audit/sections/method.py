@@ -33,7 +33,7 @@ def method(review: Review) -> Iterator[Block]:
     rows.append([tell("method.unseen"), tell("method.unseen_text")])
     yield facts(rows)
     if subject.comparison is not None:
-        yield from _comparison(subject.comparison, review.evidence.rule_figures[TRAINING].rows)
+        yield from _comparison(subject.comparison, review.evidence.rule_stats[TRAINING].rows)
 
 
 def _algorithm(subject: Subject) -> Inline:

@@ -84,10 +84,10 @@ def _class_scores(evidence: Evidence) -> dict[str, ClassScores]:
 
 def _per_class(evidence: Evidence) -> TableBlock:
     by_part, rows = _class_scores(evidence), []
-    for place, name in enumerate(evidence.subject.fitted.schema.target.classes):
+    for index, name in enumerate(evidence.subject.fitted.schema.target.classes):
         row: list[Inline] = [label(name)]
         for part, scores in by_part.items():
-            precision, recall = scores.precision(place), scores.recall(place)
+            precision, recall = scores.precision(index), scores.recall(index)
             if part == evidence.judged.name:
                 row += [recall.rows, with_interval(precision), with_interval(recall)]
             else:
@@ -107,7 +107,7 @@ def _confusion(evidence: Evidence) -> Figure:
         pooling = np.c_[pooling, 1 - pooling.sum(axis=1)]
         counts, names = (
             pooling.T @ counts @ pooling,
-            [*(names[place] for place in kept), tell("groups.others")],
+            [*(names[index] for index in kept), tell("groups.others")],
         )
     grid = Grid(counts, names, names, tell("column.actual"), tell("column.predicted"))
     return chart_figure(
@@ -201,12 +201,12 @@ def _brier(evidence: Evidence) -> Inline:
 
 def _calibration_table(found: Calibration, judged: Inline) -> TableBlock:
     shown, rows = np.sort(np.argsort(-found.rows, kind="stable")[:MOST_IN_SECTION]), []
-    for place in shown:
-        line, observed = int(found.lines[place]), Share(int(found.hits[place]), int(found.rows[place]))
+    for index in shown:
+        line, observed = int(found.lines[index]), Share(int(found.hits[index]), int(found.rows[index]))
         step = 100 // PROBABILITY_BANDS
         name = f"{step * line}–{step * (line + 1)}%" if found.by_band else str(line + 1)
-        gap = decimal(observed.value - found.stated[place])
-        rows.append([name, observed.rows, percent(found.stated[place]), with_interval(observed), gap])
+        gap = decimal(observed.value - found.stated[index])
+        rows.append([name, observed.rows, percent(found.stated[index]), with_interval(observed), gap])
     header = headers("band" if found.by_band else "rule", "rows", "stated", "observed", "gap")
     caption = sentences(tell("calibration.table", rows=judged), first_of(len(shown), len(found.rows)))
     return TableBlock(header, rows, "rrrrr", caption)  # type: ignore[arg-type]
@@ -214,20 +214,20 @@ def _calibration_table(found: Calibration, judged: Inline) -> TableBlock:
 
 def _regression_calibration(evidence: Evidence) -> Iterator[Block]:
     part = evidence.judged.name
-    figures, shown = evidence.rule_figures[part], largest(evidence, _MOST_POINTS)
-    assert figures.means is not None
-    shown = [position for position in shown if figures.counts[position, 0]]
-    stated, observed = evidence.subject.rules.ruled.rule_values[shown, 0], figures.means[shown]
+    stats, shown = evidence.rule_stats[part], largest(evidence, _MOST_POINTS)
+    assert stats.means is not None
+    shown = [position for position in shown if stats.counts[position, 0]]
+    stated, observed = evidence.subject.rules.ruled.rule_values[shown, 0], stats.means[shown]
     ends = [min(stated.min(), observed.min()), max(stated.max(), observed.max())]
     series = [
         Line(ends, ends, dashed=True, muted=True),
-        Points(stated, observed, sizes=figures.counts[shown, 0]),
+        Points(stated, observed, sizes=stats.counts[shown, 0]),
     ]
     plot = Plot(series, Axis(tell("column.predicted")), Axis(tell("calibration.observed_mean")), square=True)  # type: ignore[arg-type]
     yield Paragraph(tell("calibration.number"))
     if part != HELD_OUT:
         yield not_assessed("calibration_on_training")
-    caption = tell("calibration.chart_number", rows=rows_of(part, figures.rows))
+    caption = tell("calibration.chart_number", rows=rows_of(part, stats.rows))
     yield chart_figure(
-        "calibration", plot, sentences(caption, first_of(len(shown), int(np.count_nonzero(figures.counts))))
+        "calibration", plot, sentences(caption, first_of(len(shown), int(np.count_nonzero(stats.counts))))
     )

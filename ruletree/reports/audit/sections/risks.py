@@ -62,7 +62,7 @@ def _shifts(evidence: Evidence, limits: FindingThresholds) -> Iterator[Block]:
         ]
         for name, shift in zip(names, shifts, strict=True)
     ]
-    sizes = {part: rows_of(part, evidence.rule_figures[part].rows) for part in (TRAINING, HELD_OUT)}
+    sizes = {part: rows_of(part, evidence.rule_stats[part].rows) for part in (TRAINING, HELD_OUT)}
     yield TableBlock(
         headers("column", "bins", "psi", "p", "reading"), rows, "lrrrl", tell("stability.table", **sizes)
     )
@@ -94,7 +94,7 @@ def _roots(roots: Roots, evidence: Evidence) -> Paragraph:
         for column, count in roots.wins.items()
         if column != roots.root
     ]
-    available = evidence.rule_figures[roots.part].rows
+    available = evidence.rule_stats[roots.part].rows
     kept = tell(
         "stability.root",
         column=roots.root,

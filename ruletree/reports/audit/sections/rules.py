@@ -41,16 +41,16 @@ def rules(review: Review) -> Iterator[Block]:
     evidence = review.evidence
     predictor = evidence.subject.rules.ruled
     count = len(predictor.rule_labels)
-    figures = tell("rules.figures_number" if evidence.is_regression else "rules.figures")
-    yield Paragraph(sentences(Strong(order_note(predictor)) if count > 1 else tell("rules.single"), figures))
+    legend = tell("rules.figures_number" if evidence.is_regression else "rules.figures")
+    yield Paragraph(sentences(Strong(order_note(predictor)) if count > 1 else tell("rules.single"), legend))
     if evidence.fidelity:
         surrogate = tell("rules.surrogate") if evidence.subject.is_imitated else None
         yield Paragraph(sentences(fidelity(evidence), surrogate))
     shown = largest(evidence, MOST_IN_SECTION if count <= MOST_IN_SECTION else _WHEN_MORE)
     if len(shown) < count:
-        figures_judged = evidence.rule_figures[evidence.judged.name]
-        share = percent(figures_judged.counts[shown].sum() / figures_judged.rows)
-        rows = rows_of(evidence.judged.name, figures_judged.rows)
+        judged_stats = evidence.rule_stats[evidence.judged.name]
+        share = percent(judged_stats.counts[shown].sum() / judged_stats.rows)
+        rows = rows_of(evidence.judged.name, judged_stats.rows)
         largest_only = tell("rules.largest", shown=len(shown), count=count, share=share, rows=rows)
         yield Paragraph(
             sentences(largest_only, tell("rules.earlier") if isinstance(predictor, RuleList) else None)
@@ -72,7 +72,7 @@ def rule_appendix(review: Review) -> Iterator[Block]:
     )
     if count > MOST_IN_SECTION:
         yield _rule_table(review, shown)
-    for part in evidence.rule_figures:
+    for part in evidence.rule_stats:
         yield _figure_table(evidence, part, shown)
     predictor = evidence.subject.rules.ruled
     columns = [predictor.schema.columns[position] for position in predictor.used_columns]
@@ -103,7 +103,7 @@ def fidelity(evidence: Evidence) -> Inline:
 
 def largest(evidence: Evidence, most: int) -> list[int]:
     """The positions of the rules that decide the most rows, and of a default rule, in their own order."""
-    covered = sum(figures.counts.sum(axis=1) for figures in evidence.rule_figures.values())
+    covered = sum(stats.counts.sum(axis=1) for stats in evidence.rule_stats.values())
     order = np.asarray(covered, np.float64)
     if isinstance(evidence.subject.rules.predictor, RuleList):
         order[-1] = np.inf
@@ -131,7 +131,7 @@ def at_a_glance(evidence: Evidence) -> Iterator[Block]:
         return
     if sum(len(conjunction_text(each)) for each in predictor.rule_conditions) > _LONGEST_GLANCE:
         return
-    covered, estimates = evidence.rule_figures[part].counts.sum(axis=1).tolist(), _estimates(evidence, part)
+    covered, estimates = evidence.rule_stats[part].counts.sum(axis=1).tolist(), _estimates(evidence, part)
     show, measure = (amount, "mean") if evidence.is_regression else (percent, "precision")
     rows = [[*_statement(evidence, at), covered[at], show(estimates[at][0])] for at in range(count)]
     first = "if_first" if isinstance(predictor, RuleList) else "if"
@@ -140,9 +140,9 @@ def at_a_glance(evidence: Evidence) -> Iterator[Block]:
 
 def _estimates(evidence: Evidence, part: str) -> list[tuple[float, float, float]]:
     """Each rule's precision or mean, with its bounds."""
-    figures = evidence.rule_figures[part]
-    if figures.means is not None:
-        return list(zip(figures.means, *mean_intervals(figures), strict=True))
+    stats = evidence.rule_stats[part]
+    if stats.means is not None:
+        return list(zip(stats.means, *mean_intervals(stats), strict=True))
     return [(share.value, *share.interval) for share in evidence.precisions(part)]
 
 
@@ -158,8 +158,8 @@ def _estimate_texts(evidence: Evidence, part: str) -> list[str]:
 def _rule_table(review: Review, shown: Sequence[int]) -> TableBlock:
     """To leave room for the conditions, only the last part has its intervals here."""
     evidence = review.evidence
-    predictor, parts = evidence.subject.rules.ruled, evidence.rule_figures
-    covered = {part: figures.counts.sum(axis=1).tolist() for part, figures in parts.items()}
+    predictor, parts = evidence.subject.rules.ruled, evidence.rule_stats
+    covered = {part: stats.counts.sum(axis=1).tolist() for part, stats in parts.items()}
     show, measure = (amount, "mean") if evidence.is_regression else (percent, "precision")
     texts: dict[str, Sequence[Inline]] = {
         part: [show(each[0]) for each in _estimates(evidence, part)] for part in parts
@@ -169,8 +169,8 @@ def _rule_table(review: Review, shown: Sequence[int]) -> TableBlock:
     )
     rows = []
     for position in shown:
-        figures = [cell for part in parts for cell in (covered[part][position], texts[part][position])]
-        rows.append([*_statement(evidence, position), *figures])
+        cells = [cell for part in parts for cell in (covered[part][position], texts[part][position])]
+        rows.append([*_statement(evidence, position), *cells])
     keys = [key for part in parts for key in (f"{part}_rows", f"{part}_{measure}")]
     caption = tell(f"rules.table_{measure}", target=predictor.schema.target.name, rows=_all_rows(evidence))
     align = "rwl" + "rr" * (len(parts) - 1) + "rw"
@@ -179,7 +179,7 @@ def _rule_table(review: Review, shown: Sequence[int]) -> TableBlock:
 
 def _with_warnings(review: Review) -> list[Inline]:
     evidence, fewest = review.evidence, review.settings.thresholds.thin_rule_rows
-    failing, covered = set(failing_rules(evidence)), evidence.rule_figures[HELD_OUT].counts.sum(axis=1)
+    failing, covered = set(failing_rules(evidence)), evidence.rule_stats[HELD_OUT].counts.sum(axis=1)
     cells: list[Inline] = []
     for rule, (text, rows) in enumerate(zip(_estimate_texts(evidence, HELD_OUT), covered, strict=True), 1):
         warning = (
@@ -190,13 +190,13 @@ def _with_warnings(review: Review) -> list[Inline]:
 
 
 def _all_rows(evidence: Evidence) -> Inline:
-    counts = [rows_of(part, figures.rows) for part, figures in evidence.rule_figures.items()]
+    counts = [rows_of(part, stats.rows) for part, stats in evidence.rule_stats.items()]
     return counts[0] if len(counts) == 1 else tell("both", first=counts[0], second=counts[1])
 
 
 def _figure_table(evidence: Evidence, part: str, shown: Sequence[int]) -> TableBlock:
-    figures, texts = evidence.rule_figures[part], _estimate_texts(evidence, part)
-    measured = Fitted(evidence.subject.rules.predictor, figures).rules
+    stats, texts = evidence.rule_stats[part], _estimate_texts(evidence, part)
+    measured = Fitted(evidence.subject.rules.predictor, stats).rules
     rows = []
     for position in shown:
         rule = measured[position]
@@ -214,16 +214,16 @@ def _figure_table(evidence: Evidence, part: str, shown: Sequence[int]) -> TableB
                 [*row, rule.correct or 0, estimate, NONE if rule.lift is None else decimal(rule.lift, 2)]
             )
     keys = ("mean", "std") if evidence.is_regression else ("correct", "precision", "lift")
-    caption = tell("rules.figures_on", rows=rows_of(part, figures.rows))
+    caption = tell("rules.figures_on", rows=rows_of(part, stats.rows))
     header = headers("rule", "then", "rows", "coverage", *keys)
     return TableBlock(header, rows, "rl" + "r" * (2 + len(keys)), caption, sortable=True)
 
 
 def _interval_chart(evidence: Evidence, shown: Sequence[int]) -> Figure:
     series = []
-    for part, figures in evidence.rule_figures.items():
+    for part, stats in evidence.rule_stats.items():
         values, lows, highs = np.array(_estimates(evidence, part))[list(shown)].T
-        series.append(Intervals(values, lows, highs, rows_of(part, figures.rows)))
+        series.append(Intervals(values, lows, highs, rows_of(part, stats.rows)))
     names = [
         tell("rules.named", rule=str(position + 1), answer=answer(evidence, position)) for position in shown
     ]

@@ -114,7 +114,7 @@ def _never_predicted(evidence: Evidence) -> Inline | None:
     if not predictor.has_rules or not evidence.used:
         return None
     answered = set(predictor.rule_labels.tolist())
-    never = [label(name) for place, name in enumerate(classes) if place not in answered]
+    never = [label(name) for index, name in enumerate(classes) if index not in answered]
     return tell("summary.never", classes=listed(never, 6)) if never else None
 
 
@@ -131,25 +131,25 @@ def how_well(evidence: Evidence) -> Inline:
         commonest = evidence.subject.fitted.schema.target.classes[
             int(baseline.confusion.sum(axis=0).argmax())
         ]
-        figures = {
+        texts = {
             "model": percent(model.fit),
             "baseline": percent(baseline.fit),
             "one_split": percent(one_split.fit),
         }
         result: Inline = tell(
-            "summary.accuracy", rows=rows, low=low, high=high, commonest=label(commonest), **figures
+            "summary.accuracy", rows=rows, low=low, high=high, commonest=label(commonest), **texts
         )
         result = sentences(
             result, needless if one_split.fit >= model.fit else None, _positive_class(model, evidence)
         )
     else:
         assert isinstance(baseline, NumberScores) and isinstance(one_split, NumberScores)
-        figures = {
+        texts = {
             "model": amount(model.rmse),
             "baseline": amount(baseline.rmse),
             "one_split": amount(one_split.rmse),
         }
-        result = tell("summary.error", rows=rows, mae=amount(model.mae), r2=decimal(model.r2), **figures)
+        result = tell("summary.error", rows=rows, mae=amount(model.mae), r2=decimal(model.r2), **texts)
         result = sentences(result, needless if one_split.rmse <= model.rmse else None)
     if (
         part == HELD_OUT
