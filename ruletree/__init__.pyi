@@ -15,7 +15,6 @@ from .api.from_model import from_model as from_model
 from .api.frontier import Frontier as Frontier
 from .api.model import Model as Model
 from .api.model import load as load
-from .api.report import Report as Report
 from .api.rules import Rules as Rules
 from .api.surrogate import surrogate as surrogate
 from .conditions import CategorySet as CategorySet
@@ -26,6 +25,7 @@ from .estimators import RuleTreeClassifier as RuleTreeClassifier
 from .estimators import RuleTreeRegressor as RuleTreeRegressor
 from .model.predictor import ModelSize as ModelSize
 from .model.rule import Rule as Rule
+from .reports.report import Report as Report
 from .rules.difference import Region as Region
 from .verification.result import Verification as Verification
 from .version import __version__ as __version__

@@ -10,6 +10,7 @@ from ruletree.option_sets import CheckedOptions, Scope, option
 SINGLE_TREES = ("id3", "c45", "c50", "cart", "chaid", "sliq", "sprint", "public")
 ENSEMBLES = ("bagging", "forest", "adaboost")
 SIMPLIFY_LEVELS = ("none", "exact", "unordered", "compact")
+LANGUAGE_HELP = "The language: en or zh. Default: en."
 
 _NEEDS_COMPACT = {Scope.EXACT: "It needs the level 'compact'."}
 _FOR_CLASSES = Scope.COMMANDS | Scope.CLASSIFIER | Scope.RULE_SEARCH
@@ -18,7 +19,7 @@ _FOR_COMPACT = Scope.LEARNERS | Scope.RULE_SEARCH | Scope.AUDIT_MODEL
 
 def language_option() -> Any:
     """The field `lang`, for each set that has one."""
-    return option("The language: en or zh. Default: en.", "en", metavar="LANGUAGE")
+    return option(LANGUAGE_HELP, "en", metavar="LANGUAGE")
 
 
 def templates_option() -> Any:

@@ -1,34 +1,31 @@
 """`ruletree.audit`."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Unpack
 
-from ruletree import notices
 from ruletree.api.keywords import AuditKeywords
 from ruletree.api.model import Model
-from ruletree.api.report import Report, wording_of
 from ruletree.api.signatures import AUDIT
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
-from ruletree.errors import RuleTreeError, require_choice
-from ruletree.files import FilePath, write_files
+from ruletree.errors import require_choice
+from ruletree.files import FilePath
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization import model_file
 from ruletree.options import Options
 from ruletree.render.i18n import overriding
 from ruletree.reports.audit import deliverables
+from ruletree.reports.audit.folder import report_files, require_folder, write_folder
 from ruletree.reports.audit.record import audit_record
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.report import audit_document
 from ruletree.reports.audit.sections.summary import digest
 from ruletree.reports.audit.settings import SEVERITIES, AuditOptions
 from ruletree.reports.audit.workflow import run_audit
-
-_FIGURES = "figures"
+from ruletree.reports.report import Report, wording_of
 
 
 class Audit:
@@ -64,36 +61,14 @@ class Audit:
 
     def files(self) -> dict[str, str | bytes]:
         """What `save` writes, by its path within the folder; all but the PDF."""
-        report, files = self.report, dict[str, str | bytes]()
-        with notices.progress("Writing the report", 3) as advance, overriding(self._templates):
-            for kind in ("svg", "pdf"):
-                files |= {f"{_FIGURES}/{name}": picture for name, picture in report.pictures(kind).items()}
-                advance(1)
-            files["report.md"], files["report.tex"] = report.to_markdown(_FIGURES), report.to_latex(_FIGURES)
-            files["report.html"] = report.to_html()
-            advance(1)
-            files["audit.json"] = json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
-            files |= {**self._shipped, **deliverables.companions(self._review.evidence, self._asked)}
-        return files
+        report = self.report
+        with overriding(self._templates):
+            companions = deliverables.companions(self._review.evidence, self._asked)
+            return {**report_files(report, self.to_dict()), **self._shipped, **companions}
 
     def save(self, folder: FilePath, *, pdf: bool = False) -> None:
         """Write all the files or none, and never over an input. If only the PDF fails, the rest are kept."""
-        folder = Path(folder)
-        if folder.is_file():
-            raise RuleTreeError(f"{folder} is a file, and an audit writes a folder. Choose another name.")
-        files, failure = self.files(), None
-        if pdf:
-            try:
-                files["report.pdf"] = self.report.to_pdf()
-            except RuleTreeError as error:
-                failure = RuleTreeError(f"{error} The other files are in {folder}.")
-        write_files({folder / name: content for name, content in files.items()}, self._inputs)
-        if stale := [
-            name for name in deliverables.OPTIONAL if name not in files and (folder / name).exists()
-        ]:
-            notices.warn(f"{folder} also holds {', '.join(stale)}, which this audit did not write.")
-        if failure:
-            raise failure
+        write_folder(require_folder(Path(folder)), self.files(), self.report if pdf else None, self._inputs)
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()

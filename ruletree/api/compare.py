@@ -10,7 +10,6 @@ from typing import Any, Unpack
 import pandas as pd
 
 from ruletree.api.keywords import CompareKeywords
-from ruletree.api.report import Report
 from ruletree.api.signatures import COMPARE
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.files import FilePath
@@ -18,6 +17,7 @@ from ruletree.learn.selection import cross_validation
 from ruletree.options import CompareOptions, Options
 from ruletree.render.i18n import catalogue
 from ruletree.reports.comparison import comparison_document, comparison_text
+from ruletree.reports.report import Report
 from ruletree.rules.compare import compare_algorithms
 
 

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 from ruletree.api.keywords import DeriveKeywords, ExerciseKeywords
 from ruletree.api.model import Model
-from ruletree.api.report import Report, wording_of
 from ruletree.api.signatures import DERIVE, EXERCISE
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
@@ -16,6 +15,7 @@ from ruletree.options import Options
 from ruletree.reports.derivation.handout import Worked, exercise_handout
 from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
 from ruletree.reports.derivation.run import derive_solution, draw_exercise
+from ruletree.reports.report import Report, wording_of
 
 
 class Derivation(Report):

@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from ruletree.option_sets import Option
+from ruletree.options import LANGUAGE_HELP
 from ruletree.signature import Signature
 
 Command = Callable[..., Any]
@@ -28,6 +29,7 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
 ]
+Language = Annotated[str, typer.Option(metavar="LANGUAGE", help=LANGUAGE_HELP)]
 
 _METAVARS = {int: "N", float: "NUMBER", list: "NAME,...", str: "TEXT"}
 

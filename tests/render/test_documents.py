@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ruletree.api.report import Report
 from ruletree.conditions import Interval
 from ruletree.document import (
     Blank,
@@ -30,6 +29,7 @@ from ruletree.document import (
 )
 from ruletree.errors import RuleTreeError
 from ruletree.render import escaping
+from ruletree.reports.report import Report
 from ruletree.schema import Column
 from tests.support.browser import fits_on_paper, needs_chromium, opened
 from tests.support.latex import compile_cleanly, needs_xelatex, pdf_text, printed_text

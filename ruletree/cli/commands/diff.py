@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ruletree.api.signatures import READ
-from ruletree.cli.flags import Output, with_flags
+from ruletree.cli.flags import Language, Output, with_flags
 from ruletree.cli.output import emit
 
 _LISTED = 50
@@ -25,7 +25,7 @@ def command(
     everything: Annotated[
         bool, typer.Option("--all", help=f"List every region, not the first {_LISTED}.")
     ] = False,
-    lang: Annotated[str, typer.Option(help="en or zh.")] = "en",
+    lang: Language = "en",
     output: Output = None,
     **reading: Any,
 ) -> int:

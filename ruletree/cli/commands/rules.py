@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ruletree.cli.flags import ModelFile, Output
+from ruletree.cli.flags import Language, ModelFile, Output
 from ruletree.cli.output import emit
 from ruletree.errors import require_choice
 
@@ -16,7 +16,7 @@ def command(
     format: Annotated[
         str | None, typer.Option(help="text, md, csv or json. Default: by the output's ending, or text.")
     ] = None,
-    lang: Annotated[str, typer.Option(help="en or zh.")] = "en",
+    lang: Language = "en",
     output: Output = None,
 ) -> None:
     """Print a model's rules with their support and confidence."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ruletree.api.signatures import SIMPLIFY
-from ruletree.cli.flags import ModelFile, with_flags
+from ruletree.cli.flags import Language, ModelFile, with_flags
 from ruletree.cli.output import emit
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
@@ -36,7 +36,7 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="For 'compact': plot accuracy against size (.svg, .png, .pdf)."),
     ] = None,
-    lang: Annotated[str, typer.Option(help="en or zh.")] = "en",
+    lang: Language = "en",
     **keywords: Any,
 ) -> None:
     """Shorten a model's rules, and print them."""

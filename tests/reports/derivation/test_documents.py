@@ -9,7 +9,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 import ruletree
-from ruletree.api.report import Report
 from ruletree.cli.app import main
 from ruletree.data.infer.schema import training_set
 from ruletree.data.io.read import read_table
@@ -17,6 +16,7 @@ from ruletree.document import Document
 from ruletree.learn.train import train
 from ruletree.options import Options
 from ruletree.reports.derivation.top_splits import REQUEST, top_splits
+from ruletree.reports.report import Report
 from tests.support.browser import fits_on_paper, needs_chromium, opened
 from tests.support.latex import needs_xelatex, pdf_text, printed_text
 from tests.support.paths import CASES, EXAMPLES
