@@ -16,7 +16,7 @@ from ruletree.reports.audit.holdout import DataPart, sample
 from ruletree.reports.audit.metrics import Floats, Share, roc_curve
 
 FEWEST_ROWS = 30
-RANGES, FOLDS = 32, 5
+POWER_RANGES, FOLDS = 32, 5
 _MOST_ROWS = 50_000
 _MOST_CLASSES = 30
 
@@ -42,7 +42,7 @@ def single_column_powers(part: DataPart, seed: int) -> Powers | None:
     target: Any = pd.Series(rows.target).rank().to_numpy() if regression else _commonest_classes(rows.target)
     powers = {}
     for column, values in zip(rows.schema.columns, rows.values, strict=True):
-        bins = Bins.of(column, values, RANGES, limits.CATEGORIES)
+        bins = Bins.of(column, values, POWER_RANGES, limits.CATEGORIES)
         cell = fold * bins.count + bins.codes(values)
         power = _binned_r2(cell, bins.count, target) if regression else _binned_auc(cell, bins.count, target)
         if column.is_ordered and not np.isnan(values).any():

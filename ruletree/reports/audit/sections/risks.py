@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ruletree.document import Blank, Block, Inline, Paragraph, TableBlock
 from ruletree.render.charts.spec import Axis, Bars, Guide, RowChart, chart_figure
-from ruletree.reports.audit.evidence import leakage as leakage_check
 from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.evidence.leakage import FOLDS, POWER_RANGES
 from ruletree.reports.audit.evidence.stability import CATEGORIES, RANGES, Roots, Shift
 from ruletree.reports.audit.findings import SIGNIFICANCE
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
@@ -121,9 +121,7 @@ def leakage(review: Review) -> Iterator[Block]:
         rows = rows_of(evidence.powers.part, evidence.powers.rows)
         key = "leakage.method_number" if evidence.is_regression else "leakage.method"
         many = tell("leakage.many") if len(evidence.subject.fitted.schema.target.classes) > 2 else None
-        yield Paragraph(
-            sentences(tell(key, rows=rows, ranges=leakage_check.RANGES, folds=leakage_check.FOLDS), many)
-        )
+        yield Paragraph(sentences(tell(key, rows=rows, ranges=POWER_RANGES, folds=FOLDS), many))
     else:
         yield not_assessed("leakage_too_few")
     unused = [column for column in powers if column not in evidence.used][:_UNUSED_SHOWN]
