@@ -3,7 +3,7 @@
 Every value is encoded as one float64, and a missing value as NaN. `Kind` says how.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
@@ -24,6 +24,9 @@ class Kind(StrEnum):
 
 
 BOOLEANS = ("false", "true")
+# As a column's last category, this stands for every value that is not listed and not missing. No cell can
+# spell it, because text loses its outer spaces.
+OTHER_CATEGORY = " any other value"
 
 
 def number_text(value: float) -> str:
@@ -40,6 +43,14 @@ class Column:
     kind: Kind = Kind.NUMBER
     categories: tuple[str, ...] = ()
     fill: float | None = None
+    # How cells are read. With these defaults, text is matched exactly and spelling is worked out afresh.
+    missing_markers: tuple[str, ...] = ()  # besides those of `data.parse.grammar`
+    is_ordinal: bool = False  # `categories` are in their natural order
+    ignores_case: bool = False
+    aliases: tuple[tuple[str, int], ...] = ()  # other spellings seen in training, and their categories' codes
+    decimal_mark: str | None = None  # "." or ","
+    date_order: str | None = None  # "dmy" or "mdy"
+    first_year: int | None = None  # a two-digit year falls in the hundred that start here
 
     def __hash__(self) -> int:
         return hash(self.name)  # conditions are hashed often, and categories may be many
@@ -47,6 +58,21 @@ class Column:
     @property
     def is_ordered(self) -> bool:
         return self.kind in (Kind.NUMBER, Kind.DATE, Kind.TIMESTAMP)
+
+    @property
+    def has_other(self) -> bool:
+        """Whether an unseen category is a case of its own. If not, it is a missing value."""
+        return self.categories[-1:] == (OTHER_CATEGORY,)
+
+    @property
+    def listed_categories(self) -> tuple[str, ...]:
+        """The categories that cells can spell: all but OTHER_CATEGORY."""
+        return self.categories[:-1] if self.has_other else self.categories
+
+    def without_values(self) -> "Column":
+        """How to read the column, and nothing that its cells held."""
+        categories = BOOLEANS if self.kind is Kind.BOOLEAN else ()
+        return replace(self, categories=categories, fill=None, is_ordinal=False, aliases=())
 
     @property
     def has_missing(self) -> bool:
@@ -68,6 +94,9 @@ class Target:
 
     name: str
     classes: tuple[Label, ...] = ()
+    positive: int | None = None  # the position of the class that is the event
+    # Of two classes, a row is positive where P(positive) >= cutoff. A tree or a list has that in its labels.
+    cutoff: float | None = None
 
     @property
     def is_regression(self) -> bool:
@@ -91,6 +120,13 @@ class Traits(NamedTuple):
 class Schema:
     columns: tuple[Column, ...]
     target: Target
+    # The column of true outcomes, where the model's answers (decline, refer, approve) are not its classes.
+    observed: Target | None = None
+
+    @property
+    def measured_target(self) -> Target:
+        """What the rules' statistics are counted against."""
+        return self.observed or self.target
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -4,7 +4,7 @@ predict(row) takes a mapping from column names to values: numbers, text, or None
 and empty text for a missing value. To score a CSV file, run: python THIS_FILE.py FILE.csv
 
 Written by ruletree 0.1.0 from the model with this SHA-256 fingerprint:
-27dbafcdb66563ded35eb19534dea2ecd58a3e2cdad826d28e092ea286d47977
+5d8c36f2cf795a01f0fe1c592e6672b0e434c3194eff843e832d7f41bbc8027a
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 -- Predicts Survived by 4 rules: the first match wins. For SQLite.
 -- Written by ruletree 0.1.0 from the model with this SHA-256 fingerprint:
--- 27dbafcdb66563ded35eb19534dea2ecd58a3e2cdad826d28e092ea286d47977
+-- 5d8c36f2cf795a01f0fe1c592e6672b0e434c3194eff843e832d7f41bbc8027a
 SELECT
   t.*,
   (

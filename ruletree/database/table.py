@@ -29,7 +29,7 @@ from ruletree.learn.memory.table import MemoryRows, MemoryTable
 from ruletree.learn.tables import Fingerprint, OpenTable
 from ruletree.notices import warn
 from ruletree.options import Options
-from ruletree.schema import Column, Schema, Target
+from ruletree.schema import Column, Kind, Schema, Target
 from ruletree.sql.quoting import Type
 from ruletree.text import counted, listing
 
@@ -133,6 +133,17 @@ class DatabaseTable:
             rows, outcomes.known, lambda cells, under: cells.labelled(under, weight=decisions.weight)
         )
         return found.with_own_fills(), decisions
+
+    def refit_columns(self, schema: Schema, positions: Sequence[int]) -> Schema:
+        columns = list(schema.columns)
+        categorical = [at for at in positions if columns[at].kind in (Kind.TEXT, Kind.CODE)]
+        names = self._locate([columns[at].name for at in categorical], schema)
+        profiles = self.profiles(names) if names else {}
+        for at, name in zip(categorical, names, strict=True):
+            if profiles[name].listed.is_whole:
+                learned = encoding.learned_column(profiles[name], columns[at].kind, first_seen=False)
+                columns[at] = replace(learned, name=columns[at].name)
+        return replace(schema, columns=tuple(columns))
 
     def inputs(self, schema: Schema, used: Sequence[int], tests: tuple[str, ...] = ()) -> SqlRows:
         """As `data.encode.encode`: rows with no target. A column that is not `used` is all missing values."""

@@ -79,8 +79,9 @@ class _Converter:
             else number_column(inputs.names[at], readers[at])
             for at in kept
         )
+        schema = Schema(columns, Target(target, foreign.classes))
         # What could not be opened again must not be imported.
-        self.schema = read_schema(write_schema(Schema(columns, Target(target, foreign.classes))))
+        self.schema = read_schema(write_schema(schema, range(len(columns))))
         self.unseen_differs: set[str] = set()
         self._column = np.searchsorted(kept, [feature.column for feature in self._features])
         self._width = np.array([len(column.categories) for column in columns] + [0])

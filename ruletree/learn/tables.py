@@ -81,6 +81,10 @@ class OpenTable(Protocol):
     def training_set(self, options: Options) -> tuple[LabelledRows, Decisions]:
         """Schema inference: the rows under a Schema of their own, and what was decided about each column."""
 
+    def refit_columns(self, schema: Schema, positions: Sequence[int]) -> Schema:
+        """`schema`, with the categories of some of its columns taken from this table; in memory, their fill
+        values too. A loaded model has neither for the columns that it does not use."""
+
     def labelled(
         self,
         schema: Schema,

@@ -1,9 +1,9 @@
 """An additive ensemble of trees: bagging, random forests and boosting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ruletree.model.ensemble_kernels import BinaryNodes, add_votes, binary_nodes
 from ruletree.model.predictor import BasePredictor, ModelSize
 from ruletree.model.routing import over_row_spans
+from ruletree.model.score_transforms import Calibrator, PointScale
 from ruletree.model.tree import Tree
 from ruletree.schema import Schema
 from ruletree.text import counted
@@ -36,6 +37,9 @@ class Ensemble(BasePredictor):
     trees: tuple[Tree, ...]
     base: NDArray[np.float64]
     link: Link
+    # Makes it a scorecard: each tree is a line, whose one leaf with points has the line's conditions.
+    scale: PointScale | None = None
+    calibrator: Calibrator | None = None
 
     has_rules: ClassVar[Literal[False]] = False
 
@@ -57,6 +61,9 @@ class Ensemble(BasePredictor):
         # Copying a very wide table row by row would cost more than the faster steps save.
         is_wide = len(self.schema.columns) >= 4 * len(self.trees)
         return [None if is_wide else binary_nodes(tree) for tree in self.trees]
+
+    def with_schema(self, schema: Schema) -> Self:
+        return replace(self, schema=schema, trees=tuple(tree.with_schema(schema) for tree in self.trees))
 
     def scores(
         self, values: NDArray[np.float64], jobs: int | None = None, voters: NDArray[np.bool_] | None = None

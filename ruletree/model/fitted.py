@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.metadata import Metadata
+from ruletree.model.profile import TrainingProfile
 from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
@@ -29,10 +31,19 @@ class Fitted:
     predictor: Predictor
     rule_stats: RuleStats | None = None
     metadata: Metadata = field(default_factory=Metadata)
+    profile: TrainingProfile | None = None
 
     @property
     def schema(self) -> Schema:
         return self.predictor.schema
+
+    def with_schema(self, schema: Schema) -> Fitted:
+        return replace(self, predictor=self.predictor.with_schema(schema))
+
+    def columns_without_values(self, among: Iterable[int]) -> list[int]:
+        """The unused columns with no categories and no fill value, as a model's file leaves them."""
+        columns, unused = self.schema.columns, set(among) - set(self.predictor.used_columns)
+        return [at for at in sorted(unused) if columns[at] == columns[at].without_values()]
 
     @property
     def ruled(self) -> Tree | RuleList:
@@ -62,6 +73,6 @@ class Fitted:
         """The same model, with its rules' figures counted on `dataset`."""
         if not self.predictor.has_rules:
             return self
-        rules, classes = len(self.predictor.rule_labels), len(self.schema.target.classes)
+        rules, classes = len(self.predictor.rule_labels), len(self.schema.measured_target.classes)
         stats = RuleStats.count(self.predictor.route(dataset.values, jobs), dataset.target, rules, classes)
         return replace(self, rule_stats=stats)

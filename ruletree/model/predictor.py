@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,10 @@ class BasePredictor(ABC):
     @abstractmethod
     def description(self) -> str:
         """Such as "tree of 5 rules"."""
+
+    @abstractmethod
+    def with_schema(self, schema: Schema) -> Self:
+        """The same tests and answers. The used columns must keep their positions and category codes."""
 
     @property
     def test_count(self) -> int:

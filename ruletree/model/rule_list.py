@@ -1,9 +1,9 @@
 """A decision list: rules that are read in order, of which the first that matches decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, nan
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,7 @@ class RuleList(RulePredictor):
     rule_values: NDArray[np.float64]  # (rules, outputs): class shares, or a mean
     rule_labels: NDArray[np.int32]  # the class that each rule predicts; 0 in a regression
     any_order: bool = False
+    names: tuple[str | None, ...] = ()  # one for each rule, or empty; several rules may share a name
 
     @property
     def trees(self) -> tuple[()]:
@@ -66,6 +67,13 @@ class RuleList(RulePredictor):
     def used_columns(self) -> tuple[int, ...]:
         names = {condition.column for conditions in self.rule_conditions for condition in conditions}
         return tuple(sorted(self.schema.positions[name] for name in names))
+
+    def with_schema(self, schema: Schema) -> Self:
+        rules = tuple(
+            tuple(replace(each, field=schema.columns[schema.positions[each.column]]) for each in conditions)
+            for conditions in self.rule_conditions
+        )
+        return replace(self, schema=schema, rule_conditions=rules)
 
     def route(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.int32]:
         found = np.empty(values.shape[1], np.int32)

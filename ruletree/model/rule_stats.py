@@ -14,12 +14,24 @@ _Z_95 = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True, eq=False)
+class WeightedStats:
+    """As `RuleStats`, with each row counted by its weight in `column`."""
+
+    column: str
+    sums: NDArray[np.float64]  # (rules, classes); one column in a regression
+    squares: NDArray[np.float64]  # per rule, the sum of squared weights, for the effective sample size
+    means: NDArray[np.float64] | None = None
+    deviations: NDArray[np.float64] | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class RuleStats:
     """Per rule: the rows of each class, or the rows with their target's mean and standard deviation."""
 
     counts: NDArray[np.int64]  # (rules, classes); one column in a regression
     means: NDArray[np.float64] | None = None  # NaN without rows
     deviations: NDArray[np.float64] | None = None  # of the sample, as STDDEV_SAMP; NaN below two rows
+    weighted: WeightedStats | None = None
 
     @staticmethod
     def count(rule_of_row: NDArray[np.int32], target: NDArray[Any], rules: int, classes: int) -> RuleStats:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,6 +72,9 @@ class Tree(RulePredictor):
     @cached_property
     def routes(self) -> Routes:
         return Routes.of(self.column, self.end, self.upper, self.missing_child, self.table_start, self.table)
+
+    def with_schema(self, schema: Schema) -> Self:
+        return replace(self, schema=schema)
 
     def route(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.int32]:
         return find_leaves(self.routes, values, jobs)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode
+from ruletree.data.infer.schema import refit_columns
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import match_names
@@ -58,6 +59,8 @@ def compact_task(fitted: Fitted, data: Any, test: Any, options: Options, reading
         used |= {
             position for name, position in schema.positions.items() if name in present or not table.named
         }
+        schema = refit_columns(table, schema, fitted.columns_without_values(used))
+        fitted = fitted.with_schema(schema)
     if has_truth:
         dataset = _labelled(fitted, table, tuple(sorted(used)), options)
     else:

@@ -39,7 +39,8 @@ def test_a_model_comes_back_with_its_answers_rules_and_bytes(make, schema):
             Dataset(schema, values, target)
         )
         back = loads(dumps(model))
-        assert (back.schema, back.metadata) == (model.schema, model.metadata)
+        assert (back.schema.target, back.metadata) == (schema.target, model.metadata)
+        assert all(back.schema.columns[at] == schema.columns[at] for at in model.predictor.used_columns)
         assert np.array_equal(back.outputs(values), model.outputs(values))
         assert np.array_equal(back.predict(values), model.predict(values))
         assert make is random_ensemble or back.rules == model.rules
@@ -111,7 +112,7 @@ def test_an_origin_keeps_entries_of_any_name_or_type():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_again_by_an_editor_still_opens(tmp_path, encoding):
-    text = (SAVED / "v1-rules.json").read_text("utf-8")
+    text = (SAVED / "v2-rules.json").read_text("utf-8")
     reordered = json.dumps(json.loads(text), indent=1, sort_keys=True, ensure_ascii=False)
     (tmp_path / "model.json").write_text(reordered, encoding, newline="\r\n")
     assert dumps(load(tmp_path / "model.json")) == text
@@ -120,7 +121,7 @@ def test_a_file_saved_again_by_an_editor_still_opens(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("tree", '"format_version": 1', '"format_version": 2', "newer ruletree.*Upgrade"),
+        ("tree", '"format_version": 1', '"format_version": 3', "newer ruletree.*Upgrade"),
         ("tree", '"format_version": 1', '"format_version": true', "whole number"),
         ("tree", '"figures"', '"figure"', "unknown field 'figure'"),
         ("tree", "[-1,0,0,2,2,0,5,5]", "[-1,0,0,2,2,0,5,9]", "parent does not exist"),

@@ -18,12 +18,12 @@ def simplified():
 
 
 @pytest.mark.parametrize("mutate", [mutated_json, mutated_text])
-@pytest.mark.parametrize("name", ["tree", "rules", "regression", "ensemble", "simplified"])
+@pytest.mark.parametrize(
+    "name", ["v1-tree", "v1-rules", "v1-regression", "v1-ensemble", "v2-tree", "v2-scorecard", "simplified"]
+)
 @pytest.mark.filterwarnings("error")
 def test_a_damaged_model_is_refused_or_safe_to_use(name, mutate):
-    text = (
-        simplified() if name == "simplified" else (FIXTURES / "models" / f"v1-{name}.json").read_text("utf-8")
-    )
+    text = simplified() if name == "simplified" else (FIXTURES / "models" / f"{name}.json").read_text("utf-8")
     opened = 0
     for seed in range(TRIALS):
         rng = Random(seed)

@@ -67,8 +67,8 @@ def test_a_saved_ensemble_with_packed_arrays_gives_its_answers():
     assert [type(label) for label in model.schema.target.classes] == [bool, bool]
 
 
-@pytest.mark.parametrize("name", ["tree", "rules", "regression"])
-def test_a_released_model_keeps_its_bytes_and_its_fingerprint(name):
-    path = SAVED / f"v1-{name}.json"
+@pytest.mark.parametrize("name", ["tree", "rules", "scorecard"])
+def test_a_model_in_the_current_format_keeps_its_bytes_and_its_fingerprint(name):
+    path = SAVED / f"v2-{name}.json"
     assert dumps(load(path)).encode() == path.read_bytes()
     assert fingerprint(load(path)) == hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,14 +1,16 @@
 """From a table to a training set: a Schema of its own, and its values."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree import limits
 from ruletree.data.cells.base import Cells
 from ruletree.data.cells.text import TextCells
 from ruletree.data.dataset import Dataset, fill_value
-from ruletree.data.encode import category_keys, encode_cells
+from ruletree.data.encode import category_keys, encode_cells, locate
 from ruletree.data.infer.column_roles import Decisions, decide, kind_of, target_name
 from ruletree.data.infer.identifiers import naming
 from ruletree.data.infer.notices import announce
@@ -19,7 +21,7 @@ from ruletree.options import Options
 from ruletree.schema import BOOLEANS, Column, Kind, Schema, Target, number_text
 from ruletree.threads import map_threads
 
-__all__ = ["Decisions", "infer_column", "is_identifier", "training_set"]
+__all__ = ["Decisions", "infer_column", "is_identifier", "refit_columns", "training_set"]
 
 _EXACT_INTEGERS = 2.0**53
 _ROWS_TO_PARSE_ON_THREADS = 4_000
@@ -53,6 +55,19 @@ def infer_column(table: Table, name: str, categorical: bool = False) -> tuple[Co
     """One column by itself, with its encoded values and no notices. An empty one is text."""
     cells, values = table.cells(table.find(name)), np.empty(len(table))
     return _learn_column(cells, kind_of(cells, categorical, False, table.source), values), values
+
+
+def refit_columns(table: Table, schema: Schema, positions: Sequence[int]) -> Schema:
+    """`schema`, with the categories and fill values of some of its columns taken from `table`."""
+    columns = list(schema.columns)
+    for at, name in locate(table, schema, positions).items():
+        column, cells = columns[at], table.cells(name)
+        if column.kind not in (Kind.TEXT, Kind.CODE):
+            encode_cells(cells, column, values := np.empty(len(table)))
+            columns[at] = replace(column, fill=fill_value(column, values))
+        elif cells.distinct <= limits.CATEGORIES:
+            columns[at] = replace(infer_column(table, name, categorical=True)[0], name=column.name)
+    return replace(schema, columns=tuple(columns))
 
 
 def is_identifier(table: Table, name: str) -> bool:

@@ -27,7 +27,7 @@ def to_python(fitted: Fitted) -> str:
     listed = [column for column in columns if column.kind in (Kind.TEXT, Kind.CODE)]
     texts = [
         *fitted.schema.positions,
-        *(name for column in fitted.schema.columns for name in column.categories),
+        *(name for column in columns for name in column.categories),
     ]
     return (
         environment()

@@ -15,7 +15,7 @@ from ruletree.conditions import Condition
 from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode, encode_cells, labelled
 from ruletree.data.infer.column_roles import Decisions
-from ruletree.data.infer.schema import training_set
+from ruletree.data.infer.schema import refit_columns, training_set
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.labels import weights_of
@@ -90,6 +90,9 @@ class MemoryTable:
     def training_set(self, options: Options) -> tuple[MemoryRows, Decisions]:
         dataset, decisions = training_set(self.cells, options, **self.inferring)
         return MemoryRows(self, dataset), decisions
+
+    def refit_columns(self, schema: Schema, positions: Sequence[int]) -> Schema:
+        return refit_columns(self.cells, schema, positions)
 
     def labelled(
         self,

@@ -14,6 +14,7 @@ from ruletree.model.fitted import Fitted, Predictor
 from ruletree.model.metadata import Metadata
 from ruletree.model.rule_list import RuleList
 from ruletree.model.serialization import rules
+from ruletree.model.serialization.profile import read_profile, write_profile
 from ruletree.model.serialization.schema import read_schema, write_schema
 from ruletree.model.serialization.trees import read_ensemble, read_tree, write_ensemble, write_tree
 from ruletree.model.serialization.validation import (
@@ -28,7 +29,9 @@ from ruletree.model.serialization.validation import (
 )
 
 FORMAT = "ruletree-model"
-FORMAT_VERSION = 1
+# Format 2 only adds optional fields, and the absence of each means what format 1 did. So the migration from
+# format 1 is to read it as format 2. A field's absence must keep that meaning.
+FORMAT_VERSION = 2
 
 # Up to this many nodes, arrays are lists that a person can read.
 _PLAIN_NODES = 2_000
@@ -38,25 +41,28 @@ _WAY_OUT = (
 _COMMON_FIELDS = ("format", "format_version", "kind", "target", "columns", "origin")
 # For each kind of model: its reader, the fields that it needs, and those that it may have.
 _KINDS: dict[str, tuple[Callable[..., Predictor], tuple[str, ...], tuple[str, ...]]] = {
-    "tree": (read_tree, ("tree",), ("figures",)),
-    "rules": (rules.read_rule_list, ("any_order", "rules"), ("figures",)),
-    "ensemble": (read_ensemble, ("link", "base", "trees"), ()),
+    "tree": (read_tree, ("tree",), ("figures", "observed")),
+    "rules": (rules.read_rule_list, ("any_order", "rules"), ("figures", "observed")),
+    "ensemble": (read_ensemble, ("link", "base", "trees"), ("scale", "calibration")),
 }
 
 
 def dumps(fitted: Fitted) -> str:
     """The text of the model's file. The same model always gives the same text."""
     kind, body, packed = _write_predictor(fitted.predictor)
+    used = fitted.predictor.used_columns
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "kind": kind,
         "origin": _plain(fitted.metadata.to_json()),
-        **write_schema(fitted.schema),
+        **write_schema(fitted.schema, used),
         **body,
     }
     if fitted.rule_stats is not None:
         document["figures"] = rules.write_rule_stats(fitted.rule_stats, packed)
+    if fitted.profile is not None:
+        document["profile"] = write_profile(fitted.profile, fitted.schema, used)
     text = laid_out(document)
     require_readable_size(text, "The model's file")
     return text
@@ -131,13 +137,16 @@ def _plain(origin: dict[str, Any]) -> dict[str, Any]:
 def _read(document: dict[str, Any]) -> Fitted:
     require(document.get("kind") in list(_KINDS), f"'kind' must be one of {', '.join(map(repr, _KINDS))}")
     read_predictor, needed, optional = _KINDS[document["kind"]]
-    record(document, "the model", (*_COMMON_FIELDS, *needed), optional)
+    record(document, "the model", (*_COMMON_FIELDS, *needed), (*optional, "profile"))
     origin = typed(document["origin"], dict, "'origin'")
     require_plain(origin, "'origin'")
     typed(origin.get("algorithm", ""), str, "'algorithm'")
     typed(origin.get("options", {}), dict, "'options'")
-    fitted = Fitted(read_predictor(document, read_schema(document)), metadata=Metadata.from_json(origin))
-    if "figures" not in document:
-        return fitted
-    figures = rules.read_rule_stats(document["figures"], fitted.schema, len(fitted.ruled.rule_labels))
-    return Fitted(fitted.predictor, figures, fitted.metadata)
+    schema = read_schema(document)
+    predictor, stats, profile = read_predictor(document, schema), None, None
+    if "figures" in document:
+        assert predictor.has_rules
+        stats = rules.read_rule_stats(document["figures"], schema.measured_target, len(predictor.rule_labels))
+    if "profile" in document:
+        profile = read_profile(document["profile"], schema, predictor.used_columns)
+    return Fitted(predictor, stats, Metadata.from_json(origin), profile)

@@ -7,23 +7,27 @@ import numpy as np
 
 from ruletree.conditions import CategorySet, Condition, Interval
 from ruletree.model.rule_list import RuleList
-from ruletree.model.rule_stats import RuleStats
+from ruletree.model.rule_stats import RuleStats, WeightedStats
 from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
 from ruletree.model.serialization.schema import require_thresholds
 from ruletree.model.serialization.trees import require_shares
 from ruletree.model.serialization.validation import number, record, require, typed
-from ruletree.schema import Column, Schema
+from ruletree.schema import Column, Schema, Target
+
+_SPREAD = ("means", "deviations")
 
 
 def write_rule_list(rule_list: RuleList) -> dict[str, Any]:
     parts = (
+        rule_list.names or [None] * len(rule_list.rule_labels),
         rule_list.rule_conditions,
         (rule_list.rule_values + 0.0).tolist(),
         rule_list.rule_labels.tolist(),
     )
     rules = [
-        {"if": [_write_condition(each) for each in conditions], "label": label, "value": value}
-        for conditions, value, label in zip(*parts, strict=True)
+        ({} if name is None else {"name": name})
+        | {"if": [_write_condition(each) for each in conditions], "label": label, "value": value}
+        for name, conditions, value, label in zip(*parts, strict=True)
     ]
     return {"any_order": bool(rule_list.any_order), "rules": rules}
 
@@ -40,9 +44,9 @@ def _write_condition(condition: Condition) -> dict[str, Any]:
 
 def read_rule_list(document: dict[str, Any], schema: Schema) -> RuleList:
     outputs = schema.target.outputs
-    rules, values, labels = [], [], []
+    rules, values, labels, names = [], [], [], []
     for listed in typed(document["rules"], list, "'rules'"):
-        fields = record(listed, "a rule", ("if", "label", "value"))
+        fields = record(listed, "a rule", ("if", "label", "value"), ("name",))
         conditions = tuple(_read_condition(each, schema) for each in typed(fields["if"], list, "'if'"))
         require(len({each.column for each in conditions}) == len(conditions), "a rule tests a column twice")
         require(0 <= typed(fields["label"], int, "'label'") < outputs, "a rule's class does not exist")
@@ -52,11 +56,14 @@ def read_rule_list(document: dict[str, Any], schema: Schema) -> RuleList:
         rules.append(conditions)
         values += fields["value"]
         labels.append(fields["label"])
+        names.append(typed(fields["name"], str, "a rule's name") if "name" in fields else None)
     require(rules and not rules[-1], "the list does not end with a default rule")
     rule_values = read_numbers(values, "'value'", len(values)).reshape(-1, outputs)
     require_shares(rule_values, schema)
     any_order = typed(document["any_order"], bool, "'any_order'")
-    return RuleList(schema, tuple(rules), rule_values, np.array(labels, np.int32), any_order)
+    require("" not in names, "a rule's name is empty")
+    named = tuple(names) if any(names) else ()
+    return RuleList(schema, tuple(rules), rule_values, np.array(labels, np.int32), any_order, named)
 
 
 def _read_condition(value: Any, schema: Schema) -> Condition:
@@ -90,16 +97,33 @@ def _read_category_set(fields: dict[str, Any], column: Column, missing: bool) ->
     return CategorySet(column, frozenset(codes), missing)
 
 
-def write_rule_stats(figures: RuleStats, packed: bool) -> dict[str, Any]:
-    arrays = {"counts": figures.counts, "means": figures.means, "deviations": figures.deviations}
-    return {name: write_array(array, packed) for name, array in arrays.items() if array is not None}
+def write_rule_stats(stats: RuleStats, packed: bool) -> dict[str, Any]:
+    def written(source: RuleStats | WeightedStats, *names: str) -> dict[str, Any]:
+        arrays = {name: getattr(source, name) for name in (*names, *_SPREAD)}
+        return {name: write_array(array, packed) for name, array in arrays.items() if array is not None}
+
+    fields = written(stats, "counts")
+    if (weighted := stats.weighted) is not None:
+        fields["weighted"] = {"column": weighted.column, **written(weighted, "sums", "squares")}
+    return fields
 
 
-def read_rule_stats(value: Any, schema: Schema, rules: int) -> RuleStats:
-    spread = ("means", "deviations") if schema.target.is_regression else ()
-    fields = record(value, "'figures'", ("counts", *spread))
-    counts = read_whole(fields["counts"], "'counts'", rules * schema.target.outputs)
+def read_rule_stats(value: Any, target: Target, rules: int) -> RuleStats:
+    spread = _SPREAD if target.is_regression else ()
+
+    def read_spread(fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: read_numbers(fields[name], repr(name), rules, nan) for name in spread}
+
+    fields = record(value, "'figures'", ("counts", *spread), ("weighted",))
+    counts = read_whole(fields["counts"], "'counts'", rules * target.outputs)
     require(counts.min() >= 0 and counts.sum(dtype=float) < 2**53, "a count of rows is negative or too large")
-    return RuleStats(
-        counts.reshape(rules, -1), *(read_numbers(fields[name], repr(name), rules, nan) for name in spread)
-    )
+    weighted = None
+    if "weighted" in fields:
+        inner = record(fields["weighted"], "'weighted'", ("column", "sums", "squares", *spread))
+        sums = read_numbers(inner["sums"], "'sums'", len(counts)).reshape(rules, -1)
+        squares = read_numbers(inner["squares"], "'squares'", rules)
+        are_weights = all(each.min() >= 0 and each.max() < 1e300 for each in (sums, squares))
+        require(are_weights, "a sum of weights is negative or too large")
+        column = typed(inner["column"], str, "the column of weights")
+        weighted = WeightedStats(column, sums, squares, **read_spread(inner))
+    return RuleStats(counts.reshape(rules, -1), **read_spread(fields), weighted=weighted)

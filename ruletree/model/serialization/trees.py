@@ -12,6 +12,7 @@ from ruletree.model.builder import Nodes, build_tree
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
 from ruletree.model.serialization.schema import require_count, require_thresholds
+from ruletree.model.serialization.score_transforms import with_score_transforms, write_score_transforms
 from ruletree.model.serialization.validation import ModelFormatError, record, require, typed
 from ruletree.model.tree import LEAF, Tree
 from ruletree.schema import Kind, Schema
@@ -39,6 +40,7 @@ def write_ensemble(ensemble: Ensemble, packed: bool) -> dict[str, Any]:
     return {
         "link": ensemble.link.value,
         "base": write_array(ensemble.base, packed=False),
+        **write_score_transforms(ensemble),
         "trees": [write_tree(tree, packed) for tree in ensemble.trees],
     }
 
@@ -65,7 +67,7 @@ def read_ensemble(document: dict[str, Any], schema: Schema) -> Ensemble:
     base = read_numbers(document["base"], "'base'", schema.target.outputs)
     ensemble = Ensemble(schema, tuple(map(_TreeReader(schema).read, listed)), base, Link(document["link"]))
     require_sound_votes(ensemble)
-    return ensemble
+    return with_score_transforms(ensemble, document)
 
 
 def require_sound_votes(ensemble: Ensemble) -> None:

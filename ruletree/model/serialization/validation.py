@@ -1,7 +1,8 @@
 """The JSON under a model file: text to values within limits, and values held to their types."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
 from math import isfinite
 from typing import Any, NoReturn
 
@@ -61,6 +62,14 @@ def number(value: Any, name: str) -> float:
     is_float = type(value) is float and isfinite(value)
     require(is_float or (type(value) is int and abs(value) < 1e308), f"{name} must be a finite number")
     return float(value)
+
+
+def numbers(value: Any, name: str) -> tuple[float, ...]:
+    return tuple(number(each, f"an entry of {name}") for each in typed(value, list, name))
+
+
+def is_rising(values: Sequence[float]) -> bool:
+    return all(lower < upper for lower, upper in pairwise(values))
 
 
 def record(value: Any, name: str, needed: Collection[str], optional: Collection[str] = ()) -> dict[str, Any]:

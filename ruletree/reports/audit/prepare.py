@@ -101,6 +101,9 @@ def _existing_subject(
     options = replace(options, target=options.target or _target_of_imported(source_model, table))
     _refuse_learning_options(source_model, table, options, audit)
     _refuse_protected_target(table, options.target or source_model.schema.target.name, audit)
+    schema = source_model.schema
+    emptied = source_model.columns_without_values(schema.positions[name] for name in names_in(table, schema))
+    source_model = source_model.with_schema(table.refit_columns(schema, emptied))
     rows = _rows_for(source_model, table, options.target)
     training: LabelledRows | None = rows
     held, split = None, HoldoutKind.SEEN
