@@ -78,7 +78,7 @@ def test_the_scores_are_the_sums_of_the_trees_leaves(columns, options, mode):
         table[f"v{count}"] = [f"v{row % count}" if row % 11 else None for row in range(300)]
     table = table[[*columns, "y"]]
     predictor, values = ruletree.fit(table, **options).fitted.predictor, inputs_of(table).dataset.values
-    trees = getattr(predictor, "trees", (predictor,) * 3)
+    trees = (predictor.trees * 3)[:3]
     values[0, :3] = np.inf, -np.inf, trees[0].upper[1]
     votes = np.array([tree.rule_values[tree.route(values)] for tree in trees])
     voters = np.random.default_rng(0).random((3, 300)) < 0.6
