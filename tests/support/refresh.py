@@ -12,6 +12,7 @@ _VARYING = {
     rf"\b({_SOFTWARE})(\W{{1,4}})\d+\.\d[\w.+]*": r"\1\2VERSION",
     r"\b[0-9a-f]{64}\b": "SHA-256",  # of text with floats in full, whose last digits vary
     r"(?<=base64,)[\w+/=]+": "PICTURE",
+    r"<math\b.*?</math>": "FORMULA",  # as latex2mathml spells it; the Markdown has its source
 }
 
 
