@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import inf
+from math import inf, nextafter
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,10 @@ class Words:
 
 
 ENGLISH = Words()
+
+_OPPOSITE_SIGNS = {"<=": ">", "<": ">="}
+_MIRRORED_SIGNS = {">": "<", ">=": "<="}
+_TYPESET_SIGNS = {"<=": "≤", ">=": "≥"}
 
 _AMBIGUOUS = re.compile(r'[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]| (and|or) |^$')
 
@@ -70,6 +74,11 @@ class _OnColumn:
         """Whether the text says "or missing". With a fill value, the test on that value says it all."""
         return self.includes_missing and self.field.has_missing
 
+    @property
+    def needs_brackets(self) -> bool:
+        """Beside other conditions, whether its "or missing" would otherwise reach too far."""
+        return self.mentions_missing and not self.holds_for_no_value
+
     def text(self, words: Words = ENGLISH) -> str:
         name = quote_if_ambiguous(self.column)
         if self.holds_for_no_value and self.includes_missing:
@@ -95,9 +104,33 @@ class Interval(_OnColumn):
     high: float = inf
     includes_missing: bool = False
 
+    @staticmethod
+    def comparing(field: Column, sign: str, value: float) -> Interval:
+        """`field sign value`, for "<", "<=", "=", ">=" or ">" and an encoded value. It prints as written.
+
+        A missing value fails it, unless the column's fill value passes.
+        """
+        below = nextafter(value, -inf)
+        spans = {"<": (-inf, below), "<=": (-inf, value), ">=": (below, inf), ">": (value, inf)}
+        low, high = (below, value) if sign == "=" else spans[sign]
+        known = Interval(field, low, high)
+        return Interval(field, low, high, field.fill is not None and bool(known.holds(field.fill)))
+
+    @property
+    def comparisons(self) -> list[tuple[str, float]]:
+        """The bounds as they are written: the lower first, each as a sign of `comparing` and a value."""
+        found = []
+        if self.low > -inf:
+            sign, value = self.field.written_bound(self.low)
+            found.append((_OPPOSITE_SIGNS[sign], value))
+        if self.high < inf:
+            found.append(self.field.written_bound(self.high))
+        return [("=", self.high)] if found == [(">=", self.high), ("<=", self.high)] else found
+
     @property
     def holds_for_no_value(self) -> bool:
-        return self.low >= self.high
+        low, high = self.low, self.high
+        return low >= high or (high - low < 1 and self.field.highest_at_most(high) <= low)
 
     @property
     def holds_for_every_value(self) -> bool:
@@ -120,7 +153,8 @@ class Interval(_OnColumn):
 
     def implies(self, other: Interval) -> bool:
         """Whether `other`, on the same column, holds wherever this does."""
-        inside = self.holds_for_no_value or (other.low <= self.low and self.high <= other.high)
+        whole = self.field.highest_at_most
+        inside = self.holds_for_no_value or (whole(other.low) <= self.low and whole(self.high) <= other.high)
         return inside and self.includes_missing <= other.includes_missing
 
     def complement(self) -> tuple[Interval, ...]:
@@ -136,19 +170,25 @@ class Interval(_OnColumn):
         return tuple(Interval(self.field, *span, span is with_missing) for span in spans)
 
     def _test(self, name: str, words: Words) -> str:
-        show = self.field.show
         if self.holds_for_every_value or self.holds_for_no_value:
             return f"{name} {words.among} {'{}' if self.holds_for_no_value else '(-inf, inf)'}"
-        if self.low == -inf:
-            return f"{name} <= {show(self.high)}"
-        if self.high == inf:
-            return f"{name} > {show(self.low)}"
-        return f"{show(self.low)} < {name} <= {show(self.high)}"
+        return self.range_text(name)
+
+    def range_text(self, name: str, typeset: bool = False) -> str:
+        """Such as "18 <= age < 62", or with ≤ if `typeset`. The range must have a bound."""
+        signs, show = _TYPESET_SIGNS if typeset else {}, self.field.show
+        *lower, (sign, value) = self.comparisons
+        text = f"{name} {signs.get(sign, sign)} {show(value)}"
+        for sign, value in lower:
+            mirrored = _MIRRORED_SIGNS[sign]
+            text = f"{show(value)} {signs.get(mirrored, mirrored)} {text}"
+        return text
 
 
 @dataclass(frozen=True, slots=True)
 class CategorySet(_OnColumn):
-    """The categories at `codes` in the column's list. Any category outside that list is a missing value."""
+    """The categories at `codes` in the column's list. An unlisted one is a missing value, or the column's
+    last category if it `has_other`."""
 
     field: Column
     codes: frozenset[int]
@@ -156,7 +196,21 @@ class CategorySet(_OnColumn):
 
     @property
     def values(self) -> tuple[str, ...]:
-        return tuple(self.field.categories[code] for code in sorted(self.codes))
+        """The categories that pass, apart from "any other value"."""
+        listed = self.field.listed_categories
+        return tuple(listed[code] for code in sorted(self.codes) if code < len(listed))
+
+    @property
+    def includes_other(self) -> bool:
+        return self.field.has_other and len(self.field.categories) - 1 in self.codes
+
+    @property
+    def excluded_codes(self) -> frozenset[int]:
+        return frozenset(range(len(self.field.categories))) - self.codes
+
+    @property
+    def excluded_values(self) -> tuple[str, ...]:
+        return CategorySet(self.field, self.excluded_codes).values
 
     @property
     def holds_for_no_value(self) -> bool:
@@ -168,8 +222,9 @@ class CategorySet(_OnColumn):
 
     @property
     def reads_as_exclusion(self) -> bool:
-        """Whether to list what is left out. That admits unknown categories, so missing values must be
-        included."""
+        """Whether to list what is left out. That admits unseen categories, so they must be included."""
+        if self.field.has_other:
+            return self.includes_other
         return (
             self.includes_missing and 0 < len(self.field.categories) - len(self.codes) < len(self.codes) - 1
         )
@@ -194,13 +249,12 @@ class CategorySet(_OnColumn):
 
     def complement(self) -> tuple[CategorySet, ...]:
         """The condition that holds exactly where this one does not, if there is any such place."""
-        others = frozenset(range(len(self.field.categories))) - self.codes
-        rest = CategorySet(self.field, others, not self.includes_missing)
+        rest = CategorySet(self.field, self.excluded_codes, not self.includes_missing)
         return () if rest.is_empty else (rest,)
 
     def _test(self, name: str, words: Words) -> str:
         excluding = self.reads_as_exclusion
-        listed = [quote_if_ambiguous(value) for value in (self.complement()[0] if excluding else self).values]
+        listed = [quote_if_ambiguous(value) for value in (self.excluded_values if excluding else self.values)]
         if len(listed) == 1:
             return f"{name} {'!=' if excluding else '='} {listed[0]}"
         return f"{name} {words.not_among if excluding else words.among} {{{', '.join(listed)}}}"
@@ -240,9 +294,7 @@ def conjunction_text(conditions: Iterable[Condition], words: Words = ENGLISH) ->
     """Conditions joined by "and", with brackets where "or missing" would otherwise reach too far."""
     conditions = list(conditions)
     parts = [
-        f"({each.text(words)})"
-        if len(conditions) > 1 and each.mentions_missing and not each.holds_for_no_value
-        else each.text(words)
+        f"({each.text(words)})" if len(conditions) > 1 and each.needs_brackets else each.text(words)
         for each in conditions
     ]
     return words.both.join(parts) or words.always

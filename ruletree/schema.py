@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
+from math import floor, inf, isinf, nextafter
 from typing import Any, NamedTuple
 
 Label = str | int | float | bool
@@ -69,6 +70,11 @@ class Column:
         """The categories that cells can spell: all but OTHER_CATEGORY."""
         return self.categories[:-1] if self.has_other else self.categories
 
+    @property
+    def unlisted_code(self) -> float:
+        """In a column of codes, a number that is none of them."""
+        return 2 * max((abs(float(each)) for each in self.listed_categories), default=0.0) + 0.5
+
     def without_values(self) -> "Column":
         """How to read the column, and nothing that its cells held."""
         categories = BOOLEANS if self.kind is Kind.BOOLEAN else ()
@@ -79,12 +85,30 @@ class Column:
         """Whether missing values are routed in their own right, and so are mentioned in conditions."""
         return self.fill is None
 
+    def highest_at_most(self, threshold: float) -> float:
+        """The highest value that is at most `threshold`. Dates and times are whole numbers."""
+        return threshold if self.kind is Kind.NUMBER or isinf(threshold) else float(floor(threshold))
+
+    def written_bound(self, threshold: float) -> tuple[str, float]:
+        """`x <= threshold` as it is printed: "<=" or "<", and a value.
+
+        `x < 62` is held as the float just below 62. A number takes the shorter of its two exact forms.
+        """
+        following = nextafter(threshold, inf) + 0.0
+        if self.kind is Kind.NUMBER:
+            # Past 15 digits, a neighbour that is one digit shorter is so by chance.
+            is_short = following < inf and float(f"{following:.15g}") == following
+            is_strict = is_short and len(number_text(following)) < len(number_text(threshold))
+        else:
+            is_strict = following.is_integer()
+        return ("<", following) if is_strict else ("<=", self.highest_at_most(threshold))
+
     def show(self, value: float) -> str:
         """An encoded value as the user would write it."""
         if self.kind is Kind.DATE:
-            return (EPOCH + timedelta(days=float(value))).date().isoformat()
+            return (EPOCH + timedelta(days=floor(value))).date().isoformat()
         if self.kind is Kind.TIMESTAMP:
-            return (EPOCH + timedelta(seconds=float(value))).isoformat(" ")
+            return (EPOCH + timedelta(seconds=floor(value))).isoformat(" ")
         return number_text(value) if self.is_ordered else self.categories[int(value)]
 
 

@@ -150,14 +150,30 @@ def _read(cells: Cells, parsed: Parsed, what: str) -> NDArray[np.float64]:
 
 
 def _encode_categories(cells: Cells, column: Column) -> NDArray[np.float64]:
-    keys = category_keys(cells, column.kind)
-    position = category_positions(column)
+    keys, codes = category_codes(cells, column)
     if column.kind is Kind.TEXT and isinstance(cells, TypedCells):
         _require_zeros_kept(cells, column, keys)
-    unseen = [code for code, key in enumerate(keys) if key is not None and key not in position]
-    if unseen:
-        _report_unseen(cells, column, unseen, none_seen=not any(key in position for key in keys))
-    return cells.as_texts.spread([position.get(key, np.nan) for key in keys])
+    if column.has_other:
+        other = len(column.categories) - 1
+        unlisted = [key for key, code in zip(keys, codes, strict=True) if code == other]
+        if column.kind is Kind.TEXT and (hint := look_alike(unlisted[:100], column.listed_categories)):
+            warn(f"In column {cells.name!r} of {cells.row_source.name}, {hint}.")
+    elif unseen := [at for at, key in enumerate(keys) if key is not None and codes[at] != codes[at]]:
+        _report_unseen(cells, column, unseen, none_seen=all(code != code for code in codes))
+    return cells.as_texts.spread(codes)
+
+
+def category_codes(cells: Cells, column: Column) -> tuple[list[Any], list[float]]:
+    """Per distinct text: its key, as `category_keys` gives it, and its encoded value."""
+    keys, position, unlisted = category_keys(cells, column.kind), _category_positions(column), np.nan
+    if column.has_other:
+        unlisted = len(column.categories) - 1
+        if (
+            column.kind is Kind.TEXT
+        ):  # SQL trims only spaces, so it cannot take a lone tab for a missing value
+            trimmed = (text.strip(grammar.SPACES) for text in cells.as_texts[1])
+            keys = [None if text in grammar.MISSING_MARKERS else text for text in trimmed]
+    return keys, [np.nan if key is None else position.get(key, unlisted) for key in keys]
 
 
 def _require_zeros_kept(cells: Cells, column: Column, keys: list[Any]) -> None:
@@ -171,9 +187,10 @@ def _require_zeros_kept(cells: Cells, column: Column, keys: list[Any]) -> None:
             )
 
 
-def category_positions(column: Column) -> dict[Any, int]:
+def _category_positions(column: Column) -> dict[Any, int]:
     """Each category's code, by what `category_keys` gives for it."""
-    known: Any = map(float, column.categories) if column.kind is Kind.CODE else column.categories
+    listed = column.listed_categories
+    known: Any = map(float, listed) if column.kind is Kind.CODE else listed
     return {key: at for at, key in enumerate((0.0, 1.0) if column.kind is Kind.BOOLEAN else known)}
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ruletree import limits
 from ruletree.data.cells.summary import Content
-from ruletree.data.encode import category_keys, category_positions, encode_cells
+from ruletree.data.encode import category_codes, encode_cells
 from ruletree.data.infer.schema import infer_column
 from ruletree.data.labels import class_positions, classes_of, finite_numbers
 from ruletree.data.parse import grammar
@@ -67,9 +67,10 @@ def column_value(profile: SqlSummary, column: Column, alias: str) -> Value:
 
 
 def _category_codes(listed: Listed, column: Column) -> NDArray[np.float64]:
-    position = category_positions(column)
-    keys, texts = category_keys(listed.cells, column.kind), listed.cells.as_texts
-    unseen = texts.spread([key is not None and key not in position for key in keys]) > 0
+    (keys, codes), texts = category_codes(listed.cells, column), listed.cells.as_texts
+    unseen = (
+        texts.spread([key is not None and code != code for key, code in zip(keys, codes, strict=True)]) > 0
+    )
     if unseen.any():
         values = [listed.cells.text(line) for line in np.flatnonzero(unseen).tolist()]
         rows = counted(int(listed.rows[unseen].sum()), "row")
@@ -77,7 +78,7 @@ def _category_codes(listed: Listed, column: Column) -> NDArray[np.float64]:
             f"Column {column.name!r} of {listed.cells.row_source.name} has {rows} with a category that the "
             f"model has not seen, taken as missing: {listing(values)}."
         )
-    return texts.spread([position.get(key, np.nan) for key in keys])
+    return texts.spread(codes)
 
 
 def learned_classes(profile: SqlSummary) -> tuple[Label, ...]:

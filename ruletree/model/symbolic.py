@@ -9,7 +9,7 @@ mention.
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
-from math import inf, nextafter
+from math import inf
 from typing import Any
 
 import sympy
@@ -17,7 +17,7 @@ from sympy.core.relational import Relational
 
 from ruletree.conditions import CategorySet, Condition, Interval, conjoin, quote_if_ambiguous, union
 from ruletree.errors import RuleTreeError, suggestion
-from ruletree.schema import Column, Kind, Schema, number_text
+from ruletree.schema import Column, Schema, number_text
 
 _MOST_TERMS = 10_000
 
@@ -44,22 +44,27 @@ def to_sympy(conditions: Iterable[Condition]) -> Any:
 
 def _expression(condition: Condition) -> Any:
     column = condition.field
+    # Unless it is ruled out, a missing value would pass a negation, and has no say in a comparison.
+    is_open = column.is_ordered
     if isinstance(condition, CategorySet):
-        test = sympy.Or(*(category_symbol(column, value) for value in condition.values))
+        is_open = condition.includes_other
+        named = condition.excluded_values if is_open else condition.values
+        test = sympy.Or(*(category_symbol(column, value) for value in named))
+        test = ~test if is_open else test
     elif condition.holds_for_no_value:
         test = sympy.false
     else:
-        sides = ((sympy.Gt, condition.low), (sympy.Le, condition.high))
         test = sympy.And(
             *(
-                compare(value_symbol(column), sympy.Rational(number_text(bound)))
-                for compare, bound in sides
-                if abs(bound) < inf
+                sympy.Rel(
+                    value_symbol(column), sympy.Rational(number_text(value)), "==" if sign == "=" else sign
+                )
+                for sign, value in condition.comparisons
             )
         )
     if condition.mentions_missing:
         return test | missing_symbol(column)
-    return test & ~missing_symbol(column) if column.has_missing and column.is_ordered else test
+    return test & ~missing_symbol(column) if column.has_missing and is_open else test
 
 
 def from_sympy(expression: Any, schema: Schema) -> list[Conjunction]:
@@ -121,7 +126,7 @@ class _Reader:
         for column in schema.columns:
             nothing = Interval(column, inf, inf) if column.is_ordered else CategorySet(column, frozenset())
             self._flags[missing_symbol(column).name] = replace(nothing, includes_missing=column.has_missing)
-            for code, category in enumerate(column.categories):
+            for code, category in enumerate(column.listed_categories):
                 only = CategorySet(column, frozenset([code]), code == column.fill)
                 self._flags[category_symbol(column, category).name] = only
 
@@ -153,12 +158,6 @@ class _Reader:
             raise RuleTreeError(
                 f"{node} is no condition: compare numbers by size, and categories by equality."
             )
-        bound = float(node.rhs)
-        below = nextafter(bound, -inf)
-        if column.kind is not Kind.NUMBER and abs(bound) < inf:
-            bound, below = bound // 1, below // 1
-        spans = {"<=": (-inf, bound), "<": (-inf, below), ">": (bound, inf), ">=": (below, inf)}
-        interval = Interval(column, *spans.get(node.rel_op, (below, bound)))
-        return replace(
-            interval, includes_missing=column.fill is not None and bool(interval.holds(column.fill))
+        return Interval.comparing(
+            column, "=" if node.rel_op in ("==", "!=") else node.rel_op, float(node.rhs)
         )

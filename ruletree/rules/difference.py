@@ -20,7 +20,7 @@ from ruletree.model.tree import Tree
 from ruletree.notices import progress
 from ruletree.rules.boxes.regions import RuleBoxes, TooManyRegionsError, uncovered
 from ruletree.rules.boxes.space import Box, Space, set_bits
-from ruletree.schema import Column, Label, Schema
+from ruletree.schema import OTHER_CATEGORY, Column, Label, Schema
 
 MOST_PIECES = 50_000
 
@@ -98,7 +98,8 @@ def _shared_schema(old: Tree | RuleList, new: Tree | RuleList) -> Schema:
         if first != column:
             # Missing values become a case of their own unless both models fill them with the same value.
             fills = {None if each.fill is None else each.show(each.fill) for each in (first, column)}
-            categories = tuple(dict.fromkeys((*first.categories, *column.categories)))
+            categories = tuple(dict.fromkeys((*first.listed_categories, *column.listed_categories)))
+            categories += (OTHER_CATEGORY,) * (first.has_other or column.has_other)
             columns[column.name] = replace(
                 first, categories=categories, fill=first.fill if len(fills) == 1 else None
             )
@@ -106,16 +107,15 @@ def _shared_schema(old: Tree | RuleList, new: Tree | RuleList) -> Schema:
 
 
 def _restated(predictor: Tree | RuleList, shared: Schema) -> RuleList:
-    """The rules over the shared columns. A category that only the other model knows is a missing value to
-    this one."""
+    """The rules over the shared columns. A category that only the other model lists is unseen by this one."""
     restated: dict[Condition, Condition] = {}
     for condition in {each for conditions in predictor.rule_conditions for each in conditions}:
         field = shared.columns[shared.positions[condition.column]]
         restated[condition] = replace(condition, field=field)
         if isinstance(condition, CategorySet) and field.categories != condition.field.categories:
             held = set(condition.values)
-            if condition.includes_missing:
-                held |= set(field.categories) - set(condition.field.categories)
+            if condition.includes_other if condition.field.has_other else condition.includes_missing:
+                held |= set(field.categories) - set(condition.field.listed_categories)
             codes = frozenset(code for code, category in enumerate(field.categories) if category in held)
             restated[condition] = CategorySet(field, codes, condition.includes_missing)
     rules = tuple(tuple(map(restated.__getitem__, conditions)) for conditions in predictor.rule_conditions)

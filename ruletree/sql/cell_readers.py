@@ -58,8 +58,11 @@ class CellReader(Quoting):
     def read(self, column: Column, cell: str, cuts: Collection[float] = ()) -> str:
         """The value, of type `TYPE_OF_KIND[column.kind]`. `cuts` are the thresholds that it will meet.
 
-        A category that the column does not list is left as it is, and so is blank text.
+        A category that the column does not list is left as it is. So is blank text, unless the column
+        `has_other`: there, only a missing value is NULL.
         """
+        if column.has_other:
+            return self._any_category(column, cell)
         if column.kind is Kind.NUMBER:
             return self.number(cell, cuts)
         if column.kind is Kind.TEXT:
@@ -73,6 +76,15 @@ class CellReader(Quoting):
     def read_trusting(self, column: Column, cell: str) -> str:
         """As `read`, for a table whose columns have the right types, and NULL for every missing value."""
         return self.category(cell) if column.kind is Kind.TEXT else cell
+
+    def _any_category(self, column: Column, cell: str) -> str:
+        if column.kind is Kind.TEXT:
+            text = self.category(cell, column.listed_categories)
+            markers = [self.string(word) for word in self.missing_words if word in grammar.MISSING_MARKERS]
+            return Case((self.among(text, markers, negated=True), text))
+        written = self.number_or_null.format(self.trimmed(cell))
+        unlisted = self.double(column.unlisted_code)  # stands for text that is no number
+        return Case(*self._native_branch(cell), (self.is_filled(cell), f"COALESCE({written}, {unlisted})"))
 
     def text(self, cell: str) -> str:
         return self.cast(cell, Type.TEXT)

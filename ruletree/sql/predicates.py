@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from math import inf
 
 from ruletree.conditions import CategorySet, Condition, Interval
 from ruletree.sql.quoting import Quoting
@@ -44,17 +43,18 @@ def predicate(dialect: Quoting, condition: Condition, operand: Operand | str) ->
 def _range(dialect: Quoting, interval: Interval, operand: str) -> str:
     if interval.holds_for_no_value:
         return NEVER
-    bounds = [(">", interval.low), ("<=", interval.high)]
-    tests = [f"{operand} {sign} {dialect.value(interval.field, at)}" for sign, at in bounds if abs(at) < inf]
+    tests = [f"{operand} {sign} {dialect.value(interval.field, at)}" for sign, at in interval.comparisons]
     return " AND ".join(tests) or ALWAYS
 
 
 def _membership(dialect: Quoting, chosen: CategorySet, operand: Operand) -> str:
-    if operand.missing is MissingAs.NULL_OR_UNKNOWN:
+    if chosen.field.has_other:
+        negated = chosen.includes_other
+    elif operand.missing is MissingAs.NULL_OR_UNKNOWN:
         negated = chosen.includes_missing  # the only way to let unknown categories in
     else:
         negated = chosen.reads_as_exclusion or chosen.holds_for_every_value
-    codes = set(range(len(chosen.field.categories))) - chosen.codes if negated else chosen.codes
+    codes = chosen.excluded_codes if negated else chosen.codes
     if not codes:
         return ALWAYS if negated else NEVER
     return dialect.among(operand.sql, [dialect.value(chosen.field, code) for code in sorted(codes)], negated)

@@ -89,7 +89,8 @@ def _around_rules(rules: RuleList, mixed: Values, rng: np.random.Generator) -> I
     for index, conditions in enumerate(rules.rule_conditions):
         for attempt in np.argsort(missed[index], kind="stable")[:_ROWS_PER_RULE]:
             for condition in conditions:
-                others = range(min(len(condition.field.categories), 50))
+                codes = range(len(condition.field.categories))
+                others = [*codes[:50], *codes[-1:]]  # the last may be "any other value"
                 edges = list(dict.fromkeys([*_edges(condition), *others]))
                 yield from _varied(rows[:, index * tries + attempt], positions[condition.column], edges)
 

@@ -153,7 +153,7 @@ def _model_cells(column: Column, raw: list[Any], widened: list[Any]) -> list[Any
         ]
     if column.kind is Kind.BOOLEAN:
         return [cell[0] if cell in (b"\0", b"\1") else cell for cell in raw]
-    spelled = truth_spellings(column.categories)
+    spelled = truth_spellings(column.listed_categories)
     return [spelled.get(str(cell).lower(), cell) if isinstance(cell, bool) else cell for cell in raw]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import cycle
+from itertools import count, cycle, islice
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,7 @@ class Trial:
         columns = {}
         for at, column in self.columns.items():
             cells = _typed_cells(column, self.values[at])
-            if column.kind in (Kind.TEXT, Kind.CODE):
+            if column.kind in (Kind.TEXT, Kind.CODE) and not column.has_other:
                 missing = self.given + np.flatnonzero(np.isnan(self.values[at, self.given :]))
                 for row, cell in zip(missing.tolist(), cycle([None, *_unseen(column)])):
                     cells[row] = cell
@@ -87,7 +87,10 @@ def _typed_cells(column: Column, values: NDArray[np.float64]) -> list[Any]:
         cells = whole.astype(np.int64).astype("M8[D]" if column.kind is Kind.DATE else "M8[s]").astype(object)
     else:
         read: Any = {Kind.TEXT: str, Kind.CODE: float, Kind.BOOLEAN: "true".__eq__}[column.kind]
-        cells = np.array([*map(read, column.categories), None], object)[whole.astype(np.intp)]
+        cells = np.array([*map(read, column.listed_categories), None], object)[whole.astype(np.intp)]
+        if column.has_other:
+            others = np.flatnonzero(values == len(column.listed_categories))
+            cells[others] = list(islice(cycle(_unseen(column)), len(others)))
     cells[missing] = None
     return list(cells)
 
@@ -95,19 +98,25 @@ def _typed_cells(column: Column, values: NDArray[np.float64]) -> list[Any]:
 def _unseen(column: Column) -> list[Any]:
     """Values that are not among the categories, though a careless comparison would find them there."""
     if column.kind is Kind.CODE:
-        return [max(map(float, column.categories), default=0.0) * 2 + 0.5]
-    alike = [change(each) for each in column.categories[:3] for change in (str.swapcase, "{}\t".format)]
-    return [text for text in ("(unseen)", *alike) if text not in column.categories]
+        return [column.unlisted_code]
+    listed = column.listed_categories
+    alike = [change(each) for each in listed[:3] for change in (str.swapcase, "{}\t".format)]
+    new = next(text for text in map("(unseen {})".format, count(1)) if text not in listed)
+    return [new, *(text for text in alike if text not in listed)]
 
 
 def _spelled_cells(column: Column, values: NDArray[np.float64]) -> list[str | None]:
     """As a file might hold them: some padded, and missing values in all their spellings."""
     words = [] if column.kind is Kind.TEXT else [word.upper() for word in grammar.MISSING_WORDS]
     unseen = [] if column.is_ordered or column.kind is Kind.BOOLEAN else list(map(str, _unseen(column)))
-    missing = cycle([None, "", " ", "?", *words, *unseen])
+    missing = cycle([None, "", " ", "?", *words, *([] if column.has_other else unseen)])
+    other_code = len(column.listed_categories) if column.has_other else None
+    others = cycle([*unseen, "(no number)"] if column.kind is Kind.CODE else unseen)
     forms = cycle(["{}", " {}", "{}", "{}  ", "{}"])
     return [
-        next(missing) if value != value else next(forms).format(_spelled(column, value, row))
+        next(missing)
+        if value != value
+        else next(forms).format(next(others) if value == other_code else _spelled(column, value, row))
         for row, value in enumerate(values.tolist())
     ]
 

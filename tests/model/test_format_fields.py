@@ -141,11 +141,11 @@ def test_no_value_of_an_unused_column_is_saved(stump):
     assert (loaded.to_sql(), loaded.to_python()) == (learned.to_sql(), learned.to_python())
 
 
-def test_compact_rules_of_a_loaded_model_can_take_up_an_unused_column(stump, people, capsys):
+def test_compact_rules_of_a_loaded_model_can_take_up_an_unused_column(stump, people, caplog):
     learned, loaded = (model.simplify("compact", people, max_depth=3) for model in stump)
     assert str(loaded.rules) == str(learned.rules)
     assert loaded.columns == ["age", "doctor"]
-    assert "not seen" not in capsys.readouterr().err
+    assert "not seen" not in caplog.text
 
 
 @pytest.mark.parametrize("in_engine", [False, True])

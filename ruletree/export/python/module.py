@@ -8,7 +8,7 @@ from ruletree.conditions import conjunction_text
 from ruletree.data.parse import grammar
 from ruletree.export.plan import branches, figures_note, filled_columns, heading
 from ruletree.export.python.names import literal, printable
-from ruletree.export.python.rules import INDENT, READERS, Statements, value_literal
+from ruletree.export.python.rules import INDENT, READERS, Statements, reader_name, value_literal
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
@@ -24,7 +24,7 @@ def to_python(fitted: Fitted) -> str:
     predictor, classes = fitted.predictor, fitted.schema.target.classes
     columns = [fitted.schema.columns[at] for at in predictor.used_columns]
     parts = _deciding(fitted, columns) if predictor.has_rules else _voting(predictor, columns)
-    listed = [column for column in columns if column.kind in (Kind.TEXT, Kind.CODE)]
+    listed = [column for column in columns if column.kind in (Kind.TEXT, Kind.CODE) and not column.has_other]
     texts = [
         *fitted.schema.positions,
         *(name for column in columns for name in column.categories),
@@ -39,7 +39,7 @@ def to_python(fitted: Fitted) -> str:
             classes=_tuple(map(literal, classes)) if classes else None,
             columns=_tuple(literal(column.name) for column in columns),
             categories={literal(column.name): _category_set(column) for column in listed},
-            readers={READERS[column.kind][0] for column in columns},
+            readers=set(map(reader_name, columns)),
             missing=_packed("{", map(literal, (*grammar.MISSING_MARKERS, *grammar.MISSING_WORDS)), "}"),
             number_pattern=grammar.NUMBER.pattern,
             moment_pattern=grammar.MOMENT.pattern,

@@ -23,6 +23,10 @@ READERS = {
 }
 
 
+def reader_name(column: Column) -> str:
+    return "any_" * column.has_other + READERS[column.kind][0]
+
+
 def value_literal(column: Column, encoded: float) -> str:
     if column.kind is Kind.NUMBER:
         return repr(float(encoded))  # CPython compares two floats faster than a float and an int
@@ -44,7 +48,7 @@ class Statements:
         name = literal(column.name)
         fill = column.fill if column.name in self._filled else None
         missing = "" if fill is None else f", missing={value_literal(column, fill)}"
-        call = f"{READERS[column.kind][0]}(row, {name}{missing})"
+        call = f"{reader_name(column)}(row, {name}{missing})"
         if inline and column.kind is Kind.NUMBER:
             call = f"v if type(v := row.get({name})) is float else {call}"
         return f"{self.variables[column.name]} = {call}"
@@ -110,18 +114,24 @@ def _range(interval: Interval, name: str, has_missing: bool) -> str:
     is_number = interval.field.kind is Kind.NUMBER
     if interval.holds_for_every_value:
         return f"not isnan({name})" if is_number else f'{name} != ""'
-    if interval.high == inf:
-        return f"{name} > {value_literal(interval.field, interval.low)}"
-    below = '"" < ' if has_missing and not is_number else ""
-    if interval.low > -inf:
-        below = f"{value_literal(interval.field, interval.low)} < "
-    return f"{below}{name} <= {value_literal(interval.field, interval.high)}"
+    *lower, (sign, value) = interval.comparisons
+    test = f"{name} {'==' if sign == '=' else sign} {value_literal(interval.field, value)}"
+    if lower:
+        sign, value = lower[0]
+        return f"{value_literal(interval.field, value)} {sign.replace('>', '<')} {test}"
+    return f'"" < {test}' if has_missing and not is_number and interval.low == -inf else test
 
 
 def _membership(chosen: CategorySet, name: str, has_missing: bool) -> list[str]:
     negated = chosen.reads_as_exclusion
-    codes = sorted(chosen.complement()[0].codes if negated else chosen.codes)
+    codes = sorted(chosen.excluded_codes if negated else chosen.codes)
     values = [value_literal(chosen.field, code) for code in codes]
+    if chosen.includes_other and has_missing and not chosen.includes_missing:
+        if not values:
+            return [f"{name} is not None"]
+        values.append("None")
+    if negated and not values:
+        return [f"{name} not in ()"]
     if len(values) == 1:
         signs = ("is", "is not") if chosen.field.kind is Kind.BOOLEAN else ("==", "!=")
         ways = [f"{name} {signs[negated]} {values[0]}"]

@@ -73,7 +73,7 @@ class SqlInputs:
         """Deal with unknown categories and fill values here, as the printed rules take for granted."""
         fill = self.dialect.value(column, column.fill) if filled and column.fill is not None else None
         missing = MissingAs.NULL if fill is None else MissingAs.FILLED
-        if column.kind not in (Kind.TEXT, Kind.CODE):
+        if column.kind not in (Kind.TEXT, Kind.CODE) or column.has_other:
             return _lines(value) if fill is None else wrapped(
                 "COALESCE(", _lines(value, 9), f", {fill})"
             ), missing

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from math import inf
 
 from rich.cells import cell_len
 
@@ -47,7 +46,7 @@ def conjunction_lines(conditions: Sequence[Condition], words: Words) -> tuple[st
     lines: list[str] = []
     for condition in conditions[:_MOST_LISTED]:
         pieces = _condition_pieces(condition, words)
-        if len(conditions) > 1 and condition.mentions_missing and not condition.holds_for_no_value:
+        if len(conditions) > 1 and condition.needs_brackets:
             pieces[0] = f"({pieces[0]}"
             pieces[-1] += ")"
         lines += wrapped([words.both.strip(), *pieces] if lines else pieces)
@@ -63,8 +62,8 @@ def _condition_pieces(condition: Condition, words: Words) -> list[str]:
         return [visible(condition.text(words))]
     if isinstance(condition, CategorySet):
         test = [name, *_categories(condition, words, after_name=True)]
-    elif condition.low > -inf and condition.high < inf:
-        test = [f"{condition.field.show(condition.low)} < {name} ≤ {condition.field.show(condition.high)}"]
+    elif len(condition.comparisons) == 2:
+        test = [condition.range_text(name, typeset=True)]
     else:
         test = [name, _range(condition)]
     return [*test, *_or_missing(condition, words)]
@@ -79,19 +78,21 @@ def _or_missing(condition: Condition, words: Words) -> list[str]:
 
 
 def _range(interval: Interval) -> str:
-    show = interval.field.show
     if interval.holds_for_every_value:
         return "(−∞, ∞)"
-    if interval.low == -inf:
-        return f"≤ {show(interval.high)}"
-    if interval.high == inf:
-        return f"> {show(interval.low)}"
-    return f"({show(interval.low)}, {show(interval.high)}]"
+    if len(comparisons := interval.comparisons) == 1:
+        return interval.range_text("", typeset=True).strip()
+    (lower, low), (upper, high) = comparisons
+    opening, closing = "(" if lower == ">" else "[", ")" if upper == "<" else "]"
+    return f"{opening}{interval.field.show(low)}, {interval.field.show(high)}{closing}"
 
 
 def _categories(condition: CategorySet, words: Words, after_name: bool = False) -> list[str]:
-    excluding = condition.reads_as_exclusion and (after_name or len(condition.codes) > _MOST_LISTED)
-    values = (condition.complement()[0] if excluding else condition).values
+    may_exclude = after_name or condition.includes_other or len(condition.codes) > _MOST_LISTED
+    excluding = condition.reads_as_exclusion and may_exclude
+    values = condition.excluded_values if excluding else condition.values
+    if not values:
+        return [f"{words.not_among} {{}}"]
     if len(values) == 1:
         sign = "≠ " if excluding else "= " * after_name
         return [sign + visible(values[0])]

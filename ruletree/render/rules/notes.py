@@ -35,10 +35,12 @@ def value_notes_for(columns: Sequence[Column]) -> list[Message]:
     lists = [
         f"{quote_if_ambiguous(column.name)} {{{', '.join(map(quote_if_ambiguous, column.categories))}}}"
         for column in columns
-        if column.kind in (Kind.TEXT, Kind.CODE)
+        if column.kind in (Kind.TEXT, Kind.CODE) and not column.has_other
     ]
     if lists:
         notes.append(say("rules.reading.categories", lists=_clauses(lists)))
+    if with_other := [column for column in columns if column.has_other]:
+        notes.append(say("rules.reading.other", columns=_names(with_other)))
     if dates := [column for column in columns if column.kind is Kind.DATE]:
         notes.append(say("rules.reading.dates", columns=_names(dates)))
     return notes

@@ -96,13 +96,14 @@ def _value(column: Column, encoded: float) -> float | str:
 def _column(column: Column) -> dict[str, Any]:
     fill = None if column.fill is None else _value(column, column.fill)
     described = {"name": column.name, "kind": column.kind, "fill": fill}
-    return described if column.is_ordered else {**described, "categories": column.categories}
+    other = {"other": True} if column.has_other else {}
+    return described if column.is_ordered else {**described, "categories": column.listed_categories, **other}
 
 
 def _condition(condition: Condition) -> dict[str, Any]:
     test: dict[str, Any]
     if isinstance(condition, CategorySet):
-        test = {"in": condition.values}
+        test = {"not_in": condition.excluded_values} if condition.includes_other else {"in": condition.values}
     elif condition.holds_for_no_value:
         test = {"in": []}
     else:

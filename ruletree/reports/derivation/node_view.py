@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import CategorySet, Condition, Interval, quote_if_ambiguous
 from ruletree.document import Blank, Conjunction, Inline, Joined, Name
 from ruletree.model.trace import Candidate, NodeTrace, Trace
 from ruletree.reports.derivation.exact import Counts
@@ -66,7 +66,7 @@ class NodeView:
         lead = ["…"] * (len(tests) < len(self.numbered.conditions))
         texts = [
             Joined(["(", branch_text(each), ")"], "")
-            if each.mentions_missing and len(tests) > 1
+            if each.needs_brackets and len(tests) > 1
             else branch_text(each)
             for each in tests
         ]
@@ -174,5 +174,7 @@ def branch_text(test: Condition) -> Inline:
         some = Joined(test.values[: _MOST_LISTED_CATEGORIES // 2])
         return tell("many_values", column=test.column, some=some, count=len(test.codes))
     if isinstance(test, Interval) and not test.mentions_missing:
-        return str(test).replace(" <= ", " ≤ ")
+        if test.holds_for_no_value or test.holds_for_every_value:
+            return str(test)
+        return test.range_text(quote_if_ambiguous(test.column), typeset=True)
     return Conjunction((test,))

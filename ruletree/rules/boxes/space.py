@@ -8,13 +8,13 @@ into the guard of each column that admits any cell, which tests all of the colum
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from math import floor, inf, isinf
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.conditions import CategorySet, Condition, Interval
-from ruletree.schema import Column, Kind
+from ruletree.schema import Column
 
 Box = int
 
@@ -31,11 +31,6 @@ def with_missing_filled(condition: Condition) -> Condition:
     """Where a column has a fill value, a missing value goes wherever that value does."""
     fill = condition.field.fill
     return condition if fill is None else replace(condition, includes_missing=bool(condition.holds(fill)))
-
-
-def _bound(field: Column, threshold: float) -> float:
-    """Dates and times are whole numbers, so no cell may lie between two of them."""
-    return threshold if field.kind is Kind.NUMBER or isinf(threshold) else float(floor(threshold))
 
 
 class ColumnCells:
@@ -57,7 +52,7 @@ class ColumnCells:
         elif condition.holds_for_no_value:
             values = 0
         else:
-            low, high = _bound(self.field, condition.low), _bound(self.field, condition.high)
+            low, high = map(self.field.highest_at_most, (condition.low, condition.high))
             first = 0 if low == -inf else bisect_left(self.cuts, low) + 1
             values = (2 << bisect_left(self.cuts, high)) - (1 << first)
         return values << self.offset | (self.missing if condition.includes_missing else 0)
@@ -110,8 +105,9 @@ class Space:
         self.axes: list[ColumnCells] = []
         self.width = 0
         for field, cuts in found.values():
-            bounds = sorted({_bound(field, cut) for cut in cuts} - {-inf, inf})
-            self.axes.append(ColumnCells(field, bounds, self.width))
+            # No cell may lie between two dates. Of the thresholds there, one is kept as it was written.
+            bounds = {field.highest_at_most(cut): cut for cut in sorted(cuts - {-inf, inf})}
+            self.axes.append(ColumnCells(field, list(bounds.values()), self.width))
             self.width = self.axes[-1].guard.bit_length()
         self.everything: Box = sum(axis.cells for axis in self.axes)
         self.guards = sum(axis.guard for axis in self.axes)

@@ -82,7 +82,7 @@ class SQLite(Dialect):
         # Text that spells a threshold must land on it, even where SQLite would read it one bit off.
         on_cuts = [
             (f"TRIM({cell}) = '{number_text(cut)}'", self.double(cut))
-            for cut in sorted(cuts)
+            for cut in sorted({Column("").written_bound(cut)[1] for cut in cuts})
             if len(number_text(cut)) < 17 and _may_be_misread(cut)
         ]
         is_exact = bool(cuts) and max(map(abs, cuts)) < 2**53  # then an integer compares as its float would
