@@ -17,16 +17,15 @@ def write_files(contents: Mapping[Path, str | bytes], inputs: Iterable[object] =
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
-            encoded = content.encode() if isinstance(content, str) else content
             if path.is_dir():
                 raise RuleTreeError(f"Cannot write {path}: it is a folder. Give a file name.")
             if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-                path.write_bytes(encoded)
+                path.write_bytes(encoded(content))
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
             final = path.resolve()
             drafts[final] = final.with_name(f".ruletree-{secrets.token_hex(6)}.part")
-            drafts[final].write_bytes(encoded)
+            drafts[final].write_bytes(encoded(content))
         for path, draft in drafts.items():
             if path.exists():
                 draft.chmod(path.stat().st_mode)
@@ -46,9 +45,19 @@ def write_file(path: FilePath, content: str | bytes, inputs: Iterable[object] = 
 
 def refuse_overwriting(outputs: Iterable[FilePath], inputs: Iterable[object]) -> None:
     """Refuse an output that is one of the inputs, under any name."""
-    read = [each for each in inputs if isinstance(each, str | os.PathLike) and os.path.isfile(each)]
+    inputs = list(inputs)
     for output in outputs:
-        if os.path.exists(output) and any(os.path.samefile(output, each) for each in read):
+        if is_input(output, inputs):
             raise RuleTreeError(
                 f"{output} is an input, and writing there would destroy it. Choose another name."
             )
+
+
+def is_input(path: FilePath, inputs: Iterable[object]) -> bool:
+    read = (each for each in inputs if isinstance(each, str | os.PathLike) and os.path.isfile(each))
+    return os.path.exists(path) and any(os.path.samefile(path, each) for each in read)
+
+
+def encoded(content: str | bytes) -> bytes:
+    """As UTF-8. The bytes of a file name that is not UTF-8 are written as escapes."""
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content

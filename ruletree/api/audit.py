@@ -18,7 +18,7 @@ from ruletree.model.serialization import model_file
 from ruletree.options import Options
 from ruletree.render.i18n import overriding
 from ruletree.reports.audit import deliverables
-from ruletree.reports.audit.folder import report_files, require_folder, write_folder
+from ruletree.reports.audit.folder import audit_folder, report_files, write_folder
 from ruletree.reports.audit.record import audit_record
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.report import audit_document
@@ -67,8 +67,11 @@ class Audit:
             return {**report_files(report, self.to_dict()), **self._shipped, **companions}
 
     def save(self, folder: FilePath, *, pdf: bool = False) -> None:
-        """Write all the files or none, and never over an input. If only the PDF fails, the rest are kept."""
-        write_folder(require_folder(Path(folder)), self.files(), self.report if pdf else None, self._inputs)
+        """Write all the files or none, in place of an earlier audit's, and never over any other file.
+
+        If only the PDF fails, the rest are kept.
+        """
+        write_folder(audit_folder(Path(folder)), self.files(), self.report if pdf else None, self._inputs)
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Unpack
 
 from ruletree.api.keywords import DeriveKeywords, ExerciseKeywords
@@ -23,9 +25,17 @@ class Derivation(Report):
 
     formats = (*Report.formats, "json")
 
-    def __init__(self, solution: Worked, document: Document) -> None:
-        super().__init__(document, solution.style.lang, solution.style.templates)
-        self._solution = solution
+    def __init__(self, solution: Worked, write: Callable[[Worked], Document]) -> None:
+        super().__init__(write(solution), solution.style.lang, solution.style.templates)
+        self._solution, self._write = solution, write
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A document holds the functions that draw its figures, so it is written again when unpickled."""
+        return {name: value for name, value in vars(self).items() if name not in ("document", "_catalogue")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        super().__init__(self._write(self._solution), self.language, self._templates)
 
     @property
     def model(self) -> Model:
@@ -50,7 +60,7 @@ class Exercise(Derivation):
     """A question with its solution. `table` holds the data, by column."""
 
     def __init__(self, solution: Worked, seed: int, table: dict[str, list[str]]) -> None:
-        super().__init__(solution, exercise_handout(solution, seed))
+        super().__init__(solution, partial(exercise_handout, seed=seed))
         self.table = table
 
     def to_csv(self) -> str:

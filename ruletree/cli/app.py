@@ -2,11 +2,10 @@
 
 import atexit
 import gc
-import io
 import logging
-import os
 import pkgutil
 import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -14,12 +13,14 @@ from typing import Annotated
 
 import typer
 
-from ruletree.cli import commands
+from ruletree.cli import commands, streams
+from ruletree.cli.output import emit
 from ruletree.errors import RuleTreeError
 from ruletree.notices import logger
 from ruletree.version import __version__
 
 REFUSED = 2
+CRASHED = 3
 # As a shell reports a program ended by SIGINT or SIGPIPE.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -36,26 +37,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Searching libraries for garbage, as they load and again at exit, takes a quarter of a short run.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    streams.prepare()
     try:
         with _notices_shown():
             status = _run(arguments)
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            emit(b"")  # flushes what typer printed
     except RuleTreeError as refusal:
         return _refuse(str(refusal))
     except MemoryError:
         return _refuse("Out of memory. To learn from a file without loading it, add --db duckdb://")
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
+        streams.say("Interrupted.")
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes standard output again as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        streams.abandon(sys.stdout)
         return PIPE_CLOSED
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    except Exception:  # Python would exit 1, which means that a check found something
+        streams.say(f"{traceback.format_exc()}This is a fault in ruletree {__version__}. Please report it.")
+        return CRASHED
     return status
 
 
@@ -91,7 +93,7 @@ def _application(wanted: str) -> typer.Typer:
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"ruletree {__version__}")
+        emit(f"ruletree {__version__}")
         raise typer.Exit
 
 
@@ -104,7 +106,7 @@ def _ruletree(
 
 
 def _refuse(message: str) -> int:
-    print(f"Error: {message}", file=sys.stderr)
+    streams.say(f"Error: {message}")
     return REFUSED
 
 
@@ -119,7 +121,7 @@ class _Notices(logging.Handler):
         # A command may go through one table several times, and what is said of it needs saying once.
         if (text := record.getMessage()) not in self._shown:
             self._shown.add(text)
-            print(text, file=sys.stderr)
+            streams.say(text)
 
 
 @contextmanager

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from ruletree.cli import streams
+from ruletree.errors import RuleTreeError
 from ruletree.files import write_file
 from ruletree.notices import inform
 
@@ -15,8 +17,17 @@ def emit(content: str | bytes, output: Path | None = None, inputs: Iterable[obje
     if output is not None and str(output) != "-":
         write_file(output, content, inputs)
         inform(f"Wrote {output}.")
-    elif isinstance(content, str):
-        sys.stdout.write(content)
-    else:
+        return
+    if sys.stdout is None:
+        raise RuleTreeError("Standard output is closed. To discard it, send it to /dev/null.")
+    try:
+        if isinstance(content, str):
+            sys.stdout.write(content)
+        elif content:
+            sys.stdout.buffer.write(content)
         sys.stdout.flush()
-        sys.stdout.buffer.write(content)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        streams.abandon(sys.stdout)
+        raise RuleTreeError(f"Cannot write standard output: {error.strerror}. It is incomplete.") from None

@@ -33,7 +33,7 @@ def choose_format(output: Path | None, format: str | None, fragment: bool, input
     refuse_overwriting([output] if output else [], inputs)
     is_named = format or (output and output.suffix)
     format = Derivation.format_of(output, format if is_named or not fragment else "tex", fragment)
-    if format == "pdf" and output is None and sys.stdout.isatty():
+    if format == "pdf" and output is None and sys.stdout and sys.stdout.isatty():
         raise RuleTreeError("A PDF cannot be shown in a terminal. Name a file with -o.")
     return format
 

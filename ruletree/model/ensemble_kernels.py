@@ -89,8 +89,8 @@ def add_votes(
 def _by_row(tree: Tree, values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Each row's values together. A category's cell holds its bit, and is no number."""
     by_row = values.T.copy()
-    for column in np.flatnonzero(tree.schema.traits.categories).tolist():
-        # A column that no tree tests may hold anything.
+    # A column that no tree tests may hold anything, or be absent if it comes after all that are tested.
+    for column in np.flatnonzero(tree.schema.traits.categories[: len(values)]).tolist():
         codes = np.fmax(np.fmin(values[column], _MISSING_BIT), 0).astype(np.uint64)
         by_row.view(np.uint64)[:, column] = np.uint64(1) << codes
     return by_row

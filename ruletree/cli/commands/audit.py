@@ -34,6 +34,7 @@ def command(
 ) -> int:
     """Learn rules from a table, test them, and write a report, SQL, Python and a diagram."""
     from ruletree.api.audit import audit
+    from ruletree.reports.audit.folder import audit_folder
 
     if fail_on is not None:
         require_choice("severity", fail_on := fail_on.lower(), SEVERITIES)
@@ -41,6 +42,7 @@ def command(
         raise RuleTreeError("--pdf needs a folder to write in. Give one with -o.")
     if output is not None:
         refuse_overwriting([output, output / "model.json"], (data, keywords.get("model")))
+        audit_folder(output)  # refuses before the work
     result = audit(data, **keywords)
     if output is not None:
         result.save(output, pdf=pdf)

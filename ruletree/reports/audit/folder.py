@@ -1,17 +1,23 @@
 """The folder that an audit writes."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from ruletree import notices
 from ruletree.errors import RuleTreeError
-from ruletree.files import write_files
 from ruletree.reports.audit import deliverables
+from ruletree.reports.audit.record import FORMAT
+from ruletree.reports.folder import ResultFolder
 from ruletree.reports.report import Report
 
 _FIGURES = "figures"
+_ALWAYS = (
+    *("report.md", "report.tex", "report.html", "audit.json", "model.json", "rules.csv"),
+    *("classifier.sql", "classifier.py", "tree.dot", "tree.svg", "tree.png", "tree.pdf"),
+)
 
 
 def report_files(report: Report, record: Mapping[str, Any]) -> dict[str, str | bytes]:
@@ -27,24 +33,38 @@ def report_files(report: Report, record: Mapping[str, Any]) -> dict[str, str | b
     return files | {"audit.json": json.dumps(record, ensure_ascii=False, indent=2) + "\n"}
 
 
-def require_folder(folder: Path) -> Path:
-    if folder.is_file():
-        raise RuleTreeError(f"{folder} is a file, and an audit writes a folder. Choose another name.")
+def audit_folder(path: Path) -> ResultFolder:
+    """The folder, or a refusal if an audit would overwrite one of the user's own files there."""
+    folder = ResultFolder(path, "audit", (*_ALWAYS, *_unlisted(path)) if _holds_an_audit(path) else ())
+    folder.require_room_for(_ALWAYS)
     return folder
 
 
+def _holds_an_audit(path: Path) -> bool:
+    try:
+        return bool(json.loads((path / "audit.json").read_bytes())["format"] == FORMAT)
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+def _unlisted(path: Path) -> list[str]:
+    """What else an audit may have written, where there is no manifest: the figures that its report shows."""
+    report = path / "report.md"
+    text = report.read_text("utf-8", "replace") if report.is_file() else ""
+    shown = dict.fromkeys(re.findall(rf"{_FIGURES}/[\w-]+(?=\.svg)", text))
+    return [*deliverables.OPTIONAL, *(f"{name}.{kind}" for name in shown for kind in ("svg", "pdf"))]
+
+
 def write_folder(
-    folder: Path, files: dict[str, str | bytes], as_pdf: Report | None, inputs: Iterable[object]
+    folder: ResultFolder, files: dict[str, str | bytes], as_pdf: Report | None, inputs: Collection[object]
 ) -> None:
-    """All the files or none, and never over an input. If only the PDF fails, the rest are kept."""
+    """If only the PDF fails, the other files are kept."""
     failure = None
     if as_pdf is not None:
         try:
             files = files | {"report.pdf": as_pdf.to_pdf()}
         except RuleTreeError as error:
-            failure = RuleTreeError(f"{error} The other files are in {folder}.")
-    write_files({folder / name: content for name, content in files.items()}, inputs)
-    if stale := [name for name in deliverables.OPTIONAL if name not in files and (folder / name).exists()]:
-        notices.warn(f"{folder} also holds {', '.join(stale)}, which this audit did not write.")
+            failure = RuleTreeError(f"{error} The other files are in {folder.path}.")
+    folder.write(files, inputs)
     if failure:
         raise failure

@@ -1,7 +1,9 @@
 """From a table to its worked solution, and the drawing of an exercise."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -37,8 +39,8 @@ _MOST_DRAWS = 5_000
 
 def derive_solution(
     data: Any, learning: Options, reading: ReadOptions, database: DatabaseOptions, style: DerivationOptions
-) -> tuple[Worked, Document]:
-    """The solution, and the handout that shows it."""
+) -> tuple[Worked, Callable[[Worked], Document]]:
+    """The solution, and what writes the handout that shows it."""
     refuse_misplaced_options(learning)
     learning = replace(learning, textbook=learning.textbook is not False)
     with open_table(data, learning, reading, database) as table:
@@ -47,7 +49,7 @@ def derive_solution(
         training = train_from(rows, options, inputs.validation_rows, trace_request(style, len(rows)))
         solution = _solution(training, inputs, style, table)
     is_file = not table.in_engine and isinstance(data, str | os.PathLike) and data != "-"
-    return solution, handout(solution, Path(data).name if is_file else "")
+    return solution, partial(handout, source=Path(data).name if is_file else "")
 
 
 def draw_exercise(

@@ -122,7 +122,7 @@ def test_the_printed_command_writes_the_same_files(titanic, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
     run(*record["command"].split()[1:], "--jobs", 1)
-    for path in folder.rglob("*.*"):
+    for path in folder.rglob("[!.]*.*"):
         again = (tmp_path / "out" / path.relative_to(folder)).read_bytes()
         assert again.replace(b"1970-01-02", record["date"].encode()) == path.read_bytes(), path
 
