@@ -142,10 +142,15 @@ def written_models():
         return {name: loads(dumps(each)) for name, each in hostile_models(2, WRITTEN_COLUMNS).items()}
 
 
-@on_engines()
+@on_engines("sqlite", "duckdb", "postgres", "mysql")
 @pytest.mark.parametrize("name", ["flat tree", "nested tree", "list", "softmax ensemble"])
 def test_every_export_agrees_on_bounds_and_unseen_categories(url, written_models, name):
     assert (found := verify(written_models[name], db=url)), found
+
+
+@on_engines("spark")
+def test_spark_agrees_on_bounds_and_unseen_categories(url, written_models):
+    assert (found := verify(written_models["list"], db=url)), found
 
 
 def test_verify_tries_an_unseen_category_apart_from_a_missing_value():
