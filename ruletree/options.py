@@ -88,6 +88,14 @@ class Options(CheckedOptions):
         scope=Scope.LEARNERS & ~Scope.COMPARE,
         advice={Scope.COMPARE: "It runs several algorithms. Name them in the option algorithms."},
     )
+    guards: bool | None = option(
+        "Whether a split may ask if a value is missing, and many categories must beat chance. "
+        "Default: on, unless an algorithm is named.",
+        flag=bool,
+        algorithms=SINGLE_TREES,
+        others="grows many trees",
+        shapes_splits=True,
+    )
     criterion: str | None = option(
         "What a split optimises.",
         choices=("entropy", "gain-ratio", "gini", "chi2", "mse"),

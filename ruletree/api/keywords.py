@@ -27,6 +27,9 @@ class _WithIgnore(TypedDict, total=False):
 class _WithKeep(TypedDict, total=False):
     keep: str | int | Iterable[str | int] | None
     """Columns to learn from even if they look like identifiers."""
+    guards: bool | None
+    """Whether a split may ask if a value is missing, and many categories must beat chance. Default: on,
+    unless an algorithm is named."""
     criterion: Literal["entropy", "gain-ratio", "gini", "chi2", "mse"] | None
     """What a split optimises. One of: entropy, gain-ratio, gini, chi2, mse."""
     min_leaf: float | None

@@ -37,6 +37,7 @@ class SqlRows:
     draws: tuple[tuple[int, float, float, bool], ...] = ()  # a salt, a span of [0, 1), and whether inside it
     unkept: SqlRows | None = None  # what `kept` was called on
     joins: tuple[str, ...] = ()  # that `tests` need
+    class_factors: NDArray[np.float64] | float = 1.0  # that `weight` includes
 
     def select(self, columns: Iterable[int], with_position: bool = False) -> str:
         values = {f"x{column}": self.columns[column] for column in sorted(set(columns))} | {"y": self.target}
@@ -102,7 +103,9 @@ class SqlRows:
         """A row whose weight is then zero is left out."""
         factor = self.engine.lookup(factors.tolist(), self.target.sql)
         return replace(
-            self.times(Value(factor)), tests=(*self.tests, *[f"{factor} > 0"] * (not factors.all()))
+            self.times(Value(factor)),
+            tests=(*self.tests, *[f"{factor} > 0"] * (not factors.all())),
+            class_factors=self.class_factors * factors,
         )
 
     def changed(self) -> RuleTreeError:

@@ -165,6 +165,12 @@ def without_empty_branches(grown: Grown) -> Grown:
         tree.parent
     ]
     receiver = np.where(empty, sibling, np.arange(len(tree)))
+    for node in np.unique(tree.parent[empty & ~empty[tree.parent]]).tolist():
+        if tree.schema.columns[tree.column[node]].is_ordinal:  # only neighbours may share a branch
+            levels = np.array(list(tree.children(node)))
+            filled = np.flatnonzero(~empty[levels])
+            nearest = np.searchsorted((filled[1:] + filled[:-1]) / 2, np.arange(len(levels)))
+            receiver[levels] = levels[filled[nearest]]
 
     upper = tree.upper.copy()
     for node in np.unique(tree.parent[empty & (tree.table_start[tree.parent] < 0)]).tolist():

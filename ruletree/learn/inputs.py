@@ -10,6 +10,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.table import MemoryTable
+from ruletree.learn.resolve_options import with_algorithm
 from ruletree.learn.tables import LabelledRows, OpenTable
 from ruletree.learn.train import Training, choose_algorithm, train, train_on
 from ruletree.model.trace import TraceRequest
@@ -76,7 +77,7 @@ def train_from(
         comparison = choose_algorithm(
             sample, options, None if validation is None else validation.sample(*draw)
         )
-        options = replace(options, algorithm=comparison.chosen.algorithm)
+        options = with_algorithm(options, comparison.chosen.algorithm)
         remarks.append(f"Cross-validation on a sample of {comparison.rows:,} rows chose {options.algorithm}.")
     source, held = rows.source(options), None if validation is None else validation.source(options)
     # One connection serves one query at a time, and Ctrl-C must find it on the main thread.

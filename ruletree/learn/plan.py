@@ -1,10 +1,10 @@
 """A recipe laid over one table's columns, in the form that kernels read."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, log
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,16 @@ from ruletree.learn.recipe import Recipe, Shape
 from ruletree.learn.splitting.criteria import CRITERIA
 from ruletree.schema import Schema
 
+if TYPE_CHECKING:
+    from ruletree.learn.source import Source
+
 _NO_DEPTH_LIMIT = 2**31 - 1
 # Absent categories get a branch each, which subtree raising may fill, up to here. Beyond, they share one.
 _MOST_SEPARATE_BRANCHES = 64
 # C5.0's average gain starts to fade at this many rows per class, and is gone at twice as many.
 _FADING_ROWS = 500
+# Under the guards, a column with more categories is charged for the gain that chance would give it.
+_FEW_CATEGORIES = 10
 
 
 class SplitParams(NamedTuple):
@@ -44,7 +49,14 @@ class SplitParams(NamedTuple):
 
 # `levels` counts a column's categories or ranges, and is 0 for plain numbers.
 LAYOUT = np.dtype(
-    [("shape", "i4"), ("levels", "i4"), ("in_average", "?"), ("separate_empties", "?")], align=True
+    [
+        ("shape", "i4"),
+        ("levels", "i4"),
+        ("in_average", "?"),
+        ("separate_empties", "?"),
+        ("pays_for_chance", "?"),
+    ],
+    align=True,
 )
 
 
@@ -59,6 +71,7 @@ class Plan:
     priority: NDArray[np.int64]  # the columns that may be tested, in the order in which they win ties
     params: SplitParams
     layout: NDArray[np.void]  # per column
+    class_factors: NDArray[np.float64]  # under the guards, what class weights multiply the rows' weights by
 
     @cached_property
     def flat_edges(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
@@ -82,21 +95,30 @@ def make_plan(
     schema: Schema,
     recipe: Recipe,
     objective: Objective,
-    rows: int,
+    source: "Source",
     priority: NDArray[np.int64],
     edges: Mapping[int, NDArray[np.float64]],
+    indicators: Container[int] = (),
 ) -> Plan:
-    layout = np.zeros(len(schema.columns), LAYOUT)
+    """`indicators` are the columns that say whether another's value is missing."""
+    layout, rows = np.zeros(len(schema.columns), LAYOUT), source.rows
     for position, column in enumerate(schema.columns):
-        if position in edges:
-            layout[position] = (recipe.ranges, len(edges[position]) + 1, True, True)
+        levels = len(column.categories)
+        if position in indicators:
+            layout[position] = (Shape.PER_VALUE, levels, True, True, True)
+        elif position in edges:
+            layout[position] = (recipe.ranges, len(edges[position]) + 1, True, True, False)
         elif column.is_ordered:
-            layout[position] = (Shape.THRESHOLD, 0, True, False)
+            layout[position] = (Shape.THRESHOLD, 0, True, False, False)
+        elif column.is_ordinal:
+            in_two = recipe.ranges is Shape.THRESHOLD or (recipe.guards and not recipe.ranges.merges)
+            layout[position] = (Shape.TWO_RUNS if in_two else recipe.ranges, levels, True, True, False)
         else:
-            levels = len(column.categories)
-            in_average = recipe.many_values is None or levels < recipe.many_values * rows
+            # Merging has a penalty of its own for the choice that many categories give.
+            pays = recipe.guards and levels > _FEW_CATEGORIES and not recipe.categories.merges
+            in_average = pays or recipe.many_values is None or levels < recipe.many_values * rows
             separate = recipe.keep_empty_branches or levels <= _MOST_SEPARATE_BRANCHES
-            layout[position] = (recipe.categories, levels, in_average, separate)
+            layout[position] = (recipe.categories, levels, in_average, separate, pays)
     if not layout["in_average"].any():
         layout["in_average"] = True
     params = SplitParams(
@@ -118,4 +140,6 @@ def make_plan(
         spread_missing=recipe.spread_missing,
         tried_columns=recipe.tried_columns or 0,
     )
-    return Plan(schema, recipe, objective, edges, priority, params, layout)
+    is_charged = layout["pays_for_chance"].any() and not objective.is_regression
+    factors = source.class_factors() if is_charged else np.ones(schema.target.outputs)
+    return Plan(schema, recipe, objective, edges, priority, params, layout, factors)

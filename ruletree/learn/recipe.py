@@ -12,6 +12,11 @@ class Shape(IntEnum):
     TWO_SUBSETS = 2
     MERGED = 3  # from a branch per value, the closest groups are merged
     MERGED_NEIGHBOURS = 4
+    TWO_RUNS = 5  # of ordered categories: those up to some level, and the rest
+
+    @property
+    def merges(self) -> bool:
+        return self in (Shape.MERGED, Shape.MERGED_NEIGHBOURS)
 
 
 class Threshold(StrEnum):
@@ -39,7 +44,7 @@ class Recipe:
     categories: Shape
     regression_criterion: str | None = None  # None: it cannot learn a number
     bins: int | None = None  # numbers are cut into this many ranges of equal frequency
-    ranges: Shape = Shape.THRESHOLD  # for numbers that have been cut
+    ranges: Shape = Shape.THRESHOLD  # for numbers that have been cut, and ordered categories
     threshold: Threshold = Threshold.NEAR_MIDPOINT
 
     max_depth: int | None = None
@@ -61,6 +66,7 @@ class Recipe:
     first_seen_class_wins: bool = False
     tried_columns: int | None = None  # drawn at random for each node
     winnow: bool = False
+    guards: bool = False  # splits on whether a value is missing, and charges many categories for chance
 
     prune: str = "none"
     confidence: float = 0.25  # of error-based pruning

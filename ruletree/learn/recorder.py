@@ -87,7 +87,7 @@ def _candidate(
         conditions = table_conditions(plan, split, field)
         branch_of_value = split.table[counts.values.astype(np.intp)]
     shape, merging = plan.layout[column]["shape"], {}
-    if shape >= Shape.MERGED:
+    if Shape(shape).merges:
         table = search_counts(plan, column, counts, frontier_node.summary, np.zeros(1, SPLIT_RECORD)[0])
         magnitude = magnitude_of(plan.params.criterion, frontier_node.summary)
         merging = merging_record(

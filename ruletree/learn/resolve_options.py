@@ -36,7 +36,7 @@ def recipe_for(schema: Schema, options: Options, rows: int, has_validation: bool
     recipe = _for_task(recipe, schema)
     if options.textbook:
         recipe = as_taught(recipe, rows)
-    recipe = replace(recipe, **_recipe_settings(options))
+    recipe = replace(recipe, **_recipe_settings(options) | {"guards": _has_guards(options)})
     if options.subsets is not None:
         shapes = (Shape.MERGED, Shape.MERGED_NEIGHBOURS) if options.subsets else (Shape.PER_VALUE,) * 2
         recipe = replace(recipe, categories=shapes[0], ranges=shapes[1])
@@ -50,6 +50,16 @@ def recipe_for(schema: Schema, options: Options, rows: int, has_validation: bool
     _refuse_criterion(recipe, schema)
     _refuse_pruning(recipe, options, schema, has_validation or options.validation is not None)
     return recipe
+
+
+def with_algorithm(options: Options, algorithm: str) -> Options:
+    """The options for an algorithm that was chosen for the user, and so keeps the default's guards."""
+    return replace(options, algorithm=algorithm, guards=_has_guards(options) or None)
+
+
+def _has_guards(options: Options) -> bool:
+    is_default = options.algorithm in (None, "auto") and not options.textbook
+    return is_default if options.guards is None else options.guards
 
 
 def _recipe_settings(options: Options) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def plan_for(schema: Schema, source: Source, recipe: Recipe, options: Options) -
     priority = np.array(list(dict.fromkeys([*first, *range(len(schema.columns))])), np.int64)
     objective = Objective(class_order, cost_matrix(schema.target, options))
     edges = edges_for(schema, source, recipe, options.bins)
-    return make_plan(schema, recipe, objective, source.rows, priority, edges)
+    return make_plan(schema, recipe, objective, source, priority, edges)
 
 
 def learn_tree(
@@ -76,6 +76,7 @@ def learn_tree(
     if asked.costs is not None and plan.recipe.prune in _BLIND_TO_COSTS:
         plan, factors = with_costs_as_weights(plan)
         training = training.with_class_weights(factors)
+        plan = replace(plan, class_factors=plan.class_factors * factors)
     recipe, recorder = plan.recipe, Recorder(request)
     bounds = PublicBounds(plan, training) if recipe.mdl_while_growing and recipe.prune == "mdl" else None
     grown = grow(training, plan, seed, recorder, bounds)

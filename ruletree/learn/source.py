@@ -13,6 +13,7 @@ from ruletree.learn.grown import Grown
 from ruletree.learn.plan import Plan
 from ruletree.learn.tree_buffer import NodeArrays, Split
 from ruletree.model.trace import Counts, PruningStep
+from ruletree.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,15 @@ class Source(Protocol):
 
     def with_class_weights(self, factors: NDArray[np.float64]) -> Source:
         """The same rows, each with its weight times its class's factor."""
+
+    def class_factors(self) -> NDArray[np.float64]:
+        """What class weights have multiplied each class's rows by; 1 for a class that has none."""
+
+    def with_missing_indicators(self, schema: Schema, columns: Sequence[int]) -> Source:
+        """The same rows under `schema`, whose last columns are 1 where `columns` have a missing value.
+
+        Any columns before those are this source's own.
+        """
 
     def folds(self, count: int, seed: int) -> Sequence[tuple[Source, Source]]:
         """(training, test) pairs for cross-validation."""

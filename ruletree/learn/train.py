@@ -16,10 +16,11 @@ from ruletree.learn.ensembles.bagging import bag
 from ruletree.learn.ensembles.boosting import boost
 from ruletree.learn.importance import importance
 from ruletree.learn.memory.source import MemorySource
+from ruletree.learn.missing_indicators import MissingIndicators
 from ruletree.learn.objective import row_weights
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Recipe, Voting
-from ruletree.learn.resolve_options import recipe_for
+from ruletree.learn.resolve_options import recipe_for, with_algorithm
 from ruletree.learn.selection.cross_validation import CrossValidation, compare
 from ruletree.learn.single_tree import learn_tree, plan_for
 from ruletree.learn.source import Source
@@ -57,7 +58,7 @@ def train(
     comparison, remarks = None, []
     if options.algorithm == "auto" and len(dataset) > 1:
         comparison = choose_algorithm(dataset, options, validation)
-        options = replace(options, algorithm=comparison.chosen.algorithm)
+        options = with_algorithm(options, comparison.chosen.algorithm)
         remarks.append(f"Cross-validation chose {options.algorithm}.")
     training = train_unmeasured(dataset, options, validation, trace)
     fitted = training.fitted.measured(dataset, options.jobs)
@@ -79,7 +80,7 @@ def choose_algorithm(
         raise RuleTreeError(f"None of the algorithms that auto tries takes these options. {refusals['cart']}")
 
     def learn(rows: Dataset, algorithm: str) -> Fitted:
-        return train_unmeasured(rows, replace(options, algorithm=algorithm), validation).fitted
+        return train_unmeasured(rows, with_algorithm(options, algorithm), validation).fitted
 
     return compare(dataset, options, names, learn, _MOST_ROWS_TO_CHOOSE_ON)
 
@@ -131,6 +132,9 @@ def train_on(
     elif validation is None and recipe.prune in ("pre", "post"):
         source, validation = source.hold_out(_VALIDATION_SHARE, options.seed)
     plan, dropped, remarks = _plan(schema, source, recipe, options)
+    indicators = MissingIndicators.worth_trying(plan, source)
+    plan, source = indicators.plan_with(plan, source), indicators.added_to(source)
+    validation = validation and indicators.added_to(validation)
     learned = learn_tree(plan, source, validation, options.seed, options.jobs, trace)
     if (unsplit := learned.pruning.details.get("unsplit")) is not None:
         remarks.append(
@@ -140,7 +144,7 @@ def train_on(
     record = learned.trace and replace(
         learned.trace, training=_rows_of(source), validation=_rows_of(validation), winnowed=dropped
     )
-    fitted = Fitted(learned.grown.tree, metadata=_metadata(recipe, options))
+    fitted = Fitted(indicators.removed_from(learned.grown.tree), metadata=_metadata(recipe, options))
     return Training(fitted, record, remarks=tuple(remarks))
 
 
@@ -189,6 +193,8 @@ def _ensemble(
 
 def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadata:
     settings = {name: getattr(recipe, name) for name in ("criterion", "prune", "min_leaf", "max_depth")}
+    if recipe.guards:
+        settings["guards"] = True
     given = {name: _plain(value) for name, value in options.given(lambda each: each.saved).items()}
     return Metadata(recipe.name, settings | more_settings, given)
 

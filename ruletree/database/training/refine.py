@@ -128,7 +128,8 @@ class _Node:
         """The ranges in or beside which a cut could match the best so far, and the most it could gain."""
         params, table, own = self.plan.params, self.tables[column], self.best_splits[column : column + 1]
         rivals = own if self.complete or params.by_ratio or params.penalise_thresholds else self.best_splits
-        best = rivals["gain"][rivals["verdict"] == ELIGIBLE].max(initial=0.0)
+        gains = rivals["gain"] if rivals is own else rivals["gain"] - rivals["penalty"]
+        best = gains[rivals["verdict"] == ELIGIBLE].max(initial=0.0)
         if (
             params.penalise_thresholds
             and params.needs_gain

@@ -25,6 +25,7 @@ from ruletree.learn.grown import Grown
 from ruletree.learn.plan import Plan
 from ruletree.model.trace import PruningStep
 from ruletree.notices import inform
+from ruletree.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,20 @@ class SqlSource:
 
     def with_class_weights(self, factors: NDArray[np.float64]) -> SqlSource:
         return replace(self, weighted=self.weighted.with_class_weights(factors))
+
+    def class_factors(self) -> NDArray[np.float64]:
+        factors = np.ones(self.weighted.schema.target.outputs) * self.weighted.class_factors
+        return np.where(factors > 0, factors, 1.0)
+
+    def with_missing_indicators(self, schema: Schema, columns: Sequence[int]) -> SqlSource:
+        rows, kept = self.weighted, len(schema.columns) - len(columns)
+        one, zero = rows.engine.number(1), rows.engine.number(0)
+        indicators = [
+            Value(f"CASE WHEN ({sql}) IS NULL THEN {one} ELSE {zero} END", join)
+            for sql, join in (rows.columns[column] for column in columns)
+        ]
+        rows = replace(rows, schema=schema, columns=[*rows.columns[:kept], *indicators])
+        return replace(self, weighted=rows, scales=self.scales if kept else {})
 
     def folds(self, count: int, seed: int) -> Sequence[tuple[SqlSource, SqlSource]]:
         pairs = [self._apart(fold / count, (fold + 1) / count, seed) for fold in range(count)]

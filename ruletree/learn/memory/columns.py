@@ -38,6 +38,7 @@ class Columns(NamedTuple):
     levels: Any  # each code's value
     whole_logs: Any  # n·log2(n) in fixed point, so that running sums do not drift
     log_unit: float
+    class_factors: Any  # the plan's
 
 
 @inlined_kernel
@@ -98,6 +99,7 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
         np.concatenate([np.empty(0), *levels]),
         np.rint(logs / log_unit).astype(np.int64),
         log_unit,
+        plan.class_factors,
     )
     return columns, lists[: 1 + is_listed.sum()]
 

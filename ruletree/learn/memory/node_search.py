@@ -22,6 +22,7 @@ from ruletree.learn.splitting.best_split import (
     least_side,
     record_split,
 )
+from ruletree.learn.splitting.chance import charge_for_chance
 from ruletree.learn.splitting.count_table import MISSING, CountTable
 from ruletree.learn.splitting.criteria import (
     ENTROPY,
@@ -96,8 +97,12 @@ def search_columns(
                 criterion, columns, column, lists[0][start:stop], weights, by_row.moments, scratch, table
             )
             search_table(params, layout[column]["shape"], table, rows, magnitude, to_beat, best_split)
-        if highest_gain_wins and best_split["verdict"] == ELIGIBLE and best_split["gain"] * weight > to_beat:
-            to_beat = just_above(best_split["gain"] * weight, magnitude)
+            if layout[column]["pays_for_chance"]:
+                charge_for_chance(params, table, rows, columns.class_factors, magnitude, best_split)
+        if highest_gain_wins and best_split["verdict"] == ELIGIBLE:
+            net_gain = (best_split["gain"] - best_split["penalty"]) * weight
+            if net_gain > to_beat:
+                to_beat = just_above(net_gain, magnitude)
     return rows
 
 

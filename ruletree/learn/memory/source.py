@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +23,7 @@ from ruletree.learn.plan import Plan
 from ruletree.learn.selection.folds import assign_folds, held_out_rows
 from ruletree.learn.splitting.criteria import CHI2
 from ruletree.model.trace import PruningStep
+from ruletree.schema import Schema
 
 
 class _Prepared:
@@ -114,6 +116,20 @@ class MemorySource:
 
     def with_class_weights(self, factors: NDArray[np.float64]) -> MemorySource:
         return self.reweighted(self.weights * factors[self._dataset.target])
+
+    def class_factors(self) -> NDArray[np.float64]:
+        dataset, classes = self._dataset, self._dataset.schema.target.outputs
+        own = (self.weights > 0) * (1.0 if dataset.weights is None else dataset.weights)
+        own /= min(1.0, own[own > 0].mean())  # as `row_weights` does
+        weighted, plain = (np.bincount(dataset.target, each, classes) for each in (self.weights, own))
+        return np.divide(weighted, plain, out=np.ones(classes), where=plain > 0)
+
+    def with_missing_indicators(self, schema: Schema, columns: Sequence[int]) -> MemorySource:
+        values, kept = np.empty((len(schema.columns), len(self._dataset))), len(schema.columns) - len(columns)
+        values[:kept] = self._dataset.values[:kept]
+        for indicator, column in zip(values[kept:], columns, strict=True):
+            indicator[:] = np.isnan(self._dataset.values[column])
+        return MemorySource(replace(self._dataset, schema=schema, values=values), self._weights, self._jobs)
 
     def folds(self, count: int, seed: int) -> Sequence[tuple[MemorySource, MemorySource]]:
         fold_of_row = assign_folds(self._dataset, count, seed, self._weights)

@@ -45,7 +45,7 @@ class MdlCode:
         shapes = self._shapes[columns[tested]]
         values = np.maximum(np.minimum(self._values[columns[tested]], weights[tested]), 2.0)
         subsets = values + np.log2(1 - 2 ** (1 - values))  # log2(2^v - 2)
-        choice = np.where(shapes == Shape.THRESHOLD, np.log2(values - 1), subsets)
+        choice = np.where(np.isin(shapes, (Shape.THRESHOLD, Shape.TWO_RUNS)), np.log2(values - 1), subsets)
         bits = np.full(len(columns), np.inf)
         bits[tested] = 1 + self._column_bits + np.where(shapes == Shape.PER_VALUE, 0.0, choice)
         return bits

@@ -11,6 +11,7 @@ from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
 from ruletree.learn.source import FrontierNode, Search
 from ruletree.learn.splitting.best_split import SPLIT_RECORD
+from ruletree.learn.splitting.chance import charge_for_chance
 from ruletree.learn.splitting.count_table import MISSING, CountTable
 from ruletree.learn.splitting.criteria import magnitude_of
 from ruletree.learn.splitting.table_search import fill_branches, search_table
@@ -30,12 +31,16 @@ def search_counts(plan: Plan, column: int, counts: Counts, summary: Any, best_sp
     )
     shape = int(plan.layout[column]["shape"])
     cuts = 2 ** min(rows, 11) if shape == Shape.TWO_SUBSETS and width > 2 else rows
-    if shape >= Shape.MERGED:
+    if Shape(shape).merges:
         cuts = 4 * min(rows, 64) ** 2
     magnitude = float(magnitude_of(plan.params.criterion, summary))
     runner(search_table, 4 * max(cuts, rows) * width)(
         plan.params, shape, table, rows, magnitude, -np.inf, best_split
     )
+    if plan.layout[column]["pays_for_chance"]:
+        runner(charge_for_chance, 2 * rows * width)(
+            plan.params, table, rows, plan.class_factors, magnitude, best_split
+        )
     return table
 
 

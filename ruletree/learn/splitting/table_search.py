@@ -32,6 +32,7 @@ from ruletree.learn.splitting.merging.by_test import merge_by_test
 
 THRESHOLD, PER_VALUE, TWO_SUBSETS = int(Shape.THRESHOLD), int(Shape.PER_VALUE), int(Shape.TWO_SUBSETS)
 MERGED, MERGED_NEIGHBOURS = int(Shape.MERGED), int(Shape.MERGED_NEIGHBOURS)
+TWO_RUNS = int(Shape.TWO_RUNS)
 
 _MOST_VALUES_FOR_EVERY_SUBSET = 12
 _MOST_CLASS_ORDERINGS = 8
@@ -62,11 +63,13 @@ def search_table(
     whole = purity(criterion, known, width, weight, scale)
 
     best_split["verdict"] = TOO_SMALL
-    if shape >= MERGED:
+    if shape in (MERGED, MERGED_NEIGHBOURS):
         merge_by_gain(params, shape == MERGED_NEIGHBOURS, table, rows, whole, magnitude, best_split)
         return
-    if shape == THRESHOLD:
+    if shape in (THRESHOLD, TWO_RUNS):
         groups = _group_by_threshold(params, table, rows, whole, to_beat, magnitude, best_split)
+        for row in range(rows if shape == TWO_RUNS else 0):
+            table.group[row] = int(table.values[row] > best_split["low"])
     elif shape == PER_VALUE:
         groups = _group_by_value(params, table, rows)
     else:
@@ -100,7 +103,7 @@ def fill_branches(
         if best_split["missing_group"] != SPREAD:
             best_split["missing_group"] = int(table.values[best_split["missing_group"]])
         return levels
-    if layout["shape"] == MERGED_NEIGHBOURS:  # an absent range goes with the nearer of its neighbours
+    if layout["shape"] in (MERGED_NEIGHBOURS, TWO_RUNS):  # an absent level goes with the nearer of its neighbours
         row = 0
         for level in range(levels):
             row += int(row + 1 < rows and 2 * level > table.values[row] + table.values[row + 1])
