@@ -1,9 +1,12 @@
 """The learning options. Each field is a keyword, a flag and an estimator parameter, within its scope."""
 
-from collections.abc import Mapping, Sequence
+import csv
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
+from ruletree.errors import RuleTreeError
 from ruletree.option_sets import CheckedOptions, Scope, option
 
 # Each has its recipe in the module of that name in learn/algorithms.
@@ -15,6 +18,32 @@ LANGUAGE_HELP = "The language: en or zh. Default: en."
 _NEEDS_COMPACT = {Scope.EXACT: "It needs the level 'compact'."}
 _FOR_CLASSES = Scope.COMMANDS | Scope.CLASSIFIER | Scope.RULE_SEARCH
 _FOR_COMPACT = Scope.LEARNERS | Scope.RULE_SEARCH | Scope.AUDIT_MODEL
+
+
+def _levels_by_column(given: Any) -> dict[str, tuple[str, ...]] | None:
+    """From a mapping, or from texts such as "grade=A,B;size=S,M,L". A level with a comma goes in quotes."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        texts = given if isinstance(given, list | tuple) else [given]
+        parts = (part for text in texts for part in re.split(r"[;；](?=[^;；,]*=)", str(text)))
+        pairs = [part.partition("=")[::2] for part in parts]
+    found = {}
+    for column, levels in pairs:
+        if isinstance(levels, str):
+            text = " ".join(levels.splitlines())
+            levels = next(csv.reader([text], skipinitialspace=True), []) if "," in text else text.split("，")
+        levels = (
+            tuple(map(str, levels)) if isinstance(levels, Iterable) and not isinstance(levels, Set) else ()
+        )
+        if len(levels) < 2 or not all(map(str.strip, levels)):
+            raise RuleTreeError(
+                f"ordered needs two or more levels for {column!r}, lowest first, as in 'grade=A,B,C,D'."
+            )
+        if (name := str(column).strip()) in found:
+            raise RuleTreeError(f"ordered gives {name!r} two orders. Give it one.")
+        found[name] = levels
+    return found or None
 
 
 def language_option() -> Any:
@@ -60,6 +89,14 @@ class Options(CheckedOptions):
         "Columns to take as categories, whatever they hold.",
         (),
         list,
+        scope=Scope.LEARNERS | Scope.SURROGATE,
+        saved=False,
+    )
+    ordered: Mapping[str, Sequence[str]] | None = option(
+        "Categories in their order, lowest first, such as 'grade=A,B,C,D'.",
+        normalise=_levels_by_column,
+        accepts="str | Sequence[str] | Mapping[str, Sequence[Any]] | None",
+        repeated=True,
         scope=Scope.LEARNERS | Scope.SURROGATE,
         saved=False,
     )

@@ -22,6 +22,8 @@ class _WithIgnore(TypedDict, total=False):
     """Columns to leave out."""
     categorical: str | int | Iterable[str | int] | None
     """Columns to take as categories, whatever they hold."""
+    ordered: str | Sequence[str] | Mapping[str, Sequence[Any]] | None
+    """Categories in their order, lowest first, such as 'grade=A,B,C,D'."""
 
 
 class _WithKeep(TypedDict, total=False):

@@ -184,6 +184,14 @@ class SqlSummary:
         return bool(np.isfinite([self.numeric.lowest, self.numeric.highest]).all())
 
     @property
+    def span(self) -> tuple[float, float]:
+        return self.listed.cells.span if self.value is None else (self.numeric.lowest, self.numeric.highest)
+
+    @property
+    def examples(self) -> list[str]:
+        return self.listed.cells.examples
+
+    @property
     def counts_rows(self) -> bool:
         lowest, engine, relation = self.numeric.lowest, self.scan.engine, self.scan.relation
         if self.value is None or not self.whole or self.rows < 3 or self.known < self.rows:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ruletree.data.infer.column_roles import Decisions, decide, target_name
 from ruletree.data.infer.notices import announce_decisions
+from ruletree.data.infer.ordered import with_order
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import find_name, find_names, match_names
@@ -121,7 +122,9 @@ class DatabaseTable:
 
         first_seen, columns, values = bool(options.textbook), [], []
         for at, (name, kind) in enumerate(decisions.kinds.items()):
-            columns.append(encoding.learned_column(profiles[name], kind, first_seen))
+            columns.append(
+                with_order(encoding.learned_column(profiles[name], kind, first_seen), decisions.ordered)
+            )
             values.append(encoding.column_value(profiles[name], columns[at], f"codes{at}"))
         classes = encoding.learned_classes(outcomes) if decisions.task == "classification" else ()
         schema = Schema(tuple(columns), Target(outcomes.name, classes))

@@ -5,7 +5,7 @@ it are then restated on the column itself, so no model has such a column.
 """
 
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
@@ -21,6 +21,29 @@ from ruletree.schema import BOOLEANS, Column, Kind, Schema
 _ROWS_TO_SCREEN = 5_000
 
 
+def telling_columns(plan: Plan, source: Source) -> tuple[int, ...]:
+    """Those whose indicators could split the root."""
+    if not (columns := _incomplete(plan)):
+        return ()
+    alone, positions = replace(plan.schema, columns=_indicators(plan.schema, columns)), range(len(columns))
+    trial = make_plan(alone, plan.recipe, plan.objective, source, np.array(positions), {}, positions)
+    search = source.with_missing_indicators(alone, columns).search(trial, 0)
+    (best_splits,) = search.best_splits([search.root()], complete=False)
+    return tuple(compress(columns, best_splits["verdict"] == ELIGIBLE))
+
+
+def _incomplete(plan: Plan) -> tuple[int, ...]:
+    return tuple(column for column in plan.priority.tolist() if plan.schema.columns[column].has_missing)
+
+
+def _indicators(schema: Schema, columns: tuple[int, ...]) -> tuple[Column, ...]:
+    def free_name(column: int) -> str:
+        names = (f"missing({schema.columns[column].name})" + "?" * marks for marks in count())
+        return next(name for name in names if name not in schema.positions)
+
+    return tuple(Column(free_name(column), Kind.BOOLEAN, BOOLEANS, fill=0.0) for column in columns)
+
+
 @dataclass(frozen=True)
 class MissingIndicators:
     """The `columns` of `schema` that get an indicator."""
@@ -33,27 +56,11 @@ class MissingIndicators:
         schema, recipe = plan.schema, plan.recipe
         if not (recipe.guards and recipe.spread_missing):
             return MissingIndicators(schema, ())
-        every = MissingIndicators(
-            schema, tuple(at for at in plan.priority.tolist() if schema.columns[at].has_missing)
-        )
-        if not every.columns or source.rows < _ROWS_TO_SCREEN:
-            return every
-        alone, positions = replace(schema, columns=every._fields()), range(len(every.columns))
-        trial = make_plan(alone, recipe, plan.objective, source, np.array(positions), {}, positions)
-        search = source.with_missing_indicators(alone, every.columns).search(trial, 0)
-        (best_splits,) = search.best_splits([search.root()], complete=False)
-        telling = np.array(every.columns)[best_splits["verdict"] == ELIGIBLE]
-        return MissingIndicators(schema, tuple(telling.tolist()))
-
-    def _fields(self) -> tuple[Column, ...]:
-        def free_name(column: int) -> str:
-            names = (f"{self.schema.columns[column].name} is missing" + "?" * marks for marks in count())
-            return next(name for name in names if name not in self.schema.positions)
-
-        return tuple(Column(free_name(column), Kind.BOOLEAN, BOOLEANS, fill=0.0) for column in self.columns)
+        screened = source.rows >= _ROWS_TO_SCREEN
+        return MissingIndicators(schema, telling_columns(plan, source) if screened else _incomplete(plan))
 
     def _extended(self) -> Schema:
-        return replace(self.schema, columns=self.schema.columns + self._fields())
+        return replace(self.schema, columns=self.schema.columns + _indicators(self.schema, self.columns))
 
     def added_to(self, source: Source) -> Source:
         return source.with_missing_indicators(self._extended(), self.columns) if self.columns else source
@@ -72,11 +79,17 @@ class MissingIndicators:
             return tree
         own, categories = len(self.schema.columns), self.schema.traits.categories
         tests = np.flatnonzero(tree.column >= own)
-        column, missing_child, table_start = tree.column.copy(), tree.missing_child.copy(), tree.table_start.copy()
+        column, missing_child, table_start = (
+            tree.column.copy(),
+            tree.missing_child.copy(),
+            tree.table_start.copy(),
+        )
         column[tests] = np.array(self.columns)[tree.column[tests] - own]
         missing_child[tests] = tree.end[tests + 1]
         widths = categories[column[tests]]
         table_start[tests] = len(tree.table) + np.cumsum(widths) - widths
         table = np.append(tree.table, np.repeat(tests + 1, widths))
-        nodes = Nodes.of(tree, column=column, missing_child=missing_child, table_start=table_start, table=table)
+        nodes = Nodes.of(
+            tree, column=column, missing_child=missing_child, table_start=table_start, table=table
+        )
         return build_tree(self.schema, nodes)

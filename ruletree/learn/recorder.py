@@ -108,5 +108,6 @@ def _candidate(
         split_info=float(best_split["split_info"]) if plan.params.by_ratio else None,
         score=float(best_split["score"]),
         in_average=bool(plan.layout[column]["in_average"]),
+        pays_for_chance=bool(plan.layout[column]["pays_for_chance"]),
         **merging,
     )

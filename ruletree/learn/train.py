@@ -17,6 +17,7 @@ from ruletree.learn.ensembles.boosting import boost
 from ruletree.learn.importance import importance
 from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.missing_indicators import MissingIndicators
+from ruletree.learn.no_split import explain_no_split
 from ruletree.learn.objective import row_weights
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Recipe, Voting
@@ -141,6 +142,8 @@ def train_on(
             f"{recipe.name} grew {counted(learned.pruning.details['grown'], 'node')}. Its bounds saved the "
             f"splitting of {unsplit:,} of them, and all that would have grown below those."
         )
+    if len(learned.grown.tree) == 1:
+        remarks.append(explain_no_split(plan, source, learned))
     record = learned.trace and replace(
         learned.trace, training=_rows_of(source), validation=_rows_of(validation), winnowed=dropped
     )

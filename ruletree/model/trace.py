@@ -29,7 +29,7 @@ class Verdict(IntEnum):
     TOO_SMALL = 4  # no split of it leaves enough weight in the branches
     NO_GAIN = 5  # nothing is left of its gain, after any penalty
     BELOW_AVERAGE = 6  # its gain is under the average
-    NOT_SIGNIFICANT = 7  # its adjusted p-value is over the limit
+    NOT_SIGNIFICANT = 7  # its adjusted p-value is over the limit, or chance explains all of its gain
 
 
 class Stop(IntEnum):
@@ -105,6 +105,7 @@ class Candidate:
     split_info: float | None = None  # only where the gain ratio decides
     score: float = 0.0  # what was compared: the gain less the penalty, or that over the split information
     in_average: bool = True
+    pays_for_chance: bool = False  # the penalty is the gain that shuffled targets could reach
     merges: tuple[Merge, ...] = ()
     test: Significance | None = (
         None  # CHAID: of all the branches, missing values included; `score` is -ln(adjusted p)

@@ -66,6 +66,7 @@ class Cells:
     """A `Summary`, and the values behind it."""
 
     declared_categorical = False
+    declared_order: tuple[str, ...] = ()  # of an ordered categorical: its levels, lowest first
 
     def __init__(self, name: str, row_source: RowSource) -> None:
         self.name, self.row_source = name, row_source
@@ -119,6 +120,15 @@ class Cells:
     @lazy
     def whole(self) -> bool:
         return self.content is Content.NUMBER and all_whole(self.as_numbers.values)
+
+    @lazy
+    def span(self) -> tuple[float, float]:
+        values = self.as_numbers.values
+        return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+
+    @property
+    def examples(self) -> list[str]:
+        return [text for text in self.as_texts.texts[:_TRIAL_CELLS] if not grammar.is_missing(text)]
 
     @property
     def counts_rows(self) -> bool:

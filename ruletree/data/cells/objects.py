@@ -47,9 +47,11 @@ class ObjectCells(TextCells):
         return len(self.as_texts.codes)
 
     def take(self, rows: NDArray[np.int64], row_source: RowSource) -> Cells:
-        return self.of_codes(
+        part = self.of_codes(
             self.name, row_source, self.as_texts.codes[rows], self._objects, self.declared_categorical
         )
+        part.declared_order = self.declared_order
+        return part
 
     def text(self, row: int) -> str:
         return Cells.text(self, row)

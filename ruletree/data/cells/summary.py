@@ -37,6 +37,14 @@ class Summary(Protocol):
         """Whether it holds only whole numbers."""
 
     @property
+    def span(self) -> tuple[float, float]:
+        """Of numbers: the least and the greatest."""
+
+    @property
+    def examples(self) -> list[str]:
+        """Of text: some of its different values, or all if they are few."""
+
+    @property
     def counts_rows(self) -> bool:
         """Whether it runs 0, 1, 2... or 1, 2, 3... down the table."""
 

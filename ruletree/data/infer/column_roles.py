@@ -4,13 +4,13 @@ Deciding reads only summaries, so it serves a table in memory and one in a datab
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from ruletree import limits
 from ruletree.data.cells.summary import Content, Summary
-from ruletree.data.infer.identifiers import NameKind, is_called_an_id, naming
+from ruletree.data.infer.identifiers import NameKind, is_called_an_id, is_personal, naming
 from ruletree.data.names import find_name, find_names
 from ruletree.errors import RuleTreeError
 from ruletree.options import Options
@@ -48,11 +48,12 @@ class Decisions:
     task: str  # "classification" or "regression"
     kinds: Mapping[str, Kind]  # the columns to learn from, in the table's order
     left_out: tuple[LeftOut, ...]
-    row_ids: str | None  # a column with a different value for every row
+    row_ids: str | None  # a column with a different value for every row, which a report may print
     weight: str | None
     priority: tuple[str, ...]  # those of `Options.priority` that are learned from
     rows: int
     unlabelled_rows: int = 0  # left out, and not among `rows`
+    ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Options.ordered`
 
 
 def target_name(names: Sequence[str], options: Options, source: str) -> str:
@@ -81,6 +82,10 @@ def decide(
         find_names(listed, names, source)
         for listed in (options.ignore, options.categorical, options.priority, options.keep)
     )
+    ordered = {find_name(name, names, source): levels for name, levels in (options.ordered or {}).items()}
+    if target in ordered:
+        raise RuleTreeError(f"{target!r} is the target, and ordered is for the columns to learn from.")
+    categorical = (*categorical, *ordered)
     if target in (weight, *ignored):
         raise RuleTreeError(f"{target!r} is the target, so it cannot also be ignored or be the weight.")
     task = _task(summary_of(target), rows, options.task, target in categorical, source)
@@ -90,18 +95,17 @@ def decide(
     kinds, row_ids = {}, None
     for name in candidates:
         column = summary_of(name)
-        # A count is the only thing to learn from in y = f(x), and as often a dose or a step in a regression.
-        may_count_rows = name == names[0] and len(candidates) > 1 and task == "classification"
         wanted = name in categorical or name in kept or not find_identifiers
-        identifies = naming(column, rows, may_count_rows)
+        # A count is the only thing to learn from in y = f(x).
+        identifies = naming(column, rows, name == names[0], task == "regression", len(candidates) > 1)
         if identifies is NameKind.EVERY_ROW and row_ids is None and column.known == rows:
-            row_ids = name
+            row_ids = None if is_personal(column) else name
         if name not in categorical and column.stray and not (identifies and is_called_an_id(name)):
             raise RuleTreeError(f"{column.stray} Or name the column in --categorical or --ignore.")
         if column.content is Content.EMPTY:
             reasons[name] = Reason.EMPTY
         elif identifies and not wanted:
-            reasons[name] = Reason.IDENTIFIER if identifies is NameKind.EVERY_ROW else Reason.NEAR_IDENTIFIER
+            reasons[name] = Reason.NEAR_IDENTIFIER if identifies is NameKind.MOST_ROWS else Reason.IDENTIFIER
         else:
             kinds[name] = kind_of(column, name in categorical, bool(options.textbook), source)
 
@@ -109,7 +113,7 @@ def decide(
     if not kinds:
         raise RuleTreeError(_nothing_to_learn_from(source, target, left_out))
     priority = tuple(name for name in priority if name in kinds)
-    return Decisions(target, task, kinds, left_out, row_ids, weight, priority, rows)
+    return Decisions(target, task, kinds, left_out, row_ids, weight, priority, rows, ordered=ordered)
 
 
 def _task(target: Summary, rows: int, asked: str | None, categorical: bool, source: str) -> str:

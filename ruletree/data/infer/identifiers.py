@@ -7,37 +7,74 @@ from ruletree.data.cells.summary import Content, Summary
 
 # With more values than this, most of them rare, a column is not a set of categories.
 _MANY_VALUES = 20
-# With more values than this, a column that is called an id is one, even if they repeat.
-_MANY_IDS = 100
+# With more values than this, a column with a name such as "customer" lists people rather than kinds of them.
+_FEW_KINDS = 10
 _FEWEST_ROWS = 6
+# In fewer rows, 1, 2, 3... may well be the values of a textbook's x1.
+_FEWEST_NUMBERED_ROWS = 20
+_MOST_ROWS_REMOVED = 0.2  # from a numbered table
+_LARGEST_ANSWER = 99_999  # under a name such as "address" or "phone": years there, or minutes on it
+_LEAST_SHARE_PERSONAL = 0.8
 
+# Each of these may also be a question, with a few words for answers: has one, or of which kind.
+_CONTACT = (
+    r"(?:^| )(?:e ?mail|passport|(?:tele|cell|mobile)?phone|mobile|tel|fax|address)(?: \d+)?$"
+    r"|(?:邮箱|电话|電話|手机|护照|地址|住址)$"
+)
+_PERSONAL = re.compile(
+    rf"{_CONTACT}|(?:^| )(?:ssn|iban|mrn|nino|social security(?: no| number)?)(?: |$)"
+    r"|(?:^| )(?:(?:account|acct|card|phone|telephone|mobile|policy|customer|passport|licen[cs]e"
+    r"|insurance|nhs) ?(?:no|nr|num|number)|(?:national|tax) id)$"
+    r"|(?:账号|帳號|卡号|证号|證號|手机号|号码|號碼|身份证|身份證|身分證)$"
+)
 _SURE = re.compile(
-    r"(?:^| )(?:ids|uid|uuid|guid|rid|pid|sid|tid|rowid|identifier|ssn|iban|mrn|e ?mail(?: address)?|passport"
-    r"|(?:tele)?phone|(?:account|card|phone|mobile|policy|customer|passport) (?:no|nr|num|number)"
-    r"|(?:first|last|full|sur|user|customer|client|patient|employee) ?name)$|(?:^| )id(?: |$)"
+    rf"{_PERSONAL.pattern}|(?:^| )(?:ids|uid|uuid|guid|rowid|identifier"
+    r"|(?:first|last|full|sur|user|customer|client|patient|employee|student) ?name)$|(?:^| )id(?: |$)"
     r"|(?:user|cust|customer|client|order|passenger|patient|member|account|emp|employee|student|loan)id$"
-    r"|(?:编号|序号|学号|工号|单号|账号|卡号|证号|手机号|号码|姓名|身份证|邮箱|电话|編號|序號"
-    r"|[^\x00-\x7f]id)$"
+    r"|(?:编号|序号|学号|工号|单号|客户号|姓名|編號|序號|[^\x00-\x7f]id)$"
 )
+_ABOUT_AN_ID = re.compile(
+    r"^(?:has|is|owns?|with|valid|flag|same|(?:years|months|days|time) (?:at|since)) |^(?:是否|有)"
+    r"| (?:type|kind|verified|valid|status|match|flag|count|length|age)$"
+)
+_PERSON = re.compile(
+    r"^(?:name|person|customer|client|patient|employee|student|user|member|account|acct|名字)$"
+    r"|(?:^| )(?:rid|pid|sid|tid|(?:client|patient|employee|student|user|member) (?:no|nr|number|code|key))$"
+)
+_ROW_LABEL = re.compile(r"^(?:index|idx|level 0|unnamed \d+|row|rownames|row ?(?:no|nr|num|number|index))$")
 _LIKELY = re.compile(
-    r"(?:^| )(?:no|key|code|ref|reference|serial|ticket|name)$|(?:nr|num|number|nummer|号|编码|名称|名字)$"
-    r"|^(?:index|idx|level 0|unnamed \d+|row|rownames|record|obs|observation|case|sample|example|instance"
-    r"|subject|item|customer|patient|student|account|acct|sn|sno|sku|样本|样例)$"
+    rf"{_PERSON.pattern}|{_ROW_LABEL.pattern}"
+    r"|(?:^| )(?:no|key|code|ref|reference|serial|ticket|name)$|(?:nr|num|number|nummer|号|编码|名称|名字)$"
+    r"|^(?:record|obs|observation|case|sample|example|instance|subject|item|sn|sno|sku|样本|样例)$"
 )
+_PLACEHOLDER = re.compile(r"^(?:[a-z]|feat|feature|var|col|column|attr|attribute|field)? ?\d+$")
 _QUANTITY = re.compile(
-    r"^(?:[a-z]|feat|feature|var|col)? ?\d*$|年龄|数量|时间|收入|分数"
+    r"^[a-z]$|年龄|年份|数量|时间|收入|分数|金额"
     r"|(?:^| )(?:age|years?|months?|weeks?|days|hours?|minutes?|time|duration|tenure|experience|dose|size"
     r"|amount|income|salary|balance|debt|price|cost|total|value|score|points|count|quantity|units|level|rank"
-    r"|length|width|height|depth|weight|volume|distance|speed|rate|load|temp|temperature|signal)(?: |$)"
+    r"|revenue|sales|assets|length|width|height|depth|weight|volume|distance|speed|rate|load|temp|temperature"
+    r"|signal)(?: |$)"
+)
+_PERSONAL_VALUE = re.compile(
+    r"[^@\s]+@[^@\s]+\.[a-z]{2,}"  # email
+    r"|\d{3}-\d\d-\d{4}"  # US social security number
+    r"|\+\d[\d ().-]{8,}\d|\(?\d{3}\)?[ .-]\d{3,4}[ .-]\d{4}|1[3-9]\d{9}"  # telephone
+    r"|[1-9]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dx]"  # Chinese identity card
+    r"|[3-6]\d{3}(?:[ -]?\d{4}){3}"  # payment card
+    r"|[a-z]{2}\d\d(?: ?[a-z\d]{4})(?: ?\d{4}){2,6}[ \da-z]{0,5}"  # IBAN
+    r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{32,}"  # UUID, hash
+    r"|(?:\d{1,3}\.){3}\d{1,3}",  # IP address
+    re.IGNORECASE,
 )
 UNNAMED = "unnamed_{}"
 
 
 class NameKind(Enum):
-    """How nearly unique a column's values must be to count as an identifier."""
+    """How nearly unique the values of an identifier are."""
 
     EVERY_ROW = auto()  # each row has its own value
     MOST_ROWS = auto()  # a few rows share each value, as a family shares a ticket
+    REPEATED = auto()  # any number do, as a customer's orders share the customer
 
 
 def words_of(name: str) -> str:
@@ -50,19 +87,84 @@ def is_called_an_id(name: str) -> bool:
     return bool(_SURE.search(words_of(name)) or _LIKELY.search(words_of(name)))
 
 
-def naming(column: Summary, rows: int, may_count_rows: bool) -> NameKind | None:
-    """How a column identifies rows, if it does. `may_count_rows`: 1, 2, 3... is an id under any name."""
+def is_personal(column: Summary) -> bool:
+    """Whether an identifier's values point to people outside the table too, as row numbers do not."""
+    return bool(_PERSONAL.search(words_of(column.name))) or _has_personal_values(column)
+
+
+def naming(
+    column: Summary,
+    rows: int,
+    is_first: bool = False,
+    is_regression: bool = False,
+    may_count_rows: bool = False,
+) -> NameKind | None:
+    """How a column identifies rows, if it does. `may_count_rows`: 1, 2, 3... can be an id under any name."""
     text = column.content is Content.TEXT
     if not text and not column.whole:
         return None
-    words = words_of(column.name)
-    sure, called = bool(_SURE.search(words)), is_called_an_id(column.name)
-    if not text and not called:
-        # Measurements can be all different, even sorted. Only a plain count is suspect.
-        suspect = may_count_rows and not _QUANTITY.search(words) and column.counts_rows
-        return NameKind.EVERY_ROW if suspect else None
+    words, called = words_of(column.name), is_called_an_id(column.name)
+    is_plain = _has_personal_values(column)
+    if not (text or called or is_plain):
+        counts = may_count_rows and _is_row_number(column, words, rows, is_first, is_regression)
+        return NameKind.EVERY_ROW if counts else None
     distinct, known = column.distinct, column.known
     if distinct == known and (known > 1 if called else known > 2 and rows >= _FEWEST_ROWS):
         return NameKind.EVERY_ROW
-    mostly_unique = distinct > _MANY_VALUES and distinct > known * (0.5 if text or sure else 0.9)
-    return NameKind.MOST_ROWS if mostly_unique or (sure and distinct > _MANY_IDS) else None
+    if is_plain or _is_named_identifier(column, words):
+        return NameKind.REPEATED
+    return NameKind.MOST_ROWS if distinct > max(_MANY_VALUES, known * (0.5 if text else 0.9)) else None
+
+
+def _has_personal_values(column: Summary) -> bool:
+    if column.content is Content.TEXT:
+        values = [text.strip() for text in column.examples]
+    elif _QUANTITY.search(words_of(column.name)):
+        return False
+    else:
+        values = [f"{end:.0f}" for end in column.span]
+    matches = sum(bool(_PERSONAL_VALUE.fullmatch(value[:100])) for value in values)
+    return matches > 0 and matches >= _LEAST_SHARE_PERSONAL * len(values)
+
+
+def _is_named_identifier(column: Summary, words: str) -> bool:
+    """Whether its name makes it one, however often its values repeat."""
+    text = column.content is Content.TEXT
+    if _ROW_LABEL.search(words):  # tables that were joined end to end, each with its own row numbers
+        if text or not (words.startswith(("unnamed", "level")) or column.distinct > _FEW_KINDS):
+            return False
+        return words != "index" or column.span[0] in (0, 1)
+    if _PERSON.search(words):
+        return column.distinct > _FEW_KINDS
+    if not _SURE.search(words) or _ABOUT_AN_ID.search(words):
+        return False
+    if not text:
+        return column.span[1] > (_LARGEST_ANSWER if re.search(_CONTACT, words) else 1)
+    if column.distinct <= 2 and {each.strip().lower() for each in column.examples} <= {
+        *"yn是否有无",
+        "yes",
+        "no",
+    }:
+        return False
+    are_answers = column.distinct <= _FEW_KINDS and not any(
+        re.search(r"\d{3}|@", each) for each in column.examples
+    )
+    return not (are_answers and re.search(_CONTACT, words))
+
+
+def _is_row_number(column: Summary, words: str, rows: int, is_first: bool, is_regression: bool) -> bool:
+    """Measurements can be all different, even sorted. Only a plain count from 0 or 1 is suspect."""
+    is_placeholder = bool(_PLACEHOLDER.search(words))
+    # In a regression, a count with a name of its own is as often a dose or a step.
+    if _QUANTITY.search(words) or (is_regression and not is_placeholder):
+        return False
+    if rows < _FEWEST_NUMBERED_ROWS:
+        return is_first and not is_placeholder and column.counts_rows
+    lowest, highest = column.span
+    if is_first and column.counts_rows:
+        return True
+    # The rows may have been shuffled or thinned out since they were numbered.
+    is_dense = 0 <= lowest <= highest * _MOST_ROWS_REMOVED / 4 and rows - 1 <= highest <= rows / (
+        1 - _MOST_ROWS_REMOVED
+    )
+    return is_dense and (is_first or not is_regression) and column.distinct == rows

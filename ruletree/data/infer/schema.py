@@ -14,6 +14,7 @@ from ruletree.data.encode import category_keys, encode_cells, locate
 from ruletree.data.infer.column_roles import Decisions, decide, kind_of, target_name
 from ruletree.data.infer.identifiers import naming
 from ruletree.data.infer.notices import announce
+from ruletree.data.infer.ordered import with_order
 from ruletree.data.labels import classes_of, finite_numbers, weights_of
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
@@ -72,7 +73,7 @@ def refit_columns(table: Table, schema: Schema, positions: Sequence[int]) -> Sch
 
 def is_identifier(table: Table, name: str) -> bool:
     """Whether a column names its rows, or nearly does, whatever the options say of it."""
-    return naming(table.cells(table.find(name)), len(table), may_count_rows=False) is not None
+    return naming(table.cells(table.find(name)), len(table)) is not None
 
 
 def _read_ahead(table: Table, options: Options, jobs: int | None) -> None:
@@ -97,6 +98,10 @@ def _convert(table: Table, decisions: Decisions, textbook: bool, jobs: int | Non
         zip(decisions.kinds, values, strict=True),
         jobs,
     )
+    columns = [
+        with_order(column, decisions.ordered, table.cells(column.name).declared_order, codes)
+        for column, codes in zip(columns, values, strict=True)
+    ]
     weights = None if decisions.weight is None else weights_of(table.cells(decisions.weight))
     return Dataset(Schema(tuple(columns), target), values, truth, weights)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ruletree.data.cells.base import Cells, RowSource, TypedCells
+from ruletree.data.cells.base import Cells, RowSource, TypedCells, cell_text
 from ruletree.data.cells.objects import ObjectCells
 from ruletree.data.cells.text import TextCells
 from ruletree.data.table import Table
@@ -74,7 +74,9 @@ def _cells(name: str, row_source: RowSource, series: Any) -> Cells:
     if isinstance(kind, np.dtype) and kind.kind in "biufM":
         return TypedCells(name, row_source, series.to_numpy().astype(kind.newbyteorder("="), copy=False))
     if isinstance(kind, pd.CategoricalDtype):
-        return ObjectCells.of_codes(name, row_source, series.array.codes, kind.categories.tolist(), True)
+        cells = ObjectCells.of_codes(name, row_source, series.array.codes, kind.categories.tolist(), True)
+        cells.declared_order = tuple(map(cell_text, kind.categories.tolist())) if kind.ordered else ()
+        return cells
     if isinstance(kind, pd.StringDtype):
         return TextCells(name, row_source, pa.array(series.array))
     if kind.kind in "iuf":

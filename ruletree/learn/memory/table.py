@@ -153,7 +153,7 @@ class MemoryRows:
         everyone = [self, *cast(Sequence[MemoryRows], others)]
         columns = list(self.schema.columns)
         for position, column in enumerate(columns):
-            if column.kind not in (Kind.TEXT, Kind.CODE):
+            if column.kind not in (Kind.TEXT, Kind.CODE) or column.is_ordinal:
                 continue
             missing, values = len(column.categories), self.dataset.values[position]
             seen = np.flatnonzero(np.bincount(values[~np.isnan(values)].astype(np.intp)))

@@ -103,7 +103,10 @@ def fill_branches(
         if best_split["missing_group"] != SPREAD:
             best_split["missing_group"] = int(table.values[best_split["missing_group"]])
         return levels
-    if layout["shape"] in (MERGED_NEIGHBOURS, TWO_RUNS):  # an absent level goes with the nearer of its neighbours
+    if layout["shape"] in (
+        MERGED_NEIGHBOURS,
+        TWO_RUNS,
+    ):  # an absent level goes with the nearer of its neighbours
         row = 0
         for level in range(levels):
             row += int(row + 1 < rows and 2 * level > table.values[row] + table.values[row + 1])

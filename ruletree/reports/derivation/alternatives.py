@@ -44,7 +44,7 @@ def rival_splits(view: NodeView, candidate: Candidate) -> list[ExactSplit]:
             _divided(view, candidate, slice(cut), slice(cut, None))
             for cut in range(1, len(candidate.counts.values))
         ]
-    return [_divided(view, candidate, side, ~side) for side in _sides(len(candidate.counts.values))]
+    return [_divided(view, candidate, side, ~side) for side in _sides(view, candidate)]
 
 
 def _divided(view: NodeView, candidate: Candidate, *sides: Any) -> ExactSplit:
@@ -52,8 +52,11 @@ def _divided(view: NodeView, candidate: Candidate, *sides: Any) -> ExactSplit:
     return ExactSplit.of(sums, candidate.counts.missing, view.writer.style.base, view.is_regression)
 
 
-def _sides(values: int) -> list[NDArray[np.bool_]]:
-    """For each way to make two groups, the smaller."""
+def _sides(view: NodeView, candidate: Candidate) -> list[NDArray[np.bool_]]:
+    """For each way to make two groups, the smaller; of ordered categories, the lower."""
+    values = len(candidate.counts.values)
+    if view.column(candidate).is_ordinal:
+        return [np.arange(values) < cut for cut in range(1, values)]
     ways = (
         np.array([way >> value & 1 for value in range(values)], bool) for way in range(1, 2 ** (values - 1))
     )
@@ -163,12 +166,15 @@ def write_groupings(criterion: Criterion, candidate: Candidate, split: ExactSpli
     """Every way to put a few categories into two groups."""
     view, writer, values = criterion.view, criterion.writer, candidate.counts.values
     if len(values) > _MOST_GROUPED_VALUES or writer.brief:
-        writer.write("groupings.counted", values=len(values))
+        writer.write(
+            "groupings.ordered" if view.column(candidate).is_ordinal else "groupings.counted",
+            values=len(values),
+        )
         return
     splits, show = rival_splits(view, candidate), view.column(candidate).show
     writer.write("groupings.listed", values=len(values), ways=len(splits))
     labels = [
-        [Joined(list(map(show, values[each]))) for each in (side, ~side)] for side in _sides(len(values))
+        [Joined(list(map(show, values[each]))) for each in (side, ~side)] for side in _sides(view, candidate)
     ]
     allowed = [min(each.sizes) >= view.trace.settings["min_leaf"] - _SLACK for each in splits]
     _tabulate(

@@ -104,7 +104,11 @@ def _remark(criterion: Criterion, candidate: Candidate) -> Inline:
 
 def _average_gain(criterion: Criterion) -> None:
     view, writer = criterion.view, criterion.writer
-    splitting = [each for each in view.numbered.candidates if each.conditions]
+    splitting = [
+        each
+        for each in view.numbered.candidates
+        if each.conditions and each.verdict is not Verdict.NOT_SIGNIFICANT
+    ]
     counted = [
         each for each in splitting if each.in_average and not (each.verdict is Verdict.NO_GAIN and each.cuts)
     ]

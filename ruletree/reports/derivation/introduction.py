@@ -10,6 +10,7 @@ from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria import criterion_at
 from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
 from ruletree.reports.derivation.node_view import NodeView
+from ruletree.reports.derivation.unused_values import is_numbered
 from ruletree.reports.derivation.writer import Writer, tell
 from ruletree.schema import Schema, number_text
 
@@ -85,6 +86,8 @@ def write_method(view: NodeView) -> None:
     if view.trace.winnowed:
         names = [view.trace.grown.schema.columns[each].name for each in view.trace.winnowed]
         sentences.append(tell("method.winnowed", columns=Joined(names)))
+    if any(map(is_numbered, view.trace.grown.schema.columns)):
+        sentences.append(tell("method.numbered_categories"))
     if view.trace.edges:
         sentences.append(tell("method.binned"))
     if view.has_costs and settings["costs_reweight"]:

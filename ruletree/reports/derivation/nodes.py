@@ -73,6 +73,9 @@ def _write_candidate(criterion: Criterion, candidate: Candidate) -> None:
                 view.lists_rows and not view.numbered.path
             )
             CandidateThresholds(criterion, candidate, split).write(is_worth_a_plot and not view.writer.brief)
+    if candidate.pays_for_chance:
+        share = candidate.penalty / candidate.gain if candidate.gain else 1.0
+        view.writer.write("penalty.chance", share=f"{share:.0%}")
     criterion.work(candidate, split)
 
 

@@ -31,6 +31,7 @@ from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
 from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
 from ruletree.reports.derivation.outcome import MOST_RULES
 from ruletree.reports.derivation.solution import Solution, trace_request
+from ruletree.reports.derivation.unused_values import with_unused_categories_numbered
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 from ruletree.schema import Schema
 
@@ -84,6 +85,9 @@ def _solution(
     training: Training, inputs: TrainingInputs, style: DerivationOptions, table: OpenTable
 ) -> Worked:
     trace, rows, heading = training.trace, inputs.rows, inputs.decisions.row_ids
+    # A table small enough to work by hand is the exercise itself, and is printed whole.
+    if trace is not None and len(rows) > HAND_SIZED_ROWS:
+        trace = with_unused_categories_numbered(trace, training.fitted.predictor.used_columns)
     dataset, held = rows.dataset, inputs.validation_table or table
     ids = _row_ids(table, heading, trace.training if trace else dataset)
     left_out = [each.column for each in inputs.decisions.left_out if each.column != heading or not ids]
@@ -94,9 +98,9 @@ def _solution(
     simplified = simplify(training.fitted, rows, wanted) if wanted else None
     if not training.fitted.predictor.has_rules:
         assert dataset is not None
-        return EnsembleSolution(training.trace, training.fitted, style, simplified, naming, dataset)
-    assert training.trace is not None
-    return Solution(training.trace, training.fitted, style, simplified, naming)
+        return EnsembleSolution(trace, training.fitted, style, simplified, naming, dataset)
+    assert trace is not None
+    return Solution(trace, training.fitted, style, simplified, naming)
 
 
 def _row_ids(table: OpenTable, heading: str | None, rows: Dataset | None) -> list[str]:

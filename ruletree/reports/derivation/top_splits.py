@@ -8,6 +8,7 @@ from ruletree.reports.derivation.node_paths import NumberedNode, searched_below
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.nodes import write_node
 from ruletree.reports.derivation.options import DerivationOptions
+from ruletree.reports.derivation.unused_values import with_unused_categories_numbered
 from ruletree.reports.derivation.writer import Writer, tell
 
 REQUEST = TraceRequest(depth=1, nodes=12)
@@ -18,6 +19,7 @@ _WORKED_AT_THE_ROOT = 2
 
 def top_splits(trace: Trace) -> list[Block]:
     """Headings start at level 2. Only counts are shown, never a row."""
+    trace = with_unused_categories_numbered(trace, trace.final.used_columns)
     writer = Writer(DerivationOptions(digits=4), brief=True, as_fractions=False)
     root = NodeView(writer, NumberedNode.root(trace, with_members=False))
     writer.add(Heading(tell("method.heading"), 2))

@@ -131,6 +131,12 @@ def bin_columns(
             edges = _edges(
                 values[position][known], branches.high[cuts], branches.weight[cuts], only_their_cuts
             )
+        elif field.is_ordinal:  # neighbours share a bin if there are too many
+            groups = (
+                np.arange(len(field.categories))
+                * min(len(field.categories), MOST_BINS - 1)
+                // len(field.categories)
+            )
         else:
             groups = _groups(values[position][known].astype(np.intp), ranks[known], len(field.categories))
         count = (len(edges) + 1 if field.is_ordered else int(groups.max(initial=-1)) + 1) + field.has_missing

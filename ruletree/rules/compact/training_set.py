@@ -63,7 +63,7 @@ def encode_training_set(training: TrainingSet, most_conditions: int) -> Encoded 
     columns["whole"] = (1 << columns["bins"]) - 1
     columns["missing"] = [each.missing for each in binnings]
     columns["levels"] = [each.levels.sum() for each in binnings]
-    columns["is_ordered"] = [each.field.is_ordered for each in binnings]
+    columns["is_ordered"] = [each.field.is_ordered or each.field.is_ordinal for each in binnings]
     up_to = np.concatenate(
         [
             pack(row <= np.arange(each.count, dtype=np.uint8)[:, None])

@@ -73,7 +73,7 @@ class Gain(Criterion):
             writer.equation(
                 self._gain(view.rows, candidate), tex(r"\rho \times ", known), [working], split.gain, by_hand
             )
-        if candidate.penalty:
+        if candidate.penalty and not candidate.pays_for_chance:
             self._work_penalty(candidate, split)
 
     def _entropy(self, counts: Counts) -> Expr:
