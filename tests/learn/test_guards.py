@@ -76,7 +76,8 @@ def test_meaningless_codes_cost_nothing(options):
 
 def test_meaningless_codes_cost_a_regression_nothing():
     table = coded(2000).assign(y=lambda table: table.a + np.random.default_rng(2).normal(size=2000))
-    assert conditions(ruletree.fit(table)) == conditions(ruletree.fit(table, ignore="branch"))
+    assert "branch" not in ruletree.fit(table).importance
+    assert "branch" in ruletree.fit(table, algorithm="cart", prune="none", max_depth=3).importance
 
 
 def test_meaningful_codes_are_still_used():

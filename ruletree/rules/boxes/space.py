@@ -40,6 +40,7 @@ class ColumnCells:
     def __init__(self, field: Column, cuts: list[float], offset: int) -> None:
         self.field, self.cuts, self.offset = field, cuts, offset
         self.is_ordered = field.is_ordered
+        self.has_order = field.is_ordered or field.is_ordinal  # so a condition takes neighbours only
         self.size = len(cuts) + 1 if self.is_ordered else len(field.categories)
         self.values = ((1 << self.size) - 1) << offset
         self.missing = field.has_missing << (offset + self.size)
@@ -77,7 +78,7 @@ class ColumnCells:
     def runs(self, cells: int) -> list[int]:
         """`cells` in as few parts as conditions can state: a range has no holes."""
         values, parts = cells & self.values, []
-        while self.is_ordered and (rest := values & (values + (values & -values))):
+        while self.has_order and (rest := values & (values + (values & -values))):
             parts.append(values ^ rest)
             values = rest
         return [*parts, values | cells & self.missing]
@@ -86,7 +87,7 @@ class ColumnCells:
         """`box` with as many of this column's `allowed` cells as one condition can add to its own."""
         own = box & self.values
         allowed = (allowed | box) & self.cells
-        if self.is_ordered and (ranges := [run & self.values for run in self.runs(allowed)]):
+        if self.has_order and (ranges := [run & self.values for run in self.runs(allowed)]):
             reached = next(run for run in ranges if run & own) if own else max(ranges, key=int.bit_count)
             allowed = reached | allowed & self.missing
         return box | allowed

@@ -156,7 +156,7 @@ def _as_conditions(space: Space, ordered: Sequence[tuple[Box, Answer]]) -> list[
     for position in range(1, len(ordered)):
         box = rules.boxes[position]
         for axis in space.axes_of(space.tested(box)):
-            optional = box & (axis.missing if axis.is_ordered else axis.cells)
+            optional = box & (axis.missing if axis.has_order else axis.cells)
             plainer = box
             for cell in set_bits(optional) if optional.bit_count() <= _BATCH else ():
                 with suppress(TooManyRegionsError):
