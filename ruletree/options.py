@@ -131,6 +131,7 @@ class Options(CheckedOptions):
         flag=bool,
         algorithms=SINGLE_TREES,
         others="grows many trees",
+        sets=None,
         shapes_splits=True,
     )
     criterion: str | None = option(

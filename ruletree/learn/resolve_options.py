@@ -36,7 +36,7 @@ def recipe_for(schema: Schema, options: Options, rows: int, has_validation: bool
     recipe = _for_task(recipe, schema)
     if options.textbook:
         recipe = as_taught(recipe, rows)
-    recipe = replace(recipe, **_recipe_settings(options) | {"guards": _has_guards(options)})
+    recipe = replace(recipe, guards=_has_guards(options), **_recipe_settings(options))
     if options.subsets is not None:
         shapes = (Shape.MERGED, Shape.MERGED_NEIGHBOURS) if options.subsets else (Shape.PER_VALUE,) * 2
         recipe = replace(recipe, categories=shapes[0], ranges=shapes[1])

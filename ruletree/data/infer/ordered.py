@@ -19,10 +19,10 @@ def _in_order(column: Column, levels: Sequence[str], are_typed: bool) -> tuple[C
     A level that no row has is kept, so that it later goes with its neighbours. If the user typed it, it may
     be a slip, and is named.
     """
-    spelled = [_as_category(column, level) for level in levels]
+    spelled = [name for level in levels if (name := _as_category(column, level)) is not None]
     if repeated := [level for at, level in enumerate(spelled) if level in spelled[:at]] * are_typed:
         raise RuleTreeError(f"ordered names {listing(repeated)} twice for {column.name!r}. Name each once.")
-    position = {level: at for at, level in enumerate(dict.fromkeys(filter(None, spelled)))}
+    position = {level: at for at, level in enumerate(dict.fromkeys(spelled))}
     absent = [level for level in position if level not in column.categories]
     if unlisted := [name for name in column.categories if name not in position]:
         raise RuleTreeError(
