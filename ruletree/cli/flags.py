@@ -22,7 +22,7 @@ Command = Callable[..., Any]
 Data = Annotated[
     str,
     typer.Argument(
-        metavar="DATA", help="A table: CSV, TSV, Excel, Parquet, ARFF or Markdown; '-' for standard input."
+        metavar="DATA", help="A table: CSV, Excel, Parquet, ARFF, Stata and more; '-' for standard input."
     ),
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")]

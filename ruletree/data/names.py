@@ -1,9 +1,17 @@
 """Finding the column that a name stands for."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
 from ruletree.errors import RuleTreeError, suggestion
+
+POSITIONAL = re.compile(r"column_(\d+)")
+
+
+def positional_names(count: int) -> list[str]:
+    """For columns that have none. A bare number would read as a value in a rule, but it finds its column."""
+    return [str(position) for position in range(count)]
 
 
 def folded(text: str) -> str:
@@ -53,5 +61,6 @@ def _by_folded(names: Iterable[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for name in names:
         # LightGBM, and many a database, spell the spaces of a name as underscores.
-        groups.setdefault(folded(name.replace("_", " ")), []).append(name)
+        numbered = POSITIONAL.fullmatch(name.lower().replace(" ", "_"))
+        groups.setdefault(numbered[1] if numbered else folded(name.replace("_", " ")), []).append(name)
     return groups

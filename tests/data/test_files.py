@@ -3,7 +3,6 @@ import gzip
 import io
 import random
 import sys
-import zipfile
 from datetime import date, datetime
 from types import SimpleNamespace
 
@@ -65,6 +64,7 @@ SPELLINGS = {
     "title with separators": lambda text: "Loans,,,\n,,,\n" + text,
     "export details": lambda text: "Exported,2024-03-01\nBy,Ann\n" + text,
     "group names": lambda text: "Customer,,Loan,\n" + text,
+    "units": lambda text: text.replace("paid\n", "paid\n,EUR,-,\n"),
     "blank lines": lambda text: text.replace("no\n", "no\n\n  \n"),
     "trailing separators": lambda text: each_line(lambda line: line + ",", text),
     "trailing separators below the header": lambda text: text.replace("no\n", "no,\n"),
@@ -159,15 +159,13 @@ def test_a_long_regular_file_takes_the_quick_parser(saved, monkeypatch):
         ("", "is empty"),
         ("\n \n,,\n", "is empty"),
         (HEADER, "column names but no rows"),
-        ("a,b,a\n1,2,3\n", "duplicate column names: 'a'"),
-        ("a,b,a \n1,2,3\n", "duplicate column names: 'a'"),
         (CLEAN + "Bern,1\n", "line 5: this row has 2 fields, but the header has 4"),
         (HEADER + BODY * 40 + "Bern,1,2,3,4\n", "line 122: this row has 5 fields"),
         ("a,y\n1,2,p\n3,4,q\n", "line 2: this row has 3 fields"),
         (CLEAN.replace("yes", '"yes'), "line 2: a quote opens here"),
         (HEADER + BODY * 40 + BODY.replace("yes", '"yes'), "line 122: a quote opens here"),
         (CLEAN + CLEAN, r"row 4 \(line 5\) repeats the column names"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500), r"\.xls.*Save it as \.xlsx"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500), "not a workbook, or is damaged"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1\x15\x04 cut short", "damaged Parquet"),
         (gzip.compress(CLEAN.encode())[:30], "damaged gzip"),
@@ -191,7 +189,7 @@ def test_a_bad_file_is_refused_by_name_and_cause(saved, content, message):
         ({"encoding": "ascii"}, "line 2: this is not ascii text"),
         ({"separator": "::"}, "one character"),
         ({"header_row": 9}, "no column names on line 9"),
-        ({"sheet": "Loans"}, "not an Excel workbook"),
+        ({"sheet": "Loans"}, "not a workbook"),
     ],
 )
 def test_options_that_do_not_fit_the_file_are_refused(saved, reading, message):
@@ -359,10 +357,3 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(form, tmp_path):
         except RuleTreeError:
             refused += 1
     assert refused
-
-
-def test_a_zip_of_something_else_is_refused(tmp_path):
-    with zipfile.ZipFile(tmp_path / "loans.zip", "w") as archive:
-        archive.writestr("loans.csv", CLEAN)
-    with pytest.raises(RuleTreeError, match="not an Excel workbook"):
-        read_table(tmp_path / "loans.zip")

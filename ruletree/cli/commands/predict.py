@@ -27,19 +27,21 @@ def command(
     from ruletree.api.model import load
     from ruletree.data.io.read import read_table
     from ruletree.data.io.write import as_text, to_csv
+    from ruletree.render.escaping import spreadsheet
 
     refuse_overwriting([output] if output else [], (model, data))
     suffix = output.suffix.lower() if output else ""
-    if suffix in (".xlsx", ".xls", ".parquet", ".json"):
+    if suffix in (".xlsx", ".xls", ".ods", ".parquet", ".json"):
         raise RuleTreeError(
             f"Predictions are written as CSV, not as {suffix}. Give a name that ends in .csv."
         )
-    loaded, table = load(model), read_table(data, ReadOptions.take(keywords))
+    loaded = load(model)
+    table = read_table(data, ReadOptions.take(keywords), loaded.columns)
     added = (
         dict(loaded.explain(table).items()) if explain else {"prediction": loaded.predict(table, **keywords)}
     )
     if probabilities:
         shares = loaded.predict_proba(table, **keywords).T
         added |= {f"probability_{label}": each for label, each in zip(loaded.classes, shares, strict=True)}
-    texts = {name: as_text(values) for name, values in added.items()}
+    texts = {name: as_text(values, spreadsheet) for name, values in added.items()}
     emit(to_csv(table, texts, "\t" if suffix == ".tsv" else ","), output)

@@ -6,8 +6,9 @@ from dataclasses import replace
 import pyarrow as pa
 
 from ruletree.data.cells.base import RowSource
-from ruletree.data.io import header
-from ruletree.data.table import Table, require_usable_names
+from ruletree.data.io.body import table_of_columns
+from ruletree.data.io.header import Header
+from ruletree.data.table import Table, require_few_columns
 from ruletree.errors import RuleTreeError
 from ruletree.text import counted
 
@@ -40,15 +41,15 @@ def read_arff(text: str, row_source: RowSource) -> Table:
             omitted.append(_unquoted([*_tokens(match[2]), ""][1]) if nominal[-1] else "0")
     else:
         raise RuleTreeError(f"{row_source.name} is not a whole ARFF file: it has no @data line.")
-    require_usable_names(names, row_source.name)
+    require_few_columns(len(names), row_source.name)
     rows, numbers = [], []
     for number, line in lines:
         if tokens := _tokens(line):
             rows.append(_row(tokens, omitted, f"{row_source.name}, line {number}"))
             numbers.append(number)
     columns = [pa.array(column, pa.large_string()) for column in zip(*rows, strict=True)]
-    return header.table_of_columns(
-        header.Header(names, len(names), 0), columns, replace(row_source, lines=numbers), nominal
+    return table_of_columns(
+        Header(names, len(names), 0, nominal), columns, replace(row_source, lines=numbers)
     )
 
 

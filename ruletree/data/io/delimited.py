@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -17,15 +17,17 @@ import pyarrow.csv
 
 from ruletree.data.cells.base import RowSource
 from ruletree.data.io import memory_limit
-from ruletree.data.io.header import HEAD_ROWS, find_header, table_of_columns, table_of_rows
+from ruletree.data.io.body import table_of_columns, table_of_rows
+from ruletree.data.io.header import COMMENT_MARKS, HEAD_ROWS, find_header
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.parse import numbers
-from ruletree.data.table import Table, require_usable_names
+from ruletree.data.table import Table, require_few_columns
 from ruletree.errors import RuleTreeError
 
 # Where two fit equally well, the first is the less likely to occur inside a value.
 _SEPARATORS = ("\t", ";", ",", "|", "，", "；")
 _DECLARED = re.compile(rb'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_MOST_COMMENT_LINES = 1_000
 _LONGEST_FIELD = 2**31 - 1
 _ROW_BY_ROW_COST = 2  # in memory, for a Python string per cell
 _BLOCK_BYTES = 1 << 22
@@ -51,12 +53,13 @@ def read_delimited(data: bytes, reading: ReadOptions, row_source: RowSource, may
     if declared := _DECLARED.match(data):
         separator, data = separator or declared[1].decode(), data[declared.end() :]
     separator = separator or _likeliest_separator(data, may_be_spaced)
+    data = _without_padded_quotes(data, separator)
 
     records = _records(data, separator, row_source.name)
-    head = list(islice(records, HEAD_ROWS + (reading.header_row or 0)))
+    head = list(islice(records, HEAD_ROWS + (reading.header_row or _marked_lines(data))))
     rows, lines = [row for row, _ in head], [line for _, line in head]
     header = find_header(rows, lines, reading.header_row, row_source)
-    require_usable_names([str(at) for at in range(header.width)], row_source.name)
+    require_few_columns(header.width, row_source.name)
     if not row_source.notation.decimal_given:
         shown = "." if separator == "," else numbers.decimal_mark(chain.from_iterable(rows[header.body :]))
         row_source = replace(
@@ -96,20 +99,32 @@ def _lines(data: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
 
 
-def _reader(lines: Iterator[str] | Sequence[str], separator: str, strict: bool = False) -> Any:
+def _marked_lines(data: bytes) -> int:
+    """How many lines at the start may be comments."""
+    lines = islice(_lines(data), _MOST_COMMENT_LINES)
+    return sum(1 for _ in takewhile(lambda line: line.startswith(COMMENT_MARKS) or line.isspace(), lines))
+
+
+def _reader(lines: Iterator[str] | Sequence[str], separator: str, **dialect: Any) -> Any:
     if separator == " ":
         lines = (
             line.strip().replace("\t", " ").replace("\u3000", " ").replace("\u00a0", " ") for line in lines
         )
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        dialect["skipinitialspace"] = True
+    return csv.reader(lines, delimiter=separator, **dialect)
 
 
 def _likeliest_separator(data: bytes, may_be_spaced: bool) -> str:
-    head = [line for line in islice(_lines(data), HEAD_ROWS) if line.strip()]
+    marked = _marked_lines(data)
+    lines = list(islice(_lines(data), marked + HEAD_ROWS))
+    if len(lines) > marked + 1 and marked < _MOST_COMMENT_LINES:
+        lines = lines[marked:]
+    head = [line for line in lines if line.strip()]
+    head = head[:1] + [line for line in head[1:] if not line.startswith("# ")]
 
     def fit(separator: str) -> tuple[float, int]:
         """The share of rows that have the commonest number of fields, and that number."""
-        widths = Counter(len(row) for row in _reader(head, separator))
+        widths = Counter(len(row) for row in _reader(head, separator, skipinitialspace=True))
         width = max((each for each in widths if each > 1), key=widths.__getitem__, default=1)
         return widths[width] / widths.total() if width > 1 else 0, width
 
@@ -156,10 +171,15 @@ def _records(data: bytes, separator: str, source: str) -> Iterator[tuple[list[st
         taken.clear()
 
 
-def _has_padded_quote(data: bytes, separator: str) -> bool:
-    return _count(data, '"', after=" ") > 0 and bool(
-        re.search(f'[{re.escape(separator)}\n] +"'.encode(), data)
-    )
+def _without_padded_quotes(data: bytes, separator: str) -> bytes:
+    """Spaces before an opening quote are padding. Before anything else they belong to the cell."""
+    if separator == " " or b'"' not in data or not _count(data, '"', after=" "):
+        return data
+    start = b"(^|[\r\n]|%s)" % re.escape(separator.encode())
+    if not re.search(start + b' +"', data):
+        return data
+    # Each quoted field is matched whole, so that nothing inside one is taken for a field's start.
+    return re.sub(start + b' *+("[^"]*+(?:""[^"]*+)*+"?)', rb"\1\2", data)
 
 
 def _regular_columns(data: bytes, separator: str, first_line: int, width: int) -> list[Any] | None:
@@ -167,7 +187,7 @@ def _regular_columns(data: bytes, separator: str, first_line: int, width: int) -
     quoted = b'"' in data
     if width < 2 or separator == " " or not separator.isascii():
         return None
-    if quoted and (_count(data, '"') % 2 or _has_padded_quote(data, separator)):
+    if quoted and _count(data, '"') % 2:
         return None
     start = sum(len(line.encode()) for line in islice(_lines(data), first_line - 1))
     names = [str(at) for at in range(width)]

@@ -10,6 +10,7 @@ import pyarrow as pa
 from ruletree.data.cells.base import Cells, RowSource, TypedCells, cell_text
 from ruletree.data.cells.objects import ObjectCells
 from ruletree.data.cells.text import TextCells
+from ruletree.data.names import positional_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 
@@ -22,22 +23,25 @@ def table_in_memory(data: Any, row_source: RowSource) -> Table:
             f"Cannot read this {type(data).__name__} as a table ({str(error).rstrip('.')}). "
             "Give a DataFrame, a path, a 2-D array or a list of dicts."
         ) from None
-    labels = frame.columns.tolist()
-    names = [str(label) for label in labels]
+    names = [str(label) for label in frame.columns.tolist()] if named else positional_names(frame.shape[1])
     return Table(
         names,
         len(frame),
         row_source,
-        lambda at: _cells(names[at], row_source, frame[labels[at]]),
+        lambda at: _cells(names[at], row_source, frame.iloc[:, at]),
         lambda: frame,
         named,
     )
 
 
 def frame_of_arrow(table: Any) -> Any:
-    # Without pandas' own metadata, a saved index is a column like any other, and keeps its name.
+    return without_index(table).to_pandas(date_as_object=False, split_blocks=True)
+
+
+def without_index(table: Any) -> Any:
+    """Without pandas' own metadata, a saved index that has a name is a column like any other."""
     kept = [at for at, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
-    return table.select(kept).replace_schema_metadata().to_pandas(date_as_object=False, split_blocks=True)
+    return table.select(kept).replace_schema_metadata()
 
 
 def _frame(data: Any) -> tuple[Any, bool]:

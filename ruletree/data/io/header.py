@@ -1,42 +1,30 @@
-"""Header detection: finding the table below any title, above any total, and without empty edges."""
+"""Header detection: finding a file's column names below any comments and titles, or that it has none."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from itertools import pairwise
 
 from ruletree.data.cells.base import RowSource
-from ruletree.data.cells.text import TextCells
-from ruletree.data.infer.identifiers import UNNAMED
-from ruletree.data.names import folded
+from ruletree.data.io import orange
+from ruletree.data.names import POSITIONAL, match_names
 from ruletree.data.parse import grammar
-from ruletree.data.parse.common import mask
-from ruletree.data.table import Table, require_usable_names
+from ruletree.data.table import Roles
 from ruletree.errors import RuleTreeError
-from ruletree.notices import inform, warn
-from ruletree.text import counted, listing
+from ruletree.notices import inform
+from ruletree.text import listing
 
 Row = Sequence[str]
 
 HEAD_ROWS = 60
+# What starts a comment line in R, MATLAB, C4.5 and C. A value can start so too, as "#12" does.
+COMMENT_MARKS = ("#", "%", "|", "//")
+_SPOKEN_COMMENT = re.compile(r"(?:#+|%+|\||//)(?:\s|$)")
 _MOST_TITLE_ROWS = 30
-_TOTALS = {
-    "total",
-    "totals",
-    "grand total",
-    "sum",
-    "subtotal",
-    "summe",
-    "gesamt",
-    "合计",
-    "总计",
-    "合計",
-    "總計",
-    "小计",
-}
+# A rare category may be absent from the first rows, so one column in this many may speak against the rest.
+_COLUMNS_PER_DISSENT = 5
 
 
 @dataclass(frozen=True)
@@ -46,64 +34,163 @@ class Header:
     cells: Row | None  # None if the file has no names
     width: int
     body: int  # the position of the first row below it
+    categorical: Sequence[bool] = ()  # by column, if the file declares types
+    roles: Roles = field(default_factory=Roles)
+
+
+class _RowKind(Enum):
+    NAMES = auto()
+    DATA = auto()
+    UNSURE = auto()
 
 
 def find_header(
     head: Sequence[Row], lines: Sequence[int], header_row: int | None, row_source: RowSource
 ) -> Header:
     """Among a file's first rows, which start on `lines`."""
-    filled = [_filled(row) for row in head]
-    if not any(filled):
+    head = [[cell.strip() for cell in row] for row in head]
+    if not any(map(filled, head)):
         raise RuleTreeError(f"{row_source.name} is empty.")
-    first = next(at for at, count in enumerate(filled) if count)
-    if header_row == 0:
-        return Header(None, len(head[first]), first)
-    if header_row is not None:
-        if header_row not in lines or not filled[at := lines.index(header_row)]:
+    if header_row:
+        if header_row not in lines or not filled(head[at := lines.index(header_row)]):
             raise RuleTreeError(
-                f"{row_source.name} has no column names on {row_source.line_name} {header_row}."
+                f"{row_source.name} has no column names on {row_source.line_name} {header_row}. "
+                "Correct --header-row, or leave it out."
             )
-        return Header(head[at], len(head[at]), at + 1)
-    at = _below_titles(head, filled, first)
-    if _is_data(head[at], head[at + 1 :]):
+        return _header_at(head, at)
+    first = _below_comments(head, has_names=header_row is None)
+    headerless = Header(None, len(head[first]), first)
+    if header_row == 0:
+        return headerless
+    header = _header_at(head, first)
+    if header.body > first + 1 or header.width != len(head[first]):
+        return header
+    at = first + _below_titles(head[first:])
+    expected, kind = row_source.expected_names, _kind(head[at], head[at + 1 :])
+    is_expected = _holds(head[at], expected)
+    if expected and all(map(POSITIONAL.fullmatch, expected)):
+        if kind is not _RowKind.NAMES and not set(expected) <= set(head[at]):
+            return headerless
+    elif kind is _RowKind.DATA and not is_expected:
         raise RuleTreeError(
             f"{row_source.name} seems to have no column names: {row_source.line_name} {lines[at]} "
             f"looks like data ({listing(head[at], 3)}). Add names above it, or give --header-row 0; "
-            "if these are the names, "
-            f"give --header-row {lines[at]}."
+            f"if these are the names, give --header-row {lines[at]}."
         )
+    elif not is_expected and _has_second_header(head[at:]):
+        if all(head[at]) and not _holds(head[at + 1], expected):
+            raise RuleTreeError(
+                f"{row_source.name} has words above its numbers on {row_source.line_name} {lines[at + 1]} "
+                f"too ({listing(head[at + 1], 3)}). If these are the names, give "
+                f"--header-row {lines[at + 1]}; if they are units or notes, remove them."
+            )
+        at += 1
     if at > first:
         inform(f"{row_source.name}: took {row_source.line_name} {lines[at]} as the column names.")
-    return Header(head[at], len(head[at]), at + 1)
+    if _has_units(head[at:]):
+        inform(f"{row_source.name}: took {row_source.line_name} {lines[at + 1]} for units, and skipped it.")
+        return Header(head[at], len(head[at]), at + 2)
+    return _header_at(head, at)
 
 
-def _filled(row: Row) -> int:
+def filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _extent(row: Row) -> int:
+def extent(row: Row) -> int:
     """How many cells there are up to the last that is filled."""
     return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
 
 
-def _below_titles(head: Sequence[Row], filled: list[int], first: int) -> int:
+def is_number(cell: str) -> bool:
+    return bool(grammar.NUMBER.fullmatch(cell.strip().replace(",", ".")))
+
+
+def is_marked(row: Row) -> bool:
+    return bool(row) and row[0].lstrip().startswith(COMMENT_MARKS)
+
+
+def is_comment(row: Row, width: int) -> bool:
+    """Among rows of data. A line with the table's number of fields is a row, whatever it starts with."""
+    return len(row) != width and is_marked(row) and bool(len(row) == 1 or _SPOKEN_COMMENT.match(row[0]))
+
+
+def _holds(row: Row, names: Sequence[str]) -> bool:
+    return bool(names) and len(match_names(names, row)) == len(names)
+
+
+def _header_at(head: Sequence[Row], at: int) -> Header:
+    names = head[at]
+    header, below = Header(names, len(names), at + 1), [row for row in head[at + 1 :] if filled(row)]
+    if declared := orange.declarations(head[at : at + 3]):
+        return replace(header, body=at + 3, categorical=declared[0], roles=declared[1])
+    widths = {len(row) for row in below if not is_marked(row)}
+    if names[0] == "#" and widths == {len(names) - 1}:  # as numpy's savetxt writes it, with spaces
+        return Header(names[1:], len(names) - 1, at + 1)
+    if len(names) > 1 and widths == {len(names) + 1} and _has_row_names(names, below):
+        return Header(["", *names], len(names) + 1, at + 1)
+    return header
+
+
+def _has_row_names(names: Row, below: Sequence[Row]) -> bool:
+    """As R's write.table puts before each row, and not before the header.
+
+    A decimal comma makes rows too long as well, so numbers pass only if they rise, as row numbers do.
+    """
+    first = [row[0] for row in below]
+    if all(map(str.isdecimal, first)):
+        are_names = all(int(earlier) < int(later) for earlier, later in pairwise(first))
+        are_names &= len(first) > 3 or first == ["1", "2", "3"][: len(first)]
+    else:
+        are_names = len(set(first)) == len(first) > 2 and not any(map(is_number, first))
+    return (
+        are_names
+        and all(names)
+        and any(row[-1] for row in below)
+        and _kind(below[0], below[1:]) is not _RowKind.NAMES
+    )
+
+
+def _below_comments(head: Sequence[Row], has_names: bool) -> int:
+    """The first row that is not blank or a comment."""
+    used = [at for at, row in enumerate(head) if filled(row)]
+    plain = next((at for at in used if not is_marked(head[at])), None)
+    if plain == used[0]:
+        return plain
+    width = Counter(len(head[at]) for at in used if plain is None or at >= plain).most_common(1)[0][0]
+    for at in used:
+        row = head[at]
+        if at == plain or (len(row) == width > 1 and not _SPOKEN_COMMENT.match(row[0])):
+            return at
+        # The names themselves may be marked, as in "# of rooms,price" or "#,name".
+        fits = len(row) == width > 1 or (row[0] == "#" and len(row) == width + 1)
+        if fits and has_names and (plain is None or at + 1 == plain):
+            kind = _kind(head[at + 1], head[at + 2 :]) if at + 1 < len(head) else None
+            is_bare = len(row) == width and row[0] in COMMENT_MARKS
+            if kind is _RowKind.DATA or (kind is _RowKind.UNSURE and is_bare):
+                return at
+    return used[0]
+
+
+def _below_titles(head: Sequence[Row]) -> int:
     """The first row of names that stands out from everything above it."""
-    widest = sorted(filled)[-2:][0] or max(filled)  # one ragged row must not set the standard
-    for at in range(first + 1, min(len(head) - 1, _MOST_TITLE_ROWS)):
-        row, below, above, after_blank = head[at], head[at + 1 :], max(filled[:at]), not filled[at - 1]
-        numbers = sum(map(_is_number, row))
-        if above < min(widest, filled[at]):
+    counts = [filled(row) for row in head]
+    widest = sorted(counts)[-2:][0] or max(counts)  # one ragged row must not set the standard
+    for at in range(1, min(len(head) - 1, _MOST_TITLE_ROWS)):
+        row, below, above, after_blank = head[at], head[at + 1 :], max(counts[:at]), not counts[at - 1]
+        numbers = sum(map(is_number, row))
+        if above < min(widest, counts[at]):
             # A header may lack one name, as over row names, but unlike a title it reaches the last column.
-            under_header = filled[at - 1] == filled[at] - 1 and _extent(head[at - 1]) == _extent(row)
-            repeated = sum(cell in column for cell, column in _columns(row, below) if cell.strip())
-            wordy = numbers < (filled[at] if after_blank else 1)
-            if wordy and 2 * repeated < filled[at] and not under_header:
+            under_header = counts[at - 1] == counts[at] - 1 and extent(head[at - 1]) == extent(row)
+            repeated = sum(cell in column for cell, column in _columns(row, below) if cell)
+            wordy = numbers < (counts[at] if after_blank else 1)
+            if wordy and 2 * repeated < counts[at] and not under_header:
                 return at
-        elif above == filled[at] and after_blank and not numbers and sum(map(bool, filled[:at])) == 1:
+        elif above == counts[at] and after_blank and not numbers and sum(map(bool, counts[:at])) == 1:
             words = ((cell, column) for cell, column in _columns(row, below) if not grammar.is_missing(cell))
-            if any(all(map(_is_number, column)) for _, column in words):
+            if any(all(map(is_number, column)) for _, column in words):
                 return at
-    return first
+    return 0
 
 
 def _columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, Row]]:
@@ -112,132 +199,75 @@ def _columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, Row]]:
     return zip(row, zip(*others, strict=True), strict=False)
 
 
-def _any_number(row: Row) -> bool:
-    return any(map(_is_number, row))
+def _known(column: Row) -> list[str]:
+    return [cell for cell in column if not grammar.is_missing(cell)]
 
 
-def _is_number(cell: str) -> bool:
-    return bool(grammar.NUMBER.fullmatch(cell.strip().replace(",", ".")))
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdecimal, cell))
 
 
-def _is_data(row: Row, below: Sequence[Row]) -> bool:
-    """Whether each cell is a number above numbers, or a word that its column repeats."""
-    telling = False
-    for cell, column in _columns(row, below):
-        if _is_number(cell):
-            if not _any_number(column):
-                return False
-            telling |= not cell.strip().isdigit()  # 0, 1, 2 are names that pandas gives
-        elif cell.strip():
-            if cell not in column:
-                return False
-            telling = True
-    return telling and len(row) > 1
-
-
-def table_of_rows(rows: Sequence[Row], lines: Sequence[int], header: Header, row_source: RowSource) -> Table:
-    """From all of a file's rows. A blank line is a row only where it can be one: in a single column."""
-    width = header.width
-    last = next(
-        at for at in reversed(range(len(rows))) if len(rows[at]) > 1 or _filled(rows[at]) or rows[at] == [""]
-    )
-    body, body_lines = [], []
-    for row, line in zip(rows[header.body : last + 1], lines[header.body : last + 1], strict=True):
-        if len(row) != width:
-            if not _filled(row) and width > 1:
-                continue
-            row = _squared(row, line, header, row_source)
-        body.append(row)
-        body_lines.append(line)
-    columns = [pa.array(column, pa.large_string()) for column in zip(*body, strict=True)]
-    return table_of_columns(header, columns, replace(row_source, lines=body_lines))
-
-
-def _squared(row: Row, line: int, header: Header, row_source: RowSource) -> Row:
-    """A row with as many fields as the header, if only empty ones past the last name differ."""
-    named = _extent(header.cells or ()) or header.width
-    if (len(row) < named and _filled(row)) or _filled(row[header.width :]):
-        way_out = (
-            "Put quotes round a value that holds the separator"
-            if len(row) > named
-            else "Complete or remove it"
-        )
-        raise RuleTreeError(
-            f"{row_source.name}, {row_source.line_name} {line}: this row has "
-            f"{counted(len(row), 'field')}, but the "
-            f"{'header' if header.cells else 'first row'} has {named}. {way_out}, "
-            "or give --separator or --header-row."
-        )
-    return [*row[: header.width], *[""] * (header.width - len(row))]
-
-
-def table_of_columns(
-    header: Header, columns: Sequence[Any], row_source: RowSource, categorical: Sequence[bool] = ()
-) -> Table:
-    """From Arrow columns of text, in which missing values are empty or null."""
-    written = header.cells or [str(at) for at in range(header.width)]
-    require_usable_names([name.strip() for name in written if name.strip()], row_source.name)
-    kept = [at for at, column in enumerate(columns) if written[at].strip() or _has_text(column)]
-    if len(kept) > 1 and header.cells and not _any_number(written):
-        _refuse_second_header(written, columns, kept, row_source)
-    rows = _rows_of_data([columns[at] for at in kept], row_source) if kept else 0
-    if not rows:
-        raise RuleTreeError(f"{row_source.name} is empty: it has column names but no rows.")
-    names = [written[at].strip() or UNNAMED.format(at + 1) for at in kept]
-    strings = [columns[at].slice(0, rows) for at in kept]
-    return Table(
-        names,
-        rows,
-        row_source,
-        lambda at: TextCells(names[at], row_source, strings[at], bool(categorical) and categorical[kept[at]]),
-        lambda: pa.table(strings, names).to_pandas(),
-        named=header.cells is not None,
-    )
-
-
-def _refuse_second_header(
-    written: Row, columns: Sequence[Any], kept: list[int], row_source: RowSource
-) -> None:
-    """Files joined end to end have one, and in a table of text it would pass for data."""
-    rows = mask(pc.equal(columns[kept[0]], written[kept[0]]))
-    if rows.any() and all(np.array_equal(mask(pc.equal(columns[at], written[at])), rows) for at in kept):
-        location = row_source.location(int(rows.argmax()))
-        raise RuleTreeError(f"{row_source.name}, {location} repeats the column names. Remove it.")
-
-
-def _has_text(column: Any) -> bool:
-    return bool(pc.max(pc.binary_length(pc.utf8_trim_whitespace(column))).as_py())
-
-
-def _rows_of_data(columns: Sequence[Any], row_source: RowSource) -> int:
-    """How many rows are left without a total, or a spreadsheet's unused rows, at the end."""
-    count = rows = len(columns[0])
-    if not any(_row(columns, count - 1)):
-        used = np.zeros(count, np.bool_)
-        for column in columns:
-            used |= pc.binary_length(pc.utf8_trim_whitespace(column)).fill_null(0).to_numpy() > 0
-        rows = int(np.flatnonzero(used).max(initial=-1)) + 1
-    if rows > 2 and _is_total(columns, rows - 1):
-        warn(f"{row_source.name}: left out {row_source.location(rows - 1)}, which is a total.")
-        return rows - 1
-    # A lone row of missing values, or several in a narrow table, may well be rows to predict.
-    if count - rows < 2 or len(columns) < 3:
-        return count
-    inform(f"{row_source.name}: skipped {count - rows:,} empty rows at the end.")
-    return rows
-
-
-def _row(columns: Sequence[Any], at: int) -> list[str]:
-    return [(column[at].as_py() or "").strip() for column in columns]
-
-
-def _is_total(columns: Sequence[Any], at: int) -> bool:
-    words = [
-        (column, cell)
-        for column, cell in zip(columns, _row(columns, at), strict=True)
-        if any(map(str.isalpha, cell))
-    ]
-    if len(words) != 1 or len(columns) < 2 or folded(words[0][1]).rstrip(":") not in _TOTALS:
+def _has_second_header(head: Sequence[Row]) -> bool:
+    """Whether the second row too has a word of its own above every column of numbers, of two or more."""
+    row = head[1] if len(head) > 3 else ()
+    if len(row) != len(head[0]) or len(set(_known(row))) < len(row) or any(map(is_number, row)):
         return False
-    column, word = words[0]
-    return bool(pc.sum(pc.equal(pc.utf8_trim_whitespace(column), word)).as_py() == 1)
+    columns = ((cell, _known(column)) for cell, column in _columns(row, head[2:]))
+    above_numbers = [cell for cell, column in columns if column and all(map(is_number, column))]
+    return sum(cell[0].isalpha() for cell in above_numbers) > 1
+
+
+def _has_units(head: Sequence[Row]) -> bool:
+    """Whether the second row has words above numbers, and leaves every other column, one at least, empty."""
+    row = head[1] if len(head) > 4 and len(head[1]) == len(head[0]) > 2 else ()
+    words = [(cell, _known(column)) for cell, column in _columns(row, head[2:]) if _known([cell])]
+    return 0 < len(words) < len(row) and all(
+        not _has_digit(cell) and column and all(map(_has_digit, column)) and any(map(is_number, column))
+        for cell, column in words
+    )
+
+
+def _kind(row: Row, below: Sequence[Row]) -> _RowKind:
+    """What a row is, by how each of its cells compares with the column beneath."""
+    numbers, repeated, novel, unique = [], [], 0, 0
+    for cell, whole in _columns(row, below):
+        if not (column := _known(whole)) or grammar.is_missing(cell):
+            continue
+        if is_number(cell):
+            if not any(map(is_number, column)):
+                return _RowKind.NAMES
+            numbers.append((cell, column))
+        elif cell in column:
+            repeated.append(cell)
+        elif all(map(is_number, column)) or (all(map(_has_digit, column)) and not _has_digit(cell)):
+            return _RowKind.NAMES
+        elif 2 * len(set(column)) <= len(column) + 1:
+            novel += 1
+        else:
+            unique += 1  # above names or ids, a new word shows nothing
+    if numbers and not repeated and _are_numbered_names(numbers):
+        return _RowKind.NAMES
+    # One letter, as "y" above y and n, is as often a name.
+    alike = len(numbers) + len(repeated) - (bool(unique) and [*map(len, repeated)] == [1])
+    return (
+        _RowKind.DATA if len(row) > 1 and alike >= max(1, _COLUMNS_PER_DISSENT * novel) else _RowKind.UNSURE
+    )
+
+
+def _are_numbered_names(numbers: Sequence[tuple[str, Row]]) -> bool:
+    """Names such as pandas' 0, 1, 2, or years: evenly spaced, or in order and unlike the numbers beneath."""
+    if not all(cell.isdecimal() for cell, _ in numbers):
+        return False
+    values = [float(cell) for cell, _ in numbers]
+    steps = {later - earlier for earlier, later in pairwise(sorted(values))}
+    in_order = values in (sorted(values), sorted(values, reverse=True))
+    if 0 in steps:
+        return False
+    if (steps == {1} and min(values) <= 1) or (len(steps) == 1 and in_order and len(values) > 2):
+        return True
+    beneath = ([float(cell.replace(",", ".")) for cell in column if is_number(cell)] for _, column in numbers)
+    are_years = all(1900 <= value <= 2100 for value in values)
+    return in_order and all(
+        (are_years and len(values) > 1) or not min(column) - 1 <= value <= max(column) + 1
+        for value, column in zip(values, beneath, strict=True)
+    )

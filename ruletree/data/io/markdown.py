@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ruletree.data.cells.base import RowSource
-from ruletree.data.io import header
+from ruletree.data.io import body, header
 from ruletree.data.parse import numbers
 from ruletree.data.table import Table
 
@@ -39,7 +39,7 @@ def read_markdown(text: str, row_source: RowSource) -> Table:
     if not row_source.notation.decimal_given:
         shown = numbers.decimal_mark(cell for row in rows[1 : header.HEAD_ROWS] for cell in row)
         row_source = replace(row_source, notation=replace(row_source.notation, decimal=shown))
-    return header.table_of_rows(
+    return body.table_of_rows(
         rows, [at + 1 for at in positions], header.Header(rows[0], len(rows[0]), 1), row_source
     )
 

@@ -52,12 +52,12 @@ def require_room(source: str, needed: float, in_duckdb: bool = True) -> None:
         )
 
 
-def read_within_memory(stream: IO[bytes] | BufferedIOBase, source: str) -> bytes:
+def read_within_memory(stream: IO[bytes] | BufferedIOBase, source: str, in_duckdb: bool = True) -> bytes:
     """All of a stream whose size is not known beforehand."""
     chunks: list[bytes] = []
     size = 0
     while chunk := stream.read(_CHUNK_BYTES):
         chunks.append(chunk)
         size += len(chunk)
-        require_room(source, needed_for_text(size, chunks[0][: 1 << 16]))
+        require_room(source, needed_for_text(size, chunks[0][: 1 << 16]), in_duckdb)
     return b"".join(chunks)

@@ -1,30 +1,35 @@
 """Any table that a user may give, as a Table."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from ruletree.data.cells.base import RowSource
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import Table
-
-__all__ = ["Table", "read_table"]
 from ruletree.errors import RuleTreeError
 
+__all__ = ["Table", "read_table"]
 
-def read_table(data: Any, reading: ReadOptions | None = None) -> Table:
-    """From a path, "-" for standard input, an open file, a DataFrame, an array, records or a Table."""
+
+def read_table(data: Any, reading: ReadOptions | None = None, expected_names: Sequence[str] = ()) -> Table:
+    """From a path, "-" for standard input, an open file, a DataFrame, an array, records or a Table.
+
+    `expected_names` are the columns of a model that is to read it. They settle an unclear header.
+    """
     if isinstance(data, Table):
         return data
     reading = reading or ReadOptions()
     notation = CellFormat(reading.decimal or ".", reading.decimal is not None, date_order=reading.date_order)
+    row_source = RowSource("the table", notation, expected_names=expected_names)
     if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
         from ruletree.data.io.files import read_file
 
-        return read_file(data, reading, notation)
+        return read_file(data, reading, row_source)
     from ruletree.data.io.frames import table_in_memory
 
-    return table_in_memory(data, RowSource("the table", notation))
+    return table_in_memory(data, row_source)
 
 
 def read_optional_table(data: Any, reading: ReadOptions) -> Table | None:

@@ -1,42 +1,72 @@
 """A table with columns added, written as CSV."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletree.data.cells.text import TextCells
 from ruletree.data.table import Table
 from ruletree.notices import warn
+from ruletree.schema import number_text
 
 _TEXT = pa.large_string()
 
 
-def as_text(values: Any) -> Any:
-    """An array or Series as Arrow text, each value as Python prints it. Missing ones are null."""
+def as_text(values: Any, protect: Callable[[str], str]) -> Any:
+    """An array or Series as Arrow text: values as Python prints them, and text through `protect`."""
     import pandas as pd
 
     codes, distinct = pd.factorize(values)
-    return pa.array(map(str, distinct.tolist()), _TEXT).take(pa.array(codes, mask=codes < 0))
+    texts = (protect(each) if isinstance(each, str) else str(each) for each in distinct.tolist())
+    return pa.array(texts, _TEXT).take(pa.array(codes, mask=codes < 0))
 
 
 def to_csv(table: Table, added: Mapping[str, Any], separator: str = ",") -> bytes:
-    """The table's cells as they came, then the `added` columns of Arrow text, which keep their names."""
-    columns = {}
-    for name in table.names:
+    """A file's cells as they came, then the `added` columns of Arrow text, which are empty beside a total."""
+    given, names = table.as_given(), []
+    for name in given.column_names:
         shown = name
         while shown in added or (shown != name and shown in table.names):
             shown = f"previous_{shown}"
         if shown != name:
             warn(f"{table.source} already has a column {name!r}, which is written as {shown!r}.")
-        cells = table.cells(name)
-        columns[shown] = cells.strings if isinstance(cells, TextCells) else pa.array(table.texts(name), _TEXT)
-    columns.update(added)
-    header = separator.join(_quoted(pa.array(columns.keys(), _TEXT), separator).to_pylist())
-    fields = [_quoted(column.cast(_TEXT), separator) for column in columns.values()]
+        names.append(shown)
+    beside_total = pa.nulls(len(given) - len(table), _TEXT)
+    columns = [
+        *map(_written, given.columns),
+        *(pa.chunked_array([each, beside_total]) for each in added.values()),
+    ]
+    header = separator.join(_quoted(pa.array([*names, *added], _TEXT), separator).to_pylist())
+    fields = [_quoted(column, separator) for column in columns]
     lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, _TEXT), null_handling="replace")
     return "\n".join([header, *lines.to_pylist(), ""]).encode()
+
+
+def _written(column: Any) -> Any:
+    """An Arrow column of any type as text that loses nothing."""
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        return _written(column.cast(kind.value_type))
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_integer(kind) or types.is_date(kind):
+        return column.cast(_TEXT)
+    if types.is_timestamp(kind) or types.is_duration(kind):
+        times = column.to_pandas()  # which shows as many digits as the column needs, down to nanoseconds
+        return pa.array(times.astype(str).tolist(), _TEXT, mask=times.isna().to_numpy())
+    if types.is_float32(kind):
+        column = column.cast(_TEXT).cast(pa.float64())  # its own shortest digits
+    return pa.array(map(_value_text, column.to_pylist()), _TEXT)
+
+
+def _value_text(value: Any) -> str | None:
+    if value is None or value != value:
+        return None
+    if isinstance(value, float):
+        return number_text(value)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=_value_text)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def _quoted(cells: Any, separator: str) -> Any:

@@ -1,0 +1,43 @@
+"""The two lines that Orange's .tab format has below the names: each column's type, then its role."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from ruletree.data.table import Roles
+
+_TYPES = ("discrete", "continuous", "string", "text", "time")
+_ROLES = ("class", "meta", "ignore", "weight")
+
+
+def declarations(head: Sequence[Sequence[str]]) -> tuple[list[bool], Roles] | None:
+    """From the first three rows: which columns are categorical, and the roles. None for another format."""
+    if len(head) < 3 or max(map(len, head)) > len(head[0]):
+        return None
+    names, types, flags = zip(*zip_longest(*head, fillvalue=""), strict=True)
+    roles = [[word for word in cell.split() if "=" not in word] for cell in flags]
+    words = [word for each in roles for word in each]
+    # A keyword may be cut to its first letter, and a categorical's type may be the list of its values.
+    if not all(_is_one_of(word, _ROLES) for word in words) or not all(
+        not cell or " " in cell or _is_one_of(cell, _TYPES) for cell in types
+    ):
+        return None
+    is_spelled_out = {*types} & {*_TYPES[:2]} or ({*words} & {*_ROLES} and "" in flags)
+    if not is_spelled_out and not ("" in flags and len(flags) > 1 and {*types} <= {*"dcst"}):
+        return None
+
+    def marked(*initials: str) -> tuple[str, ...]:
+        return tuple(
+            name for name, each in zip(names, roles, strict=True) if any(w[0] in initials for w in each)
+        )
+
+    targets, weights = marked("c"), marked("w")
+    notes = [name for name, kind in zip(names, types, strict=True) if kind in ("s", "string", "text")]
+    return [kind in ("d", "discrete") or " " in kind for kind in types], Roles(
+        target=targets[0] if targets else None,
+        weight=weights[0] if weights else None,
+        ignore=(*targets[1:], *marked("m", "i"), *notes),
+    )
+
+
+def _is_one_of(word: str, keywords: Sequence[str]) -> bool:
+    return any(word in (keyword, keyword[0]) for keyword in keywords)
