@@ -15,6 +15,8 @@ class Scope(Flag):
     """The jobs that use an option. Any other job refuses it, and has no flag for it."""
 
     LEARN = auto()  # fit, derive, and an audit that learns its model
+    FIT = auto()  # as LEARN, but not derive
+    IMPORT = auto()
     COMPARE = auto()
     CLASSIFIER = auto()
     REGRESSOR = auto()

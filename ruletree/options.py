@@ -18,6 +18,7 @@ LANGUAGE_HELP = "The language: en or zh. Default: en."
 _NEEDS_COMPACT = {Scope.EXACT: "It needs the level 'compact'."}
 _FOR_CLASSES = Scope.COMMANDS | Scope.CLASSIFIER | Scope.RULE_SEARCH
 _FOR_COMPACT = Scope.LEARNERS | Scope.RULE_SEARCH | Scope.AUDIT_MODEL
+_FOR_SCORES = Scope.FIT | Scope.IMPORT | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL
 
 
 def _levels_by_column(given: Any) -> dict[str, tuple[str, ...]] | None:
@@ -117,6 +118,34 @@ class Options(CheckedOptions):
         advice=_NEEDS_COMPACT,
         inherited=True,
         shapes_splits=True,
+    )
+    objective: str | None = option(
+        "What models are judged by. Default: 'ranking' if one of two classes is under 15% of the rows and "
+        "no algorithm is named.",
+        choices=("accuracy", "ranking"),
+        scope=_FOR_SCORES & ~Scope.IMPORT | Scope.COMPARE,
+        saved=False,
+    )
+    positive: Any = option(
+        "Of two classes, the event that the score is for. Default: one named like yes, 1 or bad, else the "
+        "rarer.",
+        scope=_FOR_SCORES,
+        saved=False,
+        metavar="CLASS",
+    )
+    cutoff: float | None = option(
+        "A row is positive where its probability is at least this.",
+        flag=float,
+        most=1,
+        scope=_FOR_SCORES,
+        saved=False,
+    )
+    flag_rate: float | None = option(
+        "Set the cut-off that flags at most this share of the training rows.",
+        flag=float,
+        most=1,
+        scope=_FOR_SCORES,
+        saved=False,
     )
 
     algorithm: str | None = option(
@@ -240,6 +269,10 @@ class Options(CheckedOptions):
         saved=False,
         spell=lambda url: "URL",  # it may hold a password
     )
+
+    @property
+    def sets_cutoff(self) -> bool:
+        return self.cutoff is not None or self.flag_rate is not None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from ruletree.api.keywords import ReadKeywords
+from ruletree.api.keywords import ImportKeywords
 from ruletree.api.model import Model
-from ruletree.api.signatures import READ
+from ruletree.api.signatures import IMPORT
 from ruletree.data.io.read import read_optional_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.importers.run import import_model
+from ruletree.options import Options
 from ruletree.schema import Label
 
 
-@READ.documents
+@IMPORT.documents
 def from_model(
     estimator: Any,
     data: Any = None,
@@ -20,7 +21,7 @@ def from_model(
     *,
     classes: Sequence[Label] | None = None,
     categories: Mapping[str, Sequence[Any]] | None = None,
-    **reading: Unpack[ReadKeywords],
+    **options: Unpack[ImportKeywords],
 ) -> Model:
     """Convert a scikit-learn, LightGBM or XGBoost model into one that gives the same answers.
 
@@ -44,5 +45,6 @@ def from_model(
     >>> [rule.prediction for rule in ruletree.from_model(tree).rules]
     ['low', 'high']
     """
-    table = read_optional_table(data, READ.parse(reading)[ReadOptions])
-    return Model(import_model(estimator, table, target, classes, categories))
+    given = IMPORT.parse(options)
+    table = read_optional_table(data, given[ReadOptions])
+    return Model(import_model(estimator, table, target, classes, categories, given[Options]))

@@ -75,6 +75,22 @@ class _WithClassWeight(TypedDict, total=False):
     """Costs of mistakes as actual:predicted=cost, such as 'bad:good=5'. Other mistakes cost 1."""
 
 
+class _WithObjective(TypedDict, total=False):
+    objective: Literal["accuracy", "ranking"] | None
+    """What models are judged by. Default: 'ranking' if one of two classes is under 15% of the rows and no
+    algorithm is named. One of: accuracy, ranking."""
+
+
+class _WithPositive(TypedDict, total=False):
+    positive: Any
+    """Of two classes, the event that the score is for. Default: one named like yes, 1 or bad, else the
+    rarer."""
+    cutoff: float | None
+    """A row is positive where its probability is at least this."""
+    flag_rate: float | None
+    """Set the cut-off that flags at most this share of the training rows."""
+
+
 class _WithAlgorithm(TypedDict, total=False):
     algorithm: (
         Literal[
@@ -149,8 +165,6 @@ class _AuditWithModel(TypedDict, total=False):
     """The share of DATA to hold out; 0 for none. Default: 0.25, unless DATA is under 120 rows."""
     protected: str | int | Iterable[str | int] | None
     """Columns whose groups are compared. May be repeated."""
-    positive: Any
-    """The class of interest. Default, of two: true, yes or 1; else the rarer."""
     favourable: Any
     """The class that people want, or 'high' or 'low'. Default: the positive class."""
     config: Any
@@ -258,6 +272,8 @@ class FitKeywords(
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
+    _WithObjective,
+    _WithPositive,
     _WithAlgorithm,
     _WithMaxDepth,
     _WithJobs,
@@ -274,6 +290,8 @@ class AuditKeywords(
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
+    _WithObjective,
+    _WithPositive,
     _WithAlgorithm,
     _WithMaxDepth,
     _WithJobs,
@@ -313,6 +331,7 @@ class CompareKeywords(
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
+    _WithObjective,
     _WithMaxDepth,
     _WithJobs,
     _ReadWithEncoding,
@@ -322,15 +341,34 @@ class CompareKeywords(
 
 
 class SurrogateKeywords(
-    _WithTask, _WithIgnore, _WithWeight, _WithClassWeight, _WithMaxDepth, _WithJobs, _ReadWithEncoding
+    _WithTask,
+    _WithIgnore,
+    _WithWeight,
+    _WithClassWeight,
+    _WithObjective,
+    _WithPositive,
+    _WithMaxDepth,
+    _WithJobs,
+    _ReadWithEncoding,
 ):
     """For a surrogate."""
 
 
 class SimplifyKeywords(
-    _WithTarget, _WithWeight, _WithClassWeight, _WithMaxDepth, _WithJobs, _ReadWithEncoding
+    _WithTarget,
+    _WithWeight,
+    _WithClassWeight,
+    _WithObjective,
+    _WithPositive,
+    _WithMaxDepth,
+    _WithJobs,
+    _ReadWithEncoding,
 ):
     """For the level 'compact'."""
+
+
+class ImportKeywords(_WithPositive, _ReadWithEncoding):
+    """For an import."""
 
 
 class PredictKeywords(_WithJobs, _ReadWithEncoding):

@@ -15,6 +15,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.export.formats import export
 from ruletree.files import FilePath, write_file
+from ruletree.model.cutoff import known_class_totals, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.predict import Method, answers
 from ruletree.model.predictor import ModelSize
@@ -62,6 +63,17 @@ class Model:
     def classes(self) -> list[Any]:
         """The labels in sorted order, which is that of `predict_proba`'s columns. A regression has none."""
         return list(self.fitted.schema.target.classes)
+
+    @property
+    def positive(self) -> Any:
+        """Of two classes, the event, whose probability is the score. None for any other model."""
+        target = with_positive(self.fitted.schema.target, Options(), known_class_totals(self.fitted))
+        return None if target.positive is None else target.classes[target.positive]
+
+    @property
+    def cutoff(self) -> float | None:
+        """A row is `positive` where its score is at least this. If None, the likeliest class wins."""
+        return self.fitted.schema.target.cutoff
 
     @property
     def columns(self) -> list[str]:
@@ -157,6 +169,40 @@ class Model:
         from ruletree.render.rules.explanations import explanation_frame
 
         return explanation_frame(self.fitted, data, lang, READ.parse(reading)[ReadOptions])
+
+    @READ.documents
+    def with_cutoff(
+        self,
+        cutoff: float | None = None,
+        *,
+        positive: Any = None,
+        flag_rate: float | None = None,
+        data: Any = None,
+        **reading: Unpack[ReadKeywords],
+    ) -> Self:
+        """A new two-class model with the same probabilities, and another cut-off.
+
+        Parameters
+        ----------
+        cutoff
+            A row is positive where its probability is at least this, from 0 to 1.
+        positive
+            The class that the cut-off is for. Default: the model's.
+        flag_rate
+            Instead of `cutoff`: flag at most this share of the rows.
+        data
+            The rows for `flag_rate`. Default: those that the rules counted. An ensemble has counted none.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", max_depth=1).with_cutoff(0.9)
+        >>> model.positive, model.cutoff
+        ('Yes', 0.9)
+        """
+        from ruletree.rules.prepare import with_given_cutoff
+
+        options = Options(cutoff=cutoff, positive=positive, flag_rate=flag_rate)
+        return type(self)(with_given_cutoff(self.fitted, data, options, READ.parse(reading)[ReadOptions]))
 
     @SIMPLIFY.documents
     def simplify(

@@ -16,8 +16,8 @@ from ruletree.signature import Signature
 _TARGET = ("target",)
 _LEARNING = (Options, DatabaseOptions, ReadOptions)
 
-FIT = Signature("fit", *_LEARNING, scope=Scope.LEARN, positional=_TARGET)
-AUDIT = Signature("an audit", AuditOptions, *_LEARNING, scope=Scope.LEARN, positional=_TARGET)
+FIT = Signature("fit", *_LEARNING, scope=Scope.LEARN | Scope.FIT, positional=_TARGET)
+AUDIT = Signature("an audit", AuditOptions, *_LEARNING, scope=Scope.LEARN | Scope.FIT, positional=_TARGET)
 DERIVE = Signature("a derivation", DerivationOptions, *_LEARNING, scope=Scope.LEARN, positional=_TARGET)
 EXERCISE = Signature(
     "an exercise", ExerciseOptions, DerivationOptions, scope=Scope.EXERCISE, positional=("seed",)
@@ -25,6 +25,7 @@ EXERCISE = Signature(
 COMPARE = Signature("compare", CompareOptions, Options, ReadOptions, scope=Scope.COMPARE, positional=_TARGET)
 SURROGATE = Signature("a surrogate", Options, ReadOptions, scope=Scope.SURROGATE, positional=_TARGET)
 SIMPLIFY = Signature("the level 'compact'", Options, ReadOptions, scope=Scope.COMPACT)
+IMPORT = Signature("an import", Options, ReadOptions, scope=Scope.IMPORT)
 PREDICT = Signature("prediction", Options, ReadOptions, scope=Scope.PREDICT)
 READ = Signature("reading a table", ReadOptions)
 SQL = Signature("SQL", SqlOptions, positional=("dialect", "table"))

@@ -20,6 +20,7 @@ class Dataset:
     target: NDArray[Any]  # int32 positions in the classes, or float64 numbers
     weights: NDArray[np.float64] | None = None
     rows: NDArray[np.int64] | None = None  # each row's position in its table, unless they are 0, 1, 2...
+    weight_column: str | None = None  # set while `weights` are that column's, and so count in figures
 
     def __len__(self) -> int:
         return len(self.target)
@@ -32,6 +33,7 @@ class Dataset:
             self.target[chosen],
             None if self.weights is None else self.weights[chosen],
             chosen if self.rows is None else self.rows[chosen],
+            self.weight_column,
         )
 
     def with_own_fills(self) -> Dataset:

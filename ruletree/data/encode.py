@@ -69,6 +69,7 @@ def labelled(
         else target.astype(np.int32),
         None if weight is None else weights_of(table.cells(table.find(weight))),
         rows,
+        None if weight is None else table.find(weight),
     )
 
 

@@ -8,13 +8,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ruletree.conditions import Condition
 from ruletree.data.dataset import Dataset
 from ruletree.data.table import Table
 from ruletree.database.rows import SqlRows, Value
-from ruletree.database.rule_stats import Ruled, count_rules, sum_weights
+from ruletree.database.rule_stats import Ruled, count_rules
 from ruletree.database.training.children import root_of
 from ruletree.database.training.fetch import fetch_all
 from ruletree.database.training.histograms import Key, count_histograms
@@ -157,6 +156,3 @@ class DatabaseRows:
 
     def rule_overlap(self, new: Ruled, old: Ruled) -> tuple[RuleStats, RuleOverlap]:
         return count_rules(self.rows, self.budget, new, old)
-
-    def rule_weights(self, fitted: Fitted) -> NDArray[np.float64]:
-        return sum_weights(self.rows, self.budget, fitted.ruled)

@@ -38,6 +38,7 @@ class SqlRows:
     unkept: SqlRows | None = None  # what `kept` was called on
     joins: tuple[str, ...] = ()  # that `tests` need
     class_factors: NDArray[np.float64] | float = 1.0  # that `weight` includes
+    weight_column: str | None = None  # the name of the table's column of weights
 
     def select(self, columns: Iterable[int], with_position: bool = False) -> str:
         values = {f"x{column}": self.columns[column] for column in sorted(set(columns))} | {"y": self.target}
@@ -86,7 +87,16 @@ class SqlRows:
         relation = replace(relation, name=self.relation.name, position="t.p", identity="t.p")
         columns = [Value(f"t.x{column}") for column in range(len(self.columns))]
         weight = self.weight and Value("t.w")
-        return SqlRows(self.engine, relation, self.schema, columns, Value("t.y"), weight, unkept=self)
+        return SqlRows(
+            self.engine,
+            relation,
+            self.schema,
+            columns,
+            Value("t.y"),
+            weight,
+            unkept=self,
+            weight_column=self.weight_column,
+        )
 
     @property
     def as_given(self) -> SqlRows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,60 +16,63 @@ from ruletree.database.rows import SqlRows
 from ruletree.database.training.node_counts import BranchPaths, as_encoded, predicted_shares
 from ruletree.learn.tables import RuleOverlap
 from ruletree.model.rule_list import RuleList
-from ruletree.model.rule_stats import RuleStats
+from ruletree.model.rule_stats import RuleStats, WeightedStats, sample_deviations
 from ruletree.model.tree import Tree
 
 Ruled = Tree | RuleList
+
+# w is a row's weight. In a regression, d is its distance from its rule's answer, which keeps squares small.
+_TOTALS: tuple[str, ...] = ("1", "w", "w * w", "d", "d * d", "w * d", "w * d * d")
 
 
 def count_rules(
     rows: SqlRows, budget: int, ruled: Ruled, old: Ruled | None = None
 ) -> tuple[RuleStats, RuleOverlap]:
-    """As `RuleStats.count`, and the cross-tabulation with the `old` rules, which is empty without them."""
+    """As `RuleStats.of`, and the cross-tabulation with the `old` rules, which is empty without them."""
     rules, classes = len(ruled.rule_labels), len(ruled.schema.target.classes)
-    counts, moments = np.zeros((rules, classes or 1), np.int64), np.zeros((2, rules))
+    totals = np.zeros((len(_TOTALS), rules, classes or 1))
     pairs, weights = np.empty(0, np.int64), np.empty(0)
     predictors = [ruled] if old is None else [ruled, old]
-    for rule, old_rule, label, count, weight, *powers in _counted(rows, predictors, budget):
+    for rule, old_rule, label, *sums in _counted(rows, predictors, budget):
         rule = rule.astype(np.int64)
-        np.add.at(counts, (rule, label.astype(np.intp)), count.astype(np.int64))
-        for total, power in zip(moments, powers, strict=False):
-            np.add.at(total, rule, power)
+        for total, part in zip(totals, sums, strict=False):
+            np.add.at(total, (rule, label.astype(np.intp)), part)
         if old is not None:
             more = old_rule.astype(np.int64) * rules + rule
             pairs, inverse = np.unique(np.append(pairs, more), return_inverse=True)
-            weights = np.bincount(inverse, np.append(weights, weight)).astype(np.float64)
-    overlap = RuleOverlap(pairs % rules, pairs // rules, weights)
-    if classes:
-        return RuleStats(counts), overlap
-    with np.errstate(invalid="ignore", divide="ignore"):
-        size = counts[:, 0]
-        offsets = moments[0] / size
-        squares = np.where(size > 1, np.maximum(moments[1] - offsets * moments[0], 0.0) / (size - 1), np.nan)
-    return RuleStats(counts, ruled.rule_values[:, 0] + offsets, np.sqrt(squares)), overlap
+            weights = np.bincount(inverse, np.append(weights, sums[1])).astype(np.float64)
+    counts, by_class, squares, *moments = totals
 
+    def spread(size: Any, squared: Any, first: Any, second: Any) -> list[Any]:
+        if classes:
+            return [None, None]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            offsets = first / size
+        deviations = sample_deviations(second - offsets * first, size, squared)
+        return [ruled.rule_values[:, 0] + offsets[:, 0], deviations[:, 0]]
 
-def sum_weights(rows: SqlRows, budget: int, ruled: Ruled) -> NDArray[np.float64]:
-    """Per rule and class."""
-    sums = np.zeros((len(ruled.rule_labels), ruled.schema.target.outputs))
-    for rule, _, label, _, weight, *_ in _counted(rows, [ruled], budget):
-        np.add.at(sums, (rule.astype(np.intp), label.astype(np.intp)), weight)
-    return sums
+    stats = RuleStats(counts.astype(np.int64), *spread(counts, counts, *moments[:2]))
+    if rows.weight is not None and rows.weight_column is not None:
+        weighted = spread(by_class, squares, *moments[2:])
+        stats = replace(
+            stats, weighted=WeightedStats(rows.weight_column, by_class, squares.sum(axis=1), *weighted)
+        )
+    return stats, RuleOverlap(pairs % rules, pairs // rules, weights)
 
 
 def _counted(rows: SqlRows, predictors: Sequence[Ruled], budget: int) -> Iterator[Sequence[NDArray[Any]]]:
-    """Groups of rows: the first and last predictors' rules, the class, the count, Σ w, Σ d and Σ d²."""
+    """Groups of rows: the first and last predictors' rules, the class, and the sums of `_TOTALS`."""
     used = sorted({column for each in predictors for column in each.used_columns})
     engine, means = rows.engine, predictors[0].rule_values[:, 0]
     is_regression = rows.schema.target.is_regression
     if budget == 0 or all(len(each.rule_labels) <= routing.MOST_ENDS for each in predictors):
         first, last, *_ = *(rule_position(engine, each) for each in predictors), "0"
         ruled = f"SELECT *, {first} AS n, {last} AS m FROM ({rows.select(used)}) encoded{engine.barrier}"
-        totals, target = f"COUNT(*) AS r, SUM({'w' if rows.weight else 1}) AS s0", "y AS c"
+        target, terms = "y AS c", _TOTALS[:3]
         if is_regression:
-            totals += ", SUM(d) AS s1, SUM(d * d) AS s2"
-            target = f"0 AS c, y - {engine.lookup(means.tolist(), 'n')} AS d"
-        labelled = f"SELECT *, {target} FROM ({ruled}) ruled"
+            target, terms = f"0 AS c, y - {engine.lookup(means.tolist(), 'n')} AS d", _TOTALS
+        labelled = f"SELECT *, {target}{'' if rows.weight else ', 1 AS w'} FROM ({ruled}) ruled"
+        totals = ", ".join(f"SUM({term}) AS s{place}" for place, term in enumerate(terms))
         yield list(engine.numbers(f"SELECT n, m, c, {totals}\nFROM ({labelled}) labelled GROUP BY n, m, c"))
         return
     with closing(engine.stream(rows.select(used))) as parts:
@@ -76,8 +80,8 @@ def _counted(rows: SqlRows, predictors: Sequence[Ruled], budget: int) -> Iterato
             values, ones = np.zeros((len(rows.columns), part.shape[1])), np.ones(part.shape[1])
             values[used], target = part[: len(used)], part[len(used)]
             found = [each.route(values, 1) for each in predictors]
-            distances = target - means[found[0]]
-            sums = [ones, part[-1] if rows.weight else ones, *[distances, distances**2] * is_regression]
+            w, d = part[-1] if rows.weight else ones, target - means[found[0]]
+            sums = [ones, w, w * w, *([d, d * d, w * d, w * d * d] if is_regression else [])]
             yield [found[0], found[-1], target * (not is_regression), *sums]
 
 

@@ -131,7 +131,9 @@ class DatabaseTable:
         target = encoding.target_value(outcomes, schema.target)[0]
         weight = None if decisions.weight is None else _weights(profiles[decisions.weight])
         announce_decisions(schema, decisions, options)
-        rows = SqlRows(self.engine, self.relation, schema, values, target, weight, tests)
+        rows = SqlRows(
+            self.engine, self.relation, schema, values, target, weight, tests, weight_column=decisions.weight
+        )
         found = self._rows(
             rows, outcomes.known, lambda cells, under: cells.labelled(under, weight=decisions.weight)
         )
@@ -165,7 +167,7 @@ class DatabaseTable:
         self, schema: Schema, used: Sequence[int] | None = None, weight: str | None = None
     ) -> DatabaseRows:
         rows = self.inputs(schema, range(len(schema.columns)) if used is None else used)
-        rows = replace(rows, weight=self._weight(weight))
+        rows = replace(rows, weight=self._weight(weight), weight_column=weight)
         return self._rows(rows, self.size, lambda cells, under: cells.unlabelled(under, used, weight))
 
     def labelled(
@@ -188,7 +190,9 @@ class DatabaseTable:
         known = (outcomes.is_known(),) * (outcomes.known < outcomes.rows)
         rows = self.inputs(schema, range(len(schema.columns)) if used is None else used, known)
         tests = (f"{value.sql} IS NOT NULL",) * (size < outcomes.rows)
-        rows = replace(rows, target=value, weight=self._weight(weight, known), tests=tests)
+        rows = replace(
+            rows, target=value, weight=self._weight(weight, known), weight_column=weight, tests=tests
+        )
         return self._rows(rows, size, lambda cells, under: cells.labelled(under, used, weight, target))
 
     def _find(self, name: str) -> str:

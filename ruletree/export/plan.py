@@ -89,10 +89,12 @@ def figures_note(rule: Rule) -> str:
     figures = [
         ("support", rule.support, ".1%"),
         ("confidence", rule.confidence, ".1%"),
+        ("probability", rule.probability if rule.probability_is_distinct else None, ".1%"),
         ("std", rule.std, ".4g"),
     ]
     shown = [f", {name} {value:{style}}" for name, value, style in figures if value is not None]
-    return f"Rule {rule.id}: {counted(rule.covered, 'row')}{''.join(shown)}"
+    weight = "" if rule.weight is None else f" of weight {rule.weight:,.10g}"
+    return f"Rule {rule.id}: {counted(rule.covered, 'row')}{weight}{''.join(shown)}"
 
 
 def heading(fitted: Fitted) -> list[str]:
@@ -102,8 +104,12 @@ def heading(fitted: Fitted) -> list[str]:
         shape = f"{counted(predictor.size.rules, 'rule')}: the first match wins"
     else:
         shape = f"{'a' if predictor.has_rules else 'an'} {predictor.description}"
+    target, decision = fitted.schema.target, ""
+    if target.positive is not None and target.cutoff is not None:
+        positive = quote_if_ambiguous(str(target.classes[target.positive]))
+        decision = f" The answer is {positive} where its probability is at least {target.cutoff!r}."
     return [
-        f"Predicts {quote_if_ambiguous(fitted.schema.target.name)} by {shape}.",
+        f"Predicts {quote_if_ambiguous(target.name)} by {shape}.{decision}",
         f"Written by ruletree {__version__} from the model with this SHA-256 fingerprint:",
         fingerprint(fitted),
     ]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode, labelled
 from ruletree.data.labels import class_positions
 from ruletree.data.names import match_names
@@ -16,9 +17,11 @@ from ruletree.importers.convert import convert
 from ruletree.importers.detect import naming_damage, read_file, read_object
 from ruletree.importers.features import Hints, InputColumns
 from ruletree.importers.foreign_tree import ForeignModel
+from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata
 from ruletree.notices import inform, warn
+from ruletree.options import Options
 from ruletree.schema import Label
 from ruletree.text import counted, listing
 
@@ -31,6 +34,7 @@ def import_model(
     target: str | None,
     classes: Sequence[Label] | None,
     categories: Mapping[str, Sequence[Any]] | None,
+    options: Options,
 ) -> Fitted:
     listed = {str(name): list(levels) for name, levels in (categories or {}).items()}
     hints = Hints(table, None if target is None else str(target), listed)
@@ -47,7 +51,21 @@ def import_model(
             foreign = _with_classes(foreign, np.array(list(classes), object).tolist())
         predictor = convert(foreign, inputs, _target_name(inputs))
     fitted = Fitted(predictor, metadata=Metadata(library, imported=True))
-    return fitted if table is None else _tried_on(fitted, table, foreign.sums_in_float32)
+    if table is None:
+        return apply_cutoff_options(fitted, options)
+    return _with_cutoff_on(_tried_on(fitted, table, foreign.sums_in_float32), table, options)
+
+
+def _with_cutoff_on(fitted: Fitted, table: Table, options: Options) -> Fitted:
+    """The table tells which class is the rarer, and which cut-off meets `flag_rate`."""
+    schema, target, rows = fitted.schema, fitted.schema.target, None
+    if len(target.classes) == 2 and target.name in table.names:
+        truth = class_positions(table.cells(target.name), target.classes)
+        target = with_positive(target, options, np.array([np.sum(truth == 0), np.sum(truth == 1)]))
+        fitted = fitted.with_schema(replace(schema, target=target))
+    if options.flag_rate is not None:
+        rows = Dataset(schema, encode(table, schema, fitted.predictor.used_columns), np.zeros(len(table)))
+    return apply_cutoff_options(fitted, options, rows)
 
 
 def _target_name(inputs: InputColumns) -> str:

@@ -4,6 +4,9 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ruletree.data.dataset import Dataset
 from ruletree.data.infer.column_roles import Decisions
 from ruletree.data.io.read_options import ReadOptions
@@ -13,6 +16,9 @@ from ruletree.learn.memory.table import MemoryTable
 from ruletree.learn.resolve_options import with_algorithm
 from ruletree.learn.tables import LabelledRows, OpenTable
 from ruletree.learn.train import Training, choose_algorithm, train, train_on
+from ruletree.model.cutoff import with_positive
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule_list import RuleList
 from ruletree.model.trace import TraceRequest
 from ruletree.notices import inform
 from ruletree.options import Options
@@ -47,6 +53,9 @@ def learning_inputs(
     share = validation_share(options.validation)
     opened = MemoryTable(table, reading, options.jobs, inferring) if isinstance(table, Table) else table
     rows, decisions = opened.training_set(options)
+    totals = class_totals(rows) if len(rows.schema.target.classes) == 2 else None
+    if (target := with_positive(rows.schema.target, options, totals)) != rows.schema.target:
+        rows = rows.under(replace(rows.schema, target=target))
     other, validation = None, None
     if options.validation is not None and share is None:
         other = opened.other(options.validation)
@@ -57,6 +66,17 @@ def learning_inputs(
         opened.release()
     options = replace(options, priority=decisions.priority, validation=share)
     return TrainingInputs(rows, decisions, options, other, validation)
+
+
+def class_totals(rows: LabelledRows) -> NDArray[Any]:
+    """Each class's rows, counted by their weights."""
+    classes = rows.schema.target.outputs
+    if (dataset := rows.dataset) is not None:
+        return np.bincount(dataset.target, dataset.weights, classes)
+    one_rule = RuleList(rows.schema, ((),), np.zeros((1, classes)), np.zeros(1, np.int32))
+    stats = rows.measured(Fitted(one_rule)).rule_stats
+    assert stats is not None
+    return stats.sums[0]
 
 
 def train_from(

@@ -150,6 +150,3 @@ class LabelledRows(Protocol):
 
     def rule_overlap(self, new: Tree | RuleList, old: Tree | RuleList) -> tuple[RuleStats, RuleOverlap]:
         """In one pass: the statistics of the `new` rules, and their cross-tabulation with the `old`."""
-
-    def rule_weights(self, fitted: Fitted) -> NDArray[np.float64]:
-        """(rules, classes): the sum of the weight column, which may as well be an amount of money."""

@@ -16,9 +16,11 @@ from ruletree.model.tree import Tree
 from ruletree.schema import Schema
 from ruletree.text import counted
 
+_SURE_LOG_ODDS = 800.0  # beyond this, a probability is exactly 0 or 1
+
 
 class Link(StrEnum):
-    """From scores to an answer. A classification predicts the first class with the highest score."""
+    """From scores to an answer. Without a cut-off, the answer is the first class with the highest score."""
 
     IDENTITY = "identity"  # regression
     EXP = "exp"  # regression
@@ -81,12 +83,43 @@ class Ensemble(BasePredictor):
         return self.linked(self.scores(values, jobs))
 
     def labels(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[Any]:
-        return self.scores(values, jobs).argmax(axis=1)
+        return self.labels_of(self.scores(values, jobs))
+
+    def labels_of(self, scores: NDArray[np.float64]) -> NDArray[Any]:
+        """Per row, the class that the cut-off gives, or else the first with the highest score."""
+        positive, cutoff = self.schema.target.positive, self.schema.target.cutoff
+        if positive is None or cutoff is None:
+            return scores.argmax(axis=1)
+        if self.link is Link.SOFTMAX:
+            is_flagged = scores[:, positive] - scores[:, 1 - positive] >= self.cutoff_log_odds
+        else:
+            is_flagged = self.linked(scores)[:, positive] >= cutoff
+        return np.where(is_flagged, positive, 1 - positive)
+
+    @cached_property
+    def cutoff_log_odds(self) -> float:
+        """The least lead of the positive class's score at which its probability reaches the cut-off.
+
+        Found by bisection, to the last bit. Exports compare with this, since engines round EXP differently.
+        """
+        positive, cutoff = self.schema.target.positive, self.schema.target.cutoff
+        assert positive is not None and cutoff is not None
+        if cutoff == 0:
+            return -1e300
+        low, high, scores = -_SURE_LOG_ODDS, _SURE_LOG_ODDS, np.zeros((1, 2))
+        while low < (middle := (low + high) / 2) < high:
+            scores[0, positive] = middle
+            low, high = (low, middle) if self.linked(scores)[0, positive] >= cutoff else (middle, high)
+        return high
 
     def linked(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Scores as class probabilities, or as predicted numbers."""
         if self.link in (Link.IDENTITY, Link.EXP):
             return np.exp(scores) if self.link is Link.EXP else scores
+        if self.link is Link.SOFTMAX and scores.shape[1] == 2:
+            # Unlike a quotient of exponentials, this never falls as the score rises, even by a rounding.
+            with np.errstate(over="ignore"):
+                return 1 / (1 + np.exp(scores[:, ::-1] - scores))
         if self.link is Link.SOFTMAX:
             scores = np.exp(scores - scores.max(axis=1, keepdims=True))
         return scores / scores.sum(axis=1, keepdims=True)

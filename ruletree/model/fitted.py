@@ -73,6 +73,5 @@ class Fitted:
         """The same model, with its rules' figures counted on `dataset`."""
         if not self.predictor.has_rules:
             return self
-        rules, classes = len(self.predictor.rule_labels), len(self.schema.measured_target.classes)
-        stats = RuleStats.count(self.predictor.route(dataset.values, jobs), dataset.target, rules, classes)
-        return replace(self, rule_stats=stats)
+        deciders, rules = self.predictor.route(dataset.values, jobs), len(self.predictor.rule_labels)
+        return replace(self, rule_stats=RuleStats.of(replace(dataset, schema=self.schema), deciders, rules))

@@ -11,6 +11,8 @@ _JSON_TYPES: dict[str, type] = {
     "algorithm": str,
     "settings": dict,
     "options": dict,
+    "objective": str,
+    "cutoff_basis": str,
     "imported": bool,
     "out_of_bag_error": float,
     "holdout": float,
@@ -29,6 +31,8 @@ class Metadata:
     algorithm: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # what the algorithm ran with
     options: Mapping[str, Any] = field(default_factory=dict)  # what the user gave
+    objective: str | None = None  # "ranking", or None for accuracy
+    cutoff_basis: str | None = None  # "f1" or "flag_rate"; None if the cut-off was given
     imported: bool = False
     out_of_bag_error: float | None = None
     # The share of rows that an audit held out, at random or by hash, so that a later audit finds the split.

@@ -13,7 +13,10 @@ from ruletree.schema import Label, Schema
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """A figure is None where it is undefined, or where the model has seen no table."""
+    """A figure is None where it is undefined, or where the model has seen no table.
+
+    `covered` and `correct` count rows. With a column of weights, all the other figures are weighted.
+    """
 
     id: int
     conditions: tuple[Condition, ...]
@@ -29,6 +32,17 @@ class Rule:
     std: float | None = None
     name: str | None = None
     event_rate: float | None = None  # the share of the covered rows that are of the positive class
+    weight: float | None = None  # of the covered rows, if there is a column of weights
+    correct_weight: float | None = None
+    probability: float | None = None  # what `distribution` gives the predicted class
+    score: float | None = None  # what it gives the positive class
+
+    @property
+    def probability_is_distinct(self) -> bool:
+        """Whether a reader could not take the probability from the printed confidence."""
+        if self.probability is None or self.confidence is None:
+            return self.probability is not None
+        return f"{self.probability:.1%}" != f"{self.confidence:.1%}"
 
     def __str__(self) -> str:
         if not self.conditions:
@@ -44,7 +58,7 @@ class Rule:
 
 def list_rules(predictor: Tree | RuleList, stats: RuleStats | None) -> tuple[Rule, ...]:
     """The rules in order, with ids from 1."""
-    classes = predictor.schema.target.classes
+    classes, positive = predictor.schema.target.classes, predictor.schema.target.positive
     labels, values = predictor.rule_labels.tolist(), predictor.rule_values.tolist()
     measures = [{}] * len(labels) if stats is None else _measures(stats, labels, predictor.schema)
     names = predictor.names if isinstance(predictor, RuleList) else ()
@@ -55,6 +69,8 @@ def list_rules(predictor: Tree | RuleList, stats: RuleStats | None) -> tuple[Rul
             classes[labels[position]] if classes else values[position][0],
             tuple(values[position]) if classes else (),
             name=names[position] if names else None,
+            probability=values[position][labels[position]] if classes else None,
+            score=None if positive is None else values[position][positive],
             **measures[position],
         )
         for position, conditions in enumerate(predictor.rule_conditions)
@@ -62,22 +78,28 @@ def list_rules(predictor: Tree | RuleList, stats: RuleStats | None) -> tuple[Rul
 
 
 def _measures(stats: RuleStats, labels: list[int], schema: Schema) -> list[dict[str, Any]]:
-    rows, class_rows = stats.rows, stats.counts.sum(axis=0).tolist()
-    measures, positive = [], schema.measured_target.positive
-    for position, (counts, label) in enumerate(zip(stats.counts.tolist(), labels, strict=True)):
-        covered = sum(counts)
-        measure: dict[str, Any] = {"covered": covered, "support": covered / rows if rows else None}
-        if stats.means is not None and stats.deviations is not None:
-            spread = {"mean": float(stats.means[position]), "std": float(stats.deviations[position])}
+    class_sums, figures = stats.sums.sum(axis=0).tolist(), stats.weighted or stats
+    total, measures, positive = sum(class_sums), [], schema.measured_target.positive
+    trials = stats.counts.sum(axis=1) if stats.weighted is None else stats.weighted.effective_rows
+    per_rule = zip(stats.counts.tolist(), stats.sums.tolist(), trials.tolist(), labels, strict=True)
+    for position, (counts, sums, rows, label) in enumerate(per_rule):
+        weight = sum(sums)
+        measure: dict[str, Any] = {"covered": sum(counts), "support": weight / total if total else None}
+        if stats.weighted is not None:
+            measure["weight"] = weight
+        if figures.means is not None and figures.deviations is not None:
+            spread = {"mean": float(figures.means[position]), "std": float(figures.deviations[position])}
             measure |= {name: value for name, value in spread.items() if not isnan(value)}
         elif schema.observed is None:
-            measure["correct"] = correct = counts[label]
-            if covered:
-                measure["confidence"] = correct / covered
-                measure["interval"] = wilson_interval(correct, covered)
-                if class_rows[label]:
-                    measure["lift"] = correct / covered / (class_rows[label] / rows)
-        if covered and positive is not None:
-            measure["event_rate"] = counts[positive] / covered
+            measure["correct"] = counts[label]
+            if stats.weighted is not None:
+                measure["correct_weight"] = sums[label]
+            if weight and rows:
+                measure["confidence"] = confidence = sums[label] / weight
+                measure["interval"] = wilson_interval(confidence * rows, rows)
+                if class_sums[label]:
+                    measure["lift"] = confidence / (class_sums[label] / total)
+        if weight and positive is not None:
+            measure["event_rate"] = sums[positive] / weight
         measures.append(measure)
     return measures

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ruletree.data.dataset import Dataset
 
 _Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -21,7 +23,41 @@ class WeightedStats:
     sums: NDArray[np.float64]  # (rules, classes); one column in a regression
     squares: NDArray[np.float64]  # per rule, the sum of squared weights, for the effective sample size
     means: NDArray[np.float64] | None = None
-    deviations: NDArray[np.float64] | None = None
+    deviations: NDArray[np.float64] | None = None  # for reliability weights, so of any scale
+
+    @staticmethod
+    def count(
+        column: str,
+        rule_of_row: NDArray[np.int32],
+        target: NDArray[Any],
+        weights: NDArray[np.float64],
+        rules: int,
+        classes: int,
+    ) -> WeightedStats:
+        """`classes` is 0 for a regression."""
+        squares: Any = np.bincount(rule_of_row, weights**2, rules)
+        if classes:
+            cells: Any = np.bincount(
+                rule_of_row.astype(np.int64) * classes + target, weights, rules * classes
+            )
+            return WeightedStats(column, cells.reshape(rules, classes), squares)
+        sums: Any = np.bincount(rule_of_row, weights, rules)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means = np.bincount(rule_of_row, weights * target, rules) / sums
+        spread = np.bincount(rule_of_row, weights * (target - means[rule_of_row]) ** 2, rules)
+        return WeightedStats(column, sums[:, None], squares, means, sample_deviations(spread, sums, squares))
+
+    @property
+    def effective_rows(self) -> NDArray[np.float64]:
+        """Per rule, Kish's effective sample size: how many rows of equal weight would tell as much."""
+        return self.sums.sum(axis=1) ** 2 / np.where(self.squares > 0, self.squares, 1)
+
+
+def sample_deviations(spread: NDArray[Any], sums: NDArray[Any], squares: NDArray[Any]) -> NDArray[np.float64]:
+    """From Σ w·(y - mean)², Σ w and Σ w², with Bessel's correction. NaN where fewer than two rows weigh."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        freedom = sums - squares / sums
+        return np.sqrt(np.where(freedom > 1e-12 * sums, np.maximum(spread, 0) / freedom, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +70,17 @@ class RuleStats:
     weighted: WeightedStats | None = None
 
     @staticmethod
+    def of(dataset: Dataset, rule_of_row: NDArray[np.int32], rules: int) -> RuleStats:
+        """Also weighted, if the rows have a column of weights."""
+        target, classes = dataset.target, len(dataset.schema.measured_target.classes)
+        stats = RuleStats.count(rule_of_row, target, rules, classes)
+        if dataset.weights is None or (column := dataset.weight_column) is None:
+            return stats
+        return replace(
+            stats, weighted=WeightedStats.count(column, rule_of_row, target, dataset.weights, rules, classes)
+        )
+
+    @staticmethod
     def count(rule_of_row: NDArray[np.int32], target: NDArray[Any], rules: int, classes: int) -> RuleStats:
         """`classes` is 0 for a regression."""
         if classes:
@@ -43,11 +90,16 @@ class RuleStats:
         with np.errstate(invalid="ignore", divide="ignore"):
             means = np.bincount(rule_of_row, target, rules) / rows
             squares = np.bincount(rule_of_row, (target - means[rule_of_row]) ** 2, rules)
-            return RuleStats(rows[:, None], means, np.sqrt(np.where(rows > 1, squares / (rows - 1), np.nan)))
+        return RuleStats(rows[:, None], means, sample_deviations(squares, rows, rows))
 
     @property
     def rows(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def sums(self) -> NDArray[Any]:
+        """What shares are taken of: the weighted `counts`, if there are weights."""
+        return self.counts if self.weighted is None else self.weighted.sums
 
     def squared_error(self, predicted: NDArray[np.float64] | float) -> float:
         """A regression's sum of squared errors: within each rule, and of its mean from its prediction."""

@@ -6,6 +6,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
 from ruletree.learn.inputs import learning_inputs, train_from
+from ruletree.model.cutoff import apply_cutoff_options
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
 from ruletree.options import Options
@@ -20,4 +21,5 @@ def fit_model(data: Any, learning: Options, reading: ReadOptions, database: Data
         training = train_from(inputs.rows, inputs.options, inputs.validation_rows)
         for remark in training.remarks:
             inform(remark)
-        return simplify(training.fitted, inputs.rows, inputs.options)
+        fitted = apply_cutoff_options(training.fitted, inputs.options, inputs.rows.dataset)
+        return simplify(fitted, inputs.rows, inputs.options)

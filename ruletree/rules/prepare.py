@@ -12,6 +12,7 @@ from ruletree.data.names import match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.table import MemoryTable
+from ruletree.model.cutoff import apply_cutoff_options
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
 from ruletree.options import Options
@@ -36,9 +37,24 @@ def simplified(
     if data is None:
         if level != "none":
             inform("Without a table, the simplified rules have no support or confidence.")
-        return simplify(fitted, None, options)
+        return simplify(apply_cutoff_options(fitted, options), None, options)
+    dataset = _labelled(fitted, read_table(data, reading), fitted.ruled.used_columns, options)
+    return simplify(apply_cutoff_options(fitted, options, dataset), dataset, options)
+
+
+def with_given_cutoff(fitted: Fitted, data: Any, options: Options, reading: ReadOptions) -> Fitted:
+    """`Model.with_cutoff`. `data` needs no true answers."""
+    if not options.sets_cutoff:
+        raise RuleTreeError("Give a cutoff from 0 to 1, or a flag_rate.")
+    if data is None:
+        return apply_cutoff_options(fitted, options)
+    if options.flag_rate is None:
+        raise RuleTreeError("data serves only to set the cut-off by flag_rate. Leave it out.")
     table = read_table(data, reading)
-    return simplify(fitted, _labelled(fitted, table, fitted.ruled.used_columns, options), options)
+    rows = MemoryTable(table).unlabelled(
+        fitted.schema, fitted.predictor.used_columns, _weight(fitted, table, options)
+    )
+    return apply_cutoff_options(fitted, options, rows.dataset)
 
 
 def compact_task(fitted: Fitted, data: Any, test: Any, options: Options, reading: ReadOptions) -> Task:
@@ -79,8 +95,12 @@ def read_test_table(test: Any, reading: ReadOptions) -> Table:
 
 
 def _labelled(fitted: Fitted, table: Table, used: tuple[int, ...], options: Options) -> Dataset:
-    """Under the model's own Schema, whatever the table calls the target. Training's weights still apply."""
-    weight = options.weight
-    if weight is None and (trained := fitted.metadata.options.get("weight")) in table.names:
-        weight = trained
+    """Under the model's own Schema, whatever the table calls the target."""
+    weight = _weight(fitted, table, options)
     return MemoryTable(table).labelled(fitted.schema, used, weight, options.target).dataset
+
+
+def _weight(fitted: Fitted, table: Table, options: Options) -> str | None:
+    """Training's weights still apply."""
+    trained = fitted.metadata.options.get("weight")
+    return trained if options.weight is None and trained in table.names else options.weight

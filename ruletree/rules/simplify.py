@@ -11,6 +11,7 @@ from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.table import count_overlap
 from ruletree.learn.tables import LabelledRows, RuleOverlap
+from ruletree.model.cutoff import labels_at_cutoff
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
@@ -113,6 +114,11 @@ def _fill_in_shares(result: RuleList, source: Fitted, overlap: RuleOverlap | Non
     for rule in np.flatnonzero(~values.any(axis=1)):
         values[rule] = (weights * (old.rule_labels == result.rule_labels[rule])) @ old.rule_values
     values /= values.sum(axis=1, keepdims=True)
+    if (target := result.schema.target).cutoff is not None:
+        # A mean of scores at the cut-off may round to its other side.
+        for rule in np.flatnonzero(labels_at_cutoff(values, target) != result.rule_labels):
+            alike = old.rule_values[old.rule_labels == result.rule_labels[rule]]
+            values[rule] = alike[np.abs(alike - values[rule]).sum(axis=1).argmin()]
 
 
 def _one_input_per_rule(predictor: Tree | RuleList) -> NDArray[np.float64]:

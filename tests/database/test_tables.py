@@ -51,7 +51,9 @@ def by_rule_and_class(model, frame, values):
 def test_counts_and_amounts_cover_every_row(table, frame, model):
     rows = table.labelled(model.fitted.schema, weight="amount")
     assert (rows.measured(model.fitted).rule_stats.counts == by_rule_and_class(model, frame, 1)).all()
-    assert (rows.rule_weights(model.fitted) == by_rule_and_class(model, frame, frame.amount.to_numpy())).all()
+    weighted, amounts = rows.measured(model.fitted).rule_stats.weighted, frame.amount.to_numpy()
+    assert (weighted.sums == by_rule_and_class(model, frame, amounts)).all()
+    assert weighted.squares == pytest.approx(by_rule_and_class(model, frame, amounts**2).sum(axis=1))
 
 
 def test_rows_without_a_target_give_each_rules_hits(table, frame, model):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ruletree.api.signatures import READ
+from ruletree.api.signatures import IMPORT
 from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
 from ruletree.data.parse import grammar
@@ -15,7 +15,7 @@ from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
 
 
-@with_flags(READ)
+@with_flags(IMPORT)
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="LightGBM's text file, or XGBoost's JSON.")],
     output: Output = None,

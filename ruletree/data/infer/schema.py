@@ -103,7 +103,7 @@ def _convert(table: Table, decisions: Decisions, textbook: bool, jobs: int | Non
         for column, codes in zip(columns, values, strict=True)
     ]
     weights = None if decisions.weight is None else weights_of(table.cells(decisions.weight))
-    return Dataset(Schema(tuple(columns), target), values, truth, weights)
+    return Dataset(Schema(tuple(columns), target), values, truth, weights, weight_column=decisions.weight)
 
 
 def _learn_column(cells: Cells, kind: Kind, out: NDArray[np.float64], first_seen: bool = False) -> Column:

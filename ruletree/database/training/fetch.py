@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def fetch_all(rows: SqlRows, size: int) -> Dataset:
     """All of `size` rows, in the table's order."""
     columns = range(len(rows.columns))
     dataset, done = empty_dataset(rows, size, rows.weight is not None), 0
-    positions = np.empty(size)
+    dataset, positions = replace(dataset, weight_column=rows.weight_column), np.empty(size)
     with closing(rows.engine.stream(rows.select(columns, with_position=True), fits=True)) as parts:
         for part in parts:
             if done + part.shape[1] > size:
@@ -41,8 +42,7 @@ def fetch_all(rows: SqlRows, size: int) -> Dataset:
 
 
 def _in_order(dataset: Dataset, order: Any) -> Dataset:
-    taken = dataset.take(order)
-    return Dataset(taken.schema, taken.values, taken.target, taken.weights)
+    return replace(dataset.take(order), rows=None)
 
 
 def fetch_nodes(

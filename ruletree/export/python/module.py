@@ -9,7 +9,7 @@ from ruletree.data.parse import grammar
 from ruletree.export.plan import branches, figures_note, filled_columns, heading
 from ruletree.export.python.names import literal, printable
 from ruletree.export.python.rules import INDENT, READERS, Statements, reader_name, value_literal
-from ruletree.model.ensemble import Ensemble
+from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
 from ruletree.model.tree import Tree
@@ -80,7 +80,7 @@ def _with_rule(line: str, rules: Sequence[Rule], spelled: bool) -> list[str]:
 
 
 def _voting(ensemble: Ensemble, columns: Sequence[Column]) -> dict[str, Any]:
-    statements, trees = Statements(columns), []
+    statements, trees, target = Statements(columns), [], ensemble.schema.target
     for tree in ensemble.trees:
         votes = [repr(tuple(vote)) for vote in tree.rule_values.tolist()]
         used = [tree.schema.columns[at] for at in tree.used_columns]
@@ -100,6 +100,11 @@ def _voting(ensemble: Ensemble, columns: Sequence[Column]) -> dict[str, Any]:
         "trees": trees,
         "base": _tuple(map(repr, ensemble.base.tolist())),
         "link": ensemble.link.value,
+        "positive": target.positive,
+        "cutoff": target.cutoff,
+        "log_odds": ensemble.cutoff_log_odds
+        if ensemble.link is Link.SOFTMAX and target.cutoff is not None
+        else None,
     }
 
 

@@ -69,9 +69,35 @@ def prediction(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines]) ->
         return wrapped("EXP(", scores[0], ")") if ensemble.link is Link.EXP else scores[0]
     if len(labels) == 1:
         return labels
+    if (
+        positive := ensemble.schema.target.positive
+    ) is not None and ensemble.schema.target.cutoff is not None:
+        answers = f" THEN {labels[positive]} ELSE {labels[1 - positive]} END"
+        return wrapped("CASE WHEN ", _reaches_cutoff(ensemble, dialect, scores), answers)
     whens = [wrapped("WHEN ", score, f" THEN {label}") for score, label in zip(scores, labels, strict=True)]
     body = [line for when in whens[:-1] for line in when] + [f"ELSE {labels[-1]}"]
     return [*wrapped("CASE ", _greatest(dialect, scores), ""), *indented(body), "END"]
+
+
+def _reaches_cutoff(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines]) -> Lines:
+    """As `Ensemble.labels_of`, by operations that every engine rounds alike."""
+    target = ensemble.schema.target
+    assert target.positive is not None and target.cutoff is not None
+    own, other = scores[target.positive], scores[1 - target.positive]
+    if ensemble.link is Link.SOFTMAX:
+        return _filled_in(f"{{}} - {{}} >= {dialect.double(ensemble.cutoff_log_odds)}", own, other)
+    return _filled_in(f"{{}} / ({{}} + {{}}) >= {dialect.double(target.cutoff)}", own, own, other)
+
+
+def _filled_in(pattern: str, *operands: Lines) -> Lines:
+    first, *texts = pattern.split("{}")
+    lines = [first]
+    for operand, text in zip(operands, texts, strict=True):
+        if len(operand) == 1:
+            lines[-1] += operand[0] + text
+        else:
+            lines[-1:] = [f"{lines[-1]}(", *indented(operand), f"){text}"]
+    return lines
 
 
 def probability_steps(

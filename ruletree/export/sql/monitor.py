@@ -30,18 +30,18 @@ def monitor_parts(query: Query) -> dict[str, Any]:
         for rule, label in zip(fitted.rules, fitted.ruled.rule_labels.tolist(), strict=True)
     ]
     names = ["rule_id", "prediction", "class_code", "model_support", f"model_{figure}"]
+    kept = [Named("actual", _actual(dialect, target, query.inputs.cell(target.name)))]
+    if weighted := fitted.rule_stats and fitted.rule_stats.weighted:
+        weight = dialect.read(Column(weighted.column), query.inputs.cell(weighted.column))
+        kept.append(Named("row_weight", [weight]))
     return {
+        "weighted": bool(weighted),
         "regression": target.is_regression,
         "figure": figure,
         "double": dialect.type_name(Type.DOUBLE),
         "centre": dialect.double(float(np.median(fitted.ruled.rule_values))),
         "rules": dialect.constants("rules", names, rows),
-        "routed": indented(
-            query.routing(
-                [Named("actual", _actual(dialect, target, query.inputs.cell(target.name)))], "rule_id"
-            ),
-            4,
-        ),
+        "routed": indented(query.routing(kept, "rule_id"), 4),
     }
 
 

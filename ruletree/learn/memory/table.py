@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ruletree.conditions import Condition
 from ruletree.data.dataset import Dataset
@@ -112,7 +111,9 @@ class MemoryTable:
         cells = self.cells
         weights = None if weight is None else weights_of(cells.cells(cells.find(weight)))
         zeros = np.zeros(len(cells), np.float64 if schema.target.is_regression else np.int32)
-        return MemoryRows(self, Dataset(schema, encode(cells, schema, used), zeros, weights))
+        return MemoryRows(
+            self, Dataset(schema, encode(cells, schema, used), zeros, weights, weight_column=weight)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,22 +178,13 @@ class MemoryRows:
     def rule_overlap(self, new: Tree | RuleList, old: Tree | RuleList) -> tuple[RuleStats, RuleOverlap]:
         return count_overlap(self.dataset, new, old, self.table.jobs)
 
-    def rule_weights(self, fitted: Fitted) -> NDArray[np.float64]:
-        dataset, target = self.dataset, self.schema.target
-        sums = np.zeros((len(fitted.ruled.rule_labels), target.outputs))
-        rules = fitted.ruled.route(dataset.values, self.table.jobs)
-        weights = 1.0 if dataset.weights is None else dataset.weights
-        np.add.at(sums, (rules, np.zeros_like(rules) if target.is_regression else dataset.target), weights)
-        return sums
-
 
 def count_overlap(
     dataset: Dataset, new: Tree | RuleList, old: Tree | RuleList, jobs: int | None
 ) -> tuple[RuleStats, RuleOverlap]:
     """`LabelledRows.rule_overlap`, with an entry for each row."""
     overlap = RuleOverlap(new.route(dataset.values, jobs), old.route(dataset.values, jobs), dataset.weights)
-    classes = len(new.schema.target.classes)
-    return RuleStats.count(overlap.new_rule, dataset.target, len(new.rule_labels), classes), overlap
+    return RuleStats.of(dataset, overlap.new_rule, len(new.rule_labels)), overlap
 
 
 def split_by_position(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:

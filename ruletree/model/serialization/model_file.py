@@ -9,6 +9,7 @@ from typing import Any
 from ruletree import limits
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath
+from ruletree.model.cutoff import labelled_by_cutoff
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted, Predictor
 from ruletree.model.metadata import Metadata
@@ -143,7 +144,7 @@ def _read(document: dict[str, Any]) -> Fitted:
     typed(origin.get("algorithm", ""), str, "'algorithm'")
     typed(origin.get("options", {}), dict, "'options'")
     schema = read_schema(document)
-    predictor, stats, profile = read_predictor(document, schema), None, None
+    predictor, stats, profile = labelled_by_cutoff(read_predictor(document, schema)), None, None
     if "figures" in document:
         assert predictor.has_rules
         stats = rules.read_rule_stats(document["figures"], schema.measured_target, len(predictor.rule_labels))

@@ -1,6 +1,5 @@
 """A diagram as boxes and arrows, and what each kind of box says. DOT and Mermaid only print these."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,6 +67,7 @@ class Boxes:
         self._fitted, self._language = fitted, language
         self._classes = [visible(str(label)) for label in fitted.schema.target.classes]
         self._rows = fitted.rule_stats.rows if fitted.rule_stats else 0
+        self._weight = sum(self._sums(slice(None))) if self._rows else 0
         self._has_legend = self._rows > 0 and 1 < len(self._classes) <= len(palette.CLASS_COLOURS)
         if not self._classes and fitted.predictor.has_rules:
             self._span = float(fitted.ruled.rule_values.min()), float(fitted.ruled.rule_values.max())
@@ -77,46 +77,60 @@ class Boxes:
 
     def empty_diagram(self) -> Diagram:
         legend = tuple(zip(self._classes, palette.CLASS_COLOURS, strict=False)) if self._has_legend else ()
-        return Diagram(
-            subject=self.say("subject", target=visible(self._fitted.schema.target.name)), legend=legend
-        )
+        target, stats, notes = self._fitted.schema.target, self._fitted.rule_stats, []
+        if target.positive is not None and target.cutoff is not None:
+            notes.append(
+                self.say("cutoff", positive=self._classes[target.positive], cutoff=repr(target.cutoff))
+            )
+        if stats is not None and stats.weighted is not None:
+            notes.append(self.say("weighted", column=visible(stats.weighted.column)))
+        return Diagram(subject=self.say("subject", target=visible(target.name)), legend=legend, notes=notes)
 
     def test(self, title: tuple[str, ...], rules: slice) -> Box:
         """A test, with the rows of the rules below it."""
         if not self._rows:
             return Box(title)
-        counts = self._counts(rules)
-        by_class = [" / ".join(f"{count:,}" for count in counts)] if self._has_legend else []
-        return Box(title, (self._coverage(counts), *by_class), shares=self._shares(counts))
+        by_class = [" / ".join(f"{each:,.10g}" for each in self._sums(rules))] if self._has_legend else []
+        return Box(title, (self._coverage(rules), *by_class), shares=self._shares(rules))
 
     def folded(self, title: str, hidden: int, rules: slice | NDArray[np.int64]) -> Box:
         """What stands for `hidden` rules that are not drawn."""
         key = f"hidden_{self.ends}"
         if not self._rows:
             return Box((title,), (self.say(key, count=hidden),), folded=True)
-        counts = self._counts(rules)
-        details = (self._coverage(counts), self.say(key, count=hidden))
-        return Box((title,), details, shares=self._shares(counts), folded=True)
+        details = (self._coverage(rules), self.say(key, count=hidden))
+        return Box((title,), details, shares=self._shares(rules), folded=True)
 
     def answer(self, rule: int) -> Box:
-        ruled, figures = self._fitted.ruled, self._fitted.rule_stats
+        ruled, stats, own = self._fitted.ruled, self._fitted.rule_stats, slice(rule, rule + 1)
         label, value = int(ruled.rule_labels[rule]), float(ruled.rule_values[rule, 0])
         title = self._classes[label] if self._classes else _rounded(value)
         colour = palette.class_colour(label) if self._classes else palette.number_colour(value, *self._span)
-        if figures is None or not self._rows:
-            return Box((title,), colour=colour)
-        counts = figures.counts[rule].tolist()
-        coverage = self._coverage(counts)
+        if stats is None or not self._rows:
+            return Box((title,), tuple(self._probability(rule, None)), colour)
+        coverage, sums, confidence = self._coverage(own), self._sums(own), None
         details = [
             self.say("rule", id=str(rule + 1), coverage=coverage) if self.ends == "rules" else coverage
         ]
-        if self._classes and sum(counts):
-            details.append(
-                self.say("correct", rows=counts[label], share=_percent(counts[label] / sum(counts)))
-            )
-        elif figures.deviations is not None and not np.isnan(figures.deviations[rule]):
-            details.append(self.say("deviation", value=_rounded(float(figures.deviations[rule]), 3)))
-        return Box((title,), tuple(details), colour, self._shares(counts))
+        deviations = (stats.weighted or stats).deviations
+        if self._classes and sum(sums):
+            key = "correct" if stats.weighted is None else "weighted_correct"
+            confidence = _percent(sums[label] / sum(sums))
+            details.append(self.say(key, rows=int(stats.counts[rule, label]), share=confidence))
+        elif deviations is not None and not np.isnan(deviations[rule]):
+            details.append(self.say("deviation", value=_rounded(float(deviations[rule]), 3)))
+        return Box((title,), (*details, *self._probability(rule, confidence)), colour, self._shares(own))
+
+    def _probability(self, rule: int, confidence: str | None) -> list[str]:
+        """The score that a cut-off is compared with, or else a probability that is not the confidence."""
+        ruled, target = self._fitted.ruled, self._fitted.schema.target
+        if target.positive is not None and target.cutoff is not None:
+            score = _percent(ruled.rule_values[rule, target.positive])
+            return [self.say("score", positive=self._classes[target.positive], share=score)]
+        if confidence is None:
+            return []
+        share = _percent(ruled.rule_values[rule, ruled.rule_labels[rule]])
+        return [] if share == confidence else [self.say("probability", share=share)]
 
     def vote(self, votes: NDArray[np.float64], link: Link) -> Box:
         """A leaf of an ensemble's tree: what it adds to the scores."""
@@ -128,16 +142,22 @@ class Boxes:
         colour = palette.class_colour(int(votes.argmax())) if favours_one else palette.NEUTRAL
         return Box((lines[0],), tuple(lines[1:]), colour)
 
-    def _counts(self, rules: slice | NDArray[np.int64]) -> list[int]:
+    def _sums(self, rules: slice | NDArray[np.int64]) -> list[float]:
         assert self._fitted.rule_stats is not None
-        return self._fitted.rule_stats.counts[rules].sum(axis=0).tolist()
+        return self._fitted.rule_stats.sums[rules].sum(axis=0).tolist()
 
-    def _coverage(self, counts: Sequence[int]) -> str:
-        return self.say("rows", count=sum(counts), share=_percent(sum(counts) / self._rows))
+    def _coverage(self, rules: slice | NDArray[np.int64]) -> str:
+        stats, weight = self._fitted.rule_stats, sum(self._sums(rules))
+        assert stats is not None
+        count, share = int(stats.counts[rules].sum()), _percent(weight / (self._weight or 1))
+        if stats.weighted is None:
+            return self.say("rows", count=count, share=share)
+        return self.say("weighted_rows", count=count, weight=f"{weight:,.10g}", share=share)
 
-    def _shares(self, counts: Sequence[int]) -> tuple[float, ...]:
-        rows = sum(counts)
-        return tuple(count / rows for count in counts) if self._has_legend and rows else ()
+    def _shares(self, rules: slice | NDArray[np.int64]) -> tuple[float, ...]:
+        sums = self._sums(rules)
+        total = sum(sums)
+        return tuple(each / total for each in sums) if self._has_legend and total else ()
 
 
 def _percent(share: float) -> str:

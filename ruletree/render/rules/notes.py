@@ -5,6 +5,7 @@ from typing import Any
 
 from ruletree.conditions import quote_if_ambiguous
 from ruletree.document import Inline, Joined, Message, say
+from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.schema import Column, Kind
@@ -14,6 +15,24 @@ _SHARES = ("accuracy", "agreement", "fidelity")
 
 def order_note(predictor: Tree | RuleList) -> Message:
     return say(f"rules.order.{predictor.rule_order}")
+
+
+def cutoff_notes(fitted: Fitted) -> list[Message]:
+    """The cut-off, if there is one, and how it was chosen."""
+    target, basis = fitted.schema.target, fitted.metadata.cutoff_basis
+    if target.positive is None or target.cutoff is None:
+        return []
+    key = f"rules.cutoff.{basis if basis in ('f1', 'flag_rate') else 'given'}"
+    positive = quote_if_ambiguous(str(target.classes[target.positive]))
+    return [say(key, positive=positive, cutoff=repr(target.cutoff))]
+
+
+def weight_notes(fitted: Fitted) -> list[Message]:
+    if fitted.rule_stats is None or (weighted := fitted.rule_stats.weighted) is None:
+        return []
+    kind = "number" if fitted.schema.target.is_regression else "class"
+    total = f"{weighted.sums.sum():,.10g}"
+    return [say(f"rules.weighted.{kind}", column=quote_if_ambiguous(weighted.column), total=total)]
 
 
 def value_notes(predictor: Tree | RuleList) -> list[Message]:

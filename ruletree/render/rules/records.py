@@ -14,28 +14,30 @@ from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_stats import RuleStats
 from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import plain, words
-from ruletree.render.rules.notes import order_note, value_notes
-from ruletree.schema import Column, Kind
+from ruletree.render.rules.notes import cutoff_notes, order_note, value_notes, weight_notes
+from ruletree.schema import Column, Kind, Target
 
 
 def rule_records(
     fitted: Fitted, language: str = "en", held_out: RuleStats | None = None
 ) -> list[dict[str, Any]]:
     """One flat record per rule. An undefined statistic is None. `held_out` adds a second set of them."""
-    wording, is_regression = words(language), fitted.schema.target.is_regression
+    wording, target = words(language), fitted.schema.target
     otherwise = wording.always if len(fitted.rules) == 1 else plain(say("rules.otherwise"), language)
     records = [
         {
             "id": rule.id,
             "conditions": conjunction_text(rule.conditions, wording) if rule.conditions else otherwise,
             "prediction": rule.prediction,
-            **_statistics(rule, is_regression),
+            **_statistics(rule, target),
+            **({} if target.is_regression else {"probability": rule.probability}),
+            **({} if target.positive is None else {"score": rule.score}),
         }
         for rule in fitted.rules
     ]
     if held_out is not None:
         for record, rule in zip(records, list_rules(fitted.ruled, held_out), strict=True):
-            record |= {f"held_out_{name}": value for name, value in _statistics(rule, is_regression).items()}
+            record |= {f"held_out_{name}": value for name, value in _statistics(rule, target).items()}
     return records
 
 
@@ -67,6 +69,11 @@ def rules_json(fitted: Fitted, language: str = "en") -> str:
     document = {
         "target": target.name,
         "classes": target.classes,
+        **(
+            {}
+            if target.positive is None
+            else {"positive": target.classes[target.positive], "cutoff": target.cutoff}
+        ),
         "order": fitted.ruled.rule_order,
         "how_to_read": _notes(fitted, language),
         "columns": [_column(columns[position]) for position in fitted.ruled.used_columns],
@@ -77,16 +84,25 @@ def rules_json(fitted: Fitted, language: str = "en") -> str:
 
 
 def _notes(fitted: Fitted, language: str) -> Sequence[str]:
-    return [plain(note, language) for note in (order_note(fitted.ruled), *value_notes(fitted.ruled))]
+    notes = (
+        order_note(fitted.ruled),
+        *cutoff_notes(fitted),
+        *value_notes(fitted.ruled),
+        *weight_notes(fitted),
+    )
+    return [plain(note, language) for note in notes]
 
 
-def _statistics(rule: Rule, is_regression: bool) -> dict[str, Any]:
+def _statistics(rule: Rule, target: Target) -> dict[str, Any]:
     counted = {"covered": rule.covered, "support": rule.support}
-    if is_regression:
-        return {**counted, "mean": rule.mean, "std": rule.std}
+    weights = {} if rule.weight is None else {"weight": rule.weight}
+    if target.is_regression:
+        return {**counted, "mean": rule.mean, "std": rule.std, **weights}
     low, high = rule.interval or (None, None)
     quality = {"correct": rule.correct, "confidence": rule.confidence, "lift": rule.lift}
-    return {**counted, **quality, "confidence_low": low, "confidence_high": high}
+    more = {**weights, "correct_weight": rule.correct_weight} if weights else {}
+    more |= {} if target.positive is None else {"event_rate": rule.event_rate}
+    return {**counted, **quality, "confidence_low": low, "confidence_high": high, **more}
 
 
 def _value(column: Column, encoded: float) -> float | str:

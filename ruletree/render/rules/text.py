@@ -7,7 +7,7 @@ from ruletree.model.rule import Rule
 from ruletree.model.rule_list import RuleList
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import catalogue
-from ruletree.render.rules.notes import change_notes, order_note, value_notes
+from ruletree.render.rules.notes import change_notes, cutoff_notes, order_note, value_notes, weight_notes
 from ruletree.schema import Label, number_text
 
 _UNDEFINED = "-"
@@ -18,7 +18,6 @@ _NUMBER_STATISTICS = ("covered", "support", "mean", "std")
 def rules_text(fitted: Fitted, language: str = "en") -> str:
     wording, rules = catalogue(language), fitted.rules
     target, width = quote_if_ambiguous(fitted.schema.target.name), len(str(len(rules)))
-    kind = "number" if fitted.schema.target.is_regression else "class"
     lines = [wording.plain(say("rules.heading", title=_title(fitted), size=_size(fitted)))]
     lines += [wording.plain(order_note(fitted.ruled)), ""]
     for rule in rules:
@@ -26,14 +25,23 @@ def rules_text(fitted: Fitted, language: str = "en") -> str:
         conditions, answer = conjunction_text(rule.conditions, wording.words), answer_text(rule.prediction)
         statement = say(f"rules.{form}", conditions=conditions, target=target, answer=answer)
         lines.append(f"{rule.id:>{width}}. {wording.plain(statement)}")
-        if rule.covered is not None:
-            statistics = say(
-                f"rules.{kind}_figures" if rule.covered else "rules.no_rows", **_statistics(rule)
-            )
-            lines.append(f"{'':{width + 4}}{wording.plain(statistics)}")
+        lines += [f"{'':{width + 4}}{wording.plain(each)}" for each in _figure_lines(fitted, rule)]
     if notes := _notes(fitted):
         lines += ["", *map(wording.plain, notes)]
     return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _figure_lines(fitted: Fitted, rule: Rule) -> list[Message]:
+    target, lines = fitted.schema.target, []
+    if rule.covered is not None:
+        kind = "weighted_" * (rule.weight is not None) + ("number" if target.is_regression else "class")
+        lines.append(say(f"rules.{kind}_figures" if rule.covered else "rules.no_rows", **_statistics(rule)))
+    if target.positive is not None and target.cutoff is not None:
+        key = "rules.score" if rule.event_rate is None else "rules.score_and_rate"
+        lines.append(say(key, positive=answer_text(target.classes[target.positive]), **_statistics(rule)))
+    elif rule.probability_is_distinct:
+        lines.append(say("rules.probability", **_statistics(rule)))
+    return lines
 
 
 def rules_markdown(fitted: Fitted, language: str = "en") -> str:
@@ -44,8 +52,14 @@ def rules_markdown(fitted: Fitted, language: str = "en") -> str:
 
 def rules_document(fitted: Fitted) -> Document:
     """The rules as one table, with how to read it."""
-    statistics = _NUMBER_STATISTICS if fitted.schema.target.is_regression else _CLASS_STATISTICS
-    shown = () if fitted.rule_stats is None else statistics
+    target, stats = fitted.schema.target, fitted.rule_stats
+    shown = [] if stats is None else [*(_NUMBER_STATISTICS if target.is_regression else _CLASS_STATISTICS)]
+    if stats is not None and stats.weighted is not None:
+        shown.insert(1, "weight")
+    if target.cutoff is not None:
+        shown += ["score"] if stats is None else ["event_rate", "score"]
+    elif any(rule.probability_is_distinct for rule in fitted.rules):
+        shown.append("probability")
     header: list[Inline] = [say("rules.column.id"), say("rules.column.conditions"), fitted.schema.target.name]
     rows: list[list[Inline]] = [
         [
@@ -84,7 +98,13 @@ def _size(fitted: Fitted) -> Message:
 
 def _notes(fitted: Fitted) -> list[Message]:
     counted = [] if fitted.rule_stats is None else [say("rules.counted", rows=fitted.rule_stats.rows)]
-    return [*value_notes(fitted.ruled), *counted, *change_notes(fitted.metadata.simplified)]
+    return [
+        *cutoff_notes(fitted),
+        *value_notes(fitted.ruled),
+        *counted,
+        *weight_notes(fitted),
+        *change_notes(fitted.metadata.simplified),
+    ]
 
 
 def _statistics(rule: Rule) -> dict[str, Inline]:
@@ -99,6 +119,11 @@ def _statistics(rule: Rule) -> dict[str, Inline]:
         "confidence": shown(rule.confidence, ".1%"),
         "interval": say("rules.span", low=low, high=high) if rule.interval else _UNDEFINED,
         "lift": shown(rule.lift, ".2f"),
+        "weight": shown(rule.weight, ",.10g"),
+        "correct_weight": shown(rule.correct_weight, ",.10g"),
+        "probability": shown(rule.probability, ".1%"),
+        "score": shown(rule.score, ".2%"),
+        "event_rate": shown(rule.event_rate, ".2%"),
         "mean": shown(rule.mean, ".6g"),
         "std": shown(rule.std, ".6g"),
     }

@@ -16,14 +16,17 @@ OPTIONAL = ("report.pdf", "surrogate.json", "surrogate.sql", "held_out_rows.csv"
 
 def exports(subject: Subject, asked: AuditOptions) -> dict[str, str]:
     """What is deployed, and so is verified and fingerprinted."""
+    scored = len(subject.fitted.schema.target.classes) == 2
     files = {
         "model.json": model_file.dumps(subject.fitted),
-        "classifier.sql": to_sql(subject.fitted, asked.dialect, asked.table),
+        "classifier.sql": to_sql(subject.fitted, asked.dialect, asked.table, probabilities=scored),
         "classifier.py": to_python(subject.fitted),
     }
     if subject.is_imitated:
         files["surrogate.json"] = model_file.dumps(subject.rules)
-        files["surrogate.sql"] = to_sql(subject.rules, asked.dialect, asked.table, rule_id=True)
+        files["surrogate.sql"] = to_sql(
+            subject.rules, asked.dialect, asked.table, rule_id=True, probabilities=scored
+        )
     return files
 
 

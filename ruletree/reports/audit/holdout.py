@@ -69,7 +69,7 @@ class DataPart:
             if not predictor.has_rules:
                 scores = predictor.scores(values)
                 lines = np.arange(len(scores), dtype=np.int32)
-                self._answers[fitted] = Answers(lines, predictor.linked(scores), scores.argmax(axis=1))
+                self._answers[fitted] = Answers(lines, predictor.linked(scores), predictor.labels_of(scores))
             else:
                 self._answers[fitted] = Answers(
                     predictor.route(values), predictor.rule_values, predictor.rule_labels

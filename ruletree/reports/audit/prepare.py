@@ -11,8 +11,9 @@ from ruletree.data.infer.schema import is_identifier
 from ruletree.data.names import find_names, match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
-from ruletree.learn.inputs import learning_inputs, train_from
+from ruletree.learn.inputs import class_totals, learning_inputs, train_from
 from ruletree.learn.tables import LabelledRows, OpenTable
+from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.option_sets import Scope
 from ruletree.options import ENSEMBLES, SINGLE_TREES, Options
@@ -78,7 +79,8 @@ def _learned_subject(
     learned = train_from(
         training, learning, pruning_rows, None if options.algorithm in ENSEMBLES else REQUEST
     )
-    source_model = _with_holdout(learned.fitted, share, rows.in_engine) if share else learned.fitted
+    source_model = apply_cutoff_options(learned.fitted, options, training.dataset)
+    source_model = _with_holdout(source_model, share, rows.in_engine) if share else source_model
     fitted, rules = _simplified(source_model, training, options, default="exact")
     if test is not None:
         held = _rows_for(source_model, test)
@@ -114,6 +116,9 @@ def _existing_subject(
         options = replace(options, seed=earlier.seed)
     elif not _was_counted_on(source_model, rows):
         training, held, split = None, rows, HoldoutKind.UNCONFIRMED
+    source_model = _with_cutoff_options(source_model, training or rows, options)
+    rows = rows.under(source_model.schema)
+    training, held = (each and each.under(rows.schema) for each in (training, held))
     parts = PartBuilder(audit.protected, options.seed)
     first = parts.build(TRAINING, training) if training else parts.build(HELD_OUT, rows)
     second = parts.build(HELD_OUT, held) if training and held else None
@@ -133,6 +138,16 @@ def _existing_subject(
         _unknown_columns(source_model, options.target, first),
         _identifiers_used(source_model, first.cells),
     )
+
+
+def _with_cutoff_options(fitted: Fitted, rows: LabelledRows, options: Options) -> Fitted:
+    """The rows tell which class is the rarer, and which cut-off meets `flag_rate`."""
+    target = fitted.schema.target
+    totals = class_totals(rows) if len(target.classes) == 2 and target.positive is None else None
+    fitted = fitted.with_schema(replace(fitted.schema, target=with_positive(target, options, totals)))
+    if options.flag_rate is None or rows.dataset is not None:
+        return apply_cutoff_options(fitted, options, rows.dataset)
+    return replace(apply_cutoff_options(rows.measured(fitted), options), rule_stats=fitted.rule_stats)
 
 
 def _left_out_by(decisions: Decisions) -> tuple[dict[str, str], list[str]]:

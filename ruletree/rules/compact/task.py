@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
 from ruletree.learn.selection.folds import held_out_rows
+from ruletree.model.cutoff import apply_cutoff_options, labelled_by_cutoff
 from ruletree.model.fitted import Fitted
 from ruletree.model.metrics import accuracy_or_rmse
 from ruletree.model.rule_list import RuleList
@@ -96,7 +97,7 @@ def task_for(
 
     imitates = is_imitated(source) or not has_truth
     return Task(
-        replace(answered(dataset.values), weights=dataset.weights),
+        replace(answered(dataset.values), weights=dataset.weights, weight_column=dataset.weight_column),
         dataset.target if has_truth else None,
         options,
         source,
@@ -121,9 +122,8 @@ def compact(task: Task) -> Fitted:
         rows, unseen = rows[~held], answered.take(rows[held])
     brevity = 1.0 if options.brevity is None else options.brevity
     truth = task.goal if target.is_regression else task.counted
-    result = Fitted(task.solve(task.training(rows), brevity, truth.take(rows))).measured(
-        task.counted, options.jobs
-    )
+    rules = labelled_by_cutoff(task.solve(task.training(rows), brevity, truth.take(rows)))
+    result = apply_cutoff_options(Fitted(rules).measured(task.counted, options.jobs), options)
 
     summary: dict[str, Any] = {"level": "compact", "imitates": task.ask is not None}
     summary |= sizes(task.source.predictor if task.source else None, result.predictor)
