@@ -120,10 +120,15 @@ class DatabaseTable:
         decisions = decide(self.names, profiles.__getitem__, outcomes.known, options, self.source)
         decisions = replace(decisions, unlabelled_rows=outcomes.rows - outcomes.known)
 
+        declared = dict(self.relation.orders)
         first_seen, columns, values = bool(options.textbook), [], []
         for at, (name, kind) in enumerate(decisions.kinds.items()):
             columns.append(
-                with_order(encoding.learned_column(profiles[name], kind, first_seen), decisions.ordered)
+                with_order(
+                    encoding.learned_column(profiles[name], kind, first_seen),
+                    decisions.ordered,
+                    declared.get(name, ()),
+                )
             )
             values.append(encoding.column_value(profiles[name], columns[at], f"codes{at}"))
         classes = encoding.learned_classes(outcomes) if decisions.task == "classification" else ()

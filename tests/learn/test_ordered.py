@@ -58,6 +58,7 @@ def test_the_option_pandas_parquet_and_an_engine_agree(tmp_path):
         assert_only_neighbours(model.fitted.predictor)
         for data, options in [
             (tmp_path / "rows.parquet", {}),
+            (tmp_path / "rows.parquet", {"db": "duckdb://"}),
             (PATH, {"ordered": TYPED}),
             (PATH, {"ordered": {"level": LEVELS}, "db": "duckdb://", "fetch_mb": 0}),
         ]:

@@ -160,9 +160,11 @@ def _is_row_number(column: Summary, words: str, rows: int, is_first: bool, is_re
         return False
     if rows < _FEWEST_NUMBERED_ROWS:
         return is_first and not is_placeholder and column.counts_rows
-    lowest, highest = column.span
     if is_first and column.counts_rows:
         return True
+    if not is_placeholder:
+        return False
+    lowest, highest = column.span
     # The rows may have been shuffled or thinned out since they were numbered.
     is_dense = 0 <= lowest <= highest * _MOST_ROWS_REMOVED / 4 and rows - 1 <= highest <= rows / (
         1 - _MOST_ROWS_REMOVED

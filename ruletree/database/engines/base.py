@@ -42,6 +42,7 @@ class Relation:
     position: str  # rises from row to row
     identity: str | None = None  # tells equal rows apart, alike in every pass
     is_text_file: bool = False
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each ordered categorical, with its levels
 
 
 class Engine:

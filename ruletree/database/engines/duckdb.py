@@ -70,7 +70,7 @@ class DuckDBEngine(Engine):
             )
         shown = name.partition("?")[0].rpartition("@")[2] if "://" in name else name
         if kind["parquet"]:
-            return replace(self._parquet(path), name=shown)
+            return replace(self._parquet(path), name=shown, orders=() if "://" in first else _orders(first))
         try:
             text = self._csv(path, first if "://" in first else glob.escape(first), shown, reading)
             return replace(self.kept(text), name=shown, is_text_file=True)
@@ -178,3 +178,19 @@ class DuckDBEngine(Engine):
 
 
 ENGINE = DuckDBEngine
+
+
+def _orders(path: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """A Parquet file's ordered categoricals, which DuckDB reads as plain text."""
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        names = [each.name for each in file.schema_arrow if getattr(each.type, "ordered", False)]
+        if not names or not file.num_row_groups:
+            return ()
+        first = file.read_row_group(0, names).combine_chunks()
+    return tuple(
+        (name, tuple(map(str, levels.dictionary.to_pylist())))
+        for name in names
+        for levels in first[name].chunks
+    )
