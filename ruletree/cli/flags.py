@@ -44,10 +44,11 @@ def with_flags(taken: Signature) -> Callable[[Command], Command]:
 
         @wraps(command)
         def run(**values: Any) -> Any:
-            for name in options:
+            for name, option in options.items():
                 value = values.pop(name)
                 if isinstance(value, list):
-                    value = tuple(part for each in value for part in each.split(",")) or None
+                    parts = (each.split(",") if option.flag is list else [each] for each in value)
+                    value = tuple(part for each in parts for part in each) or None
                 if value is not None:
                     values[name] = value
             return command(**values)

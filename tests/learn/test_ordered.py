@@ -6,6 +6,7 @@ import pytest
 
 import ruletree
 from ruletree.options import ENSEMBLES, SINGLE_TREES
+from tests.support.command import run
 from tests.support.paths import FAULTS
 
 LEVELS = ["none", "school", "college", "master", "doctor"]
@@ -86,6 +87,14 @@ def test_a_level_that_training_lacks_goes_with_its_neighbours(algorithm, caplog)
 def test_a_faulty_order_is_refused(ordered, message):
     with pytest.raises(ruletree.RuleTreeError, match=message):
         ruletree.fit(PATH, ordered=ordered)
+
+
+def test_the_command_takes_several_orders_and_a_level_with_a_comma():
+    rows = "".join(
+        f'"{size}",{grade},{"ab"[size == "L"]}\n' for size in ("S", "M, wide", "L") for grade in "AB" * 5
+    )
+    orders = ["--ordered", 'size=S,"M, wide",L', "--ordered", "grade=B,A"]
+    assert 'size in {S, "M, wide"}' in run("fit", "-", *orders, stdin=f"size,grade,y\n{rows}").out
 
 
 def test_a_derivation_tries_only_cuts_between_neighbours():
