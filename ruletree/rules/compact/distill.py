@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ruletree.data.dataset import Dataset
 from ruletree.learn.ensembles.bagging import Bagged, grow_forest
 from ruletree.learn.objective import class_weights, cost_matrix
+from ruletree.learn.resampling import balanced_sample, mixed_rows, unit_weights
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.tree import Tree
@@ -27,7 +28,6 @@ _MOST_LOSSES = 20_000_000  # rows times answers
 _NUMBERS = 32  # the answers among which a regression's search chooses
 _TEACHER_TREES = 32
 _PATH_TREES = 10
-_SWAP = 0.45  # the chance that a synthetic row takes a value from its second real row
 
 # Learning from the truth
 _MADE_UP_ROWS = 4_000
@@ -54,7 +54,7 @@ def training_set_from_data(dataset: Dataset, source_trees: Sequence[Tree], optio
     out_of_bag = np.where(np.isnan(bagged.out_of_bag), truth, bagged.out_of_bag)
     teacher_outputs = Fitted(bagged.ensemble).outputs(synthetic, options.jobs)
     outputs = np.concatenate([truth + _DOUBT * (out_of_bag - truth), teacher_outputs])
-    weights = np.append((1 - _MADE_UP_SHARE) * _weights(sample), _MADE_UP_SHARE * made_up_weights)
+    weights = np.append((1 - _MADE_UP_SHARE) * unit_weights(sample), _MADE_UP_SHARE * made_up_weights)
     price = _price(sample, out_of_bag, costs, len(sample) / len(dataset))
     training = _training_set(sample, synthetic, weights, outputs, costs, price)
     return _with_paths(training, source_trees, bagged.ensemble, options)
@@ -65,7 +65,7 @@ def _price(sample: Dataset, out_of_bag: Floats, costs: Floats | None, one_row: f
 
     Chance grows with the root of the forest's mistakes. With many classes, a rule sees only a part of those.
     """
-    weights = _weights(sample)
+    weights = unit_weights(sample)
     if costs is None:
         noise = np.average((out_of_bag[:, 0] - sample.target) ** 2, weights=weights)
         return _NUMBER_PRICE * sqrt(len(sample) / 50 + 0.1) * float(noise + 0.05 * _spread(sample))
@@ -88,7 +88,7 @@ def training_set_from_model(
     usable = np.flatnonzero(np.ones(len(theirs)) if costs is None else theirs >= 0)
     synthetic = np.take_along_axis(dataset.values, donors[:, usable], axis=1)
     answers = np.concatenate([dataset.target, theirs[usable]]).astype(dataset.target.dtype)
-    weights = np.append((1 - _ASKED_SHARE) * _weights(dataset), _ASKED_SHARE * made_up_weights[usable])
+    weights = np.append((1 - _ASKED_SHARE) * unit_weights(dataset), _ASKED_SHARE * made_up_weights[usable])
     price = _IMITATION_PRICE * sqrt(len(dataset) / 500) * (_spread(dataset) if costs is None else 1)
     training = _training_set(dataset, synthetic, weights, _outputs(answers, costs), costs, price)
     some = np.arange(0, len(answers), 4 if len(answers) > _ASKED_ROWS else 2)
@@ -133,45 +133,20 @@ def mistake_costs(dataset: Dataset, options: Options) -> Floats | None:
 
 
 def _sample(dataset: Dataset, random: np.random.Generator) -> tuple[Dataset, NDArray[np.int64]]:
-    """The rows that weigh anything, missing values filled. Of too many, common classes lose some and weigh
-    more."""
-    weights, target = _weights(dataset), dataset.schema.target
     most = min(
         _MOST_ROWS,
-        _MOST_LOSSES // (len(target.classes) or _NUMBERS),
+        _MOST_LOSSES // (len(dataset.schema.target.classes) or _NUMBERS),
         5 * _MOST_LOSSES // max(len(dataset.values), 1),
     )
-    chance = (weights > 0).astype(np.float64)
-    if chance.sum() > most:
-        strata = np.zeros(len(dataset), np.intp) if target.is_regression else dataset.target
-        sizes = np.bincount(strata, chance)
-        room = np.sort(sizes)
-        quota = np.max((most - np.cumsum(room) + room) / np.arange(len(room), 0, -1))
-        chance *= np.minimum(quota / np.maximum(sizes, 1), 1)[strata]
-    kept = np.flatnonzero(random.random(len(dataset)) < chance)
-    sample = dataset.take(kept)
-    for column, values in zip(dataset.schema.columns, sample.values, strict=True):
-        if column.fill is not None:
-            values[np.isnan(values)] = column.fill
-    weights = weights[kept] / chance[kept]
-    return replace(sample, weights=None if np.ptp(weights) == 0 else weights), kept
+    return balanced_sample(dataset, most, random)
 
 
 def _donors(
     dataset: Dataset, costs: Floats | None, usual: int, random: np.random.Generator
 ) -> tuple[NDArray[np.int64], Floats]:
-    """Synthetic rows, each a mix of two real ones with like answers, and weights with the real rows' sum."""
     count = min(max(usual, len(dataset) // 2), usual * len(dataset) // 200)  # fewer, from a small table
     stake = np.ones(len(dataset)) if costs is None else costs.max(axis=1)[dataset.target] + 1e-3
-    order = np.argsort(dataset.target, kind="stable")
-    running = np.cumsum((_weights(dataset) * stake)[order])
-    places = np.searchsorted(running, (np.arange(count) + random.random()) * running[-1] / count)
-    first = order[np.minimum(places, len(order) - 1)]
-    groups = np.arange(count) * 5 // count if costs is None else dataset.target[first]
-    second = first[np.lexsort((random.random(count), groups))]
-    swapped = random.random((len(dataset.values), count), np.float32) < _SWAP
-    weights = 1 / stake[first]
-    return np.where(swapped, second, first), weights * len(dataset) / weights.sum()
+    return mixed_rows(dataset, stake, count, random)
 
 
 def _training_set(
@@ -195,11 +170,6 @@ def _training_set(
 
 def _outputs(answers: NDArray[Any], costs: Floats | None) -> Floats:
     return answers[:, None] if costs is None else np.eye(len(costs))[answers]
-
-
-def _weights(dataset: Dataset) -> Floats:
-    """With a mean of 1: a weight says how much a row matters, and is no more evidence than the one row."""
-    return np.ones(len(dataset)) if dataset.weights is None else dataset.weights / dataset.weights.mean()
 
 
 def _spread(dataset: Dataset) -> float:
