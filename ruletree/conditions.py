@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf, nextafter
 from typing import Any
@@ -21,6 +21,8 @@ class Words:
 
     or_missing: str = "{} or missing"
     is_missing: str = "{} is missing"
+    is_unseen: str = "{} is an unseen category"
+    read_as: str = "{} (read as {})"
     is_known: str = "{} is not missing"
     among: str = "in"
     not_among: str = "not in"
@@ -290,11 +292,17 @@ def union(conditions: Sequence[Condition]) -> Condition | None:
     return Interval(field, low, high, missing)
 
 
-def conjunction_text(conditions: Iterable[Condition], words: Words = ENGLISH) -> str:
-    """Conditions joined by "and", with brackets where "or missing" would otherwise reach too far."""
+def conjunction_text(
+    conditions: Iterable[Condition], words: Words = ENGLISH, instead: Mapping[str, str] | None = None
+) -> str:
+    """Conditions joined by "and", with brackets where "or missing" would otherwise reach too far.
+
+    `instead` has texts, by column, that stand in for their conditions.
+    """
     conditions = list(conditions)
     parts = [
-        f"({each.text(words)})" if len(conditions) > 1 and each.needs_brackets else each.text(words)
+        (instead or {}).get(each.column)
+        or (f"({each.text(words)})" if len(conditions) > 1 and each.needs_brackets else each.text(words))
         for each in conditions
     ]
     return words.both.join(parts) or words.always

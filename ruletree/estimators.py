@@ -104,7 +104,11 @@ class _RuleTreeEstimator(BaseEstimator):
         """The parameters. As elsewhere in scikit-learn, a whole number in a list of columns is a position."""
         settings, names = self.get_params(deep=False), dict(enumerate(self._names))
         for each in Options.definitions().values():
-            if each.flag is list and (given := settings.get(each.name)) is not None:
+            if (
+                each.flag is list
+                and each.name != "missing"
+                and (given := settings.get(each.name)) is not None
+            ):
                 columns = given if pd.api.types.is_list_like(given) else [given]
                 settings[each.name] = [names.get(column, column) for column in columns]
         return settings

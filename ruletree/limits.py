@@ -4,6 +4,7 @@ from ruletree.errors import RuleTreeError
 
 ROWS = 60_000_000  # in memory
 COLUMNS = 20_000
+DATE_FORMATS = 8  # that a model keeps for a column; its SQL stops at any other
 CLASSES = 1_000
 CATEGORIES = 50_000
 MAGNITUDE = 1e50  # of a target or a weight, whose fourth powers are summed

@@ -101,6 +101,27 @@ class Options(CheckedOptions):
         scope=Scope.LEARNERS | Scope.SURROGATE,
         saved=False,
     )
+    numeric: tuple[str, ...] = option(
+        "Columns to read as numbers, whatever they look like.",
+        (),
+        list,
+        scope=Scope.LEARNERS | Scope.SURROGATE,
+        saved=False,
+    )
+    missing: tuple[str, ...] = option(
+        "Further spellings of a missing value, such as -999,NA.",
+        (),
+        list,
+        scope=Scope.LEARNERS | Scope.SURROGATE,
+        saved=False,
+        metavar="VALUE,...",
+    )
+    spellings: str | None = option(
+        "What to do with categories such as Male and MALE. Default: merge them unless both are common.",
+        choices=("merge", "keep"),
+        scope=Scope.LEARNERS | Scope.SURROGATE,
+        saved=False,
+    )
     keep: tuple[str, ...] = option(
         "Columns to learn from even if they look like identifiers.", (), list, saved=False
     )

@@ -3,7 +3,8 @@
 Every value is encoded as one float64, and a missing value as NaN. `Kind` says how.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
@@ -50,7 +51,9 @@ class Column:
     ignores_case: bool = False
     aliases: tuple[tuple[str, int], ...] = ()  # other spellings seen in training, and their categories' codes
     decimal_mark: str | None = None  # "." or ","
+    symbols: str = ""  # what else its numbers were written with, such as "$,"
     date_order: str | None = None  # "dmy" or "mdy"
+    date_formats: tuple[str, ...] = ()  # those other than ISO 8601, as for `strftime`
     first_year: int | None = None  # a two-digit year falls in the hundred that start here
 
     def __hash__(self) -> int:
@@ -74,6 +77,12 @@ class Column:
     def unlisted_code(self) -> float:
         """In a column of codes, a number that is none of them."""
         return 2 * max((abs(float(each)) for each in self.listed_categories), default=0.0) + 0.5
+
+    def with_categories(self, codes: Iterable[int]) -> "Column":
+        """With only these of its categories, in this order. The fill is left to the caller."""
+        places = {int(code): place for place, code in enumerate(codes)}
+        aliases = tuple((text, places[code]) for text, code in self.aliases if code in places)
+        return replace(self, categories=tuple(self.categories[code] for code in places), aliases=aliases)
 
     def without_values(self) -> "Column":
         """How to read the column, and nothing that its cells held."""
@@ -121,6 +130,13 @@ class Target:
     positive: int | None = None  # the position of the class that is the event
     # Of two classes, a row is positive where P(positive) >= cutoff. A tree or a list has that in its labels.
     cutoff: float | None = None
+    # How true answers are read, as in a Column.
+    missing_markers: tuple[str, ...] = field(default=(), compare=False)
+    decimal_mark: str | None = field(default=None, compare=False)
+
+    @property
+    def as_number_column(self) -> Column:
+        return Column(self.name, missing_markers=self.missing_markers, decimal_mark=self.decimal_mark)
 
     @property
     def is_regression(self) -> bool:

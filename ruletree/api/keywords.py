@@ -24,6 +24,13 @@ class _WithIgnore(TypedDict, total=False):
     """Columns to take as categories, whatever they hold."""
     ordered: str | Sequence[str] | Mapping[str, Sequence[Any]] | None
     """Categories in their order, lowest first, such as 'grade=A,B,C,D'."""
+    numeric: str | int | Iterable[str | int] | None
+    """Columns to read as numbers, whatever they look like."""
+    missing: str | int | Iterable[str | int] | None
+    """Further spellings of a missing value, such as -999,NA."""
+    spellings: Literal["merge", "keep"] | None
+    """What to do with categories such as Male and MALE. Default: merge them unless both are common. One of:
+    merge, keep."""
 
 
 class _WithKeep(TypedDict, total=False):
@@ -150,6 +157,8 @@ class _ReadWithEncoding(TypedDict, total=False):
     """The decimal mark. Default: detected. One of: '.', ','."""
     date_order: Literal["dmy", "mdy"] | None
     """How to read 01/02/2024: day or month first. One of: dmy, mdy."""
+    first_year: int | None
+    """A two-digit year falls in the hundred that start here. Default: found from the years."""
     sheet: str | int | None
     """The worksheet, by name or by number from 1. Default: the first table."""
     header_row: int | None

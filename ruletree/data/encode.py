@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.cells.base import Cells, TypedCells
+from ruletree.data.cells.missing_markers import without_markers
 from ruletree.data.cells.summary import Content
 from ruletree.data.dataset import Dataset
-from ruletree.data.infer.look_alikes import look_alike
+from ruletree.data.infer.spellings import look_alike
 from ruletree.data.labels import class_positions, finite_numbers, weights_of
 from ruletree.data.names import folded, match_names
 from ruletree.data.parse import grammar
+from ruletree.data.parse.categories import category_lookup
 from ruletree.data.parse.common import Parsed
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
@@ -45,9 +47,10 @@ def labelled(
         raise RuleTreeError(_lacking(table, [schema.target.name], schema, "which holds the true answers"))
     cells = table.cells(found)
     if schema.target.is_regression:
+        cells = read_as(cells, schema.target.as_number_column)
         target = _read(cells, cells.as_numbers, "numbers")
     else:
-        target = class_positions(cells, schema.target.classes)
+        target = class_positions(cells, schema.target.classes, schema.target.missing_markers)
     usable = ~np.isnan(target)
     if not usable.any():
         raise RuleTreeError(f"{table.source} has no row with a value for the target {found!r}.")
@@ -64,7 +67,7 @@ def labelled(
     return Dataset(
         schema,
         encode(table, schema, used),
-        finite_numbers(table.cells(found), "a target")
+        finite_numbers(read_as(table.cells(found), schema.target.as_number_column), "a target")
         if schema.target.is_regression
         else target.astype(np.int32),
         None if weight is None else weights_of(table.cells(table.find(weight))),
@@ -84,7 +87,7 @@ def locate(table: Table, schema: Schema, used: Sequence[int] | None = None) -> d
 
 def _matched(table: Table, schema: Schema) -> dict[str, str]:
     names = [*schema.positions, schema.target.name]
-    if table.named or set(schema.positions) <= set(table.names):
+    if table.named or len(match_names(schema.positions, table.names)) == len(schema.positions):
         return match_names(names, table.names)
     if len(table.names) not in (len(names) - 1, len(names)):
         raise RuleTreeError(
@@ -110,7 +113,16 @@ def encode_cells(cells: Cells, column: Column, out: NDArray[np.float64]) -> None
     out[:] = _encoded(cells, column)
 
 
+def read_as(cells: Cells, column: Column) -> Cells:
+    """The cells under an ordered column's spelling, without its missing markers."""
+    return without_markers(cells.spelt_as(column), column.missing_markers, column.kind)
+
+
 def _encoded(cells: Cells, column: Column) -> NDArray[Any]:
+    return encoded_as_read(read_as(cells, column) if column.is_ordered else cells, column)
+
+
+def encoded_as_read(cells: Cells, column: Column) -> NDArray[Any]:
     """The cells as `column.kind` encodes them. The array may be the table's own, and of any numeric type."""
     if column.kind is Kind.NUMBER:
         if isinstance(cells, TypedCells) and cells.values.dtype.kind != "M":
@@ -120,21 +132,6 @@ def _encoded(cells: Cells, column: Column) -> NDArray[Any]:
         seconds = _read(cells, cells.as_seconds, "dates")
         return np.floor(seconds / grammar.SECONDS_PER_DAY) if column.kind is Kind.DATE else seconds
     return _encode_categories(cells, column)
-
-
-def plain_texts(cells: Cells, column: Column) -> list[str]:
-    """The cells for an export to read: as they came, but with local spellings made plain."""
-    codes, texts = cells.as_texts
-    if column.kind not in (Kind.TEXT, Kind.BOOLEAN):
-        dated = column.kind in (Kind.DATE, Kind.TIMESTAMP)
-        values = np.full(len(texts), np.nan)
-        values[codes] = (cells.as_seconds if dated else cells.as_numbers).values
-        read, show = (grammar.seconds, moment_text) if dated else (grammar.number, number_text)
-        texts = [
-            show(value) if value == value and read(text) != value else text
-            for text, value in zip(texts, values.tolist(), strict=True)
-        ]
-    return [texts[code] for code in codes.tolist()]
 
 
 def moment_text(seconds: float) -> str:
@@ -166,15 +163,22 @@ def _encode_categories(cells: Cells, column: Column) -> NDArray[np.float64]:
 
 def category_codes(cells: Cells, column: Column) -> tuple[list[Any], list[float]]:
     """Per distinct text: its key, as `category_keys` gives it, and its encoded value."""
-    keys, position, unlisted = category_keys(cells, column.kind), _category_positions(column), np.nan
-    if column.has_other:
-        unlisted = len(column.categories) - 1
-        if (
-            column.kind is Kind.TEXT
-        ):  # SQL trims only spaces, so it cannot take a lone tab for a missing value
-            trimmed = (text.strip(grammar.SPACES) for text in cells.as_texts[1])
-            keys = [None if text in grammar.MISSING_MARKERS else text for text in trimmed]
-    return keys, [np.nan if key is None else position.get(key, unlisted) for key in keys]
+    keys = category_keys(cells, column.kind)
+    unlisted = len(column.categories) - 1 if column.has_other else np.nan
+    if column.kind is not Kind.TEXT:
+        position = _category_positions(column)
+        if column.missing_markers and not column.has_other:
+            marked = {*column.missing_markers, *map(grammar.number, column.missing_markers)} - position.keys()
+            keys = [None if key in marked else key for key in keys]
+        return keys, [np.nan if key is None else position.get(key, unlisted) for key in keys]
+    if column.has_other:  # SQL trims only spaces, so it cannot take a lone tab for a missing value
+        trimmed = (text.strip(grammar.SPACES) for text in cells.as_texts[1])
+        keys = [None if text in grammar.MISSING_MARKERS else text for text in trimmed]
+    lookup = category_lookup(column)
+    if lookup.markers:
+        keys = [None if key is None or lookup.key(key) in lookup.markers else key for key in keys]
+    codes = (np.nan if key is None else lookup.code(key) for key in keys)
+    return keys, [unlisted if code is None else code for code in codes]
 
 
 def _require_zeros_kept(cells: Cells, column: Column, keys: list[Any]) -> None:
@@ -189,10 +193,9 @@ def _require_zeros_kept(cells: Cells, column: Column, keys: list[Any]) -> None:
 
 
 def _category_positions(column: Column) -> dict[Any, int]:
-    """Each category's code, by what `category_keys` gives for it."""
-    listed = column.listed_categories
-    known: Any = map(float, listed) if column.kind is Kind.CODE else listed
-    return {key: at for at, key in enumerate((0.0, 1.0) if column.kind is Kind.BOOLEAN else known)}
+    """Each code's or boolean's position, by what `category_keys` gives for it."""
+    known = (0.0, 1.0) if column.kind is Kind.BOOLEAN else map(float, column.listed_categories)
+    return {key: at for at, key in enumerate(known)}
 
 
 def category_keys(cells: Cells, kind: Kind) -> list[Any]:

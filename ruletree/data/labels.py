@@ -1,5 +1,7 @@
 """The target's classes, which come back as they went in, and the rows' weights."""
 
+from collections import Counter
+from collections.abc import Sequence
 from math import isfinite
 from typing import Any
 
@@ -9,25 +11,48 @@ from numpy.typing import NDArray
 from ruletree import limits
 from ruletree.data.cells.base import Cells, cell_text
 from ruletree.data.cells.summary import Content
+from ruletree.data.infer.spellings import merge_spellings, merged_notice, told_apart
 from ruletree.data.parse import grammar
+from ruletree.data.parse.categories import likeness
 from ruletree.errors import RuleTreeError, suggestion
+from ruletree.notices import warn
 from ruletree.schema import Label
 
 
-def classes_of(cells: Cells, had_missing: bool = False) -> tuple[tuple[Label, ...], NDArray[np.int32]]:
+def classes_of(
+    cells: Cells, had_missing: bool = False, spellings: str | None = None
+) -> tuple[tuple[Label, ...], NDArray[np.int32]]:
     """The sorted classes of a column without missing values, and each row's position among them."""
     what = f"The target {cells.name!r} of {cells.row_source.name} has {{}} classes"
     codes, texts = cells.as_texts
     if len(texts) > limits.CLASSES:
         limits.require_at_most(limits.CLASSES, cells.distinct, what, "Group them, or name another --target.")
     keys = _keys(cells)
-    first_code = {key: code for code, key in reversed(list(enumerate(keys)))}
+    merged = _merged_classes(cells, spellings)
+    first_code = {key: code for code, key in reversed(list(enumerate(keys))) if key not in merged}
+    keys = [merged.get(key, key) for key in keys]
     labels = _labels(cells, list(first_code.values()), had_missing)
     ordered = sorted(zip(labels, first_code, strict=True))
     position = {key: at for at, (_, key) in enumerate(ordered)}
     return tuple(label for label, _ in ordered), np.array([position[key] for key in keys], np.int32).take(
         codes
     )
+
+
+def _merged_classes(cells: Cells, policy: str | None) -> dict[str, str]:
+    """Each rare spelling's class. Classes that were declared, as an estimator's are, stay as they are."""
+    if cells.content is not Content.TEXT or policy == "keep" or (cells.declared_categorical and not policy):
+        return {}
+    merged, apart = merge_spellings(cells, policy)
+    if apart:
+        raise RuleTreeError(
+            f"The target {cells.name!r} of {cells.row_source.name} has many rows of both "
+            f"{' and '.join(told_apart(*apart))}. "
+            "Add --spellings merge if they are one class, or --spellings keep if they are two."
+        )
+    if merged:
+        warn(merged_notice(cells.name, merged))
+    return merged
 
 
 def _keys(cells: Cells) -> list[Any]:
@@ -70,9 +95,17 @@ def _labels(cells: Cells, codes: list[int], had_missing: bool) -> list[Any]:
     return written
 
 
-def class_positions(cells: Cells, classes: tuple[Label, ...]) -> NDArray[np.float64]:
+def class_positions(
+    cells: Cells, classes: tuple[Label, ...], markers: Sequence[str] = ()
+) -> NDArray[np.float64]:
     """Each row's position among known `classes`: NaN for a missing value, and -1 for another class."""
-    return cells.as_texts.spread(_positions(cells.as_texts.texts, classes))
+    texts, values = cells.as_texts.texts, set(map(grammar.number, markers)) - {None}
+    if markers:
+        texts = ["" if grammar.category(text) in markers else text for text in texts]
+    found = zip(texts, _positions(texts, classes), strict=True)
+    return cells.as_texts.spread(
+        [np.nan if at < 0 and grammar.number(text) in values else at for text, at in found]
+    )
 
 
 def find_class(label: object, classes: tuple[Label, ...]) -> int:
@@ -83,7 +116,8 @@ def find_class(label: object, classes: tuple[Label, ...]) -> int:
 
 
 def _positions(texts: list[str], classes: tuple[Label, ...]) -> list[float]:
-    """Classes that are all numbers, or all booleans, match any spelling of them."""
+    """Classes that are all numbers, or all booleans, match any spelling of them. So does a word
+    that no other class resembles."""
     names = [str(label) for label in classes]
     exact = {name: at for at, name in enumerate(names)}
     for meaning in (grammar.number, grammar.boolean):
@@ -93,10 +127,15 @@ def _positions(texts: list[str], classes: tuple[Label, ...]) -> list[float]:
     else:
         by_meaning = {}
 
+    likenesses = Counter(map(likeness, names))
+    alike = {
+        key: at for at, key in enumerate(map(likeness, names)) if likenesses[key] == 1 and not by_meaning
+    }
+
     def position(text: str) -> float:
         if (name := grammar.category(text)) is None or (by_meaning and grammar.is_missing(text)):
             return np.nan
-        return exact.get(name, by_meaning.get(meaning(name), -1))
+        return exact.get(name, by_meaning.get(meaning(name), alike.get(likeness(name), -1)))
 
     return [position(text) for text in texts]
 

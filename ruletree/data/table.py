@@ -110,6 +110,18 @@ class Table:
             frame = frame.iloc[:, [positions[0] for positions in self._positions.values()]]
         return frame.set_axis(self.names, axis=1)
 
+    def with_cells(self, change: Callable[[Cells], Cells]) -> Table:
+        """The same rows, with each column passed through `change` on first use."""
+        return Table(
+            self.names,
+            len(self),
+            self.row_source,
+            lambda position: change(self.cells(self.names[position])),
+            self.frame,
+            self.named,
+            self.roles,
+        )
+
     def take(self, rows: NDArray[np.int64]) -> Table:
         """The rows at these positions. Messages go on naming them as the whole table does."""
         row_source = replace(

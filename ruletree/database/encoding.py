@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from ruletree import limits
 from ruletree.data.cells.summary import Content
 from ruletree.data.encode import category_codes, encode_cells
+from ruletree.data.infer.cell_spelling import with_spelling
 from ruletree.data.infer.schema import infer_column
 from ruletree.data.labels import class_positions, classes_of, finite_numbers
-from ruletree.data.parse import grammar
+from ruletree.data.parse import dates, grammar
 from ruletree.data.table import Table
 from ruletree.database.profile import Listed, SqlSummary
 from ruletree.database.rows import Value
@@ -24,22 +25,26 @@ from ruletree.text import counted, listing
 _MOST_CASES = 8  # past this, a join is quicker
 
 
-def learned_column(profile: SqlSummary, kind: Kind, first_seen: bool) -> Column:
+def learned_column(profile: SqlSummary, kind: Kind, first_seen: bool, spellings: str | None = None) -> Column:
     """An ordered column without missing values has a fill of 0 until its median is known."""
     has_missing = profile.known < profile.rows
     if kind in (Kind.NUMBER, Kind.DATE, Kind.TIMESTAMP):
-        return Column(profile.name, kind, fill=None if has_missing else 0.0)
+        column = Column(profile.name, kind, (), None if has_missing else 0.0, profile.missing_markers)
+        if profile.value is None:
+            return with_spelling(column, profile.listed.cells)
+        extremes = profile.numeric.lowest, profile.numeric.highest
+        return column if kind is Kind.NUMBER else replace(column, first_year=dates.century_around(*extremes))
     listed = (
         profile.list_values(first_seen=True) if first_seen and kind is not Kind.BOOLEAN else profile.listed
     )
     table = Table([profile.name], len(listed.rows), profile.scan.row_source, lambda _: listed.cells, list)
-    column, codes = infer_column(table, profile.name, categorical=True)
+    column, codes = infer_column(table, profile.name, True, spellings)
     rows, codes = listed.rows[~np.isnan(codes)], codes[~np.isnan(codes)].astype(np.intp)
     counts = np.bincount(codes, rows, len(column.categories))
     if first_seen and kind is not Kind.BOOLEAN:
         order = list(dict.fromkeys(codes.tolist()))
         column, counts = (
-            replace(column, categories=tuple(column.categories[code] for code in order)),
+            column.with_categories(order),
             counts[order],
         )
     return replace(column, fill=float(counts.argmax()) if counts.sum() == profile.rows else None)
@@ -81,16 +86,23 @@ def _category_codes(listed: Listed, column: Column) -> NDArray[np.float64]:
     return texts.spread(codes)
 
 
-def learned_classes(profile: SqlSummary) -> tuple[Label, ...]:
+def learned_target(profile: SqlSummary, task: str, spellings: str | None) -> Target:
+    if task == "classification":
+        return Target(profile.name, _classes(profile, spellings), missing_markers=profile.missing_markers)
+    column = learned_column(profile, Kind.NUMBER, first_seen=False)
+    return Target(profile.name, missing_markers=column.missing_markers, decimal_mark=column.decimal_mark)
+
+
+def _classes(profile: SqlSummary, spellings: str | None) -> tuple[Label, ...]:
     what = f"The target {profile.name!r} of {profile.scan.relation.name} has {{}} classes"
     if not profile.listed.is_whole:
         limits.require_at_most(
             limits.CLASSES, profile.distinct, what, "Group them, or name another --target."
         )
     cells = profile.listed.cells
-    return classes_of(
-        cells.take(np.flatnonzero(~cells.missing), cells.row_source), profile.known < profile.rows
-    )[0]
+    known = cells.take(np.flatnonzero(~cells.missing), cells.row_source)
+    known.repeats = profile.listed.rows[~cells.missing]
+    return classes_of(known, profile.known < profile.rows, spellings)[0]
 
 
 def target_value(profile: SqlSummary, target: Target) -> tuple[Value, int]:

@@ -6,7 +6,7 @@ as a table in memory is, so both agree on types, missing values and spellings.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from ruletree import limits
 from ruletree.data.cells.base import Cells, RowSource, TypedCells
+from ruletree.data.cells.missing_markers import with_markers
 from ruletree.data.cells.summary import Content
 from ruletree.data.cells.text import TextCells
 from ruletree.data.parse import grammar
@@ -24,6 +25,7 @@ from ruletree.data.parse.common import CellFormat
 from ruletree.database.engines.base import Engine, Relation, StorageType
 from ruletree.database.rows import where
 from ruletree.errors import RuleTreeError
+from ruletree.schema import Column, Kind
 from ruletree.sql.cell_readers import NUMBER_PATTERN
 from ruletree.sql.quoting import Type
 from ruletree.text import listing
@@ -57,6 +59,19 @@ class Scan:
         return _Somewhere(self.relation.name, self.notation, self.relation.is_text_file)
 
 
+class CellRules(NamedTuple):
+    """How one column is read: by the options in training, and afterwards as the model's column `learned`."""
+
+    markers: tuple[str, ...] = ()
+    numeric: bool = False
+    learned: Column | None = None
+
+    @staticmethod
+    def of(column: Column) -> CellRules:
+        """Categories come back as they are, and their markers are found among them."""
+        return CellRules(column.missing_markers if column.is_ordered else (), learned=column)
+
+
 class NumericSummary(NamedTuple):
     """Of a column's cells that the engine reads as numbers; of dates, as seconds."""
 
@@ -88,13 +103,29 @@ class SqlSummary:
     scan: Scan
     name: str
     stored: StorageType
+    rules: CellRules = field(default_factory=CellRules)
     rows: int = 0
     numeric: NumericSummary = field(init=False)
     declared_categorical = False
 
     @property
     def cell(self) -> str:
-        return f"t.{self.scan.engine.dialect.quote(self.name)}"
+        """NULL for a missing marker."""
+        engine, dialect, markers = self.scan.engine, self.scan.engine.dialect, self.rules.markers
+        cell, tests = f"t.{dialect.quote(self.name)}", []
+        compared, kind = cell, Kind.NUMBER
+        if self.stored is StorageType.MOMENT:
+            compared, kind = engine.seconds(cell, is_text=False), Kind.TIMESTAMP
+        elif self.stored is StorageType.TEXT and markers:
+            compared = dialect.number_or_null.format(text := dialect.trimmed(cell))
+            tests.append(dialect.among(dialect.exact_text.format(text), list(map(dialect.string, markers))))
+        if (values := grammar.split_markers(markers, kind)[1]) and self.stored is not StorageType.BOOLEAN:
+            tests.append(dialect.among(compared, list(map(engine.number, values))))
+        return f"(CASE WHEN {' OR '.join(tests)} THEN NULL ELSE {cell} END)" if tests else cell
+
+    @property
+    def missing_markers(self) -> tuple[str, ...]:
+        return self.rules.markers if self.value is not None else self.listed.cells.missing_markers
 
     @property
     def as_number(self) -> str:
@@ -128,8 +159,13 @@ class SqlSummary:
         if self._is_plain_text_of_numbers:
             return engine.dialect.number(self.cell)
         cells = self.listed.cells
-        if cells.content in (Content.DATE, Content.TIMESTAMP) and cells.as_seconds.respelled is None:
-            dated = _Dated(self.scan, self.name, self.stored)
+        is_dated = cells.content in (Content.DATE, Content.TIMESTAMP)
+        if (
+            is_dated
+            and cells.as_seconds.respelled is None
+            and set(cells.missing_markers) <= set(self.rules.markers)
+        ):
+            dated = _Dated(self.scan, self.name, self.stored, self.rules)
             _measure([dated])
             self.numeric = dated.numeric
             return dated.as_number
@@ -137,9 +173,13 @@ class SqlSummary:
 
     @property
     def _is_plain_text_of_numbers(self) -> bool:
-        numeric = self.numeric
-        is_codes = numeric.has_zero_led_codes and not numeric.has_fractions
-        return 0 < numeric.numbers == numeric.filled and not is_codes and self.scan.notation.decimal != ","
+        numeric, learned = self.numeric, self.rules.learned
+        notation = self.scan.notation if learned is None else self.scan.notation.under(learned)
+        if not 0 < numeric.numbers == numeric.filled or notation.decimal == ",":
+            return False
+        may_be_codes = numeric.has_zero_led_codes and not numeric.has_fractions
+        is_number = learned is not None and learned.kind is Kind.NUMBER
+        return not may_be_codes or is_number or self.listed.cells.content is Content.NUMBER
 
     @cached_property
     def content(self) -> Content:
@@ -240,6 +280,11 @@ class SqlSummary:
         values, rows = [row[0] for row in found], np.array([row[1] for row in found], np.int64)
         if is_text:
             cells: Cells = TextCells(self.name, self.scan.row_source, pa.array(values, pa.string()))
+            if self.rules.learned is None:
+                cells = with_markers(cells, self.rules.markers, self.rules.numeric)
+            else:
+                cells = cells.spelt_as(self.rules.learned)
+            cells.repeats = rows
             return Listed(key, list(map(dialect.string, values)), rows, cells)
         typed: Any = np.array(values, None if self.stored is StorageType.INTEGER and values else np.float64)
         if self.stored in (StorageType.BOOLEAN, StorageType.MOMENT):
@@ -247,7 +292,9 @@ class SqlSummary:
                 typed > 0 if self.stored is StorageType.BOOLEAN else typed.astype(np.int64).astype("M8[s]")
             )
         literals = list(map(str if self.stored is StorageType.INTEGER else engine.number, values))
-        return Listed(key, literals, rows, TypedCells(self.name, self.scan.row_source, typed))
+        return Listed(
+            key, literals, rows, TypedCells(self.name, self.scan.row_source, typed).marked(self.rules.markers)
+        )
 
     def is_known(self) -> str:
         """A test that a cell is not a missing value."""
@@ -274,8 +321,10 @@ class _Dated(SqlSummary):
         return self.scan.engine.seconds(self.cell, is_text=True)
 
 
-def profile_columns(scan: Scan, stored: dict[str, StorageType]) -> dict[str, SqlSummary]:
-    profiles = [SqlSummary(scan, name, kind) for name, kind in stored.items()]
+def profile_columns(
+    scan: Scan, stored: dict[str, StorageType], rules: Mapping[str, CellRules]
+) -> dict[str, SqlSummary]:
+    profiles = [SqlSummary(scan, name, kind, rules.get(name, CellRules())) for name, kind in stored.items()]
     for each in profiles:
         if each.stored is StorageType.NESTED:
             raise RuleTreeError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from ruletree.data.infer.ordered import with_order
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import find_name, find_names, match_names
+from ruletree.data.parse import grammar
 from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import Table, require_usable_names
 from ruletree.database import encoding
@@ -22,7 +23,7 @@ from ruletree.database.dataset import DatabaseRows
 from ruletree.database.engines.base import Engine, Relation, StorageType
 from ruletree.database.engines.connect import open_engine
 from ruletree.database.options import DatabaseOptions, is_spark_frame
-from ruletree.database.profile import Scan, SqlSummary, profile_columns
+from ruletree.database.profile import CellRules, Scan, SqlSummary, profile_columns
 from ruletree.database.rows import SqlRows, Value
 from ruletree.database.sampling import stored_cells
 from ruletree.errors import RuleTreeError
@@ -78,14 +79,23 @@ class DatabaseTable:
     def fingerprint(self) -> Fingerprint:
         return Fingerprint(os.path.basename(self.source.rstrip("/")), None)
 
-    def profiles(self, names: Sequence[str], tests: tuple[str, ...] = ()) -> dict[str, SqlSummary]:
-        return profile_columns(self._scan(tests), {name: self.stored[name] for name in names})
+    def profiles(
+        self, names: Sequence[str], tests: tuple[str, ...] = (), rules: Mapping[str, CellRules] | None = None
+    ) -> dict[str, SqlSummary]:
+        stored = {name: self.stored[name] for name in names}
+        return profile_columns(self._scan(tests), stored, rules or {})
 
     def _scan(self, tests: tuple[str, ...] = ()) -> Scan:
         # A file's separator is not at hand to settle whether 1,234 is above a thousand, so that is asked.
         given = self.reading.decimal
         decimal = given or (None if self.relation.is_text_file else ".")
-        notation = CellFormat(decimal, given is not None, date_order=self.reading.date_order)
+        notation = CellFormat(
+            decimal,
+            given is not None,
+            date_order=self.reading.date_order,
+            first_year=self.reading.first_year,
+            bare_na=self.relation.has_bare_na,
+        )
         return Scan(self.engine, self.relation, notation, tests)
 
     @cached_property
@@ -111,11 +121,15 @@ class DatabaseTable:
 
     def training_set(self, options: Options) -> tuple[DatabaseRows, Decisions]:
         """As `data.infer.schema.training_set`."""
-        outcomes = self._target_summary(target_name(self.names, options, self.source))
+        numeric = find_names(options.numeric, self.names, self.source)
+        weights = find_names([options.weight or ""], self.names, self.source)
+        markers = tuple(dict.fromkeys(filter(None, map(grammar.category, options.missing))))
+        rules = {name: CellRules(markers, name in numeric) for name in self.names if name not in weights}
+        outcomes = self._target_summary(target_name(self.names, options, self.source), rules)
         tests = (outcomes.is_known(),) * (outcomes.known < outcomes.rows)
         unread = {outcomes.name, *find_names(options.ignore, self.names, self.source)}
-        unread -= set(find_names(tuple(filter(None, [options.weight])), self.names, self.source))
-        profiles = self.profiles([name for name in self.names if name not in unread], tests)
+        unread -= set(weights)
+        profiles = self.profiles([name for name in self.names if name not in unread], tests, rules)
         profiles[outcomes.name] = outcomes
         decisions = decide(self.names, profiles.__getitem__, outcomes.known, options, self.source)
         decisions = replace(decisions, unlabelled_rows=outcomes.rows - outcomes.known)
@@ -123,16 +137,10 @@ class DatabaseTable:
         declared = dict(self.relation.orders)
         first_seen, columns, values = bool(options.textbook), [], []
         for at, (name, kind) in enumerate(decisions.kinds.items()):
-            columns.append(
-                with_order(
-                    encoding.learned_column(profiles[name], kind, first_seen),
-                    decisions.ordered,
-                    declared.get(name, ()),
-                )
-            )
+            learned = encoding.learned_column(profiles[name], kind, first_seen, options.spellings)
+            columns.append(with_order(learned, decisions.ordered, declared.get(name, ())))
             values.append(encoding.column_value(profiles[name], columns[at], f"codes{at}"))
-        classes = encoding.learned_classes(outcomes) if decisions.task == "classification" else ()
-        schema = Schema(tuple(columns), Target(outcomes.name, classes))
+        schema = Schema(tuple(columns), encoding.learned_target(outcomes, decisions.task, options.spellings))
         target = encoding.target_value(outcomes, schema.target)[0]
         weight = None if decisions.weight is None else _weights(profiles[decisions.weight])
         announce_decisions(schema, decisions, options)
@@ -148,7 +156,10 @@ class DatabaseTable:
         columns = list(schema.columns)
         categorical = [at for at in positions if columns[at].kind in (Kind.TEXT, Kind.CODE)]
         names = self._locate([columns[at].name for at in categorical], schema)
-        profiles = self.profiles(names) if names else {}
+        rules = {
+            name: CellRules(columns[at].missing_markers) for at, name in zip(categorical, names, strict=True)
+        }
+        profiles = self.profiles(names, rules=rules) if names else {}
         for at, name in zip(categorical, names, strict=True):
             if profiles[name].listed.is_whole:
                 learned = encoding.learned_column(profiles[name], columns[at].kind, first_seen=False)
@@ -158,7 +169,8 @@ class DatabaseTable:
     def inputs(self, schema: Schema, used: Sequence[int], tests: tuple[str, ...] = ()) -> SqlRows:
         """As `data.encode.encode`: rows with no target. A column that is not `used` is all missing values."""
         names = self._locate([schema.columns[at].name for at in used], schema)
-        profiles = self.profiles(names, tests)
+        rules = {name: CellRules.of(schema.columns[at]) for at, name in zip(used, names, strict=True)}
+        profiles = self.profiles(names, tests, rules)
         values = [Value(self.engine.dialect.cast("NULL", Type.DOUBLE))] * len(schema.columns)
         for at, name in zip(used, names, strict=True):
             values[at] = encoding.column_value(profiles[name], schema.columns[at], f"codes{at}")
@@ -166,7 +178,9 @@ class DatabaseTable:
 
     def column_value(self, column: Column, alias: str) -> Value:
         name = self._find(column.name)
-        return encoding.column_value(self.profiles([name])[name], column, alias)
+        return encoding.column_value(
+            self.profiles([name], rules={name: CellRules.of(column)})[name], column, alias
+        )
 
     def unlabelled(
         self, schema: Schema, used: Sequence[int] | None = None, weight: str | None = None
@@ -183,7 +197,7 @@ class DatabaseTable:
         target: str | None = None,
     ) -> DatabaseRows:
         name = self._locate([schema.target.name], schema)[0] if target is None else self._find(target)
-        outcomes = self._target_summary(name)
+        outcomes = self._target_summary(name, {name: CellRules.of(schema.target.as_number_column)})
         value, size = encoding.target_value(outcomes, schema.target)
         if not size:
             raise RuleTreeError(
@@ -215,8 +229,8 @@ class DatabaseTable:
             )
         return [matched[name] for name in wanted]
 
-    def _target_summary(self, name: str) -> SqlSummary:
-        outcomes = self.profiles([name])[name]
+    def _target_summary(self, name: str, rules: Mapping[str, CellRules]) -> SqlSummary:
+        outcomes = self.profiles([name], rules=rules)[name]
         if not outcomes.rows:
             raise RuleTreeError(f"{self.source} is empty: it has no rows to learn from.")
         if not outcomes.known:

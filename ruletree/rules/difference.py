@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ruletree.conditions import CategorySet, Condition
 from ruletree.data.encode import encode
+from ruletree.data.parse.categories import category_lookup
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
@@ -101,7 +102,10 @@ def _shared_schema(old: Tree | RuleList, new: Tree | RuleList) -> Schema:
             categories = tuple(dict.fromkeys((*first.listed_categories, *column.listed_categories)))
             categories += (OTHER_CATEGORY,) * (first.has_other or column.has_other)
             columns[column.name] = replace(
-                first, categories=categories, fill=first.fill if len(fills) == 1 else None
+                first,
+                categories=categories,
+                fill=first.fill if len(fills) == 1 else None,
+                ignores_case=first.ignores_case and column.ignores_case,
             )
     return Schema(tuple(columns.values()), old.schema.target)
 
@@ -113,10 +117,10 @@ def _restated(predictor: Tree | RuleList, shared: Schema) -> RuleList:
         field = shared.columns[shared.positions[condition.column]]
         restated[condition] = replace(condition, field=field)
         if isinstance(condition, CategorySet) and field.categories != condition.field.categories:
-            held = set(condition.values)
-            if condition.includes_other if condition.field.has_other else condition.includes_missing:
-                held |= set(field.categories) - set(condition.field.listed_categories)
-            codes = frozenset(code for code, category in enumerate(field.categories) if category in held)
+            lookup = category_lookup(condition.field)
+            unseen = condition.includes_other if condition.field.has_other else condition.includes_missing
+            own = enumerate(map(lookup.code, field.categories))
+            codes = frozenset(at for at, code in own if (unseen if code is None else code in condition.codes))
             restated[condition] = CategorySet(field, codes, condition.includes_missing)
     rules = tuple(tuple(map(restated.__getitem__, conditions)) for conditions in predictor.rule_conditions)
     return RuleList(predictor.schema, rules, predictor.rule_values, predictor.rule_labels)

@@ -4,35 +4,25 @@ Nothing is known of the column's type, so each expression is valid for text and 
 A missing value becomes NULL. Text that the model would refuse stops the query.
 """
 
-from __future__ import annotations
-
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
 from typing import ClassVar
 
 from ruletree.data.parse import grammar
+from ruletree.data.parse.categories import DISPUTED_CAPITALS, CategoryLookup, category_lookup
 from ruletree.schema import Column, Kind
-from ruletree.sql.quoting import Quoting, Type
+from ruletree.sql import local_spellings
+from ruletree.sql.quoting import Case, Quoting, Type
 
 # Loaders turn these into a boolean column unasked.
 _TRUTH_WORDS = (("no", "yes"), ("n", "y"), ("f", "t"), ("off", "on"), ("false", "true"))
+# The capitals whose lower case is the same in every version of Unicode, and wherever they stand in a word.
+_STABLE_CAPITALS = re.compile("(?![İΣ])[A-ZÀ-ſΆ-ΫЀ-ЯḀ-Ỹ]")
+_MOST_UNGUARDED_ALIASES = 8
 # For a regular expression with no backslash, which engines escape differently.
 NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$"
 ZONE_PATTERN = "[T ][0-9:.]+(Z|[+-][0-9:]+)$"
-
-
-class Case(str):
-    """A CASE expression on one line, which can also be laid out with a line for each branch."""
-
-    lines: list[str]
-
-    def __new__(cls, *branches: tuple[str, str], otherwise: str | None = None, of: str = "") -> Case:
-        parts = [f"WHEN {test} THEN {result}" for test, result in branches]
-        parts += [f"ELSE {otherwise}"] if otherwise else []
-        parts[0] = f"CASE {of} {parts[0]}" if of else f"CASE {parts[0]}"
-        parts[-1] += " END"
-        self = super().__new__(cls, " ".join(parts))
-        self.lines = [self] if len(self) < 90 else [parts[0], *(f"     {part}" for part in parts[1:])]
-        return self
 
 
 class CellReader(Quoting):
@@ -42,12 +32,18 @@ class CellReader(Quoting):
     """
 
     # Tests of a column's type, where the engine has one. They only need to tell what the names say.
+    holds_text: ClassVar[str]
     holds_native_number: ClassVar[str | None] = None
     holds_float: ClassVar[str | None] = None  # needed only if a whole float's text ends in ".0"
     holds_boolean: ClassVar[str | None] = None
 
     number_note: ClassVar[str] = ""  # for the reader of a query, where `number` needs explaining
     exact_text: ClassVar[str] = "{0}"  # compared byte by byte
+    has_unicode_lower: ClassVar[bool] = False  # if not known to, letters are folded one by one
+    has_match: ClassVar[str] = "REGEXP_LIKE({0}, {1})"  # of a regular expression, anywhere in the text
+    strict_time: ClassVar[str] = (
+        "CAST({0} AS TIMESTAMP)"  # of ISO 8601 text with no zone; else NULL or an error
+    )
     number_or_null: ClassVar[str] = "TRY_CAST({0} AS DOUBLE)"  # of text
     without_nan: ClassVar[str] = "{0}"
     utc_time: ClassVar[str] = "CAST({0} AS TIMESTAMP)"  # of ISO 8601 text
@@ -64,23 +60,98 @@ class CellReader(Quoting):
         if column.has_other:
             return self._any_category(column, cell)
         if column.kind is Kind.NUMBER:
-            return self.number(cell, cuts)
+            return self._unless_marked(column, cell, self._spelt_number(column, cell, cuts))
         if column.kind is Kind.TEXT:
-            return self.category(cell, column.categories)
+            return self._category_key(column, self.category(cell, column.categories))
         if column.kind is Kind.CODE:
             return self.code(cell)
         if column.kind is Kind.BOOLEAN:
             return self.boolean(cell)
-        return self.moment(cell, self.whole_days if column.kind is Kind.DATE else self.whole_seconds)
+        return self._unless_marked(column, cell, self._spelt_moment(column, cell))
 
     def read_trusting(self, column: Column, cell: str) -> str:
         """As `read`, for a table whose columns have the right types, and NULL for every missing value."""
-        return self.category(cell) if column.kind is Kind.TEXT else cell
+        if column.kind is Kind.TEXT:
+            return self._category_key(column, self.category(cell))
+        return self._unless_marked_value(column, cell) if column.is_ordered else cell
+
+    def _unless_marked(self, column: Column, cell: str, value: str) -> str:
+        """`value`, or NULL for one of an ordered column's own missing markers."""
+        words = list(map(self.string, grammar.split_markers(column.missing_markers, column.kind)[0]))
+        value = self._unless_marked_value(column, value)
+        if not words:
+            return value
+        return Case((self.among(self.exact_text.format(self.trimmed(cell)), words, negated=True), value))
+
+    def _unless_marked_value(self, column: Column, value: str) -> str:
+        for marked in grammar.split_markers(column.missing_markers, column.kind)[1]:
+            value = f"NULLIF({value}, {self.value(column, marked)})"
+        return value
+
+    def _spelt_number(self, column: Column, cell: str, cuts: Collection[float]) -> str:
+        if not local_spellings.is_local_number(column):
+            return self.number(cell, cuts)
+        text, padded = self.trimmed(cell), self.concatenated(["' '", self.trimmed(cell), "' '"])
+        is_misspelt = self.contains_any(padded, local_spellings.misplaced_separators(column))
+        return Case(
+            (f"NOT ({self.holds_text.format(cell)})", self.number(cell, cuts)),
+            (is_misspelt, self.stop(cell, "number", Type.DOUBLE)),
+            otherwise=self.number(local_spellings.plain_number(self, column, text), cuts),
+        )
+
+    def contains_any(self, text: str, globs: Sequence[str]) -> str:
+        """Whether part of `text` fits one of these patterns, made of `[sets]` and `*`."""
+        return self.has_match.format(text, self.string("|".join(globs).replace("*", ".*")))
+
+    def _spelt_moment(self, column: Column, cell: str) -> str:
+        truncated = self.whole_days if column.kind is Kind.DATE else self.whole_seconds
+        layouts = local_spellings.iso_times(self, column, self.trimmed(cell))
+        if not layouts:
+            return self.moment(cell, truncated)
+        time = (
+            f"COALESCE({self.strict_time.format(Case(*layouts))}, {self.stop(cell, 'date', Type.TIMESTAMP)})"
+        )
+        is_local = f"{self.holds_text.format(cell)} AND ({' OR '.join(test for test, _ in layouts)})"
+        return Case((is_local, truncated.format(time)), otherwise=self.moment(cell, truncated))
+
+    def _category_key(self, column: Column, text: str) -> str:
+        """What `value` gives for the category that `text` spells."""
+        lookup = category_lookup(column)
+        key = self.lower_case(text, lookup) if lookup.capitals else text
+        aliases = [
+            (self.string(spelling), self.value(column, code))
+            for spelling, code in lookup.codes.items()
+            if spelling != lookup.key(column.categories[code])
+        ]
+        if len(aliases) > _MOST_UNGUARDED_ALIASES:
+            is_alias = self.among(key, [spelling for spelling, _ in aliases])
+            return Case((is_alias, Case(*aliases, of=key)), otherwise=key)
+        return Case(*aliases, of=key, otherwise=key) if aliases else key
+
+    def lower_case(self, text: str, lookup: CategoryLookup) -> str:
+        """Text that equals one of the lookup's keys exactly where `lookup.key` of it does."""
+        capitals = {chr(code): letter for code, letter in lookup.capitals.items()}
+        if not self.has_unicode_lower:
+            return self.translated(text, capitals)
+        changes = {each: letter for each, letter in capitals.items() if not _STABLE_CAPITALS.match(each)}
+        taken = set("".join([*lookup.codes, *lookup.markers]))
+        unused = next(
+            each
+            for each in map(chr, count(ord("#")))
+            if each not in taken and not each.isalpha() and each != "?"
+        )
+        # LOWER would turn these into ASCII letters, which the model does not.
+        hidden = {each: unused for each, letter in DISPUTED_CAPITALS.items() if letter in taken}
+        return f"LOWER({self.replaced(text, hidden | changes)})"
+
+    def translated(self, text: str, letters: Mapping[str, str]) -> str:
+        return f"TRANSLATE({text}, {self.string(''.join(letters))}, {self.string(''.join(letters.values()))})"
 
     def _any_category(self, column: Column, cell: str) -> str:
         if column.kind is Kind.TEXT:
-            text = self.category(cell, column.listed_categories)
+            text = self._category_key(column, self.category(cell, column.listed_categories))
             markers = [self.string(word) for word in self.missing_words if word in grammar.MISSING_MARKERS]
+            markers += map(self.string, sorted(category_lookup(column).markers))
             return Case((self.among(text, markers, negated=True), text))
         written = self.number_or_null.format(self.trimmed(cell))
         unlisted = self.double(column.unlisted_code)  # stands for text that is no number
@@ -145,6 +216,11 @@ class CellReader(Quoting):
     def stop(self, cell: str, expected: str, type: Type) -> str:
         """An expression that raises an error which shows the cell."""
         return self.cast(f"'not a {expected}: '{self.joiner}{self.text(cell)}", type)
+
+
+def beyond_ascii(lookup: CategoryLookup) -> dict[str, str]:
+    """The capitals that are left to fold after a LOWER that knows only A to Z."""
+    return {chr(code): letter for code, letter in lookup.capitals.items() if not chr(code).isascii()}
 
 
 def truth_spellings(categories: Collection[str]) -> Mapping[str, str]:

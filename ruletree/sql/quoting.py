@@ -1,12 +1,15 @@
 """How an engine spells names and values. Users' text reaches SQL only through here."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from itertools import groupby
 from math import floor
 from typing import ClassVar
 
+from ruletree.data.parse.categories import category_lookup
 from ruletree.errors import RuleTreeError
 from ruletree.schema import Column, Kind, Label, number_text
 
@@ -37,6 +40,21 @@ TYPE_OF_KIND = {
 }
 
 
+class Case(str):
+    """A CASE expression on one line, which can also be laid out with a line for each branch."""
+
+    lines: list[str]
+
+    def __new__(cls, *branches: tuple[str, str], otherwise: str | None = None, of: str = "") -> Case:
+        parts = [f"WHEN {test} THEN {result}" for test, result in branches]
+        parts += [f"ELSE {otherwise}"] if otherwise else []
+        parts[0] = f"CASE {of} {parts[0]}" if of else f"CASE {parts[0]}"
+        parts[-1] += " END"
+        self = super().__new__(cls, " ".join(parts))
+        self.lines = [self] if len(self) < 90 else [parts[0], *(f"     {part}" for part in parts[1:])]
+        return self
+
+
 class Quoting:
     """The part of a dialect that writes identifiers and literals. In each format, `{}` is the operand."""
 
@@ -47,6 +65,7 @@ class Quoting:
     has_booleans: ClassVar[bool] = True  # if not, a label is the word that the model prints, not 0 or 1
     character: ClassVar[str] = "CHR({})"
     joiner: ClassVar[str] = " || "
+    substring: ClassVar[str] = "SUBSTR"
     plain_string: ClassVar[str] = "'{}'"
     date_literal: ClassVar[str] = "DATE {}"
     timestamp_literal: ClassVar[str] = "TIMESTAMP {}"
@@ -106,6 +125,14 @@ class Quoting:
                 pieces.append(self.plain_string.format("".join(run).replace("'", "''")))
         return f"({self.joiner.join(pieces)})" if len(pieces) > 1 else "".join(pieces) or "''"
 
+    def concatenated(self, parts: Sequence[str]) -> str:
+        return f"({self.joiner.join(parts)})"
+
+    def replaced(self, text: str, changes: Mapping[str, str]) -> str:
+        for old, new in changes.items():
+            text = f"REPLACE({text}, {self.string(old)}, {self.string(new)})"
+        return text
+
     def double(self, value: float) -> str:
         """A literal whose type is a 64-bit float."""
         text = number_text(value)
@@ -131,7 +158,7 @@ class Quoting:
         if column.kind is Kind.BOOLEAN:
             return self.booleans[int(encoded)]
         if column.kind is Kind.TEXT:
-            return self.string(column.show(encoded))
+            return self.string(category_lookup(column).key(column.show(encoded)))
         return self.bound(float(column.show(encoded)))
 
     def among(self, operand: str, literals: Sequence[str], negated: bool = False) -> str:

@@ -19,7 +19,7 @@ from ruletree.sql.connection import Database, Result, Row
 from ruletree.sql.quoting import Type
 from ruletree.text import listing
 from ruletree.verification.query import ROW_NUMBER, Statement, matched_answers, prediction_place
-from ruletree.verification.result import ExportRun, Mismatches, answers
+from ruletree.verification.result import ExportRun, Failure, Mismatches, answers
 from ruletree.verification.trial import Form, Trial
 
 _TEMPORARY = "ruletree_trial"
@@ -40,7 +40,12 @@ def check_on_trial(trial: Trial, database: Database, sql: str | None) -> ExportR
         columns = {ROW_NUMBER: rows, **form.columns, **extra.columns}
         types = {ROW_NUMBER: Type.INTEGER, **form.types, **extra.types}
         with database.temporary_table(name or _TEMPORARY, types, list(columns.values())):
-            got = _answers_by_row(database, statement, name or _TEMPORARY, rows)
+            try:
+                got = _answers_by_row(database, statement, name or _TEMPORARY, rows)
+            except RuleTreeError as error:
+                if form is trial.typed:
+                    raise
+                got = [Failure(f"stopped on the cells as text. {error}")] * len(rows)
         tally.compare(rows, form.columns, expected[form.rows].tolist(), got)
     return tally.check("sql", database.engine, len(trial))
 

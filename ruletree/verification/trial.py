@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.encode import encode, locate, plain_texts
+from ruletree.data.cells.base import Cells
+from ruletree.data.cells.text import TextCells
+from ruletree.data.encode import encode, locate
 from ruletree.data.parse import grammar
+from ruletree.data.parse.categories import category_lookup
 from ruletree.data.table import Table
 from ruletree.model.fitted import Fitted
 from ruletree.schema import EPOCH, Column, Kind
@@ -37,6 +40,10 @@ class Trial:
         self.given = 0 if table is None else len(table)
         used = fitted.predictor.used_columns
         self.values = probing_rows(fitted)
+        for at in used:
+            if (column := fitted.schema.columns[at]).is_ordered:
+                marked = grammar.split_markers(column.missing_markers, column.kind)[1]
+                self.values[at, np.isin(self.values[at], marked)] = np.nan
         self.names: dict[int, str] = {}
         if table is not None:
             self.names = locate(table, fitted.schema, used)
@@ -70,12 +77,22 @@ class Trial:
         given = np.linspace(0, self.given - 1, min(self.given, _MOST_TEXT_ROWS)).round().astype(np.int64)
         part = self.table if self.table is None or len(given) == self.given else self.table.take(given)
         columns = {
-            column.name: ([] if part is None else plain_texts(part.cells(self.names[at]), column))
+            column.name: ([] if part is None else _as_they_stand(part.cells(self.names[at]), column))
             + _spelled_cells(column, self.values[at, self.given :])
             for at, column in self.columns.items()
         }
         rows = np.concatenate([given, np.arange(self.given, len(self))])
         return Form(rows, columns, dict.fromkeys(columns, Type.TEXT))
+
+
+def _as_they_stand(cells: Cells, column: Column) -> list[str]:
+    """Text as it came. A stored number has no spelling of its own, and gets the model's decimal mark."""
+    codes, texts = cells.spelt_as(column).as_texts
+    if column.decimal_mark == "," and (
+        not isinstance(cells, TextCells) or cells.row_source.notation.has_stored_numbers
+    ):
+        texts = [text.replace(".", ",") if grammar.NUMBER.fullmatch(text) else text for text in texts]
+    return [texts[code] for code in codes.tolist()]
 
 
 def _typed_cells(column: Column, values: NDArray[np.float64]) -> list[Any]:
@@ -100,14 +117,21 @@ def _unseen(column: Column) -> list[Any]:
     if column.kind is Kind.CODE:
         return [column.unlisted_code]
     listed = column.listed_categories
-    alike = [change(each) for each in listed[:3] for change in (str.swapcase, "{}\t".format)]
-    new = next(text for text in map("(unseen {})".format, count(1)) if text not in listed)
-    return [new, *(text for text in alike if text not in listed)]
+    lookup = category_lookup(column)
+    changes = (str.swapcase, "{}\t".format, lambda text: text.replace("i", "İ").replace("k", "\u212a"))
+    alike = [change(each) for each in listed[:3] for change in changes]
+    alike = [text for text in alike if lookup.code(text) is None and lookup.key(text) not in lookup.markers]
+    new = next(text for text in map("(unseen {})".format, count(1)) if lookup.code(text) is None)
+    return [new, *alike]
 
 
 def _spelled_cells(column: Column, values: NDArray[np.float64]) -> list[str | None]:
     """As a file might hold them: some padded, and missing values in all their spellings."""
     words = [] if column.kind is Kind.TEXT else [word.upper() for word in grammar.MISSING_WORDS]
+    if column.kind is Kind.TEXT:
+        words += column.missing_markers
+    elif column.is_ordered:
+        words += grammar.split_markers(column.missing_markers, column.kind)[0]
     unseen = [] if column.is_ordered or column.kind is Kind.BOOLEAN else list(map(str, _unseen(column)))
     missing = cycle([None, "", " ", "?", *words, *([] if column.has_other else unseen)])
     other_code = len(column.listed_categories) if column.has_other else None
@@ -123,6 +147,11 @@ def _spelled_cells(column: Column, values: NDArray[np.float64]) -> list[str | No
 
 def _spelled(column: Column, value: float, row: int) -> str:
     text = column.show(value)
+    if column.kind is Kind.TEXT and column.ignores_case:
+        recased = (text, text.upper(), text.lower())[row % 3]
+        return recased if category_lookup(column).code(recased) == value else text
+    if column.kind is Kind.NUMBER:
+        return text.replace(".", column.decimal_mark or ".")
     if column.kind is Kind.BOOLEAN:
         return (text, text.title(), text.upper(), str(int(value)))[row % 4]
     if column.kind is Kind.DATE:

@@ -74,7 +74,7 @@ def test_arrow_and_the_grammar_count_seconds_as_numpy_does(moment):
         (["1", "NA", "n/a", "null", "NaN", "-", "?", " ", ""], ["1", *[None] * 8]),
         (
             ["a", "NA", "None", "null", "-", " ?", " ", " a "],
-            ["a", "NA", "None", "null", "-", None, None, "a"],
+            ["a", "NA", "None", "null", None, None, None, "a"],
         ),
         (["TRUE", "false", "True", "NA"], ["true", "false", "true", None]),
         (["007", "7", " 07"], ["007", "7", "07"]),
@@ -155,9 +155,9 @@ def test_a_few_numbers_beside_a_common_word_are_categories_and_it_is_said(notice
     assert "'5more', so its values are taken as categories" in notices.text
 
 
-def test_categories_that_look_alike_stay_apart_and_it_is_said(notices):
-    assert understood(file_of(["caf\u00e9", "cafe\u0301"]))["x"] == ["caf\u00e9", "cafe\u0301"]
-    assert r"'cafe\u0301' is not the same as 'caf\xe9'" in notices.text
+def test_two_unicode_forms_are_one_category_and_it_is_said(notices):
+    assert understood(file_of(["caf\u00e9", "cafe\u0301"]))["x"] == ["caf\u00e9", "caf\u00e9"]
+    assert r"read 'cafe\u0301' as 'caf\xe9'" in notices.text
 
 
 @pytest.mark.parametrize(

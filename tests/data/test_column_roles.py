@@ -150,8 +150,10 @@ def test_one_column_can_be_looked_at_alone():
 @pytest.mark.parametrize(
     ("values", "task", "expected"),
     [
-        (range(20), None, "classification"),
-        (range(21), None, "regression"),
+        ([*range(20)] * 2, None, "classification"),
+        (range(20), None, "regression"),
+        (range(4), None, "classification"),
+        ([*range(21)] * 2, None, "regression"),
         ([0.5, 1.5], None, "regression"),
         ([True, False], None, "classification"),
         (range(21), "classification", "classification"),

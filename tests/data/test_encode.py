@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ruletree import RuleTreeError
-from ruletree.data.encode import encode, labelled, plain_texts
+from ruletree.data.encode import encode, labelled
 from ruletree.data.io.read import read_table
 from ruletree.data.labels import find_class
 from ruletree.schema import BOOLEANS, Column, Kind, Schema, Target
@@ -119,11 +119,6 @@ def test_a_class_is_found_in_any_spelling_of_its_value():
         1,
         1,
     ]
-    with pytest.raises(RuleTreeError, match=r"no class 'Yes'\. Did you mean 'yes'"):
-        find_class("Yes", ("no", "yes"))
-
-
-def test_exports_get_plain_spellings_and_otherwise_the_cells_as_they_came():
-    table = read_table("age;opened\n1.234,5;31.01.2024\n7 ;2024-02-01\nNA;\n")
-    assert plain_texts(table.cells("age"), COLUMNS[0]) == ["1234.5", "7 ", "NA"]
-    assert plain_texts(table.cells("opened"), COLUMNS[4]) == ["2024-01-31", "2024-02-01", ""]
+    with pytest.raises(RuleTreeError, match=r"no class 'yess'\. Did you mean 'yes'"):
+        find_class("yess", ("no", "yes"))
+    assert find_class("YES.", ("no", "yes")) == 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -67,6 +68,8 @@ class Cells:
 
     declared_categorical = False
     declared_order: tuple[str, ...] = ()  # of an ordered categorical: its levels, lowest first
+    missing_markers: tuple[str, ...] = ()  # those that `with_markers` has emptied
+    repeats: NDArray[np.int64] | None = None  # the rows that each cell stands for, if not one
 
     def __init__(self, name: str, row_source: RowSource) -> None:
         self.name, self.row_source = name, row_source
@@ -76,6 +79,27 @@ class Cells:
 
     def take(self, rows: NDArray[np.int64], row_source: RowSource) -> Cells:
         raise NotImplementedError
+
+    def emptied(self, rows: NDArray[np.bool_]) -> Cells:
+        """With missing values where `rows` is true."""
+        raise NotImplementedError
+
+    def without_texts(self, texts: Sequence[str]) -> Cells:
+        """With missing values in place of these texts."""
+        return self
+
+    def as_numeric(self) -> Cells:
+        """As numbers, even if they look like codes."""
+        return self
+
+    def spelt_as(self, column: Column) -> Cells:
+        """To be parsed as a model's `column` was in training."""
+        return self
+
+    def marked(self, markers: tuple[str, ...]) -> Cells:
+        marked = copy(self)
+        marked.missing_markers = markers
+        return marked
 
     @lazy
     def content(self) -> Content:
@@ -181,6 +205,10 @@ class TypedCells(Cells):
 
     def take(self, rows: NDArray[np.int64], row_source: RowSource) -> Cells:
         return TypedCells(self.name, row_source, self.values[rows])
+
+    def emptied(self, rows: NDArray[np.bool_]) -> Cells:
+        nothing: Any = np.datetime64("NaT") if self.values.dtype.kind == "M" else np.nan
+        return TypedCells(self.name, self.row_source, np.where(rows, nothing, self.values))
 
     @lazy
     def content(self) -> Content:

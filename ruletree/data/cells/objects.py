@@ -53,6 +53,21 @@ class ObjectCells(TextCells):
         part.declared_order = self.declared_order
         return part
 
+    def emptied(self, rows: NDArray[np.bool_]) -> Cells:
+        codes = np.where(rows, -1, self.as_texts.codes)
+        return self.of_codes(self.name, self.row_source, codes, self._objects, self.declared_categorical)
+
+    def _strings_with(self, decimal_mark: str | None) -> Any:
+        """An object that is a number stays that number, however the text beside it is spelt."""
+        if decimal_mark != ",":
+            return self.strings
+        codes, texts = self.as_texts
+        spelt = [
+            text if isinstance(value, str) else text.replace(".", ",")
+            for value, text in zip(self._objects, texts, strict=False)
+        ]
+        return pa.array(spelt, pa.large_string()).take(pa.array(codes, mask=codes < 0))
+
     def text(self, row: int) -> str:
         return Cells.text(self, row)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,11 @@ from numpy.typing import NDArray
 
 from ruletree.data.cells.base import Cells, Distinct, RowSource, all_whole, lazy
 from ruletree.data.cells.summary import Content
+from ruletree.data.infer.code_names import suggests_a_code
 from ruletree.data.parse import dates, grammar, numbers
-from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, mask
+from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, mask, without_missing
 from ruletree.errors import RuleTreeError
+from ruletree.schema import Column, Kind
 from ruletree.text import counted
 
 _SAMPLE_ROWS = 100
@@ -31,6 +35,8 @@ _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*( ?[^\d\s.,+-]\D{0,11})")
 class TextCells(Cells):
     """Arrow strings, with nulls for missing cells."""
 
+    declared_numeric = False
+
     def __init__(
         self, name: str, row_source: RowSource, strings: Any, declared_categorical: bool = False
     ) -> None:
@@ -41,7 +47,49 @@ class TextCells(Cells):
         return len(self.strings)
 
     def take(self, rows: NDArray[np.int64], row_source: RowSource) -> Cells:
-        return TextCells(self.name, row_source, self.strings.take(rows), self.declared_categorical)
+        return self._like(self.strings.take(rows), row_source)
+
+    def emptied(self, rows: NDArray[np.bool_]) -> Cells:
+        strings = pc.if_else(rows, pa.scalar(None, self.strings.type), self.strings)
+        return self._like(strings, self.row_source)
+
+    def _like(self, strings: Any, row_source: RowSource) -> TextCells:
+        cells = TextCells(self.name, row_source, strings, self.declared_categorical)
+        cells.declared_numeric = self.declared_numeric
+        return cells
+
+    def present(self, texts: Sequence[str]) -> list[str]:
+        """Those of `texts` that some cell holds, with or without outer spaces."""
+        found = mask(pc.is_in(pa.array(texts, self._trimmed.type), self._trimmed))
+        return list(compress(texts, found))
+
+    def without_texts(self, texts: Sequence[str]) -> Cells:
+        if not texts or not self.present(texts):
+            return self
+        found = mask(pc.is_in(self._trimmed, pa.array(texts, self._trimmed.type)))
+        return self.emptied(np.append(found, False).take(self._coded[0]))
+
+    def as_numeric(self) -> Cells:
+        cells = TextCells(self.name, self.row_source, self.strings)
+        cells.declared_numeric = True
+        return cells
+
+    def spelt_as(self, column: Column) -> Cells:
+        notation = self.row_source.notation.under(column)
+        if notation == self.row_source.notation or (column.kind is not Kind.NUMBER and self._plain_seconds):
+            return self
+        return self._like(self._strings_with(notation.decimal), replace(self.row_source, notation=notation))
+
+    def _strings_with(self, decimal_mark: str | None) -> Any:
+        return self.strings
+
+    @property
+    def distinct_strings(self) -> Any:
+        return self._coded[1]
+
+    @lazy
+    def _trimmed(self) -> Any:
+        return pc.ascii_trim(self.distinct_strings, grammar.SPACES)
 
     def text(self, row: int) -> str:
         return self.strings[row].as_py() or ""
@@ -68,7 +116,8 @@ class TextCells(Cells):
             return Content.TEXT if self._text_count > 1 else Content.EMPTY
         if self._mostly_dates:
             return self._dated()
-        return Content.TEXT if all_whole(parsed.values) and self._has_zero_led_codes else Content.NUMBER
+        is_codes = all_whole(parsed.values) and self._has_zero_led_codes and not self._has_padded_amounts
+        return Content.TEXT if is_codes else Content.NUMBER
 
     @lazy
     def missing(self) -> NDArray[np.bool_]:
@@ -103,7 +152,8 @@ class TextCells(Cells):
         row, among = int(parsed.strays.argmax()), "dates" if self._mostly_dates else "numbers"
         fault = f"{self.cite(row)} among {among}"
         if bad > 1:
-            return f"{fault}, and {counted(bad - 1, 'more such cell')}. Correct or empty them."
+            more = counted(bad - 1, "more such cell")
+            return f"{fault}, and {more}. Correct or empty them, or name their spellings in --missing."
         if row == 0 and self.row_source.is_file:
             return f"{fault}. Correct the cell, or remove the row if it holds units or more names."
         return f"{fault}. Correct the cell, or empty it."
@@ -184,7 +234,12 @@ class TextCells(Cells):
         try:
             if self._mostly_dates:
                 return self.as_seconds
-            if self._plain_numbers or not self._sample or self._common(_NUMBERLIKE.fullmatch):
+            if (
+                self.declared_numeric
+                or self._plain_numbers
+                or not self._sample
+                or self._common(_NUMBERLIKE.fullmatch)
+            ):
                 return self.as_numbers
         except RuleTreeError as ambiguity:  # a fault only if the column is not to be taken as categories
             self._ambiguity = str(ambiguity)
@@ -199,12 +254,22 @@ class TextCells(Cells):
 
     @lazy
     def _has_zero_led_codes(self) -> bool:
-        if self._mostly_dates:
+        if self._mostly_dates or self.declared_numeric:
             return False
         # Whatever starts with a zero, or with padding, sorts before "1".
         suspects = mask(pc.less(self.strings, "1")) & (self.as_numbers.values >= 0)
         texts = self.strings.filter(suspects).unique().to_pylist() if suspects.any() else []
         return any(grammar.ZERO_LED_CODE.fullmatch(text.strip()) for text in texts)
+
+    @lazy
+    def _has_padded_amounts(self) -> bool:
+        """Whether leading zeros only fill a fixed width, as in a mainframe's extract."""
+        values = self.as_numbers.values
+        spellings = pc.count_distinct(without_missing(self.distinct_strings)).as_py()
+        is_serial = np.nanmax(values) - np.nanmin(values) + 1 == spellings == np.count_nonzero(values >= 0)
+        return not (
+            self.declared_categorical or is_serial or suggests_a_code(self.name)
+        ) and _FEW_VALUES < spellings == len(np.unique(values[~np.isnan(values)]))
 
     def _unit(self) -> str | None:
         """The fault of measurements such as "12 kg". A few that repeat make good categories."""
@@ -219,7 +284,7 @@ class TextCells(Cells):
     def _by_text(self, parse: Callable[[Any, CellFormat], Parsed]) -> Parsed:
         codes, dictionary = self._coded
         try:
-            values, strays, respelled = parse(dictionary, self.row_source.notation)
+            values, strays, respelled, notation = parse(dictionary, self.row_source.notation)
         except AmbiguityError as doubt:
             row = int((codes == doubt.position).argmax())
             raise RuleTreeError(f"{self.cite(row)}, {doubt.way_out}") from None
@@ -227,4 +292,5 @@ class TextCells(Cells):
             np.append(values, np.nan).take(codes),
             None if strays is None else np.append(strays, False).take(codes),
             None if respelled is None else int((codes == respelled).argmax()),
+            notation,
         )

@@ -19,6 +19,9 @@ from ruletree.text import listing
 
 MOST_WHOLE_CLASSES = 20
 MOST_TEXTBOOK_CODES = 5
+# More whole numbers than this, nearly all different, are amounts even in a small table.
+_FEW_CLASSES = 4
+_NEARLY_ALL = 0.7
 
 
 class Reason(StrEnum):
@@ -88,14 +91,20 @@ def decide(
     categorical = (*categorical, *ordered)
     if target in (weight, *ignored):
         raise RuleTreeError(f"{target!r} is the target, so it cannot also be ignored or be the weight.")
-    task = _task(summary_of(target), rows, options.task, target in categorical, source)
+    numeric = find_names(options.numeric, names, source)
+    if both := [name for name in numeric if name in categorical]:
+        raise RuleTreeError(
+            f"{listing(both)} cannot be both numeric and categorical. Name it in one of them."
+        )
+    asked = options.task or ("regression" if target in numeric else None)
+    task = _task(summary_of(target), rows, asked, target in categorical, source)
 
     reasons = {name: Reason.IGNORED for name in ignored if name != weight}
     candidates = [name for name in names if name not in (target, weight) and name not in reasons]
     kinds, row_ids = {}, None
     for name in candidates:
         column = summary_of(name)
-        wanted = name in categorical or name in kept or not find_identifiers
+        wanted = name in (*categorical, *numeric, *kept) or not find_identifiers
         # A count is the only thing to learn from in y = f(x).
         identifies = naming(column, rows, name == names[0], task == "regression", len(candidates) > 1)
         if identifies is NameKind.EVERY_ROW and row_ids is None and column.known == rows:
@@ -107,7 +116,9 @@ def decide(
         elif identifies and not wanted:
             reasons[name] = Reason.NEAR_IDENTIFIER if identifies is NameKind.MOST_ROWS else Reason.IDENTIFIER
         else:
-            kinds[name] = kind_of(column, name in categorical, bool(options.textbook), source)
+            kinds[name] = kind_of(
+                column, name in categorical, bool(options.textbook) and name not in numeric, source
+            )
 
     left_out = tuple(LeftOut(name, reasons[name]) for name in names if name in reasons)
     if not kinds:
@@ -123,7 +134,8 @@ def _task(target: Summary, rows: int, asked: str | None, categorical: bool, sour
     if asked or categorical or target.declared_categorical:
         return asked or "classification"
     if target.content is Content.NUMBER:
-        return "classification" if target.whole and target.distinct <= MOST_WHOLE_CLASSES else "regression"
+        most = min(MOST_WHOLE_CLASSES, max(_FEW_CLASSES, _NEARLY_ALL * rows))
+        return "classification" if target.whole and target.distinct <= most else "regression"
     fault = target.stray
     if target.content in (Content.DATE, Content.TIMESTAMP):
         fault = f"{about} holds dates. Name another with --target."

@@ -4,7 +4,7 @@ from ruletree.data.cells.base import Cells
 from ruletree.data.cells.text import TextCells
 from ruletree.data.encode import moment_text
 from ruletree.data.infer.column_roles import Decisions, Reason
-from ruletree.data.infer.look_alikes import look_alike
+from ruletree.data.infer.spellings import look_alike, merged_notice
 from ruletree.data.table import Table
 from ruletree.notices import inform, warn
 from ruletree.options import Options
@@ -23,22 +23,14 @@ def announce(table: Table, schema: Schema, decisions: Decisions, options: Option
     ]
     respelled = [(cells.name, example) for cells, column in texts if (example := _respelling(cells, column))]
     if respelled:
-        warn(
-            f"Read {respelled[0][1]}, and the rest of {listing([name for name, _ in respelled])} likewise. "
-            "Exported SQL and Python need the plain form."
-        )
-    remarks = [
-        _mixture(cells) or _look_alikes(cells.name, column.categories)
-        for cells, column in texts
-        if column.kind is Kind.TEXT
-    ]
-    classes = tuple(label for label in schema.target.classes if isinstance(label, str))
-    for remark in list(filter(None, [_look_alikes(decisions.target, classes), *remarks]))[:_MOST_REMARKS]:
+        warn(f"Read {respelled[0][1]}, and the rest of {listing([name for name, _ in respelled])} likewise.")
+    mixtures = (_mixture(cells) for cells, column in texts if column.kind is Kind.TEXT)
+    for remark in list(filter(None, mixtures))[:_MOST_REMARKS]:
         warn(remark)
 
 
 def announce_decisions(schema: Schema, decisions: Decisions, options: Options) -> None:
-    """The target, the task, and the rows and columns left out."""
+    """The target, the task, and the rows and columns left out, and how cells were read."""
     classes = [str(label) for label in schema.target.classes]
     task = f"classification into {listing(classes)}" if classes else "regression"
     inform(
@@ -59,6 +51,21 @@ def announce_decisions(schema: Schema, decisions: Decisions, options: Options) -
         parts.append(f"{counted(decisions.unlabelled_rows, 'row')} with no target")
     if parts:
         warn(f"Left out: {'; '.join(parts)}.")
+    for column in schema.columns:
+        if any("%y" in each for each in column.date_formats) and (first := column.first_year):
+            warn(
+                f"Read the two-digit years of {column.name!r} as {first} to {first + 99}. "
+                "To move them, add --first-year."
+            )
+    remarks = [_spelling_remark(column) for column in schema.columns if options.spellings != "keep"]
+    for remark in list(filter(None, remarks))[:_MOST_REMARKS]:
+        warn(remark)
+    found: dict[str, list[str]] = {}
+    for each in (*schema.columns, schema.target.as_number_column):
+        if own := [marker for marker in each.missing_markers if marker not in options.missing]:
+            found.setdefault(listing(own), []).append(each.name)
+    for markers, names in list(found.items())[:_MOST_REMARKS]:
+        warn(f"Read {markers} as missing in {listing(names)}.")
 
 
 def _respelling(cells: Cells, column: Column) -> str | None:
@@ -79,6 +86,9 @@ def _mixture(cells: TextCells) -> str | None:
     )
 
 
-def _look_alikes(name: str, categories: tuple[str, ...]) -> str | None:
-    clause = look_alike(categories, categories)
-    return clause and f"In column {name!r}, {clause}. If they mean one thing, spell them alike."
+def _spelling_remark(column: Column) -> str | None:
+    exact = column.categories if column.kind is Kind.TEXT and not column.ignores_case else ()
+    if clause := look_alike(exact, exact):
+        return f"In column {column.name!r}, {clause}. If they mean one thing, add --spellings merge."
+    merged = {text: column.categories[code] for text, code in column.aliases}
+    return merged_notice(column.name, merged) if merged else None

@@ -17,6 +17,7 @@ import pyarrow.csv
 
 from ruletree.data.cells.base import RowSource
 from ruletree.data.io import memory_limit
+from ruletree.data.io.bare_na import has_bare_na, without_bare_na
 from ruletree.data.io.body import table_of_columns, table_of_rows
 from ruletree.data.io.header import COMMENT_MARKS, HEAD_ROWS, find_header
 from ruletree.data.io.read_options import ReadOptions
@@ -54,6 +55,12 @@ def read_delimited(data: bytes, reading: ReadOptions, row_source: RowSource, may
         separator, data = separator or declared[1].decode(), data[declared.end() :]
     separator = separator or _likeliest_separator(data, may_be_spaced)
     data = _without_padded_quotes(data, separator)
+
+    if has_bare_na(data):
+        if b'"NA"' in data:
+            data = without_bare_na(data)
+        else:
+            row_source = replace(row_source, notation=replace(row_source.notation, bare_na=True))
 
     records = _records(data, separator, row_source.name)
     head = list(islice(records, HEAD_ROWS + (reading.header_row or _marked_lines(data))))

@@ -21,7 +21,12 @@ def read_table(data: Any, reading: ReadOptions | None = None, expected_names: Se
     if isinstance(data, Table):
         return data
     reading = reading or ReadOptions()
-    notation = CellFormat(reading.decimal or ".", reading.decimal is not None, date_order=reading.date_order)
+    notation = CellFormat(
+        reading.decimal or ".",
+        reading.decimal is not None,
+        date_order=reading.date_order,
+        first_year=reading.first_year,
+    )
     row_source = RowSource("the table", notation, expected_names=expected_names)
     if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
         from ruletree.data.io.files import read_file

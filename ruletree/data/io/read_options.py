@@ -31,6 +31,12 @@ class ReadOptions(CheckedOptions):
     )
     decimal: str | None = option("The decimal mark. Default: detected.", choices=(".", ","))
     date_order: str | None = option("How to read 01/02/2024: day or month first.", choices=("dmy", "mdy"))
+    first_year: int | None = option(
+        "A two-digit year falls in the hundred that start here. Default: found from the years.",
+        flag=int,
+        least=1,
+        most=9900,
+    )
     sheet: str | None = option(
         "The worksheet, by name or by number from 1. Default: the first table.", accepts="str | int"
     )

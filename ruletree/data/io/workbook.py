@@ -37,7 +37,9 @@ def read_workbook(stream: IO[bytes], reading: ReadOptions, row_source: RowSource
     rows = [row if any(row) else [] for row in rows]
     lines = range(1, len(rows) + 1)
     row_source = replace(
-        row_source, line_name="sheet row", notation=replace(row_source.notation, decimal=reading.decimal)
+        row_source,
+        line_name="sheet row",
+        notation=replace(row_source.notation, decimal=reading.decimal, has_stored_numbers=True),
     )
     head = HEAD_ROWS + (reading.header_row or 0)
     header = find_header(rows[:head], lines[:head], reading.header_row, row_source)

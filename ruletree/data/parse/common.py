@@ -1,6 +1,6 @@
 """What number parsing and date parsing of Arrow text have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ruletree.data.parse import grammar
+from ruletree.data.parse.local_patterns import EXCEL_FIRST_YEAR
+from ruletree.schema import Column, Kind
 
 _TRIAL_CELLS = 32
 
@@ -21,6 +23,27 @@ class CellFormat:
     decimal_given: bool = False
     points_may_group: bool = False  # with no `decimal`: whether 1.234 could be a thousand and more
     date_order: str | None = None
+    first_year: int | None = None  # a two-digit year falls in the hundred that start here
+    bare_na: bool = False  # NA is a missing value among text too
+    has_stored_numbers: bool = False  # a workbook's numbers come with a point, whatever its text cells have
+    # Whether `decimal` and `date_order` are how a model's training table was spelt, not this one.
+    decimal_trained: bool = False
+    order_trained: bool = False
+
+    def under(self, column: Column) -> "CellFormat":
+        """For reading a model's `column`. Options win over the model, and the model over a guess."""
+        found, mark = self, column.decimal_mark
+        if mark and not self.decimal_given:
+            is_shown = self.decimal == "," or (self.decimal == "." and self.points_may_group)
+            if (self.decimal != mark and is_shown) or (self.has_stored_numbers and mark == ","):
+                found = replace(self, decimal=None, points_may_group=True)
+            else:
+                found = replace(self, decimal=mark, decimal_trained=True)
+        if column.date_order and not self.date_order:
+            found = replace(found, date_order=column.date_order, order_trained=True)
+        if column.kind in (Kind.DATE, Kind.TIMESTAMP) and not self.first_year:
+            found = replace(found, first_year=column.first_year or EXCEL_FIRST_YEAR)
+        return found
 
 
 class Parsed(NamedTuple):
@@ -29,6 +52,7 @@ class Parsed(NamedTuple):
     values: NDArray[np.float64]  # NaN for missing values and for strays
     strays: NDArray[np.bool_] | None = None  # None if there are none
     respelled: int | None = None  # the position of a cell that is not spelled as `grammar` has it
+    notation: CellFormat | None = None  # what the cells settled; None if they were read the quick way
 
 
 class AmbiguityError(Exception):

@@ -2,32 +2,26 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletree import limits
 from ruletree.data.parse import grammar
 from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, cast, floats, mask
+from ruletree.data.parse.local_patterns import DATE_PATTERNS, EXCEL_FIRST_YEAR, MONTHS, TIME_PATTERN
+from ruletree.schema import EPOCH
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_TIME = r"(?:[ T,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)? ?(?P<half>[ap]m)?"
-_TIME += r" ?(?P<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
 _TWO_NUMBERS = re.compile(r"\d\D{1,13}\d")
-_DATES = [
-    re.compile(date + _TIME, re.IGNORECASE | re.ASCII)
-    for date in (
-        r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
-        r"(?P<day>\d\d?)(?:st|nd|rd|th)?[-/. ]+(?P<month>[a-z]{3,9})[-/., ]+(?P<year>\d{4}|\d\d)",
-        r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
-        # With dots or dashes, a short year would take in version numbers and sort codes.
-        r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4}|(?<=/)\d\d)",
-    )
-]
+_DATES = [re.compile(date + TIME_PATTERN, re.IGNORECASE | re.ASCII) for date in DATE_PATTERNS]
+# Two-digit years are put where the middle of their span falls in the hundred years from this one.
+_FIRST_MIDDLE_YEAR = 1945
+_WIDE_STRETCH = 25
 
 
 def plain(text: Any) -> Parsed | None:
@@ -47,20 +41,103 @@ def spelled(column: Any, notation: CellFormat) -> Parsed:
     texts = column.to_pylist()
     read = [grammar.seconds(text) for text in texts]
     matches = {at: match for at, text in enumerate(texts) if read[at] is None and (match := _date(text))}
-    orders = [notation.date_order] if notation.date_order else ["dmy", "mdy"]
-    readings = [{at: _seconds(parts, order) for at, parts in matches.items()} for order in orders]
-    misses = [list(reading.values()).count(None) for reading in readings]
-    if len(orders) == 2 and misses[0] == misses[1]:
-        for at, parts in matches.items():
-            if readings[0][at] != readings[1][at] and parts["mark"] != ".":  # 1.2.2024 has the day first
-                raise AmbiguityError(
-                    at, "which may have the day or the month first. Add --date-order dmy or --date-order mdy."
-                )
-    chosen = readings[misses.index(min(misses))]
+    short_years = {int(parts["year"]) for parts in matches.values() if len(parts["year"]) == 2}
+    first_year = notation.first_year or (_century_of(short_years) if short_years else None)
+    order, chosen = _in_one_order(matches, notation, first_year or EXCEL_FIRST_YEAR)
     read = [chosen.get(at, value) for at, value in enumerate(read)]
     respelled = next((at for at, value in chosen.items() if value is not None), None)
     strays = np.array([value is None for value in read], np.bool_)
-    return Parsed(np.array(read, np.float64), strays if strays.any() else None, respelled)
+    settled = replace(notation, date_order=order, first_year=first_year)
+    return Parsed(np.array(read, np.float64), strays if strays.any() else None, respelled, settled)
+
+
+def _in_one_order(
+    matches: dict[int, dict[str, Any]], notation: CellFormat, first_year: int
+) -> tuple[str | None, dict[int, float | None]]:
+    """The order of day and month, if any cell has both as numbers before the year; and each cell's time."""
+
+    def reading(order: str) -> dict[int, float | None]:
+        return {at: _seconds(parts, order, first_year) for at, parts in matches.items()}
+
+    def misses(found: dict[int, float | None]) -> int:
+        return list(found.values()).count(None)
+
+    order = notation.date_order or "dmy"
+    first = reading(order)
+    marks = {parts["mark"] for parts in matches.values() if "mark" in parts}
+    if not marks or (notation.date_order and not (notation.order_trained and misses(first))):
+        return order if marks else None, first
+    other = "mdy" if order == "dmy" else "dmy"
+    second = reading(other)
+    if misses(first) < misses(second):
+        return order, first
+    if misses(second) < misses(first) and not notation.order_trained:
+        return other, second
+    # Against the training table, a few cells in the other order must not change what the rest mean.
+    for at, parts in matches.items():
+        has_two_readings = first[at] != second[at] and None not in (first[at], second[at])
+        if has_two_readings and (
+            parts["mark"] != "." or notation.order_trained
+        ):  # 1.2.2024 has the day first
+            raise AmbiguityError(
+                at, "which may have the day or the month first. Add --date-order dmy or --date-order mdy."
+            )
+    if misses(second) < misses(first):
+        return other, second
+    return order if marks == {"."} else None, first
+
+
+def _century_of(short_years: Collection[int]) -> int:
+    """The first of a hundred years that keep these together.
+
+    The break is in the stretch without years that holds Excel's, if that is wide; or else in the widest.
+    """
+    years = sorted(short_years)
+    stretches = [((year - years[at - 1] - 1) % 100 + 1, year) for at, year in enumerate(years)]
+    width, start = min(stretches, key=lambda each: (each[1] - EXCEL_FIRST_YEAR) % 100)
+    if width < min(_WIDE_STRETCH, max(stretches)[0]):
+        width, start = max(stretches)
+    half_span = (100 - width) // 2
+    middle = _FIRST_MIDDLE_YEAR + (start + half_span - _FIRST_MIDDLE_YEAR) % 100
+    return middle - half_span - width // 2
+
+
+def century_around(earliest: float, latest: float) -> int | None:
+    """The first of a hundred years with these times, in seconds, in the middle. None if none holds both."""
+    if not grammar.FIRST_SECOND <= earliest <= latest <= grammar.LAST_SECOND:
+        return None
+    first, last = ((EPOCH + timedelta(seconds=each)).year for each in (earliest, latest))
+    return first - (100 - last + first) // 2 if last - first < 100 < first < 9800 else None
+
+
+def formats(texts: Any, order: str | None) -> tuple[str, ...]:
+    """The layouts of a column's dates that are not ISO 8601, in the notation of `strftime`."""
+    local = texts.filter(pc.invert(pc.match_substring_regex(texts, f"^ *{grammar.MOMENT.pattern} *$")))
+    shapes = pc.replace_substring_regex(local, "[0-9]", "1").unique().to_pylist()
+    found = {_format(match, order) for shape in shapes if (match := _match(shape))}
+    return tuple(sorted(filter(None, found)))[: limits.DATE_FORMATS]
+
+
+def _format(match: re.Match[str], order: str | None) -> str | None:
+    parts, text = match.groupdict(), match.string
+    if "first" in parts and order is None:
+        return None
+    month = parts.get("month") or "1"
+    fields = {
+        "year": "%Y" if len(parts["year"]) == 4 else "%y",
+        "month": "%m" if month.isdigit() else "%b" if len(month) == 3 else "%B",
+        "first": "%d" if order == "dmy" else "%m",
+        "other": "%m" if order == "dmy" else "%d",
+        "hour": "%I" if parts["half"] else "%H",
+        "day": "%d",
+        "minute": "%M",
+        "second": "%S",
+        "half": "%p",
+        "zone": "%z",
+    }
+    for name in sorted((name for name in fields if parts.get(name)), key=match.start, reverse=True):
+        text = text[: match.start(name)] + fields[name] + text[match.end(name) :]
+    return re.sub(r"\.1+", ".%f", text)
 
 
 def looks_like_one(text: str) -> bool:
@@ -68,19 +145,23 @@ def looks_like_one(text: str) -> bool:
 
 
 def _date(text: str) -> dict[str, Any] | None:
+    return match.groupdict() if (match := _match(text)) else None
+
+
+def _match(text: str) -> re.Match[str] | None:
     text = unicodedata.normalize("NFKC", text).strip()
-    return next((match.groupdict() for pattern in _DATES if (match := pattern.fullmatch(text))), None)
+    return next((match for pattern in _DATES if (match := pattern.fullmatch(text))), None)
 
 
-def _seconds(parts: dict[str, Any], order: str) -> float | None:
+def _seconds(parts: dict[str, Any], order: str, first_year: int) -> float | None:
     day, month = parts.get("day"), parts.get("month")
     if day is None or month is None:
         day, month = (parts["first"], parts["other"])[:: 1 if order == "dmy" else -1]
     if not month.isdigit():
-        month = next((at for at, name in enumerate(_MONTHS, 1) if name.startswith(month.lower())), 0)
+        month = next((at for at, name in enumerate(MONTHS, 1) if name.startswith(month.lower())), 0)
     year = int(parts["year"])
     if len(parts["year"]) == 2:
-        year += 2000 if year < 30 else 1900  # as Excel reads it
+        year = first_year + (year - first_year) % 100
     hour = int(parts["hour"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"].lower() == "pm")

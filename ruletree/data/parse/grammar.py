@@ -1,13 +1,14 @@
 """What the text of one cell means. The SQL and Python exports read cells in the same way.
 
-Local spellings (1.234,5 or 31/01/2024) depend on the whole column: `spellings` rewrites them into these.
+Local spellings (1.234,5 or 31/01/2024) depend on the whole column: see `numbers` and `dates`.
 """
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from math import nan
+from math import isfinite, nan
 
-from ruletree.schema import EPOCH
+from ruletree.schema import EPOCH, Kind
 
 # Text loses these at both ends. Only the plain space, because that is what SQL's TRIM removes.
 SPACES = " "
@@ -63,3 +64,15 @@ def seconds(text: str) -> float | None:
     except (ValueError, OverflowError):
         return None
     return float((moment - EPOCH) // timedelta(seconds=1))
+
+
+def split_markers(markers: Iterable[str], kind: Kind) -> tuple[list[str], list[float]]:
+    """Of an ordered column's missing markers: those matched as text, and the others' encoded values."""
+    words, values = [], []
+    for marker in markers:
+        value = (number if kind is Kind.NUMBER else seconds)(marker)
+        if value is None or not isfinite(value):
+            words.append(marker)
+        else:
+            values.append(value // SECONDS_PER_DAY if kind is Kind.DATE else value)
+    return words, values

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,29 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, cast, floats, mask, without_missing
-
-
-def _number_pattern(mark: str, group: str) -> str:
-    grouped = "|".join(f"[1-9][0-9]{{0,2}}(?:[{each}][0-9]{{3}})+" for each in (group, " ", "'"))
-    lakhs = f"[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
-    digits = f"(?:[0-9]+|{grouped}|{lakhs})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
-    return f"(?i)^[+-]?(?:(?:{digits})(?:e[+-]?[0-9]+)?|inf|infinity)$"
-
-
-_WITH_MARK = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_CURRENCY = "[$€£¥₹₩₽元]"
-_DRESSINGS = (
-    ("[−–]", "-"),
-    ("’", "'"),
-    (rf"^([(+-]?){_CURRENCY} ?| ?{_CURRENCY}(\)?)$", r"\1\2"),
-    (r"^\((.+)\)$|^(.+)-$", r"-\1\2"),
-    (" ?%$", "e-2"),
-)
+from ruletree.data.parse.local_patterns import DRESSINGS, WITH_MARK
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that a sample of a table's cells shows to be the decimal one, if they agree."""
-    patterns = {mark: re.compile(pattern) for mark, pattern in _WITH_MARK.items()}
+    patterns = {mark: re.compile(pattern) for mark, pattern in WITH_MARK.items()}
     shown = set()
     for cell in {" ".join(cell.split()) for cell in cells if "." in cell or "," in cell}:
         fitting = [mark for mark, pattern in patterns.items() if pattern.match(cell)]
@@ -81,10 +65,11 @@ def spelled(texts: Any, notation: CellFormat) -> Parsed:
     written = without_missing(texts)
     bare = without_missing(pc.utf8_normalize(written, "NFKC"))
     if pc.any(pc.match_substring_regex(bare, "[^0-9.,]")).as_py():
-        for pattern, replacement in _DRESSINGS:
+        for pattern, replacement in DRESSINGS:
             bare = pc.replace_substring_regex(bare, pattern, replacement)
-    fits = {mark: mask(pc.match_substring_regex(bare, pattern)) for mark, pattern in _WITH_MARK.items()}
-    mark = _choose_mark(bare, fits, notation)
+    fits = {mark: mask(pc.match_substring_regex(bare, pattern)) for mark, pattern in WITH_MARK.items()}
+    settled = _choose_mark(bare, fits, notation)
+    mark = settled or "."
     digits = pc.filter(bare, fits[mark])
     for group in ("," if mark == "." else ".", " ", "'"):
         digits = pc.replace_substring(digits, group, "")
@@ -93,20 +78,30 @@ def spelled(texts: Any, notation: CellFormat) -> Parsed:
     values[fits[mark]] = floats(digits)
     changed = np.flatnonzero(fits[mark])[mask(pc.not_equal(digits, pc.filter(written, fits[mark])))]
     strays = mask(bare.is_valid()) & ~fits[mark]
-    return Parsed(values, strays if strays.any() else None, int(changed[0]) if len(changed) else None)
+    respelled = int(changed[0]) if len(changed) else None
+    return Parsed(values, strays if strays.any() else None, respelled, replace(notation, decimal=settled))
 
 
-def _choose_mark(bare: Any, fits: dict[str, NDArray[np.bool_]], notation: CellFormat) -> str:
+def symbols(texts: Any, mark: str) -> str:
+    """The characters that a column of numbers has besides those of plain numbers with this decimal mark."""
+    extra = pc.replace_substring_regex(without_missing(texts), f"[0-9A-Za-z+{mark}-]", "").unique()
+    return "".join(sorted(set("".join(extra.drop_null().to_pylist()))))
+
+
+def _choose_mark(bare: Any, fits: dict[str, NDArray[np.bool_]], notation: CellFormat) -> str | None:
+    """None if no cell has a mark, and nothing else shows one."""
     points, commas = int(fits["."].sum()), int(fits[","].sum())
-    if points != commas and not notation.decimal_given:
-        return "." if points > commas else ","
-    if notation.decimal:
+    shown = None if points == commas else "." if points > commas else ","
+    if notation.decimal_given or (notation.decimal and shown in (None, notation.decimal)):
         return notation.decimal
-    doubtful = mask(pc.match_substring_regex(bare, "[.,]" if notation.points_may_group else ","))
-    if (doubtful := doubtful & fits["."] & fits[","]).any():
+    if shown and not notation.decimal_trained:
+        return shown
+    # Against the training table, a few cells with the other mark must not change what the rest mean.
+    marks = "[.,]" if notation.points_may_group or notation.decimal_trained else ","
+    if (doubtful := mask(pc.match_substring_regex(bare, marks)) & fits["."] & fits[","]).any():
         raise AmbiguityError(
             int(doubtful.argmax()),
             "whose mark may be a decimal one or may separate thousands. "
             "Name the decimal mark: --decimal '.' or --decimal ','.",
         )
-    return "."
+    return shown

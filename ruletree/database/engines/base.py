@@ -43,6 +43,7 @@ class Relation:
     identity: str | None = None  # tells equal rows apart, alike in every pass
     is_text_file: bool = False
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each ordered categorical, with its levels
+    has_bare_na: bool = False  # as R writes a missing value
 
 
 class Engine:

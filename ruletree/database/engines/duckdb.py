@@ -14,6 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from ruletree.data.infer.identifiers import UNNAMED
+from ruletree.data.io.bare_na import is_written_by_r
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import require_usable_names
 from ruletree.database.engines.base import Engine, Relation, StorageType, as_text, is_query, stored_as
@@ -73,7 +74,7 @@ class DuckDBEngine(Engine):
             return replace(self._parquet(path), name=shown, orders=() if "://" in first else _orders(first))
         try:
             text = self._csv(path, first if "://" in first else glob.escape(first), shown, reading)
-            return replace(self.kept(text), name=shown, is_text_file=True)
+            return replace(self.kept(text), name=shown, is_text_file=True, has_bare_na=is_written_by_r(first))
         except EngineError as refusal:
             raise EngineError(
                 f"{refusal} Check that {shown} is UTF-8, and that every row has as many fields as the header."

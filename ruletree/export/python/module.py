@@ -7,8 +7,9 @@ from typing import Any
 from ruletree.conditions import conjunction_text
 from ruletree.data.parse import grammar
 from ruletree.export.plan import branches, figures_note, filled_columns, heading
-from ruletree.export.python.names import literal, printable
-from ruletree.export.python.rules import INDENT, READERS, Statements, reader_name, value_literal
+from ruletree.export.python.names import INDENT, WIDTH, literal, packed, printable
+from ruletree.export.python.rules import READERS, Statements, reader_name, value_literal
+from ruletree.export.python.spellings import spelling_parts
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
@@ -16,7 +17,6 @@ from ruletree.model.tree import Tree
 from ruletree.render.environment import environment
 from ruletree.schema import Column, Kind
 
-_WIDTH = 88
 _MOST_SPELLED_RULES = 64  # above this, a leaf's comment has only its figures
 
 
@@ -40,12 +40,13 @@ def to_python(fitted: Fitted) -> str:
             columns=_tuple(literal(column.name) for column in columns),
             categories={literal(column.name): _category_set(column) for column in listed},
             readers=set(map(reader_name, columns)),
-            missing=_packed("{", map(literal, (*grammar.MISSING_MARKERS, *grammar.MISSING_WORDS)), "}"),
+            missing=packed("{", map(literal, (*grammar.MISSING_MARKERS, *grammar.MISSING_WORDS)), "}"),
             number_pattern=grammar.NUMBER.pattern,
             moment_pattern=grammar.MOMENT.pattern,
             old_encoding="gb18030"
             if any("\u4e00" <= each <= "\u9fff" for each in "".join(texts))
             else "cp1252",
+            **spelling_parts(columns),
             **parts,
         )
     )
@@ -75,7 +76,7 @@ def _with_rule(line: str, rules: Sequence[Rule], spelled: bool) -> list[str]:
     notes = [figures_note(rule)]
     if spelled:
         whole = printable(f"{conjunction_text(rule.conditions)} -> {rule.prediction}")
-        notes += textwrap.wrap(whole, max(40, _WIDTH - 6 - len(indent)), break_on_hyphens=False)
+        notes += textwrap.wrap(whole, max(40, WIDTH - 6 - len(indent)), break_on_hyphens=False)
     return [*(f"{indent}# {note}" for note in notes), f"{statement}RULES[{rule.id}]"]
 
 
@@ -89,7 +90,7 @@ def _voting(ensemble: Ensemble, columns: Sequence[Column]) -> dict[str, Any]:
         trees.append(
             {
                 "arguments": ", ".join(names),
-                "parameters": _packed("(", parameters, ")", width=50),
+                "parameters": packed("(", parameters, ")", width=50),
                 "body": [
                     INDENT + line for line in statements.nested(branches(tree), votes.__getitem__, False)
                 ],
@@ -110,23 +111,9 @@ def _voting(ensemble: Ensemble, columns: Sequence[Column]) -> dict[str, Any]:
 
 def _category_set(column: Column) -> str:
     values = [value_literal(column, code) for code in range(len(column.categories))]
-    return _packed("{", values, "}", INDENT) if values else "set()"
+    return packed("{", values, "}", INDENT) if values else "set()"
 
 
 def _tuple(items: Iterable[str]) -> str:
     found = list(items)
-    return f"({found[0]},)" if len(found) == 1 else _packed("(", found, ")")
-
-
-def _packed(opening: str, items: Iterable[str], closing: str, indent: str = "", width: int = 56) -> str:
-    """On one line if they are short, or else as many to a line as fit."""
-    found = list(items)
-    if len(line := ", ".join(found)) <= width:
-        return opening + line + closing
-    lines = [indent + INDENT + found[0] + ","]
-    for item in found[1:]:
-        if len(lines[-1]) + len(item) + 2 > _WIDTH:
-            lines.append(f"{indent}{INDENT}{item},")
-        else:
-            lines[-1] += f" {item},"
-    return "\n".join([opening, *lines, indent + closing])
+    return f"({found[0]},)" if len(found) == 1 else packed("(", found, ")")

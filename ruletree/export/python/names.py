@@ -7,12 +7,15 @@ from collections.abc import Iterable
 
 from ruletree.schema import Label
 
+INDENT = "    "
+WIDTH = 88
+
 # What the exported file itself defines or imports, and the names that linters find ambiguous.
 _RESERVED = {
     *keyword.kwlist,
     *dir(builtins),
     *("row", "cell", "text", "number", "category", "code", "boolean", "moment", "day", "isnan", "nan", "v"),
-    *("votes", "reduce", "add", "l", "column"),
+    *("votes", "reduce", "add", "l", "column", "respelled", "plain_number", "iso_time"),
 }
 
 
@@ -46,3 +49,17 @@ def variable_names(columns: Iterable[str]) -> dict[str, str]:
         used.add(name)
         names[column] = name
     return names
+
+
+def packed(opening: str, items: Iterable[str], closing: str, indent: str = "", width: int = 56) -> str:
+    """On one line if they are short, or else as many to a line as fit."""
+    found = list(items)
+    if len(line := ", ".join(found)) <= width:
+        return opening + line + closing
+    lines = [indent + INDENT + found[0] + ","]
+    for item in found[1:]:
+        if len(lines[-1]) + len(item) + 2 > WIDTH:
+            lines.append(f"{indent}{INDENT}{item},")
+        else:
+            lines[-1] += f" {item},"
+    return "\n".join([opening, *lines, indent + closing])

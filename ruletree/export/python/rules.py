@@ -5,11 +5,10 @@ from math import floor, inf
 
 from ruletree.conditions import CategorySet, Condition, Interval, conjunction_text
 from ruletree.export.plan import Branch, Move, figures_note
-from ruletree.export.python.names import literal, printable, variable_names
+from ruletree.export.python.names import INDENT, literal, printable, variable_names
 from ruletree.model.rule import Rule
 from ruletree.schema import Column, Kind, number_text
 
-INDENT = "    "
 _WIDTH = 84
 
 # The template's function that reads each kind, and its result. A missing value is NaN, empty text or None.
@@ -49,7 +48,7 @@ class Statements:
         fill = column.fill if column.name in self._filled else None
         missing = "" if fill is None else f", missing={value_literal(column, fill)}"
         call = f"{reader_name(column)}(row, {name}{missing})"
-        if inline and column.kind is Kind.NUMBER:
+        if inline and column.kind is Kind.NUMBER and not column.missing_markers:
             call = f"v if type(v := row.get({name})) is float else {call}"
         return f"{self.variables[column.name]} = {call}"
 

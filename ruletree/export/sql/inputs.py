@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 
 from ruletree.conditions import Condition
+from ruletree.data.parse.categories import category_lookup
 from ruletree.export.plan import filled_columns
 from ruletree.export.sql.options import SqlOptions
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.schema import Column, Kind
-from ruletree.sql.cell_readers import Case
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.predicates import MissingAs, Operand, predicate
-from ruletree.sql.quoting import TYPE_OF_KIND
+from ruletree.sql.quoting import TYPE_OF_KIND, Case
 from ruletree.sql.scopes import ROW, Named, ScopeStep, SqlScope, wrapped
 
 _ALIAS = "x"
@@ -59,6 +59,8 @@ class SqlInputs:
         if named:
             explains = dialect.number_note and any(column.kind is Kind.NUMBER for column in columns)
             notes = [READING_NOTE, dialect.number_note] if explains else [READING_NOTE]
+            if any(column.kind is Kind.TEXT and category_lookup(column).capitals for column in columns):
+                notes.append("Text is compared in lower case.")
             self.steps.append(ScopeStep(_ALIAS, named, notes, reads_once(fitted)))
 
     def cell(self, name: str) -> str:

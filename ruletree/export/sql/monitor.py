@@ -1,14 +1,15 @@
 """The parts of a query that recounts each rule's figures on a live table."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ruletree.data.parse.categories import likeness
 from ruletree.export.sql.query import Query
 from ruletree.schema import BOOLEANS, Column, Kind, Target
-from ruletree.sql.cell_readers import Case
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Type
+from ruletree.sql.quoting import Case, Type
 from ruletree.sql.scopes import Named, indented
 
 
@@ -49,11 +50,14 @@ def _actual(dialect: Dialect, target: Target, cell: str) -> list[str]:
     """The true number, or the true class's position."""
     classes = target.classes
     if target.is_regression:
-        return [dialect.read(Column(target.name), cell)]
+        return [dialect.read(target.as_number_column, cell)]
     if all(isinstance(label, bool) for label in classes):
         column, codes = Column(target.name, Kind.BOOLEAN, BOOLEANS), list(map(int, classes))
     else:
         kind = Kind.TEXT if any(isinstance(label, str | bool) for label in classes) else Kind.CODE
         column, codes = Column(target.name, kind, tuple(map(str, classes))), list(range(len(classes)))
+        if kind is Kind.TEXT and len(set(map(likeness, column.categories))) == len(classes):
+            stopped = [(f"{name}.", code) for code, name in enumerate(column.categories) if name[-1:] != "."]
+            column = replace(column, ignores_case=True, aliases=tuple(stopped))
     positions = [(dialect.value(column, code), str(place)) for place, code in enumerate(codes)]
     return Case(*positions, of=dialect.read(column, cell)).lines

@@ -162,7 +162,7 @@ class MemoryRows:
             recoded[seen] = np.arange(len(seen))
             for codes in (each.dataset.values[position] for each in everyone):
                 codes[:] = recoded[np.fmin(codes, missing).astype(np.intp)]
-            columns[position] = replace(column, categories=tuple(column.categories[code] for code in seen))
+            columns[position] = column.with_categories(seen)
         schema = self.under(replace(self.schema, columns=tuple(columns))).dataset.with_own_fills().schema
         return [each.under(schema) for each in everyone]
 

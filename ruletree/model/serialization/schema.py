@@ -28,7 +28,9 @@ _COLUMN_FIELDS: dict[str, Collection[Kind]] = {
     "ignore_case": [Kind.TEXT],
     "aliases": [Kind.TEXT],
     "decimal": [Kind.NUMBER, Kind.CODE],
+    "symbols": [Kind.NUMBER],
     "date_order": _DATED,
+    "date_formats": _DATED,
     "first_year": _DATED,
 }
 
@@ -47,7 +49,8 @@ def _write_target(target: Target) -> dict[str, Any]:
         fields["positive"] = int(target.positive)
     if target.cutoff is not None:
         fields["cutoff"] = float(target.cutoff) + 0.0
-    return fields
+    reading = {"missing": list(target.missing_markers), "decimal": target.decimal_mark}
+    return fields | {name: value for name, value in reading.items() if value}
 
 
 def _write_column(column: Column) -> dict[str, Any]:
@@ -63,7 +66,9 @@ def _write_column(column: Column) -> dict[str, Any]:
         "ignore_case": column.ignores_case,
         "aliases": dict(column.aliases),
         "decimal": column.decimal_mark,
+        "symbols": column.symbols,
         "date_order": column.date_order,
+        "date_formats": list(column.date_formats),
         "first_year": column.first_year,
     }
     return fields | {name: value for name, value in optional.items() if value}
@@ -101,7 +106,7 @@ def require_values(column: Column, values: Collection[float]) -> None:
 
 
 def _read_target(value: Any, name: str) -> Target:
-    fields = record(value, name, ("name", "classes"), ("positive", "cutoff"))
+    fields = record(value, name, ("name", "classes"), ("positive", "cutoff", "missing", "decimal"))
     classes = typed(fields["classes"], list, "'classes'")
     require_count(len(classes), limits.CLASSES, "classes")
     for label in classes:
@@ -116,7 +121,10 @@ def _read_target(value: Any, name: str) -> Target:
     if cutoff is not None:
         require(len(classes) == 2 and positive is not None, "a cut-off needs two classes and a positive one")
         require(0 <= cutoff <= 1, "the cut-off is not between 0 and 1")
-    return Target(typed(fields["name"], str, "the target's name"), tuple(classes), positive, cutoff)
+    name = typed(fields["name"], str, "the target's name")
+    reading = {field: fields[field] for field in ("missing", "decimal") if field in fields}
+    read = _read_column({"name": name, "kind": Kind.NUMBER.value, **reading})
+    return Target(name, tuple(classes), positive, cutoff, read.missing_markers, read.decimal_mark)
 
 
 def _read_column(value: Any) -> Column:
@@ -154,10 +162,13 @@ def _read_column(value: Any) -> Column:
             for spelling, code in optional("aliases", dict).items()
         ),
         decimal_mark=choice("decimal", (".", ",")),
+        symbols=optional("symbols", str),
+        date_formats=texts("date_formats", "a date format"),
         date_order=choice("date_order", ("dmy", "mdy")),
         first_year=choice("first_year", range(datetime.min.year, datetime.max.year - 98)),
     )
     require(_categories_fit(column), f"the categories of {name!r} repeat, or do not suit its kind")
+    require_count(len(column.date_formats), limits.DATE_FORMATS, f"date formats of {name!r}")
     require(_spellings_fit(column), f"a spelling in {name!r} has two meanings, or none")
     require(_fill_fits(column), f"the fill of {name!r} is not one of its values")
     return column

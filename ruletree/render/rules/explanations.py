@@ -4,25 +4,33 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ruletree.conditions import conjunction_text
-from ruletree.data.encode import encode
+from ruletree.conditions import Words, conjunction_text, quote_if_ambiguous
+from ruletree.data.encode import category_codes, encode, locate
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.table import Table
 from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import words
-from ruletree.rules.reasons import REASON_CODES, distinct_explanations
+from ruletree.rules.reasons import REASON_CODES, Explanation, distinct_explanations
 
 
 def explanation_frame(fitted: Fitted, data: Any, language: str, reading: ReadOptions) -> pd.DataFrame:
     """A DataFrame's index is kept, so that the result can be joined to it."""
     wording = words(language)
-    values = encode(read_table(data, reading), fitted.schema, fitted.ruled.used_columns)
+    table = read_table(data, reading)
+    values = encode(table, fitted.schema, fitted.ruled.used_columns)
     distinct, which = distinct_explanations(fitted, values)
-    texts: dict[str, list[Any]] = {"reason": [conjunction_text(each.reason, wording) for each in distinct]}
+    distinct, which, stand_ins = _by_what_rows_hold(fitted, table, values, distinct, which, wording)
+    reasons = list(zip((each.reason for each in distinct), stand_ins, strict=True))
+    texts: dict[str, list[Any]] = {
+        "reason": [conjunction_text(reason, wording, said) for reason, said in reasons]
+    }
     for rank in range(REASON_CODES):
         texts[f"reason_{rank + 1}"] = [
-            each.reason[rank].text(wording) if rank < len(each.reason) else "" for each in distinct
+            conjunction_text(reason[rank : rank + 1], wording, said) if rank < len(reason) else ""
+            for reason, said in reasons
         ]
     texts["change"] = [conjunction_text(each.change, wording) if each.change else "" for each in distinct]
     texts["changed_prediction"] = [each.changed_prediction for each in distinct]
@@ -36,3 +44,40 @@ def explanation_frame(fitted: Fitted, data: Any, language: str, reading: ReadOpt
         index=data.index if isinstance(data, pd.DataFrame) and len(data) == len(which) else None,
     )
     return frame.infer_objects()
+
+
+def _by_what_rows_hold(
+    fitted: Fitted,
+    table: Table,
+    values: NDArray[np.float64],
+    distinct: list[Explanation],
+    which: NDArray[np.intp],
+    wording: Words,
+) -> tuple[list[Explanation], NDArray[np.intp], list[dict[str, str]]]:
+    """The explanations again, each with what to say of the columns whose condition the row does not hold.
+
+    Those are a missing value that was filled in, and an unseen category that was taken as missing.
+    """
+    stand_ins: list[dict[str, str]] = [{} for _ in distinct]
+    for at, name in locate(table, fitted.schema, fitted.ruled.used_columns).items():
+        column, absent = fitted.schema.columns[at], np.isnan(values[at])
+        if not absent.any():
+            continue
+        unseen = np.zeros(len(table), np.bool_)
+        if not column.is_ordered:
+            keys = category_codes(cells := table.cells(name), column)[0]
+            unseen = absent & (cells.as_texts.spread([key is not None for key in keys]) > 0)
+        cases = [(unseen, wording.is_unseen)] + [(absent & ~unseen, wording.is_missing)] * (
+            not column.has_missing
+        )
+        for rows, words_for in cases:
+            text = words_for.format(quote_if_ambiguous(column.name))
+            if column.fill is not None:
+                text = wording.read_as.format(text, quote_if_ambiguous(column.show(column.fill)))
+            cited = np.array([any(each.column == column.name for each in one.reason) for one in distinct])
+            rows = rows & cited[which]
+            shared, places = np.unique(which[rows], return_inverse=True)
+            which[rows] = len(distinct) + places
+            distinct = distinct + [distinct[each] for each in shared]
+            stand_ins += [stand_ins[each] | {column.name: text} for each in shared]
+    return distinct, which, stand_ins

@@ -52,7 +52,7 @@ def value_notes_for(columns: Sequence[Column]) -> list[Message]:
     if fills:
         notes.append(say("rules.reading.fills", fills=_clauses(fills)))
     lists = [
-        f"{quote_if_ambiguous(column.name)} {{{', '.join(map(quote_if_ambiguous, column.categories))}}}"
+        _listed(column, column.categories)
         for column in columns
         if column.kind in (Kind.TEXT, Kind.CODE) and not column.has_other
     ]
@@ -60,9 +60,37 @@ def value_notes_for(columns: Sequence[Column]) -> list[Message]:
         notes.append(say("rules.reading.categories", lists=_clauses(lists)))
     if with_other := [column for column in columns if column.has_other]:
         notes.append(say("rules.reading.other", columns=_names(with_other)))
+    notes += _spelling_notes(columns)
     if dates := [column for column in columns if column.kind is Kind.DATE]:
         notes.append(say("rules.reading.dates", columns=_names(dates)))
     return notes
+
+
+def _spelling_notes(columns: Sequence[Column]) -> list[Message]:
+    notes = []
+    cased = [column for column in columns if column.kind is Kind.TEXT and _has_case(column)]
+    for key, ignores_case in (("case_matters", False), ("case_ignored", True)):
+        if named := [column for column in cased if column.ignores_case == ignores_case]:
+            notes.append(say(f"rules.reading.{key}", columns=_names(named)))
+    aliases = [
+        "{} {} = {}".format(*map(quote_if_ambiguous, (column.name, text, column.show(code))))
+        for column in columns
+        for text, code in column.aliases
+        if not column.ignores_case or text.lower() != column.show(code).lower()
+    ]
+    if aliases:
+        notes.append(say("rules.reading.aliases", aliases=_clauses(aliases)))
+    if markers := [_listed(column, column.missing_markers) for column in columns if column.missing_markers]:
+        notes.append(say("rules.reading.markers", markers=_clauses(markers)))
+    return notes
+
+
+def _has_case(column: Column) -> bool:
+    return any(text.lower() != text.upper() for text in column.listed_categories)
+
+
+def _listed(column: Column, values: Sequence[str]) -> str:
+    return f"{quote_if_ambiguous(column.name)} {{{', '.join(map(quote_if_ambiguous, values))}}}"
 
 
 def change_notes(summary: Mapping[str, Any]) -> list[Message]:

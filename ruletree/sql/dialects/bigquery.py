@@ -21,6 +21,9 @@ class BigQuery(Dialect):
     text_type = "STRING"
     timestamp_type = "DATETIME"
 
+    holds_text = "TYPEOF({0}) = 'STRING'"
+    has_match = "REGEXP_CONTAINS({0}, {1})"
+    strict_time = "CAST({0} AS DATETIME)"
     exact_text = "COLLATE({0}, '')"
     number_or_null = "SAFE_CAST({0} AS FLOAT64)"
     utc_time = "DATETIME(CAST({0} AS TIMESTAMP))"

@@ -12,9 +12,12 @@ class DuckDB(Dialect):
 
     # A wide DECIMAL is not rounded correctly on its way to DOUBLE, but its text is.
     holds_native_number = "typeof({0}) NOT SIMILAR TO 'VARCHAR|(ENUM|DECIMAL).*'"
+    holds_text = "typeof({0}) SIMILAR TO 'VARCHAR|ENUM.*'"
     holds_float = "typeof({0}) IN ('DOUBLE', 'FLOAT')"
     holds_boolean = "typeof({0}) = 'BOOLEAN'"
     exact_text = "({0} COLLATE C)"
+    has_unicode_lower = True
+    has_match = "regexp_matches({0}, {1})"
     without_nan = "NULLIF({0}, 'NaN')"  # NaN is greater than any number
     utc_time = (
         "CASE WHEN {0} SIMILAR TO '.*[T ][0-9:.]+(Z|[+-][0-9:]+)' "

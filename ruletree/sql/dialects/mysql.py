@@ -1,11 +1,11 @@
 """The dialect of MySQL and MariaDB."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from ruletree.sql.cell_readers import NUMBER_PATTERN, Case
+from ruletree.sql.cell_readers import NUMBER_PATTERN
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Type, comment
+from ruletree.sql.quoting import Case, Type, comment
 from ruletree.sql.scopes import Needs, ScopeStep, SqlScope, StackedScope, listed
 
 
@@ -46,6 +46,10 @@ class MySQL(Dialect):
     timestamp_type = "DATETIME"
 
     holds_native_number = "COLLATION({0}) = 'binary'"
+    holds_text = "COLLATION({0}) <> 'binary'"
+    has_unicode_lower = True
+    has_match = "{0} REGEXP {1}"
+    strict_time = "CAST({0} AS DATETIME)"
     number_note = (
         "A numeric column has the collation 'binary'. Other text is a number, missing, or an error by EXP."
     )
@@ -78,6 +82,9 @@ class MySQL(Dialect):
     def text(self, cell: str) -> str:
         return f"CONVERT({cell} USING utf8mb4)"
 
+    def concatenated(self, parts: Sequence[str]) -> str:
+        return f"CONCAT({', '.join(parts)})"
+
     def native_number(self, cell: str) -> str:
         return f"{cell} + 0e0"
 
@@ -99,12 +106,13 @@ class MySQL(Dialect):
         pattern = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[+-]..:..)?)?$"
         return Case(
             (f"{text} REGEXP '{pattern}'", truncated.format(self.utc_time.format(text))),
-            (self.is_filled(cell), f"CAST({self.stop(cell, 'date', Type.DOUBLE)} AS DATE)"),
+            (self.is_filled(cell), self.stop(cell, "date", Type.DATE)),
         )
 
     def stop(self, cell: str, expected: str, type: Type) -> str:
         # A failed cast only warns. An overflow is an error, and its message quotes the expression.
-        return f"EXP(1000 + LENGTH(CONCAT('not a {expected}: ', {cell})))"
+        overflow = f"EXP(1000 + LENGTH(CONCAT('not a {expected}: ', {cell})))"
+        return overflow if type is Type.DOUBLE else self.cast(overflow, type)
 
 
 DIALECT = MySQL()

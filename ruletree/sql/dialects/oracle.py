@@ -4,8 +4,8 @@ from decimal import Decimal
 
 from ruletree.errors import RuleTreeError
 from ruletree.schema import number_text
-from ruletree.sql.cell_readers import Case
 from ruletree.sql.dialect import UpperCaseDialect
+from ruletree.sql.quoting import Case
 from ruletree.sql.scopes import SqlScope
 
 
@@ -26,6 +26,10 @@ class Oracle(UpperCaseDialect):
 
     # Empty text is NULL, and a NULL in the list would keep NOT IN from ever being true.
     missing_words = tuple(filter(None, UpperCaseDialect.missing_words))
+    holds_text = "REGEXP_LIKE(DUMP({0}), '^Typ=(1|96) ')"
+    strict_time = "TO_DATE({0}, 'YYYY-MM-DD HH24:MI:SS')"
+    whole_days = "TRUNC({0})"
+    whole_seconds = "{0}"
     number_or_null = "CAST({0} AS BINARY_DOUBLE DEFAULT NULL ON CONVERSION ERROR)"
 
     scope_type = OracleCrossApply
@@ -51,10 +55,8 @@ class Oracle(UpperCaseDialect):
         text = f"REGEXP_REPLACE(REPLACE({self.trimmed(cell)}, 'T', ' '), '[.][0-9]+$')"
         form = "'YYYY-MM-DD HH24:MI:SS'"
         stored = f"TO_CHAR(CAST({cell} AS TIMESTAMP), {form})"
-        moment = Case(
-            (f"NOT REGEXP_LIKE(DUMP({cell}), '^Typ=(1|96) ')", stored), (self.is_filled(cell), text)
-        )
-        return f"{'TRUNC' if truncated == self.whole_days else ''}(TO_DATE({moment}, {form}))"
+        moment = Case((f"NOT {self.holds_text.format(cell)}", stored), (self.is_filled(cell), text))
+        return truncated.format(self.strict_time.format(moment))
 
 
 DIALECT = Oracle()

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
+from ruletree.data.parse.categories import CategoryLookup
 from ruletree.errors import RuleTreeError
 from ruletree.schema import number_text
-from ruletree.sql.cell_readers import NUMBER_PATTERN, ZONE_PATTERN, Case
+from ruletree.sql.cell_readers import NUMBER_PATTERN, ZONE_PATTERN, beyond_ascii
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Type, comment, with_backslashes
+from ruletree.sql.quoting import Case, Type, comment, with_backslashes
 from ruletree.sql.scopes import Needs, Selection, SqlScope, SubqueryScope, indented
 
 _NAME_BYTES = 63
@@ -45,6 +46,8 @@ class PostgreSQL(Dialect):
     number_note = (
         "COALESCE('01', column) prints as 1 only if the column is numeric. If not, it is read as text."
     )
+    holds_text = "pg_typeof({0})::text IN ('text', 'character varying', 'character')"
+    has_match = "{0} ~ {1}"
     holds_boolean = "pg_typeof({0}) = 'boolean'::regtype"
     exact_text = '({0} COLLATE "C")'
     number_or_null = f"CASE WHEN {{0}} ~ '{NUMBER_PATTERN}' THEN {{0}}::float8 END"
@@ -80,6 +83,10 @@ class PostgreSQL(Dialect):
         if any(character < " " or character == "\\" for character in text):
             return "E" + with_backslashes(text)
         return super().string(text)
+
+    def lower_case(self, text: str, lookup: CategoryLookup) -> str:
+        lower = f"LOWER({text})"  # under the collation C, only of A to Z
+        return self.translated(lower, others) if (others := beyond_ascii(lookup)) else lower
 
     def double(self, value: float) -> str:
         return f"{number_text(value)}::float8"

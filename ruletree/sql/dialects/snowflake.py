@@ -15,6 +15,9 @@ class Snowflake(UpperCaseDialect):
     text_type = "VARCHAR"
     timestamp_type = "TIMESTAMP_NTZ"
 
+    holds_text = "TYPEOF(TO_VARIANT({0})) = 'VARCHAR'"
+    has_match = "REGEXP_INSTR({0}, {1}) > 0"
+    strict_time = "TO_TIMESTAMP_NTZ({0})"
     exact_text = "COLLATE({0}, '')"
     number_or_null = "TRY_TO_DOUBLE({0})"
     utc_time = (

@@ -40,8 +40,12 @@ class Spark(Dialect):
     timestamp_type = "TIMESTAMP_NTZ"
 
     holds_native_number = "typeof({0}) NOT LIKE 'string%'"
+    holds_text = "typeof({0}) LIKE 'string%'"
     holds_float = "typeof({0}) IN ('double', 'float')"
     holds_boolean = "typeof({0}) = 'boolean'"
+    has_unicode_lower = True
+    has_match = "{0} RLIKE {1}"
+    strict_time = "CAST({0} AS TIMESTAMP_NTZ)"
     without_nan = "nanvl({0}, NULL)"  # NaN is greater than any number
     utc_time = (
         f"IF({{0}} RLIKE '{ZONE_PATTERN}', "

@@ -4,11 +4,14 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from math import ulp
 
+from ruletree.data.parse.categories import CategoryLookup
 from ruletree.schema import Column, Kind, number_text
-from ruletree.sql.cell_readers import Case
+from ruletree.sql.cell_readers import beyond_ascii
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Type
+from ruletree.sql.quoting import Case, Type
 from ruletree.sql.scopes import Named, ScopeStep, Selection, SubqueryScope, listed, wrapped
+
+_MOST_NESTED_CALLS = 4  # see `most_nested_cases`
 
 
 class SQLiteSubquery(SubqueryScope):
@@ -48,6 +51,8 @@ class SQLite(Dialect):
     number_note = (
         "A number may be stored as one or as text. Other text is missing, or an error by json_extract."
     )
+    holds_text = "typeof({0}) = 'text'"
+    strict_time = "datetime({0})"
     holds_float = "typeof({0}) = 'real'"
     number_or_null = "CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END"
     whole_seconds = "datetime({0})"
@@ -73,10 +78,26 @@ class SQLite(Dialect):
     def trimmed(self, cell: str) -> str:
         return f"TRIM({cell})"  # the result is text, and has lost the column's collation
 
+    def contains_any(self, text: str, globs: Sequence[str]) -> str:
+        return "(" + " OR ".join(f"{text} GLOB '*{glob}*'" for glob in globs) + ")"
+
+    def lower_case(self, text: str, lookup: CategoryLookup) -> str:
+        lower, others = f"LOWER({text})", beyond_ascii(lookup)  # LOWER knows only A to Z
+        if len(others) <= _MOST_NESTED_CALLS:
+            return self.replaced(lower, others)
+        capital, letter = (
+            f"SUBSTR({self.string(''.join(each))}, n, 1)" for each in (others, others.values())
+        )
+        step = f"SELECT n - 1, REPLACE(t, {capital}, {letter}) FROM folding WHERE n > 0"
+        start = f"SELECT {len(others)}, {lower}"
+        return (
+            f"(WITH RECURSIVE folding(n, t) AS ({start} UNION ALL {step}) SELECT t FROM folding WHERE n = 0)"
+        )
+
     def read_trusting(self, column: Column, cell: str) -> str:
         # Dates are text here, with or without a time.
         forms = {Kind.DATE: self.whole_days, Kind.TIMESTAMP: self.whole_seconds}
-        return forms.get(column.kind, "{0}").format(super().read_trusting(column, cell))
+        return super().read_trusting(column, forms.get(column.kind, "{0}").format(cell))
 
     def number(self, cell: str, cuts: Collection[float] = ()) -> str:
         # Text that spells a threshold must land on it, even where SQLite would read it one bit off.

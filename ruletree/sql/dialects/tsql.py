@@ -1,5 +1,7 @@
 """The dialect of Microsoft SQL Server (T-SQL)."""
 
+from collections.abc import Sequence
+
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.scopes import SqlScope
 
@@ -18,6 +20,7 @@ class SqlServer(Dialect):
     booleans, has_booleans = ("0", "1"), False
     character = "NCHAR({})"
     joiner = " + "
+    substring = "SUBSTRING"
     plain_string = "N'{}'"
     date_literal = "CAST({} AS DATE)"
     timestamp_literal = "CAST({} AS DATETIME2)"
@@ -27,6 +30,8 @@ class SqlServer(Dialect):
 
     # Comparisons ignore trailing spaces in any collation, but those are gone.
     exact_text = "({0} COLLATE Latin1_General_100_BIN2)"
+    holds_text = "CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS VARCHAR(30)) LIKE '%char'"
+    strict_time = "CAST({0} AS DATETIME2)"
     number_or_null = "TRY_CAST(NULLIF({0}, '') AS FLOAT)"  # empty text would be 0
     utc_time = "SWITCHOFFSET(CAST({0} AS DATETIMEOFFSET), '+00:00')"
     whole_seconds = "CAST(CONVERT(CHAR(19), {0}, 126) AS DATETIME2)"  # DATETIME2(0) would round
@@ -38,6 +43,9 @@ class SqlServer(Dialect):
 
     def text(self, cell: str) -> str:
         return f"CONVERT(NVARCHAR(4000), {cell}, 126)"  # this style gives dates in ISO 8601, and 16 digits
+
+    def contains_any(self, text: str, globs: Sequence[str]) -> str:
+        return "(" + " OR ".join(f"{text} LIKE '%{glob.replace('*', '%')}%'" for glob in globs) + ")"
 
     def bound(self, value: float) -> str:
         return super().bound(value) if float(value).is_integer() else self.double(value)
