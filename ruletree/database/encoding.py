@@ -1,5 +1,6 @@
 """A profiled column as the SQL that encodes it, as `data.encode` encodes cells."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from ruletree import limits
 from ruletree.data.cells.summary import Content
 from ruletree.data.encode import category_codes, encode_cells
 from ruletree.data.infer.cell_spelling import with_spelling
+from ruletree.data.infer.ordered import with_order
 from ruletree.data.infer.schema import infer_column
 from ruletree.data.labels import class_positions, classes_of, finite_numbers
 from ruletree.data.parse import dates, grammar
@@ -25,7 +27,13 @@ from ruletree.text import counted, listing
 _MOST_CASES = 8  # past this, a join is quicker
 
 
-def learned_column(profile: SqlSummary, kind: Kind, first_seen: bool, spellings: str | None = None) -> Column:
+def learned_column(
+    profile: SqlSummary,
+    kind: Kind,
+    first_seen: bool,
+    spellings: str | None = None,
+    ordered: Mapping[str, Sequence[str]] | None = None,
+) -> Column:
     """An ordered column without missing values has a fill of 0 until its median is known."""
     has_missing = profile.known < profile.rows
     if kind in (Kind.NUMBER, Kind.DATE, Kind.TIMESTAMP):
@@ -39,9 +47,12 @@ def learned_column(profile: SqlSummary, kind: Kind, first_seen: bool, spellings:
     )
     table = Table([profile.name], len(listed.rows), profile.scan.row_source, lambda _: listed.cells, list)
     column, codes = infer_column(table, profile.name, True, spellings)
+    column = with_order(
+        column, ordered or {}, dict(profile.scan.relation.orders).get(profile.name, ()), codes
+    )
     rows, codes = listed.rows[~np.isnan(codes)], codes[~np.isnan(codes)].astype(np.intp)
     counts = np.bincount(codes, rows, len(column.categories))
-    if first_seen and kind is not Kind.BOOLEAN:
+    if first_seen and kind is not Kind.BOOLEAN and not column.is_ordinal:
         order = list(dict.fromkeys(codes.tolist()))
         column, counts = (
             column.with_categories(order),

@@ -11,7 +11,6 @@ from typing import Any
 
 from ruletree.data.infer.column_roles import Decisions, decide, target_name
 from ruletree.data.infer.notices import announce_decisions
-from ruletree.data.infer.ordered import with_order
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import find_name, find_names, match_names
@@ -134,11 +133,13 @@ class DatabaseTable:
         decisions = decide(self.names, profiles.__getitem__, outcomes.known, options, self.source)
         decisions = replace(decisions, unlabelled_rows=outcomes.rows - outcomes.known)
 
-        declared = dict(self.relation.orders)
         first_seen, columns, values = bool(options.textbook), [], []
         for at, (name, kind) in enumerate(decisions.kinds.items()):
-            learned = encoding.learned_column(profiles[name], kind, first_seen, options.spellings)
-            columns.append(with_order(learned, decisions.ordered, declared.get(name, ())))
+            columns.append(
+                encoding.learned_column(
+                    profiles[name], kind, first_seen, options.spellings, decisions.ordered
+                )
+            )
             values.append(encoding.column_value(profiles[name], columns[at], f"codes{at}"))
         schema = Schema(tuple(columns), encoding.learned_target(outcomes, decisions.task, options.spellings))
         target = encoding.target_value(outcomes, schema.target)[0]

@@ -24,7 +24,7 @@ def assert_same_in_duckdb(path, frame, fetch_mb=0, **options):
 
 @on_engines(*LEARNING_ENGINES)
 @pytest.mark.parametrize(
-    ("classes", "options"), [(2, {"max_depth": 4}), (0, {"max_depth": 3, "prune": "none", "weight": "noise"})]
+    ("classes", "options"), [(2, {"max_depth": 5}), (0, {"max_depth": 3, "prune": "none", "weight": "noise"})]
 )
 def test_each_engine_with_no_fetching_and_with_the_default(url, in_ranges, classes, options):
     frame = loans(classes=classes)

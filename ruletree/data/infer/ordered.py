@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import fill_value
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.notices import warn
@@ -35,7 +36,6 @@ def _in_order(column: Column, levels: Sequence[str], are_typed: bool) -> tuple[C
     ordered = replace(
         column,
         categories=tuple(position),
-        fill=None if column.fill is None else float(codes[int(column.fill)]),
         aliases=tuple((spelling, int(codes[code])) for spelling, code in column.aliases),
         is_ordinal=True,
     )
@@ -43,19 +43,15 @@ def _in_order(column: Column, levels: Sequence[str], are_typed: bool) -> tuple[C
 
 
 def with_order(
-    column: Column,
-    typed: Mapping[str, Sequence[str]],
-    declared: Sequence[str] = (),
-    values: NDArray[np.float64] | None = None,
+    column: Column, typed: Mapping[str, Sequence[str]], declared: Sequence[str], values: NDArray[np.float64]
 ) -> Column:
-    """In the order that the option gives, or else the table. Any `values` are encoded afresh, in place."""
+    """In the order that the option gives, or else the table. `values` are encoded afresh, in place."""
     levels = typed.get(column.name, declared)
     if not levels or column.kind is Kind.BOOLEAN:
         return column
     column, codes = _in_order(column, levels, column.name in typed)
-    if values is not None:
-        values[:] = np.append(codes, np.nan)[np.fmin(values, len(codes)).astype(np.intp)]
-    return column
+    values[:] = np.append(codes, np.nan)[np.fmin(values, len(codes)).astype(np.intp)]
+    return replace(column, fill=fill_value(column, values))
 
 
 def _as_category(column: Column, level: str) -> str | None:
