@@ -15,6 +15,7 @@ ENSEMBLES = ("bagging", "forest", "adaboost")
 SIMPLIFY_LEVELS = ("none", "exact", "unordered", "compact")
 LANGUAGE_HELP = "The language: en or zh. Default: en."
 
+_DIRECTIONS = {"up": "up", "1": "up", "+1": "up", "down": "down", "-1": "down"}
 _NEEDS_COMPACT = {Scope.EXACT: "It needs the level 'compact'."}
 _FOR_CLASSES = Scope.COMMANDS | Scope.CLASSIFIER | Scope.RULE_SEARCH
 _FOR_COMPACT = Scope.LEARNERS | Scope.RULE_SEARCH | Scope.AUDIT_MODEL
@@ -44,6 +45,27 @@ def _levels_by_column(given: Any) -> dict[str, tuple[str, ...]] | None:
         if (name := str(column).strip()) in found:
             raise RuleTreeError(f"ordered gives {name!r} two orders. Give it one.")
         found[name] = levels
+    return found or None
+
+
+def _direction_by_column(given: Any) -> dict[str, str] | None:
+    """From a mapping, or from texts such as "dti=up,score=down". 1 and -1 are up and down, as in LightGBM."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        texts = given if isinstance(given, list | tuple) else [given]
+        # A comma ends an entry only after its direction, since a column's name may hold one.
+        parts = (part for text in texts for part in re.findall(r"[^=]+=[^,，;；]*[,，;；]?|.+", str(text)))
+        pairs = [part.strip(",，;； ").partition("=")[::2] for part in parts if part.strip()]
+    found: dict[str, str] = {}
+    for column, word in pairs:
+        name, direction = str(column).strip(), _DIRECTIONS.get(str(word).strip().lower())
+        if direction is None:
+            raise RuleTreeError(f"monotone needs 'up' or 'down' for {name!r}, as in 'dti=up,score=down'.")
+        if found.setdefault(name, direction) != direction:
+            raise RuleTreeError(
+                f"monotone says both 'up' and 'down' of {name!r}, which contradict each other."
+            )
     return found or None
 
 
@@ -264,6 +286,23 @@ class Options(CheckedOptions):
         scope=_FOR_COMPACT,
         advice=_NEEDS_COMPACT,
         needs=("simplify", ("compact",)),
+    )
+    max_conditions: int | None = option(
+        "A cap on the conditions of a whole compact list. A range or a set on one column is one.",
+        flag=int,
+        least=1,
+        scope=_FOR_COMPACT,
+        advice=_NEEDS_COMPACT,
+        needs=("simplify", ("compact",)),
+    )
+    monotone: Mapping[str, str] | None = option(
+        "Columns that the score must never move against, such as 'dti=up,score=down'.",
+        normalise=_direction_by_column,
+        accepts="str | Sequence[str] | Mapping[str, str | int] | None",
+        repeated=True,
+        scope=Scope.LEARNERS & ~Scope.COMPARE,
+        algorithms=("scorecard",),
+        others="cannot keep its score from moving against a column",
     )
     brevity: float | None = option(
         "For 'compact': above 1 gives fewer rules, below 1 more accurate ones.",

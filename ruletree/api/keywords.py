@@ -118,6 +118,8 @@ class _WithAlgorithm(TypedDict, total=False):
     )
     """The learner; 'auto' picks a single tree by cross-validation. One of: id3, c45, c50, cart, chaid,
     sliq, sprint, public, bagging, forest, adaboost, auto."""
+    monotone: str | Sequence[str] | Mapping[str, str | int] | None
+    """Columns that the score must never move against, such as 'dti=up,score=down'."""
 
 
 class _WithMaxDepth(TypedDict, total=False):
@@ -125,6 +127,8 @@ class _WithMaxDepth(TypedDict, total=False):
     """The most tests on any path."""
     max_rules: int | None
     """A cap for 'compact', the default rule included."""
+    max_conditions: int | None
+    """A cap on the conditions of a whole compact list. A range or a set on one column is one."""
     brevity: float | None
     """For 'compact': above 1 gives fewer rules, below 1 more accurate ones."""
     seed: int | None

@@ -103,6 +103,11 @@ def test_brevity_and_the_caps_bound_the_size():
     assert compact(table, algorithm="cart", max_depth=1).simplification["conditions"] <= 2
 
 
+def test_max_conditions_caps_the_whole_list():
+    table = loans(800)  # the true rules have three conditions
+    assert [compact(table, max_conditions=cap).size.conditions for cap in (1, 2, 3)] == [1, 2, 3]
+
+
 def test_bins_limit_the_thresholds():
     model = compact(loans(800), bins={"age": [30, 40], "debt": [0.25, 0.75]})
     ages = [each for rule in model.rules for each in rule.conditions if each.column == "age"]

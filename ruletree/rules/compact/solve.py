@@ -74,7 +74,9 @@ def solve(
         return result
     exact = [conditions for conditions, _ in exact_rules(source)]
     fits = len(exact) <= caps.rules and max(map(len, exact)) <= caps.conditions_per_rule
-    return _answered(exact, training, truth) if fits and sum(map(len, exact)) < affordable else result
+    size = sum(map(len, exact))
+    is_better = fits and size <= caps.conditions and size < affordable
+    return _answered(exact, training, truth) if is_better else result
 
 
 def _loss(predictor: Tree | RuleList, training: TrainingSet) -> float:

@@ -73,6 +73,8 @@ class Task:
         elif self.source is not None:
             rules = min(caps.rules, self.source.predictor.size.rules)
             caps = replace(caps, rules=rules, conditions=self.source.predictor.size.conditions)
+        if options.max_conditions is not None:
+            caps = replace(caps, conditions=min(caps.conditions, options.max_conditions))
         if options.max_depth is not None:
             caps = replace(caps, conditions_per_rule=min(options.max_depth, len(training.values)))
         return solve(training, truth, brevity, caps, options.seed, self.ruled_source)
