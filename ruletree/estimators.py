@@ -93,7 +93,7 @@ class _RuleTreeEstimator(BaseEstimator):
             frame[weight := _unused("sample_weight", frame.columns)] = weights
             # A row without weight must not even place a threshold.
             frame, settings["weight"] = frame if weights.all() else frame[weights > 0], weight
-        options = Options(**settings, target=target, task=task)
+        options = Options(**settings, target=target, task=task, objective="accuracy")
         refuse_misplaced_options(options)
         named = hasattr(self, "feature_names_in_")
         inputs = learning_inputs(read_table(frame), options, quiet=not named, find_identifiers=named)

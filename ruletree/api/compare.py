@@ -39,11 +39,14 @@ class Comparison(Report):
 
     @property
     def chosen(self) -> str:
-        """The algorithm with the fewest conditions among those within one standard error of the best."""
+        """The algorithm with the fewest conditions among those within one standard error of the best.
+
+        For the objective "ranking", it is the best.
+        """
         return self._result.chosen.algorithm
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per algorithm. The score's column is `accuracy`, `rmse` or, with costs, `cost`."""
+        """A row per algorithm. The score's column is `accuracy`, `rmse`, `log_loss` or `cost`."""
         frame = pd.DataFrame(map(asdict, self._result.algorithm_scores))
         return frame.rename(columns={"score": self._result.measure})
 

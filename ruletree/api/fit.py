@@ -13,7 +13,7 @@ from ruletree.rules.fit import fit_model
 
 @FIT.documents
 def fit(data: Any, target: str | None = None, **options: Unpack[FitKeywords]) -> Model:
-    """Learn a decision tree or an ensemble from a table.
+    """Learn a decision tree or an ensemble from a table. For a rare class, the default is rules that rank.
 
     Parameters
     ----------

@@ -9,10 +9,8 @@ from ruletree.document import Figure
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath, write_file
 from ruletree.reports.frontier import frontier_figure
-from ruletree.rules.compact.frontier import frontier
+from ruletree.rules.compact.frontier import frontier, measure_of
 from ruletree.rules.compact.task import Task
-
-_MEASURES = (("accuracy", "fidelity"), ("rmse", "rms_difference"))
 
 
 def picture_format(path: FilePath) -> str:
@@ -25,8 +23,7 @@ class Frontier:
     """One point for each setting of brevity. It displays in Jupyter."""
 
     def __init__(self, task: Task) -> None:
-        self._is_regression = task.goal.schema.target.is_regression
-        self.measure = _MEASURES[self._is_regression][task.ask is not None]
+        self.measure = measure_of(task)
         self.points = frontier(task)
 
     def to_frame(self) -> pd.DataFrame:
@@ -40,7 +37,7 @@ class Frontier:
 
     def figure(self) -> Figure:
         """The plot, as a block of a document."""
-        return frontier_figure(self.points, self.measure, self._is_regression)
+        return frontier_figure(self.points, self.measure)
 
     def __repr__(self) -> str:
         return self.to_frame().to_string(index=False, float_format="{:.4g}".format)

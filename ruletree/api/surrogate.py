@@ -24,7 +24,8 @@ def surrogate(
     Parameters
     ----------
     model
-        Any object with `predict`, or a function from a DataFrame to answers.
+        Any object with `predict`, or a function from a DataFrame to answers. If one of two classes is rare,
+        the rules imitate its `predict_proba`.
     data
         A DataFrame or a path. `model` is asked about its rows, and about mixtures of them.
     target

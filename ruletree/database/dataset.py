@@ -64,6 +64,10 @@ class DatabaseRows:
             return self.fetched
         return fetch_all(self.rows, self.size)
 
+    @property
+    def most_in_memory(self) -> int:
+        return min(self.size, self.budget)
+
     def sample(self, most: int, seed: int, purpose: str) -> Dataset:
         if self.dataset is not None:
             return self.dataset

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ruletree.learn.objective import Objective
 from ruletree.learn.plan import Plan
+from ruletree.learn.shrinkage import shrunk_rates
 from ruletree.learn.splitting.best_split import SPREAD
 from ruletree.learn.splitting.criteria import RELATIVE_TIE
 from ruletree.learn.splitting.thresholds import FloorValues, place_thresholds
@@ -18,6 +19,8 @@ from ruletree.learn.tree_buffer import NO_TABLE, NodeArrays
 from ruletree.model.builder import Nodes, build_tree_with_node_ids
 from ruletree.model.tree import LEAF, Tree
 from ruletree.schema import Schema
+
+_SPLIT_VARIANCE = 1.0  # of the change in log odds from a node to its child
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,27 @@ class Grown:
         """The nodes at each depth, in preorder."""
         depth = self.tree.depth
         return np.split(np.argsort(depth, kind="stable"), np.cumsum(np.bincount(depth))[:-1])
+
+    @cached_property
+    def probabilities(self) -> NDArray[np.float64]:
+        """Of two classes: each node's shares, shrunk towards its parent's (hierarchical shrinkage)."""
+        rates, totals = self.tree.value[:, 1].copy(), self.summaries.sum(axis=1)
+        for level in self.levels[1:]:
+            expected = rates[self.tree.parent[level]]
+            rates[level] = shrunk_rates(self.summaries[level, 1], totals[level], expected, _SPLIT_VARIANCE)
+        return np.column_stack([1 - rates, rates])
+
+    def class_losses(self, class_weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Per node, Σ w, Σ w·loss and Σ w·loss² of some rows, were it their leaf."""
+        if self.objective.ranks:
+            losses = -np.log(np.maximum(self.probabilities, 1e-12))
+        else:
+            losses = self.objective.cost_table.T[self.tree.label]
+        return np.stack([(class_weights * losses**power).sum(axis=1) for power in range(3)], axis=1)
+
+    def with_shrunk_shares(self) -> Grown:
+        shares = self.probabilities
+        return replace(self, tree=replace(self.tree, value=shares, label=self.objective.labels(shares)))
 
     def over_leaves(self, per_node: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each node, the sum of `per_node` over the leaves at or below it."""

@@ -13,17 +13,16 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.table import MemoryTable
+from ruletree.learn.objective import resolve_objective
 from ruletree.learn.resolve_options import with_algorithm
 from ruletree.learn.tables import LabelledRows, OpenTable
-from ruletree.learn.train import Training, choose_algorithm, train, train_on
+from ruletree.learn.train import ROWS_TO_CHOOSE_ON, Training, choose_algorithm, train, train_on
 from ruletree.model.cutoff import with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.trace import TraceRequest
 from ruletree.notices import inform
 from ruletree.options import Options
-
-_ROWS_TO_CHOOSE_ON = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +63,9 @@ def learning_inputs(
         )
     if opened is not table:
         opened.release()
-    options = replace(options, priority=decisions.priority, validation=share)
+    options = replace(
+        options, priority=decisions.priority, validation=share, objective=resolve_objective(options, totals)
+    )
     return TrainingInputs(rows, decisions, options, other, validation)
 
 
@@ -92,7 +93,7 @@ def train_from(
         return train(rows.dataset, options, None if validation is None else validation.dataset, trace)
     comparison, remarks = None, []
     if options.algorithm == "auto":
-        draw = (_ROWS_TO_CHOOSE_ON, options.seed, "The algorithm 'auto' needs")
+        draw = (ROWS_TO_CHOOSE_ON, options.seed, "The algorithm 'auto' needs")
         sample = rows.sample(*draw)
         comparison = choose_algorithm(
             sample, options, None if validation is None else validation.sample(*draw)

@@ -34,10 +34,14 @@ def _cause(plan: Plan, source: Source, learned: Learned) -> str:
             "Add rows or other columns, or lower min_leaf."
         )
     best = f"the first was on {plan.schema.columns[grown.tree.column[0]].name!r}"
-    if not plan.objective.is_regression and len(set(grown.tree.rule_labels.tolist())) == 1:
+    if (
+        not (plan.objective.is_regression or plan.objective.ranks)
+        and len(set(grown.tree.rule_labels.tolist())) == 1
+    ):
+        cure = "objective to 'ranking'" if grown.summaries.shape[1] == 2 else "class_weight to 'balanced'"
         return (
             f"Pruning removed the splits ({best}), because the same class is the likeliest in every branch. "
-            "To find the rows at higher risk, set class_weight to 'balanced'."
+            f"To find the rows at higher risk, set {cure}."
         )
     return (
         f"Pruning removed the splits ({best}), because they are unlikely to hold on new rows. "

@@ -15,6 +15,8 @@ from ruletree.learn.splitting.criteria import RELATIVE_TIE
 from ruletree.options import Options
 from ruletree.schema import Target
 
+RARE_SHARE = 0.15
+
 
 @dataclass(frozen=True, eq=False)
 class Objective:
@@ -22,6 +24,7 @@ class Objective:
 
     class_order: NDArray[np.int64]  # the order in which classes win ties
     costs: NDArray[np.float64] | None = None  # [actual, predicted]
+    ranks: bool = False  # a leaf is judged by the log loss of its probabilities, not by its label
 
     @property
     def is_regression(self) -> bool:
@@ -43,17 +46,29 @@ class Objective:
         return self.class_order[(merit >= best - RELATIVE_TIE * np.abs(best)).argmax(axis=0)].astype(np.int32)
 
     def losses(self, summaries: NDArray[np.float64], labels: NDArray[np.int32]) -> NDArray[np.float64]:
-        """Each node's training loss as a leaf: the cost of its mistakes, or its squared error."""
+        """Each node's training loss as a leaf: the cost of its mistakes, its log loss or squared error."""
         if self.is_regression:
             return summaries[:, 2]
+        if self.ranks:
+            shares = summaries / np.maximum(self.weights(summaries), 1e-300)[:, None]
+            return -(summaries * np.log(np.where(shares > 0, shares, 1))).sum(axis=1)
         return np.einsum("nk,nk->n", summaries, self.cost_table.T[labels])
 
-    def class_losses(
-        self, class_weights: NDArray[np.float64], labels: NDArray[np.int32]
-    ) -> NDArray[np.float64]:
-        """Per node, Σ w, Σ w·loss and Σ w·loss² of some rows, given the label that it answers with."""
-        costs = self.cost_table.T[labels]
-        return np.stack([(class_weights * costs**power).sum(axis=1) for power in range(3)], axis=1)
+
+def resolve_objective(options: Options, totals: NDArray[Any] | None) -> str | None:
+    """The option `objective`, or "ranking" where that is the default. `totals` are those of two classes."""
+    weighs_classes = options.class_weight is not None or options.costs is not None
+    if options.objective == "ranking" and weighs_classes:
+        raise RuleTreeError(
+            "The objective 'ranking' estimates plain probabilities, so class_weight and costs do not apply. "
+            "Set cutoff or flag_rate to flag more rows."
+        )
+    if options.objective is not None or totals is None:
+        return options.objective
+    has_a_method = options.algorithm not in (None, "auto") or any(
+        each is not None for each in (options.prune, options.pruning_confidence, options.textbook)
+    )
+    return None if weighs_classes or has_a_method or totals.min() >= RARE_SHARE * totals.sum() else "ranking"
 
 
 def row_weights(dataset: Dataset, options: Options) -> NDArray[np.float64] | None:

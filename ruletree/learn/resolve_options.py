@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields, replace
-from math import ceil, isfinite, isqrt, log2
+from math import ceil, isfinite, isqrt, log2, sqrt
 from typing import Any
 
 from ruletree import limits
@@ -14,6 +14,7 @@ from ruletree.schema import Schema
 
 _IN_BITS = ("entropy", "gain-ratio")
 _PRUNED_ON_HELD_OUT_ROWS = ("pre", "post", "cost-complexity")
+_RANKING_LEAF = 0.5  # times the root of the rows
 _RECIPE_FIELDS = {each.name for each in fields(Recipe)}
 
 
@@ -30,10 +31,13 @@ class NotApplicable(RuleTreeError):
 
 def recipe_for(schema: Schema, options: Options, rows: int, has_validation: bool = False) -> Recipe:
     """The algorithm's recipe for this task, under `textbook` and then the explicit options."""
-    default = "cart" if schema.target.is_regression else "c45"
+    ranks = options.objective == "ranking"
+    default = "cart" if schema.target.is_regression or (ranks and options.subsets is None) else "c45"
     recipe = RECIPES[default if options.algorithm in (None, "auto") else str(options.algorithm)]
     _refuse_foreign_options(recipe, options)
     recipe = _for_task(recipe, schema)
+    if ranks and recipe.voting is not Voting.ADABOOST:
+        recipe = _for_ranking(recipe, options, rows)
     if options.textbook:
         recipe = as_taught(recipe, rows)
     recipe = replace(recipe, guards=_has_guards(options), **_recipe_settings(options))
@@ -104,6 +108,18 @@ def _for_task(recipe: Recipe, schema: Schema) -> Recipe:
     return replace(recipe, criterion=recipe.regression_criterion)
 
 
+def _for_ranking(recipe: Recipe, options: Options, rows: int) -> Recipe:
+    """Leaves large enough to estimate a rate, and pruning that does not count mistakes."""
+    recipe = replace(recipe, min_leaf=max(recipe.min_leaf, round(_RANKING_LEAF * sqrt(rows))))
+    if options.algorithm is None and recipe.name == "cart":
+        recipe = replace(recipe, criterion="entropy")
+    is_boosted = (options.trees or 1) > 1
+    keeps_pruning = (
+        recipe.voting is Voting.BAGGING or is_boosted or recipe.significance or recipe.mdl_while_growing
+    )
+    return recipe if keeps_pruning else replace(recipe, prune="cost-complexity", prune_globally=False)
+
+
 def _refuse_criterion(recipe: Recipe, schema: Schema) -> None:
     criterion, is_regression = recipe.criterion, schema.target.is_regression
     if (criterion == "mse") != is_regression:
@@ -128,6 +144,12 @@ def _refuse_pruning(recipe: Recipe, options: Options, schema: Schema, has_valida
         raise NotApplicable(
             f"prune {prune!r} counts classes, and the target is a number",
             "Use 'cost-complexity', 'pre' or 'post'.",
+        )
+    counts_mistakes = prune == "error" or (prune == "mdl" and recipe.mdl_counts_errors)
+    if options.objective == "ranking" and recipe.voting is None and counts_mistakes:
+        raise NotApplicable(
+            f"{name} with prune {prune!r} counts mistakes, and the objective 'ranking' judges probabilities",
+            "Leave out prune, or set it to 'cost-complexity'.",
         )
     if recipe.voting is not None and (has_validation or prune in ("pre", "post")):
         raise NotApplicable(

@@ -59,7 +59,8 @@ def plan_for(schema: Schema, source: Source, recipe: Recipe, options: Options) -
             )
     first = [schema.positions[name] for name in options.priority]
     priority = np.array(list(dict.fromkeys([*first, *range(len(schema.columns))])), np.int64)
-    objective = Objective(class_order, cost_matrix(schema.target, options))
+    ranks = options.objective == "ranking" and recipe.voting is None  # votes make an ensemble's score
+    objective = Objective(class_order, cost_matrix(schema.target, options), ranks)
     edges = edges_for(schema, source, recipe, options.bins)
     return make_plan(schema, recipe, objective, source, priority, edges)
 
@@ -87,6 +88,8 @@ def learn_tree(
         pruning = replace(pruning, details={**pruning.details, **savings})
     if not recipe.keep_empty_branches:
         final = without_empty_branches(final)
+    if asked.ranks:
+        final = final.with_shrunk_shares()
     if recipe.spread_missing and any(
         plan.schema.columns[column].has_missing for column in final.tree.used_columns
     ):

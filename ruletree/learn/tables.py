@@ -118,6 +118,10 @@ class LabelledRows(Protocol):
     def dataset(self) -> Dataset | None:
         """All the rows, unless they are past the fetch budget."""
 
+    @property
+    def most_in_memory(self) -> int:
+        """The most rows that `sample` can give."""
+
     def sample(self, most: int, seed: int, purpose: str) -> Dataset:
         """`dataset`, or else about `most` rows. `purpose` begins a refusal: "Compact rules need"."""
 

@@ -1,6 +1,6 @@
 """From rows and Options to a fitted model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isfinite
@@ -26,6 +26,7 @@ from ruletree.learn.selection.cross_validation import CrossValidation, compare
 from ruletree.learn.single_tree import learn_tree, plan_for
 from ruletree.learn.source import Source
 from ruletree.learn.winnowing import winnowed
+from ruletree.model.cutoff import with_best_f1
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata
 from ruletree.model.trace import Trace, TraceRequest
@@ -36,7 +37,7 @@ from ruletree.text import counted, listing
 # SLIQ and SPRINT grow CART's tree.
 _TRIED_BY_AUTO = ("id3", "c45", "c50", "cart", "chaid", "public")
 _VALIDATION_SHARE = 0.3
-_MOST_ROWS_TO_CHOOSE_ON = 20_000
+ROWS_TO_CHOOSE_ON = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +68,12 @@ def train(
 
 
 def choose_algorithm(
-    dataset: Dataset, options: Options, validation: Dataset | None = None
+    dataset: Dataset,
+    options: Options,
+    validation: Dataset | None = None,
+    rivals: Mapping[str, Callable[[Dataset], Fitted]] | None = None,
 ) -> CrossValidation:
-    """What `auto` means, among the single trees that take these options."""
+    """What `auto` means, among the single trees that take these options, and any other learners."""
     if options.trees is not None:
         raise RuleTreeError(
             "auto picks a single tree, so the option trees does not apply. "
@@ -80,10 +84,14 @@ def choose_algorithm(
     if not names:
         raise RuleTreeError(f"None of the algorithms that auto tries takes these options. {refusals['cart']}")
 
+    others = rivals or {}
+
     def learn(rows: Dataset, algorithm: str) -> Fitted:
+        if algorithm in others:
+            return others[algorithm](rows)
         return train_unmeasured(rows, with_algorithm(options, algorithm), validation).fitted
 
-    return compare(dataset, options, names, learn, _MOST_ROWS_TO_CHOOSE_ON)
+    return compare(dataset, options, [*names, *others], learn, ROWS_TO_CHOOSE_ON)
 
 
 def refusals_by_algorithm(
@@ -172,10 +180,11 @@ def _ensemble(
     dataset: Dataset, source: MemorySource, recipe: Recipe, options: Options, request: TraceRequest | None
 ) -> Training:
     plan, dropped, remarks = _plan(dataset.schema, source, recipe, options)
-    error, trace = None, None
+    error, trace, out_of_bag = None, None, None
     if recipe.voting is Voting.BAGGING:
         bagged = bag(plan, dataset, source, options.seed, options.jobs)
         ensemble, error = bagged.ensemble, bagged.out_of_bag_error(dataset.target, source.weights)
+        out_of_bag = bagged.out_of_bag
         if error is not None:
             figure = f"RMSE: {error:.4g}" if plan.objective.is_regression else f"error: {error:.2%}"
             remarks.append(f"Out-of-bag {figure}.")
@@ -191,7 +200,10 @@ def _ensemble(
     if recipe.tried_columns is not None:
         settings["columns_per_node"] = recipe.tried_columns
     metadata = replace(_metadata(recipe, options, **settings), out_of_bag_error=error)
-    return Training(Fitted(ensemble, metadata=metadata), trace, remarks=tuple(remarks))
+    fitted = Fitted(ensemble, metadata=metadata)
+    if options.objective == "ranking" and not options.sets_cutoff and out_of_bag is not None:
+        fitted = with_best_f1(fitted, dataset, out_of_bag)  # scores on its own rows are too sure
+    return Training(fitted, trace, remarks=tuple(remarks))
 
 
 def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadata:
@@ -199,7 +211,7 @@ def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadat
     if recipe.guards:
         settings["guards"] = True
     given = {name: _plain(value) for name, value in options.given(lambda each: each.saved).items()}
-    return Metadata(recipe.name, settings | more_settings, given)
+    return Metadata(recipe.name, settings | more_settings, given, objective=options.objective)
 
 
 def _plain(value: Any) -> Any:

@@ -14,7 +14,7 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.notices import warn
 from ruletree.options import Options
-from ruletree.schema import Target
+from ruletree.schema import Schema, Target
 
 Floats = NDArray[np.float64]
 
@@ -82,9 +82,8 @@ def apply_cutoff_options(fitted: Fitted, options: Options, dataset: Dataset | No
 
 def with_cutoff(fitted: Fitted, cutoff: float, basis: str | None) -> Fitted:
     """The same scores, with other labels. The positive class must be settled."""
-    if cutoff == fitted.schema.target.cutoff:
-        return fitted
     schema = replace(fitted.schema, target=replace(fitted.schema.target, cutoff=cutoff))
+    predictor = labelled_by_cutoff(fitted.predictor.with_schema(schema))
     summary = {
         name: value
         for name, value in fitted.metadata.simplified.items()
@@ -92,9 +91,32 @@ def with_cutoff(fitted: Fitted, cutoff: float, basis: str | None) -> Fitted:
     }
     return replace(
         fitted,
-        predictor=labelled_by_cutoff(fitted.predictor.with_schema(schema)),
+        predictor=predictor,
         metadata=replace(fitted.metadata, cutoff_basis=basis, simplified=summary),
     )
+
+
+def with_best_f1(fitted: Fitted, dataset: Dataset | None = None, outputs: Floats | None = None) -> Fitted:
+    """With the cut-off that has the best F1 on `dataset`, or else on the rows that the rules counted.
+
+    `outputs` stand in for the model's on `dataset`. One score for all rows has no use for a cut-off.
+    """
+    positive = fitted.schema.target.positive
+    if dataset is None:
+        assert fitted.rule_stats is not None
+        scores, sums = fitted.ruled.rule_values[:, positive], fitted.rule_stats.sums
+        positives, totals = sums[:, positive], sums.sum(axis=1)
+    else:
+        scores = (fitted.outputs(dataset.values) if outputs is None else outputs)[:, positive]
+        totals = ~np.isnan(scores) * (1.0 if dataset.weights is None else dataset.weights)
+        positives = totals * (dataset.target == positive)
+    if not positives.any() or np.ptp(scores[totals > 0]) == 0:
+        return fitted
+    return with_cutoff(fitted, best_f1_cutoff(scores, positives, totals), "f1")
+
+
+def without_cutoff(schema: Schema) -> Schema:
+    return replace(schema, target=replace(schema.target, cutoff=None))
 
 
 def labelled_by_cutoff(predictor: Predictor) -> Predictor:

@@ -31,7 +31,7 @@ class Metadata:
     algorithm: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # what the algorithm ran with
     options: Mapping[str, Any] = field(default_factory=dict)  # what the user gave
-    objective: str | None = None  # "ranking", or None for accuracy
+    objective: str | None = None  # None if none was given, and the default was accuracy
     cutoff_basis: str | None = None  # "f1" or "flag_rate"; None if the cut-off was given
     imported: bool = False
     out_of_bag_error: float | None = None

@@ -28,6 +28,8 @@ def comparison_document(comparison: CrossValidation, target: str, left_out: Sequ
 
 def verdict(comparison: CrossValidation) -> Inline:
     best, chosen = comparison.best.algorithm, comparison.chosen.algorithm
+    if comparison.measure == "log_loss":
+        return say("compare.ranking", best=chosen)
     return say("compare.agree" if best == chosen else "compare.differ", best=best, chosen=chosen)
 
 

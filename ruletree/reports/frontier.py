@@ -8,7 +8,7 @@ from ruletree.render.charts.spec import Axis, Line, Plot, Points, chart_figure
 from ruletree.rules.compact.frontier import Point
 
 
-def frontier_figure(points: Sequence[Point], measure: str, is_regression: bool) -> Figure:
+def frontier_figure(points: Sequence[Point], measure: str) -> Figure:
     points = sorted(points, key=lambda point: (point.conditions, -point.brevity))
     alike = [list(group) for _, group in groupby(points, lambda point: (point.conditions, point.score))]
     shown = [group[0] for group in alike]
@@ -22,6 +22,6 @@ def frontier_figure(points: Sequence[Point], measure: str, is_regression: bool) 
         label=say("rules.frontier.legend"),
     )
     x = Axis(say("rules.frontier.conditions"), whole=True)
-    y = Axis(say(f"rules.frontier.{measure}"), percent=not is_regression)
+    y = Axis(say(f"rules.frontier.{measure}"), percent=measure in ("accuracy", "fidelity"))
     plot = Plot([Line(sizes, scores, muted=True), marks], x, y)
     return chart_figure("frontier", plot, say("rules.frontier.caption"))

@@ -1,16 +1,32 @@
-"""From what the user gave to a finished model: read, learn, simplify."""
+"""From what the user gave to a finished model: read, choose, learn, set the cut-off, simplify."""
 
+from dataclasses import replace
 from typing import Any
 
+from ruletree.data.dataset import Dataset
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
 from ruletree.learn.inputs import learning_inputs, train_from
-from ruletree.model.cutoff import apply_cutoff_options
+from ruletree.learn.resolve_options import with_algorithm
+from ruletree.learn.selection.folds import hold_out
+from ruletree.learn.tables import LabelledRows
+from ruletree.learn.train import ROWS_TO_CHOOSE_ON, Training, choose_algorithm, train, train_unmeasured
+from ruletree.model.cutoff import apply_cutoff_options, with_best_f1
 from ruletree.model.fitted import Fitted
+from ruletree.model.trace import TraceRequest
 from ruletree.notices import inform
 from ruletree.options import Options
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
+
+COMPACT = "compact"
+
+# Whoever gives one of these wants a tree.
+_TREE_OPTIONS = {
+    *("criterion", "max_depth", "min_leaf", "prune", "validation", "pruning_confidence", "priority"),
+    *("textbook", "guards", "trees", "subsets", "winnow", "significance"),
+}
+_FEWEST_CASES_FOR_COMPACT = 100
 
 
 def fit_model(data: Any, learning: Options, reading: ReadOptions, database: DatabaseOptions) -> Fitted:
@@ -18,8 +34,69 @@ def fit_model(data: Any, learning: Options, reading: ReadOptions, database: Data
     with open_table(data, learning, reading, database) as table:
         inputs = learning_inputs(table, learning)
         table.release()
-        training = train_from(inputs.rows, inputs.options, inputs.validation_rows)
+        training, level = learn_model(inputs.rows, inputs.options, inputs.validation_rows)
         for remark in training.remarks:
             inform(remark)
-        fitted = apply_cutoff_options(training.fitted, inputs.options, inputs.rows.dataset)
-        return simplify(fitted, inputs.rows, inputs.options)
+        fitted = simplify(training.fitted, inputs.rows, replace(inputs.options, simplify=level))
+    if fitted.metadata.cutoff_basis == "f1":
+        target = fitted.schema.target
+        inform(
+            f"Ranking by the probability of {target.classes[target.positive or 0]!r}. "
+            f"The cut-off {target.cutoff} has the best F1; set cutoff or flag_rate for another."
+        )
+    return fitted
+
+
+def learn_model(
+    rows: LabelledRows,
+    options: Options,
+    validation: LabelledRows | None = None,
+    trace: TraceRequest | None = None,
+) -> tuple[Training, str | None]:
+    """The tree or ensemble, with its cut-off, and the level at which to simplify it.
+
+    Unless the options ask for a tree, compact rules are the default for ranking, and a candidate of `auto`.
+    """
+    comparison, remarks, level = None, [], options.simplify
+    is_open = level is None and validation is None and _may_be_compact(rows, options)
+    if is_open and options.algorithm == "auto":
+        sample = rows.sample(ROWS_TO_CHOOSE_ON, options.seed, "The algorithm 'auto' needs")
+        comparison = choose_algorithm(
+            sample, options, rivals={COMPACT: lambda some: _compact_rules(some, options)}
+        )
+        chosen = comparison.chosen.algorithm
+        where = f" on a sample of {comparison.rows:,} rows" if comparison.rows < len(rows) else ""
+        remarks.append(f"Cross-validation{where} chose {chosen}{' rules' * (chosen == COMPACT)}.")
+        level = COMPACT if chosen == COMPACT else None
+        options = replace(options, algorithm=None) if level else with_algorithm(options, chosen)
+    elif is_open and options.algorithm is None and options.objective == "ranking":
+        level = COMPACT
+    if level == options.simplify or trace is not None or len(rows) <= ROWS_TO_CHOOSE_ON:
+        training = train_from(rows, options, validation, trace)
+    else:  # the tree only gives the search its first ideas
+        sample = rows.sample(ROWS_TO_CHOOSE_ON, options.seed, "Compact rules need")
+        share = ROWS_TO_CHOOSE_ON / len(sample)
+        training = train(hold_out(sample, share, options.seed)[1] if share < 1 else sample, options)
+    if level == options.simplify:
+        remarks += training.remarks
+    fitted = training.fitted
+    if level != COMPACT:  # which has scores of its own to set a cut-off by
+        dataset = None if fitted.predictor.has_rules else rows.dataset
+        fitted = apply_cutoff_options(fitted, options, dataset)
+    if options.objective == "ranking" and fitted.schema.target.cutoff is None:
+        fitted = with_best_f1(fitted, None if fitted.predictor.has_rules else rows.dataset)
+    return Training(fitted, training.trace, comparison or training.comparison, tuple(remarks)), level
+
+
+def _may_be_compact(rows: LabelledRows, options: Options) -> bool:
+    if not options.given().keys().isdisjoint(_TREE_OPTIONS) or not rows.schema.columns:
+        return False
+    if (dataset := rows.dataset) is None:
+        return rows.most_in_memory >= ROWS_TO_CHOOSE_ON // 4
+    counts_cases = dataset.weights is not None and options.objective == "ranking"
+    return counts_cases or len(dataset) >= _FEWEST_CASES_FOR_COMPACT
+
+
+def _compact_rules(rows: Dataset, options: Options) -> Fitted:
+    options = replace(options, algorithm=None, simplify=COMPACT, cutoff=None, flag_rate=None)
+    return simplify(train_unmeasured(rows, options).fitted, rows, options)

@@ -16,8 +16,9 @@ from ruletree.model.cutoff import apply_cutoff_options
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
 from ruletree.options import Options
-from ruletree.rules.compact.task import Task, compact, is_imitated, task_for
+from ruletree.rules.compact.task import Task, compact, task_for
 from ruletree.rules.simplify import require_rows, simplify
+from ruletree.rules.source_model import is_imitated
 
 
 def simplification_level(given: Any) -> str:

@@ -11,65 +11,108 @@ from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.table import count_overlap
 from ruletree.learn.tables import LabelledRows, RuleOverlap
-from ruletree.model.cutoff import labels_at_cutoff
+from ruletree.model.cutoff import apply_cutoff_options, default_positive, labels_at_cutoff, with_best_f1
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import Tree
 from ruletree.notices import inform
 from ruletree.options import Options
 from ruletree.rules.boxes.regions import answers_of
 from ruletree.rules.exact.simplify import exact_rules, unordered_rules
-from ruletree.rules.summary import scores, sizes, unchanged_scores
+from ruletree.rules.riskiest_first import riskiest_first
+from ruletree.rules.source_model import simplification_objective
+from ruletree.rules.summary import rule_auc, scores, sizes, unchanged_scores
+from ruletree.schema import Target
 
 Rows = TypeVar("Rows")
 
 _ROWS_FOR_COMPACT = 200_000
 
 
-def simplify(fitted: Fitted, rows: LabelledRows | Dataset | None, options: Options) -> Fitted:
+def simplify(
+    fitted: Fitted, rows: LabelledRows | Dataset | None, options: Options, adds_cutoff: bool = True
+) -> Fitted:
     """`fitted` at the level `options.simplify`, measured on all the rows.
 
-    `metadata.simplified` says what changed.
+    `metadata.simplified` says what changed. Unless `adds_cutoff`, compact rules that rank get no cut-off
+    where their source has none.
     """
     level = options.simplify or "none"
     refuse_misplaced_options(options)
     if level == "none":
         return fitted
     if level == "compact":
-        return _compact(fitted, require_rows(rows), options)
-    source, target = fitted.ruled, fitted.schema.target
-    rules = exact_rules(source) if level == "exact" else unordered_rules(source)
+        return _compact(fitted, require_rows(rows), options, adds_cutoff)
+    dataset = rows if rows is None or isinstance(rows, Dataset) else rows.dataset
+    objective = simplification_objective(fitted, options, dataset)
+    source, target, ranks = fitted.ruled, fitted.schema.target, objective == "ranking"
+    result = (_with_same_probabilities if ranks else _with_same_answers)(source, level == "unordered")
+    summary: dict[str, Any] = {"level": level, **sizes(source, result)}
+    stats, overlap, stats_before = None, None, None
+    if dataset is not None:
+        stats, overlap = count_overlap(dataset, result, source, options.jobs)
+        stats_before = RuleStats.of(dataset, overlap.old_rule, len(source.rule_labels))
+        before, after = np.array(answers_of(source)), np.array(answers_of(result))
+        summary |= scores(before[overlap.old_rule], after[overlap.new_rule], dataset.target, dataset)
+    elif rows is not None and not isinstance(rows, Dataset):
+        stats, overlap = rows.rule_overlap(result, source)
+        stats_before = rows.measured(fitted).rule_stats if len(target.classes) == 2 else None
+        summary |= unchanged_scores(result, stats)
+    if not (target.is_regression or ranks):
+        _fill_in_shares(result, fitted, overlap)
+    if len(target.classes) == 2 and stats is not None and stats_before is not None:
+        summary |= rule_auc("auc_before", source, stats_before) | rule_auc("auc", result, stats)
+    return Fitted(result, stats, replace(fitted.metadata, objective=objective, simplified=summary))
+
+
+def _with_same_answers(source: Tree | RuleList, any_order: bool) -> RuleList:
+    """A classification's probabilities are left at 0."""
+    target, rules = source.schema.target, (unordered_rules if any_order else exact_rules)(source)
     conditions, answers = tuple(each for each, _ in rules), np.array([answer for _, answer in rules])
     labels = np.zeros(len(rules), np.int32) if target.is_regression else answers.astype(np.int32)
     values = answers[:, None] if target.is_regression else np.zeros((len(rules), target.outputs))
-    result, stats = RuleList(fitted.schema, conditions, values, labels, level == "unordered"), None
-    summary: dict[str, Any] = {"level": level, **sizes(source, result)}
-    dataset, overlap = rows if rows is None or isinstance(rows, Dataset) else rows.dataset, None
-    if dataset is not None:
-        stats, overlap = count_overlap(dataset, result, source, options.jobs)
-        before = np.array(answers_of(source))[overlap.old_rule]
-        summary |= scores(before, answers[overlap.new_rule], dataset.target, target.is_regression)
-    elif rows is not None and not isinstance(rows, Dataset):
-        stats, overlap = rows.rule_overlap(result, source)
-        summary |= unchanged_scores(result, stats)
-    if not target.is_regression:
-        _fill_in_shares(result, fitted, overlap)
-    return Fitted(result, stats, replace(fitted.metadata, simplified=summary))
+    return RuleList(source.schema, conditions, values, labels, any_order)
 
 
-def _compact(fitted: Fitted, rows: LabelledRows | Dataset, options: Options) -> Fitted:
+def _with_same_probabilities(source: Tree | RuleList, any_order: bool) -> RuleList:
+    """Simplified as a regression whose answers number the source's distinct probabilities and labels."""
+    answers = np.column_stack([source.rule_values, source.rule_labels])
+    distinct, numbers = np.unique(answers, axis=0, return_inverse=True)
+    schema, numbered = source.schema, numbers.reshape(-1, 1).astype(np.float64)
+    as_numbers = replace(schema, target=Target(schema.target.name))
+    if isinstance(source, Tree):
+        value = np.zeros((len(source), 1))
+        value[source.leaves] = numbered
+        found = _with_same_answers(replace(source, schema=as_numbers, value=value), any_order)
+    else:
+        found = _with_same_answers(replace(source, schema=as_numbers, rule_values=numbered), any_order)
+    answers = distinct[found.rule_values[:, 0].astype(np.intp)]
+    positive = (
+        default_positive(schema.target, None) if schema.target.positive is None else schema.target.positive
+    )
+    order = riskiest_first(found.rule_conditions, answers[:, positive].tolist())
+    conditions = tuple(found.rule_conditions[each] for each in order)
+    return RuleList(schema, conditions, answers[order, :-1], answers[order, -1].astype(np.int32), any_order)
+
+
+def _compact(fitted: Fitted, rows: LabelledRows | Dataset, options: Options, adds_cutoff: bool) -> Fitted:
     from ruletree.rules.compact.task import compact, task_for
 
     if isinstance(rows, Dataset):
-        return compact(task_for(fitted, rows, options))
+        return compact(replace(task_for(fitted, rows, options), adds_cutoff=adds_cutoff))
     sample = rows.sample(_ROWS_FOR_COMPACT, options.seed, "Compact rules need")
     if sample is rows.dataset:
-        return _compact(fitted, sample, options)
+        return _compact(fitted, sample, options, adds_cutoff)
     inform(
         f"Compact rules are learned from a sample of {len(sample):,} of the {len(rows):,} rows. "
         "Their figures count all the rows."
     )
-    result = rows.measured(_compact(fitted, sample, options))
+    result = rows.measured(_compact(fitted, sample, options, adds_cutoff))
+    if options.flag_rate is not None:
+        result = apply_cutoff_options(result, options)
+    elif result.metadata.cutoff_basis == "f1" and not result.metadata.simplified["imitates"]:
+        result = with_best_f1(result)
     summary = {**result.metadata.simplified, "sampled_from": len(rows)}
     return replace(result, metadata=replace(result.metadata, simplified=summary))
 

@@ -1,14 +1,17 @@
 """What a simplification changed, as plain figures for a model's metadata."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Predictor
-from ruletree.model.metrics import accuracy_or_rmse
+from ruletree.model.metrics import accuracy_or_rmse, auc
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
+from ruletree.model.tree import Tree
 
 
 def sizes(source: Predictor | None, result: Predictor) -> dict[str, int]:
@@ -19,23 +22,39 @@ def sizes(source: Predictor | None, result: Predictor) -> dict[str, int]:
 
 
 def scores(
-    before: NDArray[Any], after: NDArray[Any], truth: NDArray[Any] | None, is_regression: bool
+    before: NDArray[Any], after: NDArray[Any], truth: NDArray[Any] | None, rows: Dataset
 ) -> dict[str, Any]:
-    """How far two models' answers agree and, with the `truth`, how good each is."""
+    """How far two models' answers on `rows` agree and, with the `truth`, how good each is."""
+    is_regression = rows.schema.target.is_regression
     score, agreement = ("rmse", "rms_difference") if is_regression else ("accuracy", "agreement")
-    found = {"rows": len(after), agreement: accuracy_or_rmse(after, before, is_regression)}
+    closeness = partial(accuracy_or_rmse, is_regression=is_regression, weights=rows.weights)
+    found = {"rows": len(after), agreement: closeness(after, before)}
     if truth is not None:
-        found[f"{score}_before"] = accuracy_or_rmse(before, truth, is_regression)
-        found[score] = accuracy_or_rmse(after, truth, is_regression)
+        found |= {f"{score}_before": closeness(before, truth), score: closeness(after, truth)}
     return found
+
+
+def rule_auc(name: str, rules: Tree | RuleList, stats: RuleStats) -> dict[str, float]:
+    """Of two classes. Empty unless the rows have both."""
+    area = auc(rules.rule_values[:, 1], stats.sums[:, 1], stats.sums[:, 0])
+    return {} if area is None else {name: area}
 
 
 def unchanged_scores(rules: RuleList, stats: RuleStats) -> dict[str, Any]:
     """As `scores`, from the statistics of rules that change no prediction."""
     if stats.means is None or stats.deviations is None:
         accuracy = float(
-            np.take_along_axis(stats.counts, rules.rule_labels[:, None], axis=1).sum() / stats.rows
+            np.take_along_axis(stats.sums, rules.rule_labels[:, None], axis=1).sum() / stats.sums.sum()
         )
         return {"rows": stats.rows, "agreement": 1.0, "accuracy_before": accuracy, "accuracy": accuracy}
     rmse = stats.rmse(rules.rule_values[:, 0])
+    if (
+        (weighted := stats.weighted) is not None
+        and weighted.means is not None
+        and weighted.deviations is not None
+    ):
+        weight = weighted.sums[:, 0]
+        within = weighted.deviations**2 * (weight - weighted.squares / np.where(weight > 0, weight, 1))
+        between = weight * (weighted.means - rules.rule_values[:, 0]) ** 2
+        rmse = float(np.sqrt((np.nansum(within) + np.nansum(between)) / weight.sum()))
     return {"rows": stats.rows, "rms_difference": 0.0, "rmse_before": rmse, "rmse": rmse}

@@ -16,6 +16,8 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.labels import class_positions, finite_numbers
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.learn.objective import resolve_objective
+from ruletree.model.cutoff import with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options
 from ruletree.rules.compact.task import Task, compact
@@ -31,7 +33,8 @@ def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading
         raise RuleTreeError(f"{table.source} is empty: it has no rows to ask the model about.")
     frame = _as_frame(data, table)
     names = _input_names(model, table, settings.target, settings.weight)
-    inputs, predict = _columns(frame, table, names), _predictor(model, as_array=not table.named)
+    as_array, scored_classes = not table.named, _scored_classes(model)
+    inputs, predict = _columns(frame, table, names), _predictor(model, as_array)
     answers = predict(inputs)
 
     if settings.task is None and hasattr(model, "classes_"):
@@ -45,29 +48,55 @@ def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading
             if (name := "prediction" + "_" * count) not in table.names
         )
         settings = replace(settings, target=name)
-        table = read_table(frame.set_axis(table.names, axis=1).assign(**{name: answers}))
+        labels = answers
+        if scored_classes is not None and (answers == answers[0]).all():  # it may never answer a rare class
+            labels = np.resize(scored_classes, len(answers))
+        table = read_table(frame.set_axis(table.names, axis=1).assign(**{name: labels}))
     unread = set(table.names) - {
         *names,
         *table.find_all([each for each in (settings.target, settings.weight) if each]),
     }
     dataset = training_set(table, replace(settings, ignore=(*settings.ignore, *sorted(unread))))[0]
-    schema = dataset.schema
     if dataset.rows is not None:
         inputs, answers = inputs.take(dataset.rows), answers[dataset.rows]
-    answered = replace(dataset, target=_encoded(answers, schema.target))
+    codes = _encoded(answers, dataset.schema.target)
+    has_two = len(dataset.schema.target.classes) == 2
+    totals = np.bincount(dataset.target if target else codes, dataset.weights, 2) if has_two else None
+    schema = replace(dataset.schema, target=with_positive(dataset.schema.target, settings, totals))
+    answered = replace(dataset, schema=schema, target=codes)
+    score = _scorer(model, scored_classes, schema.target, as_array)
+    if score is not None:
+        objective = "ranking" if settings.sets_cutoff else resolve_objective(settings, totals)
+        settings = replace(settings, objective=objective)
+    elif settings.objective == "ranking" or settings.sets_cutoff:
+        raise RuleTreeError(
+            "Ranking and a cut-off need the model's probabilities, and it has no `predict_proba` for these "
+            "two classes. Leave out objective, cutoff and flag_rate."
+        )
 
     def ask(donors: NDArray[np.int64]) -> NDArray[Any]:
         """Columns that the rules cannot use go with the first that they can."""
         rows = [donors[schema.positions.get(name, 0)] for name in names]
         mixed = [inputs.iloc[:, at].take(each).reset_index(drop=True) for at, each in enumerate(rows)]
+        if score is not None and settings.objective == "ranking":
+            return score(pd.concat(mixed, axis=1))
         return _encoded(predict(pd.concat(mixed, axis=1)), schema.target, strict=False)
 
-    unseen = None
+    task = Task(
+        answered,
+        dataset.target if target else None,
+        settings,
+        ask=ask,
+        scores=score(inputs) if score else None,
+    )
     if test is not None:
         other = read_test_table(test, reading)
-        theirs = predict(_columns(_as_frame(test, other), other, names))
-        unseen = Dataset(schema, encode(other, schema), _encoded(theirs, schema.target, strict=False))
-    fitted = compact(Task(answered, None if target is None else dataset.target, settings, None, ask, unseen))
+        tested = _columns(_as_frame(test, other), other, names)
+        unseen = Dataset(
+            schema, encode(other, schema), _encoded(predict(tested), schema.target, strict=False)
+        )
+        task = replace(task, unseen=unseen, unseen_scores=score(tested) if score else None)
+    fitted = compact(task)
     return replace(fitted, metadata=replace(fitted.metadata, algorithm="surrogate"))
 
 
@@ -124,6 +153,22 @@ def _predictor(model: Any, as_array: bool) -> Callable[[pd.DataFrame], NDArray[A
         return answers.ravel()
 
     return predict
+
+
+def _scored_classes(model: Any) -> NDArray[Any] | None:
+    """The labels of the two columns of `predict_proba`, if the model has that."""
+    classes = getattr(model, "classes_", getattr(model, "classes", ()))
+    return np.asarray(classes) if hasattr(model, "predict_proba") and len(classes) == 2 else None
+
+
+def _scorer(
+    model: Any, classes: NDArray[Any] | None, target: Target, as_array: bool
+) -> Callable[[pd.DataFrame], NDArray[Any]] | None:
+    """What gives the model's probability of the positive class."""
+    if classes is None or target.positive not in (codes := _encoded(classes, target, strict=False).tolist()):
+        return None
+    column = codes.index(target.positive)
+    return _predictor(lambda rows: np.asarray(model.predict_proba(rows), np.float64)[:, column], as_array)
 
 
 def _encoded(answers: NDArray[Any], target: Target, strict: bool = True) -> NDArray[Any]:

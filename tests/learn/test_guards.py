@@ -46,7 +46,7 @@ def test_missing_values_tell_within_a_branch(kind, algorithm, tmp_path):
     model = ruletree.fit(table, algorithm=algorithm)
     model.save(tmp_path / "model.json")
     assert list(ruletree.load(tmp_path / "model.json").predict(table)) == list(table.y)
-    assert len(model.rules) == 3
+    assert len(model.rules) == (2 if algorithm == "auto" else 3)  # auto finds the shorter list
 
 
 def test_a_number_is_predicted_from_whether_a_value_is_missing():
@@ -101,8 +101,8 @@ def test_c45_by_name_has_no_guards():
         (
             FAULTS / "no-split-no-hint" / "train.csv",
             {"algorithm": "c45"},
-            "class_weight",
-            {"class_weight": "balanced"},
+            "objective",
+            {"objective": "ranking"},
         ),
     ],
 )

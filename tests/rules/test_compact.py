@@ -126,7 +126,7 @@ def fraud(rows=3000):
 
 def test_a_rare_class_does_not_vanish_unnoticed(caplog):
     with caplog.at_level(logging.WARNING, "ruletree"):
-        model = compact(fraud())
+        model = compact(fraud(), objective="accuracy")
     assert "No compact rule predicts 'fraud'" in caplog.text
     assert "No rule predicts: fraud." in str(model.rules)
 

@@ -52,9 +52,13 @@ def missing_children(rows: SqlRows, grown: Grown, budget: int, jobs: int | None)
         for top, sums in zip(
             tops.tolist(), count_raised(rows, current, shares, raised_branches, budget), strict=True
         ):
-            labels = tree.label[top : tree.end[top]]
-            is_number = grown.objective.is_regression
-            losses[top] = (sums[:, 3] if is_number else grown.objective.losses(sums[:, 1:], labels)).sum()
+            below = slice(top, tree.end[top])
+            if grown.objective.is_regression:
+                losses[top] = sums[:, 3].sum()
+            elif grown.objective.ranks:  # the Brier score
+                losses[top] = (sums[:, 1:] * (1 - tree.value[below]) ** 2).sum()
+            else:
+                losses[top] = grown.objective.losses(sums[:, 1:], tree.label[below]).sum()
         missing_child[is_ready] = best_children(tree, np.flatnonzero(is_ready), losses)
         unsettled &= ~is_ready
     return missing_child

@@ -126,7 +126,7 @@ class SqlSource:
         tree = grown.tree
         sums = count_at_nodes(self.weighted, tree, predicted_shares(tree), self.budget)[:, 1:]
         if not grown.objective.is_regression:
-            return grown.objective.class_losses(summed_upwards(tree, grown.levels, sums), tree.label)
+            return grown.class_losses(summed_upwards(tree, grown.levels, sums))
         for level in reversed(grown.levels[1:]):
             # Powers of the distance from a node's mean give those from its parent's, by the binomial theorem.
             shift, own = (tree.value[level] - tree.value[tree.parent[level]])[:, 0], sums[level]

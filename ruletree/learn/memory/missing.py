@@ -26,16 +26,16 @@ def best_missing_children(grown: Grown, dataset: Dataset, weights: NDArray[np.fl
     routes, steps = tree.routes._replace(missing_child=missing_child), 40 * len(rows)
     nodes, rows, shares = _arrivals(grown, routes, dataset, rows, steps)
 
-    answers = tree.value[:, 0].copy() if objective.is_regression else tree.label.astype(np.float64)
+    by_squares = objective.is_regression or objective.ranks  # of a probability, that is the Brier score
+    answers = tree.value[:, -1].copy() if by_squares else tree.label.astype(np.float64)
+    costs = np.empty((0, 0)) if by_squares else objective.cost_table
     targets, losses = dataset.target.astype(np.float64), np.zeros(len(tree))
     depths = tree.depth[nodes]
     deepest_first = np.argsort(depths.astype(np.min_scalar_type(tree.depth.max())), kind="stable")[::-1]
     for level in np.split(deepest_first, np.flatnonzero(np.diff(depths[deepest_first])) + 1):
         stop_if_cancelled()
         here = (nodes[level], rows[level], shares[level] * weights[rows[level]])
-        runner(_try_branches, 30 * len(level))(
-            routes, dataset.values, targets, answers, objective.cost_table, *here, losses
-        )
+        runner(_try_branches, 30 * len(level))(routes, dataset.values, targets, answers, costs, *here, losses)
         tests = np.flatnonzero(np.bincount(nodes[level]))
         missing_child[tests] = best_children(tree, tests, losses)
     return missing_child

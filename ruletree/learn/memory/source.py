@@ -150,7 +150,7 @@ class MemorySource:
             at_leaves: Any = np.bincount(nodes * classes + targets, weights, len(tree) * classes).reshape(
                 -1, classes
             )
-            return objective.class_losses(grown.over_leaves(at_leaves), tree.label)
+            return grown.class_losses(grown.over_leaves(at_leaves))
         losses = np.zeros((len(tree), 3))
         while len(nodes):
             squares = (targets - tree.value[nodes, 0]) ** 2

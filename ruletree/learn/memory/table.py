@@ -132,6 +132,10 @@ class MemoryRows:
     def schema(self) -> Schema:
         return self.dataset.schema
 
+    @property
+    def most_in_memory(self) -> int:
+        return len(self)
+
     def sample(self, most: int, seed: int, purpose: str) -> Dataset:
         return self.dataset
 

@@ -24,6 +24,8 @@ from ruletree.threads import map_threads
 
 # With more rows, fewer folds estimate the loss as well.
 _FOLDS_UP_TO = ((10_000, 10), (50_000, 5), (np.inf, 3))
+# Most of a log loss's standard error is chance in the number of events, which all subtrees share.
+_RANKING_ERRORS = 0.05
 
 
 def prune_by_cost_complexity(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
@@ -38,8 +40,9 @@ def prune_by_cost_complexity(grown: Grown, context: Context) -> tuple[Grown, Pru
     mean = loss / weight
     errors = np.sqrt(np.maximum(squares / weight - mean**2, 0.0) / weight)
     best = int(np.argmin(mean))
+    allowance = errors[best] * (_RANKING_ERRORS if grown.objective.ranks else 1)
     chosen = int(
-        np.flatnonzero(mean <= (mean[best] + errors[best]) * (1 + RELATIVE_TIE) + 1e-14 * mean.max())[-1]
+        np.flatnonzero(mean <= (mean[best] + allowance) * (1 + RELATIVE_TIE) + 1e-14 * mean.max())[-1]
     )
 
     shares = grown.losses / grown.tree.weight[0]

@@ -37,7 +37,7 @@ class CrossValidation:
     """The scores of several algorithms on the same folds."""
 
     algorithm_scores: tuple[AlgorithmScore, ...]
-    measure: str  # "accuracy", "rmse" or, with costs, the mean "cost"
+    measure: str  # "accuracy", "rmse", "log_loss" for ranking or, with costs, the mean "cost"
     folds: int
     rows: int  # fewer than the table's if it was sampled
 
@@ -60,7 +60,10 @@ def compare(
     most_rows: int | None = None,
     folds: int | None = None,
 ) -> CrossValidation:
-    """The chosen one has the fewest conditions among those within one standard error of the best."""
+    """The chosen one has the fewest conditions among those within one standard error of the best.
+
+    For ranking it is the best: most of that error is chance in the number of events, which all share.
+    """
     if most_rows is not None and len(dataset) > most_rows:
         dataset = hold_out(dataset, most_rows / len(dataset), options.seed)[1]
     weights = row_weights(dataset, options)
@@ -72,7 +75,9 @@ def compare(
         raise RuleTreeError("Cross-validation needs at least two rows. Name one algorithm, and fit that.")
     costs, is_regression = cost_matrix(dataset.schema.target, options), dataset.schema.target.is_regression
     measure = "rmse" if is_regression else "accuracy" if costs is None else "cost"
-    predicted = np.zeros((len(algorithms), len(dataset)), dataset.target.dtype)
+    if ranks := options.objective == "ranking":
+        measure = "log_loss"
+    predicted = np.zeros((len(algorithms), len(dataset)), np.float64 if ranks else dataset.target.dtype)
 
     with progress("Comparing algorithms", count * len(algorithms)) as advance:
 
@@ -87,7 +92,10 @@ def compare(
                 started = time.thread_time()
                 fitted = learn(training, algorithm)
                 seconds = time.thread_time() - started
-                predicted[index, held] = fitted.predict(test.values)
+                if ranks:  # the probability of the true class
+                    predicted[index, held] = fitted.outputs(test.values)[np.arange(len(held)), test.target]
+                else:
+                    predicted[index, held] = fitted.predict(test.values)
                 sizes.append((fitted.predictor.size.rules, fitted.predictor.size.conditions, seconds))
                 advance(1)
             return sizes
@@ -98,6 +106,8 @@ def compare(
 
     if is_regression:
         losses = (predicted - dataset.target) ** 2
+    elif ranks:  # no table of this size can show a lower probability
+        losses = -np.log(np.maximum(predicted, 0.5 / len(dataset)))
     else:
         losses = (predicted != dataset.target) * 1.0 if costs is None else costs[dataset.target, predicted]
     weights = np.ones(len(dataset)) if weights is None else weights
@@ -105,7 +115,7 @@ def compare(
     errors = np.sqrt((weights**2 * (losses - means[:, None]) ** 2).sum(axis=1)) / weights.sum()
     if is_regression:
         means, errors = np.sqrt(means), errors / (2 * np.sqrt(np.where(means > 0, means, 1)))
-    good_enough = np.flatnonzero(means <= (means + errors)[means.argmin()] + _TIE).tolist()
+    good_enough = np.flatnonzero(means <= (means + errors * (not ranks))[means.argmin()] + _TIE).tolist()
     chosen = min(good_enough, key=lambda index: (sizes[index][1], means[index]))
     scores = 1 - means if measure == "accuracy" else means
     algorithm_scores = [

@@ -10,7 +10,7 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.schema import Column, Kind
 
-_SHARES = ("accuracy", "agreement", "fidelity")
+_SHARES = ("accuracy", "agreement", "fidelity", "score_fidelity")
 
 
 def order_note(predictor: Tree | RuleList) -> Message:
@@ -93,7 +93,7 @@ def _listed(column: Column, values: Sequence[str]) -> str:
     return f"{quote_if_ambiguous(column.name)} {{{', '.join(map(quote_if_ambiguous, values))}}}"
 
 
-def change_notes(summary: Mapping[str, Any]) -> list[Message]:
+def change_notes(summary: Mapping[str, Any], ranks: bool = False) -> list[Message]:
     """What a simplification changed. The summary may come from a file, so it may hold anything."""
     if not summary:
         return []
@@ -107,11 +107,15 @@ def change_notes(summary: Mapping[str, Any]) -> list[Message]:
     wanted = {
         "size": (True, "rules_before", "conditions_before"),
         "exact": (not is_compact,),
-        "accuracy": (is_compact, "rows", "accuracy", "accuracy_before", "agreement"),
+        "exact_auc": (not is_compact and shown.get("auc") != shown.get("auc_before"), "auc", "auc_before"),
+        "auc": (is_compact and ranks, "rows", "auc", "auc_before"),
+        "accuracy": (is_compact and not ranks, "rows", "accuracy", "accuracy_before", "agreement"),
         "rmse": (is_compact, "rows", "rmse", "rmse_before", "rms_difference"),
         "no_truth": (is_compact and not has_truth,),
         "fidelity": (not is_regression, "fidelity", "unseen_rows"),
         "number_fidelity": (is_regression, "fidelity", "unseen_rows", "unseen_rms_difference"),
+        "compared_at_cutoff": (True, "compared_at_cutoff", "fidelity"),
+        "score_fidelity": (True, "score_fidelity", "unseen_rows"),
         "no_fidelity": (bool(summary.get("imitates")) and "fidelity" not in shown,),
     }
     notes = [

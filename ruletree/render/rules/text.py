@@ -103,7 +103,7 @@ def _notes(fitted: Fitted) -> list[Message]:
         *value_notes(fitted.ruled),
         *counted,
         *weight_notes(fitted),
-        *change_notes(fitted.metadata.simplified),
+        *change_notes(fitted.metadata.simplified, fitted.metadata.objective == "ranking"),
     ]
 
 

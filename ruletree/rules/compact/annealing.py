@@ -19,6 +19,7 @@ Rules = NDArray[np.int64]
 
 _FIRST_TRIES = 20
 _REFILL_TRIES = 3
+_MOST_SORTS = 4
 _FORCED_PRICE = 0.3
 _FIRST_TEMPERATURE = 0.5  # in conditions
 
@@ -30,6 +31,7 @@ class Budget:
     conditions: float
     rounds: int
     work: int  # after so many steps, the rounds that are left are given up
+    falling: bool = False  # each rule's answer must be at least the next one's, and above the default's
 
 
 def search(problem: Problem, paths: Paths, budget: Budget, seed: int) -> Rules:
@@ -89,12 +91,21 @@ class _Search:
 
     def _swept(self, rules: Rules) -> tuple[Rules, int]:
         """The list refined, less its least useful rules while it is over a cap, and its objective."""
+        sorts = 0
         while True:
             rules, objective = self._edited(rules, self.budget.price)
+            answers, worth = rules[:-1, -1], self.state.worth[: len(rules) - 1]
+            if self.budget.falling and (np.diff(rules[:, -1]) > 0).any():
+                sorts += 1
+                order = np.argsort(-answers, kind="stable")
+                # Sweeps may undo a sort for ever, so then a rule has to go.
+                order = order[order != worth.argmin()] if sorts > _MOST_SORTS else order
+                rules = rules[[*order[answers[order] > rules[-1, -1]], -1]]
+                continue
             conditions = np.count_nonzero(rules[:, :-1] != self.whole)
             if len(rules) <= self.budget.rules and conditions <= self.budget.conditions:
                 return rules, objective
-            rules = np.delete(rules, self.state.worth[: len(rules) - 1].argmin(), axis=0)
+            rules = np.delete(rules, worth.argmin(), axis=0)
 
     def _filled(self, rules: Rules, tries: int) -> Rules:
         while len(rules) < self.budget.rules:

@@ -21,13 +21,19 @@ _ENOUGH_HELD_OUT = 5_000
 
 @dataclass(frozen=True)
 class Point:
-    """Means over folds. `score` is the share of right answers, or the RMSE, with its standard `error`."""
+    """Means over folds. `score` is the figure that `measure_of` names, with its standard `error`."""
 
     brevity: float
     rules: float
     conditions: float
     score: float
     error: float
+
+
+def measure_of(task: Task) -> str:
+    if task.goal.schema.target.is_regression:  # as are the probabilities that a ranking imitates
+        return "rmse" if task.ask is None else "rms_difference"
+    return "log_loss" if task.ranks else "accuracy" if task.ask is None else "fidelity"
 
 
 def frontier(task: Task) -> list[Point]:
@@ -53,14 +59,21 @@ def frontier(task: Task) -> list[Point]:
         for fold in range(count):
             training, held = task.training(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
             for place, found in enumerate(map_threads(partial(solved, training), brevities, options.jobs)):
-                answers[place, held] = found.predict(goal.values.take(held, axis=1))
+                values, positive = goal.values.take(held, axis=1), found.schema.target.positive
+                answers[place, held] = (
+                    found.outputs(values)[:, positive] if task.ranks else found.predict(values)
+                )
                 sizes[place] += found.predictor.size.rules, found.predictor.size.conditions
     is_regression, wanted = goal.schema.target.is_regression, goal.target[folds < count]
     points = []
     for brevity, given, size in zip(
         brevities, answers[:, folds < count], (sizes / count).tolist(), strict=True
     ):
-        score = accuracy_or_rmse(given, wanted, is_regression)
-        per_row = (given - wanted) ** 2 / (2 * score or 1) if is_regression else given == wanted
+        if measure_of(task) == "log_loss":
+            per_row = -np.log(np.where(wanted == goal.schema.target.positive, given, 1 - given))
+            score = float(per_row.mean())
+        else:
+            score = accuracy_or_rmse(given, wanted, is_regression)
+            per_row = (given - wanted) ** 2 / (2 * score or 1) if is_regression else given == wanted
         points.append(Point(brevity, size[0], size[1], score, float(per_row.std() / np.sqrt(len(wanted)))))
     return points
