@@ -197,6 +197,17 @@ def test_a_database_learns_the_same_spellings(name, tmp_path):
     assert column_of(in_engine) == column_of(in_memory)
 
 
+def test_another_column_settles_the_decimal_mark_in_a_database_too(tmp_path):
+    (path := tmp_path / "train.csv").write_text("rate;v;y\n" + "0,5;1.500;low\n0,5;2.500;high\n" * 6)
+    model = ruletree.fit(path, db="duckdb://", fetch_mb=0)
+    assert model.predict({"v": [1500, 2500]}).tolist() == ["low", "high"]
+
+
+def test_a_serial_date_is_refused_by_name(models):
+    with pytest.raises(RuleTreeError, match="serial number of a date"):
+        models["day first"].predict(table(["45277"]))
+
+
 def test_a_column_with_other_categories_is_folded_too(models):
     fitted = models["letter case"].fitted
     column = replace(column_of(models["letter case"]), missing_markers=("None",))

@@ -1,5 +1,6 @@
 """Encoding a table's cells as the float64 values of an existing Schema."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -22,6 +23,8 @@ from ruletree.errors import RuleTreeError
 from ruletree.notices import warn
 from ruletree.schema import Column, Kind, Schema, number_text
 from ruletree.text import counted, listing
+
+_SERIAL_DATE = re.compile(r"[1-7][0-9]{4}(?:[.,][0-9]+)?")
 
 
 def encode(table: Table, schema: Schema, used: Sequence[int] | None = None) -> NDArray[np.float64]:
@@ -140,10 +143,10 @@ def moment_text(seconds: float) -> str:
 
 def _read(cells: Cells, parsed: Parsed, what: str) -> NDArray[np.float64]:
     if parsed.strays is not None and parsed.strays.any():
-        raise RuleTreeError(
-            f"{cells.cite(int(parsed.strays.argmax()))}, but the model needs {what} there. "
-            "Correct the cell, or empty it."
-        )
+        row, way_out = int(parsed.strays.argmax()), "Correct the cell, or empty it."
+        if what == "dates" and _SERIAL_DATE.fullmatch(cells.text(row).strip()):
+            way_out = "That looks like a spreadsheet's serial number of a date: format the column as dates."
+        raise RuleTreeError(f"{cells.cite(row)}, but the model needs {what} there. {way_out}")
     return parsed.values
 
 

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from ruletree import limits
 from ruletree.data.cells.summary import Content
 from ruletree.data.encode import category_codes, encode_cells
-from ruletree.data.infer.cell_spelling import with_spelling
+from ruletree.data.infer.cell_spelling import telling_mark, with_spelling
 from ruletree.data.infer.ordered import with_order
 from ruletree.data.infer.schema import infer_column
 from ruletree.data.labels import class_positions, classes_of, finite_numbers
 from ruletree.data.parse import dates, grammar
 from ruletree.data.table import Table
+from ruletree.database.engines.base import StorageType
 from ruletree.database.profile import Listed, SqlSummary
 from ruletree.database.rows import Value
 from ruletree.errors import RuleTreeError
@@ -40,8 +41,12 @@ def learned_column(
         column = Column(profile.name, kind, (), None if has_missing else 0.0, profile.missing_markers)
         if profile.value is None:
             return with_spelling(column, profile.listed.cells)
-        extremes = profile.numeric.lowest, profile.numeric.highest
-        return column if kind is Kind.NUMBER else replace(column, first_year=dates.century_around(*extremes))
+        if kind is not Kind.NUMBER:
+            return replace(
+                column, first_year=dates.century_around(profile.numeric.lowest, profile.numeric.highest)
+            )
+        is_text = profile.stored is StorageType.TEXT
+        return replace(column, decimal_mark=telling_mark(profile.scan.notation, profile) if is_text else None)
     listed = (
         profile.list_values(first_seen=True) if first_seen and kind is not Kind.BOOLEAN else profile.listed
     )

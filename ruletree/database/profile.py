@@ -81,6 +81,7 @@ class NumericSummary(NamedTuple):
     highest: float
     has_fractions: bool  # of a day, among dates
     has_zero_led_codes: bool
+    has_points: bool  # in text
 
 
 class Listed(NamedTuple):
@@ -175,7 +176,7 @@ class SqlSummary:
     def _is_plain_text_of_numbers(self) -> bool:
         numeric, learned = self.numeric, self.rules.learned
         notation = self.scan.notation if learned is None else self.scan.notation.under(learned)
-        if not 0 < numeric.numbers == numeric.filled or notation.decimal == ",":
+        if not 0 < numeric.numbers == numeric.filled or (numeric.has_points and notation.points_are_doubtful):
             return False
         may_be_codes = numeric.has_zero_led_codes and not numeric.has_fractions
         is_number = learned is not None and learned.kind is Kind.NUMBER
@@ -342,7 +343,11 @@ def _measure(profiles: Sequence[SqlSummary]) -> None:
         is_text, value = each.stored is StorageType.TEXT, f"v{at}"
         filled = dialect.is_filled(each.cell) if is_text else f"{each.cell} IS NOT NULL"
         zero_led = engine.matches.format(dialect.trimmed(each.cell), f"'^{grammar.ZERO_LED_CODE.pattern}$'")
-        values += [f"{each.as_number} AS {value}", f"{filled} AS f{at}", *[f"{zero_led} AS z{at}"] * is_text]
+        values += [
+            f"{each.as_number} AS {value}",
+            f"{filled} AS f{at}",
+        ]
+        values += [f"{zero_led} AS z{at}", f"{dialect.text(each.cell)} LIKE '%.%' AS p{at}"] * is_text
         units = (
             f"{value} / {grammar.SECONDS_PER_DAY}"
             if each.stored is StorageType.MOMENT or isinstance(each, _Dated)
@@ -352,14 +357,16 @@ def _measure(profiles: Sequence[SqlSummary]) -> None:
         totals += [_counted(f"f{at}"), f"COUNT({value})", f"MIN({value})", f"MAX({value})"]
         totals += [
             _counted(f"{units} <> FLOOR({units})") if can_be_fraction else "0",
-            _counted(f"z{at}") if is_text else "0",
+            *(_counted(f"{test}{at}") if is_text else "0" for test in "zp"),
         ]
     named = (f"{total} AS a{at}" for at, total in enumerate(totals))
     cells = f"SELECT {', '.join(values)}\n{scan.sql}{engine.barrier}"
     found = engine.numbers(f"SELECT COUNT(*) AS r, {', '.join(named)}\nFROM ({cells}) cells")[:, 0]
-    for each, line in zip(profiles, found[1:].reshape(-1, 6).tolist(), strict=True):
+    for each, line in zip(profiles, found[1:].reshape(-1, 7).tolist(), strict=True):
         each.rows = int(found[0])
-        each.numeric = NumericSummary(int(line[0]), int(line[1]), line[2], line[3], line[4] > 0, line[5] > 0)
+        each.numeric = NumericSummary(
+            int(line[0]), int(line[1]), line[2], line[3], *(count > 0 for count in line[4:])
+        )
 
 
 def _counted(test: str) -> str:

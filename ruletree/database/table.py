@@ -15,7 +15,6 @@ from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import find_name, find_names, match_names
 from ruletree.data.parse import grammar
-from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import Table, require_usable_names
 from ruletree.database import encoding
 from ruletree.database.dataset import DatabaseRows
@@ -85,16 +84,12 @@ class DatabaseTable:
         return profile_columns(self._scan(tests), stored, rules or {})
 
     def _scan(self, tests: tuple[str, ...] = ()) -> Scan:
-        # A file's separator is not at hand to settle whether 1,234 is above a thousand, so that is asked.
-        given = self.reading.decimal
-        decimal = given or (None if self.relation.is_text_file else ".")
-        notation = CellFormat(
-            decimal,
-            given is not None,
-            date_order=self.reading.date_order,
-            first_year=self.reading.first_year,
-            bare_na=self.relation.has_bare_na,
+        reading = self.reading
+        notation = replace(
+            self.relation.notation, date_order=reading.date_order, first_year=reading.first_year
         )
+        if reading.decimal:
+            notation = replace(notation, decimal=reading.decimal, decimal_given=True, points_may_group=False)
         return Scan(self.engine, self.relation, notation, tests)
 
     @cached_property

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ruletree.data.cells.base import Cells
+from ruletree.data.cells.summary import Summary
 from ruletree.data.cells.text import TextCells
 from ruletree.data.parse import dates, numbers
+from ruletree.data.parse.common import CellFormat
 from ruletree.schema import Column, Kind
 
 
@@ -30,9 +32,13 @@ def with_spelling(column: Column, cells: Cells) -> Column:
 def _with_number_spelling(column: Column, cells: TextCells) -> Column:
     parsed = cells.as_numbers
     notation = parsed.notation or cells.row_source.notation
-    mark = notation.decimal
     # The quick way reads no symbols, and leaves the notation unset.
-    symbols = numbers.symbols(cells.distinct_strings, mark or ".") if parsed.notation else ""
-    # A point goes without saying, except where it could have separated thousands.
-    is_telling = mark == "," or symbols or (notation.points_may_group and not cells.whole)
-    return replace(column, decimal_mark=mark if is_telling else None, symbols=symbols)
+    symbols = numbers.symbols(cells.distinct_strings, notation.decimal or ".") if parsed.notation else ""
+    mark = notation.decimal if symbols else telling_mark(notation, cells)
+    return replace(column, decimal_mark=mark, symbols=symbols)
+
+
+def telling_mark(notation: CellFormat, column: Summary) -> str | None:
+    """The decimal mark. A point goes without saying, except where it could have separated thousands."""
+    is_telling = notation.decimal == "," or (notation.points_may_group and not column.whole)
+    return notation.decimal if is_telling else None

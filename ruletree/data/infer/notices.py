@@ -81,8 +81,11 @@ def _respelling(cells: Cells, column: Column) -> str | None:
 
 def _mixture(cells: TextCells) -> str | None:
     row = cells.first_word_among_numbers
+    if row is None:
+        return None
     return (
-        None if row is None else f"{cells.cite(row)}, so its values are taken as categories, without order."
+        f"{cells.cite(row)}, so its values are taken as categories, without order. "
+        "If such cells are missing values, name them in --missing."
     )
 
 

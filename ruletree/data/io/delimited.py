@@ -67,12 +67,8 @@ def read_delimited(data: bytes, reading: ReadOptions, row_source: RowSource, may
     rows, lines = [row for row, _ in head], [line for _, line in head]
     header = find_header(rows, lines, reading.header_row, row_source)
     require_few_columns(header.width, row_source.name)
-    if not row_source.notation.decimal_given:
-        shown = "." if separator == "," else numbers.decimal_mark(chain.from_iterable(rows[header.body :]))
-        row_source = replace(
-            row_source,
-            notation=replace(row_source.notation, decimal=shown, points_may_group=separator == ";"),
-        )
+    notation = numbers.file_notation(row_source.notation, separator, chain.from_iterable(rows[header.body :]))
+    row_source = replace(row_source, notation=notation)
 
     if len(head) >= HEAD_ROWS and header.body < len(head):
         first_line = lines[header.body]

@@ -30,6 +30,11 @@ class CellFormat:
     decimal_trained: bool = False
     order_trained: bool = False
 
+    @property
+    def points_are_doubtful(self) -> bool:
+        """Whether 1.234 may be other than a plain number."""
+        return self.decimal == "," or (self.decimal is None and self.points_may_group)
+
     def under(self, column: Column) -> "CellFormat":
         """For reading a model's `column`. Options win over the model, and the model over a guess."""
         found, mark = self, column.decimal_mark

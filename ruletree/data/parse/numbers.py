@@ -25,10 +25,18 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return shown.pop() if len(shown) == 1 else None
 
 
+def file_notation(notation: CellFormat, separator: str, cells: Iterable[str]) -> CellFormat:
+    """With what a text file's separator and its first `cells` show about the decimal mark."""
+    if notation.decimal_given:
+        return notation
+    shown = "." if separator == "," else decimal_mark(cells)
+    return replace(notation, decimal=shown, points_may_group=separator == ";")
+
+
 def plain(text: Any, notation: CellFormat) -> Parsed | None:
     """The quick way, for a column of plain numbers without separators or symbols. Some may be missing."""
     commas = notation.decimal == ","
-    if (commas or (notation.decimal is None and notation.points_may_group)) and _first(text, ".") is not None:
+    if notation.points_are_doubtful and _first(text, ".") is not None:
         return None
     comma = _first(text, ",") if commas else None
     values = cast(text if comma is None else _with_points(text), pa.float64())

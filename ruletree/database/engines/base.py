@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, ClassVar
 
@@ -14,6 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.parse.common import CellFormat
 from ruletree.errors import RuleTreeError
 from ruletree.sql.connection import Database, Row
 from ruletree.sql.quoting import Type
@@ -43,7 +44,7 @@ class Relation:
     identity: str | None = None  # tells equal rows apart, alike in every pass
     is_text_file: bool = False
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each ordered categorical, with its levels
-    has_bare_na: bool = False  # as R writes a missing value
+    notation: CellFormat = field(default_factory=CellFormat)  # as a text file's first rows show it
 
 
 class Engine:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,10 @@ import pyarrow as pa
 
 from ruletree.data.infer.identifiers import UNNAMED
 from ruletree.data.io.bare_na import is_written_by_r
+from ruletree.data.io.header import HEAD_ROWS
 from ruletree.data.io.read_options import ReadOptions
+from ruletree.data.parse import numbers
+from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import require_usable_names
 from ruletree.database.engines.base import Engine, Relation, StorageType, as_text, is_query, stored_as
 from ruletree.errors import RuleTreeError
@@ -73,15 +77,20 @@ class DuckDBEngine(Engine):
         if kind["parquet"]:
             return replace(self._parquet(path), name=shown, orders=() if "://" in first else _orders(first))
         try:
-            text = self._csv(path, first if "://" in first else glob.escape(first), shown, reading)
-            return replace(self.kept(text), name=shown, is_text_file=True, has_bare_na=is_written_by_r(first))
+            text, separator = self._csv(path, first if "://" in first else glob.escape(first), shown, reading)
+            rows = self.kept(text)
+            head = self.rows(f"SELECT * FROM {rows.sql} t LIMIT {HEAD_ROWS}")
+            notation = numbers.file_notation(
+                CellFormat(bare_na=is_written_by_r(first)), separator, filter(None, chain(*head))
+            )
+            return replace(rows, name=shown, is_text_file=True, notation=notation)
         except EngineError as refusal:
             raise EngineError(
                 f"{refusal} Check that {shown} is UTF-8, and that every row has as many fields as the header."
             ) from None
 
-    def _csv(self, path: str, first: str, name: str, reading: ReadOptions) -> str:
-        """Cells are read as text, so that their types are decided as in memory."""
+    def _csv(self, path: str, first: str, name: str, reading: ReadOptions) -> tuple[str, str]:
+        """A query, and the separator. Cells are text, so that their types are decided as in memory."""
         if reading.sheet is not None or reading.header_row == 0:
             raise RuleTreeError("With duckdb://, a file must be Parquet, or CSV with a line of column names.")
         string = self.dialect.string
@@ -109,7 +118,7 @@ class DuckDBEngine(Engine):
         names = [(cell or "").strip() or UNNAMED.format(at) for at, cell in enumerate(header[0], 1)]
         require_usable_names(names, name)
         files = reader("read_csv", path, header="true", union_by_name="true")
-        return f"SELECT * FROM {files} t ({', '.join(map(self.dialect.quote, names))})"
+        return f"SELECT * FROM {files} t ({', '.join(map(self.dialect.quote, names))})", separator
 
     def _parquet(self, path: str) -> Relation:
         position = "(CAST(t.file_index AS BIGINT) * 4294967296 + t.file_row_number)"
