@@ -438,7 +438,8 @@ class Model:
 
     def _answers(self, method: Method, data: Any, keywords: Mapping[str, Any]) -> NDArray[Any]:
         given = PREDICT.parse(keywords)
-        return answers(method, self.fitted, read_table(data, given[ReadOptions]), given[Options].jobs)
+        table = read_table(data, given[ReadOptions], self.columns)
+        return answers(method, self.fitted, table, given[Options].jobs)
 
 
 def load(path: FilePath) -> Model:

@@ -11,7 +11,7 @@ POSITIONAL = re.compile(r"column_(\d+)")
 
 def positional_names(count: int) -> list[str]:
     """For columns that have none. A bare number would read as a value in a rule, but it finds its column."""
-    return [str(position) for position in range(count)]
+    return [f"column_{position}" for position in range(count)]
 
 
 def folded(text: str) -> str:

@@ -208,14 +208,14 @@ def test_a_column_of_something_else_is_refused_unless_ignored(values):
     [
         np.array([[1.5, 0], [2.5, 1]]),
         [(1.5, 0), (2.5, 1)],
-        [{"0": 1.5, "1": 0}, {"1": 1, "0": 2.5}],
-        {0: [1.5, 2.5], 1: [0, 1]},
-        pa.table({"0": [1.5, 2.5], "1": [0, 1]}),
+        [{"column_0": 1.5, "column_1": 0}, {"column_1": 1, "column_0": 2.5}],
+        {"column_0": [1.5, 2.5], "column_1": [0, 1]},
+        pa.table({"column_0": [1.5, 2.5], "column_1": [0, 1]}),
     ],
     ids=["array", "rows", "records", "columns", "arrow"],
 )
 def test_tables_in_memory(data):
-    assert understood(data) == {"0": ["1.5", "2.5"], "1": [0, 1]}
+    assert understood(data) == {"column_0": ["1.5", "2.5"], "column_1": [0, 1]}
 
 
 @pytest.mark.parametrize("data", [None, 7, np.zeros(3), [1, 2], [[1, 2], [3]], {"a": [1], "b": [1, 2]}])

@@ -129,7 +129,7 @@ def test_a_file_without_names_needs_saying_so(saved):
     path = saved("5.1,3.5,setosa\n4.9,3.0,setosa\n6.2,2.9,versicolor\n")
     with pytest.raises(RuleTreeError, match=r"no column names.*--header-row 0"):
         read_table(path)
-    assert understood(path, header_row=0)["0"] == ["5.1", "4.9", "6.2"]
+    assert understood(path, header_row=0)["column_0"] == ["5.1", "4.9", "6.2"]
 
 
 def test_the_header_line_can_be_named(saved):
@@ -325,6 +325,14 @@ def test_a_formula_that_was_never_calculated_is_not_taken_for_a_missing_value(tm
     path = workbook(tmp_path / "loans.xlsx", {"Loans": [["a", "b", "y"], [1, "=A2*2", "p"], [2, 4, "q"]]})
     with pytest.raises(RuleTreeError, match=r"cell B2.*formula"):
         read_table(path)
+
+
+def test_a_stray_cell_in_the_far_corner_is_named_before_it_exhausts_memory(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "loans.xlsx", {"Loans": SHEET}))
+    book.active["XFD1048576"] = "end"
+    book.save(tmp_path / "loans.xlsx")
+    with pytest.raises(RuleTreeError, match="1,048,576 rows and 16,384 columns"):
+        read_table(tmp_path / "loans.xlsx")
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):

@@ -2,8 +2,11 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import ruletree
 from ruletree import RuleTreeError
 from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
@@ -38,6 +41,13 @@ def test_a_name_may_be_a_value_of_its_column_too(saved):
     assert read_table(saved("A,B,kind\nA,B,p\nB,A,q\nA,A,p\nB,B,q\n")).names == ("A", "B", "kind")
 
 
+def test_names_that_look_like_data_serve_a_model_that_has_them(saved):
+    path = saved("1.5,2.5,p\n" + "1,1,p\n9,9,q\n" * 3)
+    with pytest.raises(RuleTreeError, match="if these are the names, give --header-row 1"):
+        ruletree.fit(path)
+    assert ruletree.fit(path, header_row=1).predict(path).tolist() == ["p", "q"] * 3
+
+
 def test_a_second_line_of_names_wins_over_an_incomplete_first():
     assert read_table(FAULTS / "second-header-row/train.csv").names == ("ID", "income", "debts", "repaid")
 
@@ -69,12 +79,13 @@ def test_names_and_values_may_start_like_a_comment(saved):
     assert read_table(saved("# of rings,soil,kind\n" + ROWS)).names[0] == "# of rings"
     assert read_table(saved("#,name\n1,Ann\n2,Bo\n")).names == ("#", "name")
     assert read_table(saved("# girth soil kind\n" + ROWS.replace(",", " "), "t.txt")).names == NAMES
+    assert read_table(saved("# id,name\nab,Ann\ncd,Bo\n")).names == ("# id", "name")
     colours = "#f00,red\n#0f0,green\n"
     assert read_table(saved("code,name\n" + colours)).texts("code") == ["#f00", "#0f0"]
     assert len(read_table(saved(colours), ReadOptions(header_row=0))) == 2
 
 
-@pytest.mark.parametrize("flags", [["--header-row", 0]])
+@pytest.mark.parametrize("flags", [[], ["--header-row", 0]])
 def test_a_comment_above_rows_without_names(tmp_path, flags):
     case, model = FAULTS / "comment-above-headerless", tmp_path / "model.json"
     run("fit", case / "train.data", "--header-row", 0, "-o", model)
@@ -85,6 +96,44 @@ def test_rs_row_names_are_left_out(saved):
     dataset, decisions = learned(FAULTS / "header-one-short/train.txt")
     assert (len(dataset), list(decisions.kinds), decisions.target) == (30, ["girth", "soil"], "kind")
     assert read_table(saved("mpg\tgear\nFiat\t32.4\tm\nVolvo\t21.4\tm\nDatsun\t22.8\ta\n")).names[1] == "mpg"
+
+
+def test_columns_without_names_get_ones_that_are_no_numbers():
+    file = FAULTS / "headerless-rule-names/train.data"
+    model = ruletree.fit(file, header_row=0, target="4")
+    assert model.target == "column_4"
+    assert set(model.columns) <= {"column_0", "column_1", "column_2", "column_3"}
+    assert ruletree.fit(np.array([[1, 0], [9, 1]] * 3)).columns == ["column_0"]
+
+
+def test_a_model_that_calls_its_columns_by_number_still_reads_rows_without_names(saved):
+    rows = [["low", 9, 1], ["high", 9, 9], ["low", 1, 1], ["high", 1, 9]] * 3
+    model = ruletree.fit(pd.DataFrame(rows), target="0")
+    assert model.columns == ["2"]
+    path = saved("".join(f"{a},{b},{c}\n" for a, b, c in rows))
+    assert model.predict(path, header_row=0).tolist() == [row[0] for row in rows]
+
+
+def test_orange_marks_the_target():
+    dataset, decisions = learned(FAULTS / "orange-tab/train.tab")
+    assert (len(dataset), decisions.target) == (30, "kind")
+    assert learned(FAULTS / "orange-tab/train.tab", target="soil")[1].target == "soil"
+
+
+def test_orange_marks_types_and_columns_to_leave_out(saved):
+    path = saved("y\tlegs\tsize\tnote\nd\td\tc\td\nc\t\t\tmeta\n" + "p\t2\t1\ta\nq\t4\t2\tb\n" * 2, "zoo.tab")
+    decisions = learned(path)[1]
+    assert (decisions.target, dict(decisions.kinds)) == ("y", {"legs": "code", "size": "number"})
+    assert "note" in learned(path, keep=["note"])[1].kinds
+
+
+def test_letters_above_a_blank_line_are_not_oranges_header(saved):
+    assert read_table(saved("a,b\nc,d\n\nd,c\n")).texts("a") == ["c", "d"]
+
+
+def test_a_title_with_one_field_less_is_not_rs_header(saved):
+    text = "Loans,2024\nname,city,kind\nAnn,Oslo,a\nBo,Bern,b\nCy,Oslo,a\nDi,Bern,b\n"
+    assert read_table(saved(text)).names == ("name", "city", "kind")
 
 
 def test_equal_columns_of_one_name_are_one_column():

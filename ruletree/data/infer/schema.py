@@ -39,6 +39,7 @@ def training_set(
     """Decide, convert and, unless `quiet`, tell the user what was decided."""
     if not len(table) or not table.names:
         raise RuleTreeError(f"{table.source} is empty: it has no rows to learn from.")
+    options = table.with_roles(options)
     target = target_name(table.names, options, table.source)
     marked = _with_markers(table, options)
     answers = marked.cells(target)

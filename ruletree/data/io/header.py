@@ -57,12 +57,12 @@ def find_header(
                 f"{row_source.name} has no column names on {row_source.line_name} {header_row}. "
                 "Correct --header-row, or leave it out."
             )
-        return _header_at(head, at)
+        return _header_at(head, at, row_source.name)
     first = _below_comments(head, has_names=header_row is None)
     headerless = Header(None, len(head[first]), first)
     if header_row == 0:
         return headerless
-    header = _header_at(head, first)
+    header = _header_at(head, first, row_source.name)
     if header.body > first + 1 or header.width != len(head[first]):
         return header
     at = first + _below_titles(head[first:])
@@ -90,7 +90,7 @@ def find_header(
     if _has_units(head[at:]):
         inform(f"{row_source.name}: took {row_source.line_name} {lines[at + 1]} for units, and skipped it.")
         return Header(head[at], len(head[at]), at + 2)
-    return _header_at(head, at)
+    return _header_at(head, at, row_source.name)
 
 
 def filled(row: Row) -> int:
@@ -119,10 +119,10 @@ def _holds(row: Row, names: Sequence[str]) -> bool:
     return bool(names) and len(match_names(names, row)) == len(names)
 
 
-def _header_at(head: Sequence[Row], at: int) -> Header:
+def _header_at(head: Sequence[Row], at: int, source: str) -> Header:
     names = head[at]
     header, below = Header(names, len(names), at + 1), [row for row in head[at + 1 :] if filled(row)]
-    if declared := orange.declarations(head[at : at + 3]):
+    if declared := orange.declarations(head[at : at + 3], source.lower().endswith(".tab")):
         return replace(header, body=at + 3, categorical=declared[0], roles=declared[1])
     widths = {len(row) for row in below if not is_marked(row)}
     if names[0] == "#" and widths == {len(names) - 1}:  # as numpy's savetxt writes it, with spaces
@@ -164,11 +164,9 @@ def _below_comments(head: Sequence[Row], has_names: bool) -> int:
             return at
         # The names themselves may be marked, as in "# of rooms,price" or "#,name".
         fits = len(row) == width > 1 or (row[0] == "#" and len(row) == width + 1)
-        if fits and has_names and (plain is None or at + 1 == plain):
-            kind = _kind(head[at + 1], head[at + 2 :]) if at + 1 < len(head) else None
-            is_bare = len(row) == width and row[0] in COMMENT_MARKS
-            if kind is _RowKind.DATA or (kind is _RowKind.UNSURE and is_bare):
-                return at
+        is_next_to_data = at + 1 == plain and _kind(head[at + 1], head[at + 2 :]) is not _RowKind.NAMES
+        if has_names and fits and is_next_to_data:
+            return at
     return used[0]
 
 
@@ -241,11 +239,11 @@ def _kind(row: Row, below: Sequence[Row]) -> _RowKind:
             repeated.append(cell)
         elif all(map(is_number, column)) or (all(map(_has_digit, column)) and not _has_digit(cell)):
             return _RowKind.NAMES
-        elif 2 * len(set(column)) <= len(column) + 1:
+        elif len(set(column)) <= min(len(column) - 1, (len(column) + 1) / 2):
             novel += 1
         else:
             unique += 1  # above names or ids, a new word shows nothing
-    if numbers and not repeated and _are_numbered_names(numbers):
+    if not repeated and (_are_numbered_names(numbers) if numbers else novel):
         return _RowKind.NAMES
     # One letter, as "y" above y and n, is as often a name.
     alike = len(numbers) + len(repeated) - (bool(unique) and [*map(len, repeated)] == [1])

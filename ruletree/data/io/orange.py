@@ -9,8 +9,11 @@ _TYPES = ("discrete", "continuous", "string", "text", "time")
 _ROLES = ("class", "meta", "ignore", "weight")
 
 
-def declarations(head: Sequence[Sequence[str]]) -> tuple[list[bool], Roles] | None:
-    """From the first three rows: which columns are categorical, and the roles. None for another format."""
+def declarations(head: Sequence[Sequence[str]], is_tab: bool) -> tuple[list[bool], Roles] | None:
+    """From the first three rows: which columns are categorical, and the roles. None for another format.
+
+    Letters alone could be data, so they count only in a file that `is_tab` by name.
+    """
     if len(head) < 3 or max(map(len, head)) > len(head[0]):
         return None
     names, types, flags = zip(*zip_longest(*head, fillvalue=""), strict=True)
@@ -22,7 +25,8 @@ def declarations(head: Sequence[Sequence[str]]) -> tuple[list[bool], Roles] | No
     ):
         return None
     is_spelled_out = {*types} & {*_TYPES[:2]} or ({*words} & {*_ROLES} and "" in flags)
-    if not is_spelled_out and not ("" in flags and len(flags) > 1 and {*types} <= {*"dcst"}):
+    is_abbreviated = is_tab and "" in flags and any(types) and (words or {*types} <= {*"dcst"})
+    if not is_spelled_out and not is_abbreviated:
         return None
 
     def marked(*initials: str) -> tuple[str, ...]:

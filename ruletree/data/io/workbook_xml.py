@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 from ruletree.data.io import memory_limit
 from ruletree.data.parse import grammar
+from ruletree.errors import RuleTreeError
 
 Position = tuple[int, int]  # row and column, from 0
 
@@ -45,8 +46,11 @@ def _of_xlsx(archive: ZipFile, title: str, source: str) -> SheetDetails:
     # calamine holds every cell up to the farthest, and ends the process if there is no room for them.
     last = _ROW.match(xml, xml.rfind(b"<c ", 0, max(xml.rfind(b"</v>"), xml.rfind(b"</is>"), 0)))
     width = 1 + max(map(_column, {b"Z", *_FAR_COLUMN.findall(xml)}))
-    if last and width > 26:
-        memory_limit.require_room(source, memory_limit.needed_for(0, int(last[1]) * width), in_duckdb=False)
+    if last and width > 26 and memory_limit.needed_for(0, int(last[1]) * width) > memory_limit.memory_bytes():
+        raise RuleTreeError(
+            f"The sheet {title!r} of {source} spans {int(last[1]):,} rows and {width:,} columns, too many "
+            "for memory. Delete any stray cells beyond the table, or save the table as CSV."
+        )
     formula = _UNCALCULATED.search(xml) if b"</f>" in xml else None
     details, padded = SheetDetails(uncalculated=formula[1].decode() if formula else None), _padded(archive)
     if padded or _BEYOND_FLOATS.search(xml):

@@ -19,8 +19,9 @@ from ruletree.rules.reasons import REASON_CODES, Explanation, distinct_explanati
 def explanation_frame(fitted: Fitted, data: Any, language: str, reading: ReadOptions) -> pd.DataFrame:
     """A DataFrame's index is kept, so that the result can be joined to it."""
     wording = words(language)
-    table = read_table(data, reading)
-    values = encode(table, fitted.schema, fitted.ruled.used_columns)
+    used = fitted.ruled.used_columns
+    table = read_table(data, reading, [fitted.schema.columns[at].name for at in used])
+    values = encode(table, fitted.schema, used)
     distinct, which = distinct_explanations(fitted, values)
     distinct, which, stand_ins = _by_what_rows_hold(fitted, table, values, distinct, which, wording)
     reasons = list(zip((each.reason for each in distinct), stand_ins, strict=True))
