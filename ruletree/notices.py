@@ -19,12 +19,17 @@ _display = threading.Lock()
 
 def inform(text: str) -> None:
     """State a decision that is what the user would expect."""
-    logger.info(text)
+    logger.info(_encodable(text))
 
 
 def warn(text: str) -> None:
     """State something that the user may not expect, such as rows or columns left out."""
-    logger.warning(text)
+    logger.warning(_encodable(text))
+
+
+def _encodable(text: str) -> str:
+    """A file name that is not UTF-8 would make a log handler fail."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 @contextmanager

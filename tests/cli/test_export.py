@@ -73,7 +73,7 @@ def test_verify_exits_1_only_when_an_export_differs(model):
     sql, python = model.with_name("a.sql"), model.with_name("a.py")
     run("export", model, "-o", sql), run("export", model, "-o", python)
     assert "No disagreements" in run("verify", model, TENNIS, "--sql", sql, "--python", python).out
-    sql.write_text(sql.read_text().replace("'Strong' THEN 'No'", "'Strong' THEN 'Yes'"))
+    sql.write_text(sql.read_text().replace("'strong' THEN 'No'", "'strong' THEN 'Yes'"))
     assert (
         "row 6 (line 7): the model says 'No', the export 'Yes'"
         in run("verify", model, TENNIS, "--sql", sql, status=1).out

@@ -89,11 +89,13 @@ class ErrorBasedPruning:
                 known / np.where(all_known > 0, all_known, 1),
                 1 / np.maximum(branches[above], 1),
             )
-            matters = (missing_rows > 0) & (above >= 0)
+            # A settled test has its shares already, and would lose them while those above it still move.
+            may_move = (missing_rows > 0) & ~self._settled[grown.node_ids[above]]
+            matters = may_move & (above >= 0)
             matters[matters] = _outside(tree, small_tops(tree, sizes, budget))[above[matters]]
             if ((np.abs(due - shares) <= _SETTLED_SHARE) & ((due > 0) == (shares > 0)))[matters].all():
                 break
-            shares = np.where(missing_rows > 0, due, shares)
+            shares = np.where(may_move, due, shares)
         return (
             grown.with_stand_ins(np.arange(len(tree), dtype=np.int32), tree.column, summaries),
             shares,
