@@ -39,9 +39,10 @@ class Math:
 
 @dataclass(frozen=True)
 class Conjunction:
-    """Conditions, worded in the report's language."""
+    """Conditions, worded in the report's language. `stacked` gives each its own line, in a table's cell."""
 
     conditions: tuple[Condition, ...]
+    stacked: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -25,9 +25,13 @@ _overrides_in_force: ContextVar[Path | None] = ContextVar("overrides", default=N
 class Span(NamedTuple):
     """A run of one kind of content. A formula's text is in the form that `formulas` describes."""
 
-    kind: Literal["text", "math", "code", "blank"]
+    kind: Literal["text", "math", "code", "blank", "break"]
     text: str
     strong: bool = False
+
+
+LINE_BREAK = Span("break", " ")  # a space, where a format has no lines
+_NEW_LINE = "\0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,10 @@ class Catalogue:
             elif isinstance(piece, Joined):
                 between = self.entries["language.comma"] if piece.separator is None else piece.separator
                 pending += [(each, strong) for part in reversed(piece.pieces) for each in (between, part)][1:]
+            elif isinstance(piece, Conjunction) and piece.stacked:
+                stacking = replace(self.words, both=_NEW_LINE + self.words.both.lstrip())
+                lines = conjunction_text(piece.conditions, stacking).split(_NEW_LINE)
+                found += [each for line in lines for each in (LINE_BREAK, Span("text", line, strong))][1:]
             elif (span := self._span(piece, strong)).text:
                 if found and span.kind == found[-1].kind == "text" and strong == found[-1].strong:
                     span = span._replace(text=found.pop().text + span.text)

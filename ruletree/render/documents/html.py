@@ -44,7 +44,7 @@ def _span(span: Span) -> str:
     if span.kind == "math":
         return "<wbr>".join(_mathml(term, display=False) for term in _breakable(span.text))
     text = escape(printable(span.text), quote=False)
-    return {"text": text, "code": f"<code>{text}</code>", "blank": _BLANK}[span.kind]
+    return {"text": text, "code": f"<code>{text}</code>", "blank": _BLANK, "break": " <br>"}[span.kind]
 
 
 def _breakable(formula: str) -> list[str]:

@@ -95,6 +95,8 @@ def _span(span: Span) -> str:
         return "$" + r"\allowbreak ".join(map(_formula, _breakable(span.text))) + "$"
     if span.kind == "code":
         return rf"\rtcode{{{_code(span.text)}}}"
+    if span.kind == "break":
+        return r"\newline{}"
     return r"\rtblank{}" if span.kind == "blank" else _breaking(span.text)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from ruletree.document import Blank, Strong, TableBlock
 from ruletree.render.documents import formulas
@@ -140,7 +141,9 @@ def _pieces(cell: Cell, most: float) -> list[Cell]:
 
 
 def _width(cell: Cell) -> float:
-    return sum(_span_width(span, span.text) for span in cell)
+    """Of its widest line."""
+    lines = groupby(cell, lambda span: span.kind == "break")
+    return max((sum(_span_width(span, span.text) for span in line) for _, line in lines), default=0.0)
 
 
 def _widest_word(cell: Cell) -> float:

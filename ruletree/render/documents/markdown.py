@@ -79,7 +79,7 @@ def _span(span: Span) -> str:
         text = escaping.printable(span.text)
         marks, room = _backticks(text, least=1), " " * ("`" in text)
         return f"{marks}{room}{text}{room}{marks}"
-    return escaping.markdown(span.text)
+    return " <br>" if span.kind == "break" else escaping.markdown(span.text)
 
 
 def _formula(formula: str) -> str:

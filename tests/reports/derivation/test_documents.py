@@ -97,7 +97,7 @@ def test_the_command_writes_a_pdf(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "link"), [("my answer.md", r"\]\((.*?)\)"), ("my answer.tex", r"\\rtpicture\{[\d.]+\}\{(.*?)\}")]
+    ("name", "link"), [("my answer.md", r"\]\((.*?)\)"), ("my answer.tex", r"\\rtfigure\{[\d.]+\}\{(.*?)\}")]
 )
 def test_a_saved_file_finds_its_pictures(tmp_path, name, link):
     assert main(["derive", TENNIS, "-o", str(tmp_path / name)]) == 0
