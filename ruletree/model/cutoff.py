@@ -29,7 +29,8 @@ _TRUE_AT_ANY_CUTOFF = ("level", "imitates", "rules", "conditions", "rows", "samp
 def default_positive(target: Target, totals: NDArray[Any] | None) -> int:
     """Of two classes, the one whose name means the event, else the rarer by `totals`, else the second."""
     named = [at for at, label in enumerate(target.classes) if str(label).lower() in _EVENT_NAMES]
-    if len(named) == 1:
+    # Of the codes 1 and 2, neither means yes.
+    if len(named) == 1 and str(target.classes[1 - named[0]]) not in ("2", "2.0"):
         return named[0]
     return 1 if totals is None else int(totals[1] <= totals[0])
 
