@@ -147,7 +147,9 @@ class Options(CheckedOptions):
     keep: tuple[str, ...] = option(
         "Columns to learn from even if they look like identifiers.", (), list, saved=False
     )
-    weight: str | None = option("A column of row weights.", scope=Scope.COMMANDS | Scope.SIMPLIFIERS)
+    weight: str | None = option(
+        "A column of row weights.", scope=Scope.COMMANDS | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL
+    )
     class_weight: str | Mapping[Any, float] | None = option(
         "'balanced', or weights such as 'bad=5,good=1'.",
         scope=_FOR_CLASSES,

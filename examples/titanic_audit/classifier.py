@@ -4,7 +4,7 @@ predict(row) takes a mapping from column names to values: numbers, text, or None
 and empty text for a missing value. To score a CSV file, run: python THIS_FILE.py FILE.csv
 
 Written by ruletree 0.1.0 from the model with this SHA-256 fingerprint:
-5d8c36f2cf795a01f0fe1c592e6672b0e434c3194eff843e832d7f41bbc8027a
+a9d0690ebefd8519698e281abf450d77496f332da9a3b13afa07569041593de0
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ def deciding_rule(row: Row) -> Rule:
     age = number(row, "Age")
     fare = number(row, "Fare", missing=14.4542)
 
-    # Rule 1: 18 rows, support 2.7%, confidence 77.8%
+    # Rule 1: 18 rows, support 2.7%, confidence 77.8%, probability 64.2%
     if sex == "male" and age <= 6.5:
         return RULES[1]
 
@@ -52,11 +52,11 @@ def deciding_rule(row: Row) -> Rule:
     if sex == "female" and pclass <= 2.5:
         return RULES[2]
 
-    # Rule 3: 64 rows, support 9.6%, confidence 64.1%
+    # Rule 3: 64 rows, support 9.6%, confidence 64.1%, probability 63.3%
     if sex == "female" and fare <= 23.4 and (age <= 27.5 or isnan(age)):
         return RULES[3]
 
-    # Rule 4: 458 rows, support 68.6%, confidence 82.3%
+    # Rule 4: 458 rows, support 68.6%, confidence 82.3%, probability 81.8%
     return RULES[4]
 
 
@@ -72,6 +72,13 @@ CLASSES: tuple[str, ...] = ("died", "survived")
 # Any other category is a missing value.
 CATEGORIES: dict[str, set[Any]] = {
     "Sex": {"female", "male"},
+}
+# For each column: its capitals, and the category that each spelling in lower case is.
+SPELLINGS: dict[str, tuple[dict[int, int], dict[str, str]]] = {
+    "Sex": (
+        str.maketrans("AEFLM", "aeflm"),
+        {"female": "female", "male": "male"},
+    ),
 }
 # Missing values among numbers and dates, in any letter case.
 MISSING = {
@@ -122,12 +129,21 @@ def number(row: Row, column: str, missing: float = nan) -> float:
     return missing if isnan(found) else found
 
 
+def respelled(found: str, column: str) -> str:
+    """A category as the rules spell it."""
+    capitals, meanings = SPELLINGS.get(column, ({}, {}))
+    return meanings.get(found.translate(capitals), found)
+
+
 def category(row: Row, column: str, missing: str | None = None) -> str | None:
     found = text(cell(row, column)).strip(" ")
+    if found in CATEGORIES[column]:
+        return found
+    found = respelled(found, column)
     return found if found in CATEGORIES[column] else missing
 
 
-def scored(content: str) -> Iterator[list[Any]]:
+def scored(content: str, probabilities: bool = False) -> Iterator[list[Any]]:
     """The lines of a CSV file, each with its prediction."""
     first = content.lstrip().partition("\n")[0]
     separator = max(",;\t|", key=re.sub(r'"[^"]*("|$)', "", first).count)
@@ -141,7 +157,9 @@ def scored(content: str) -> Iterator[list[Any]]:
     except KeyError as error:
         raise ValueError(f"{error.args[0]}; the first line has {header[:8]}") from None
     earlier = {"prediction": "previous_prediction"}
-    yield [*(earlier.get(name, name) for name in header), "prediction"]
+    added = [f"probability_{label}" for label in CLASSES if probabilities]
+    earlier |= {name: f"previous_{name}" for name in added}
+    yield [*(earlier.get(name, name) for name in header), "prediction", *added]
     for line in lines:
         if len(header) > 1 >= len(line) and not "".join(line).strip():
             continue
@@ -150,7 +168,8 @@ def scored(content: str) -> Iterator[list[Any]]:
             if len(fields) < len(header) or any(fields[len(header) :]):
                 raise ValueError(f"{len(fields)} fields under {len(header)} names")
             row = dict(zip(header, fields, strict=False))
-            yield [*fields[: len(header)], predict(row)]
+            shares = predict_proba(row) if probabilities else []
+            yield [*fields[: len(header)], predict(row), *shares]
         except ValueError as error:
             raise ValueError(f"line {lines.line_num}: {error}") from None
 
@@ -167,6 +186,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Print a CSV file with predictions.")
     parser.add_argument("file", help="a CSV file, or - for standard input")
     parser.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or cp1252")
+    parser.add_argument("--probabilities", action="store_true", help="of each class")
     given = parser.parse_args()
     output = io.StringIO()
     try:
@@ -174,7 +194,8 @@ def main() -> None:
             raw = file.read()
         content = raw.decode(given.encoding) if given.encoding else decoded(raw)
         csv.field_size_limit(2**31 - 1)
-        csv.writer(output, lineterminator="\n").writerows(scored(content))
+        lines = scored(content, given.probabilities)
+        csv.writer(output, lineterminator="\n").writerows(lines)
     except (OSError, LookupError, ValueError, csv.Error) as error:
         parser.exit(2, f"Error: {given.file}: {error}\n")
     sys.stdout.buffer.write(output.getvalue().encode())

@@ -1,6 +1,5 @@
 """`ruletree.audit`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +12,6 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
 from ruletree.errors import require_choice
 from ruletree.files import FilePath
-from ruletree.model.fitted import Fitted
-from ruletree.model.serialization import model_file
 from ruletree.options import Options
 from ruletree.render.i18n import overriding
 from ruletree.reports.audit import deliverables
@@ -107,16 +104,6 @@ def audit(data: Any, target: str | None = None, **options: Unpack[AuditKeywords]
     given = AUDIT.parse(options, target=target)
     asked, learning = given[AuditOptions], given[Options]
     wording_of(asked.lang, asked.templates)
-    existing = None if asked.model is None else _fitted(asked.model)
+    existing = asked.model.fitted if isinstance(asked.model, Model) else asked.model
     review, shipped = run_audit(data, existing, asked, learning, given[ReadOptions], given[DatabaseOptions])
     return Audit(review, shipped, asked, (data, asked.model, asked.test, asked.config, learning.validation))
-
-
-def _fitted(model: Any) -> Fitted:
-    if isinstance(model, Model):
-        return model.fitted
-    if isinstance(model, str | os.PathLike):
-        return model_file.load(model)
-    from ruletree.api.from_model import from_model
-
-    return from_model(model).fitted

@@ -171,15 +171,18 @@ class _ReadWithEncoding(TypedDict, total=False):
 
 class _AuditWithModel(TypedDict, total=False):
     model: Any
-    """Audit this saved model instead of learning one."""
+    """Audit this model instead of learning one: ours, or LightGBM's or XGBoost's file."""
     test: Any
     """A table of rows that the model never sees. Default: hold out some of DATA."""
     holdout: float | None
     """The share of DATA to hold out; 0 for none. Default: 0.25, unless DATA is under 120 rows."""
+    time_column: str | None
+    """A column of dates or periods: the latest rows are the test."""
     protected: str | int | Iterable[str | int] | None
     """Columns whose groups are compared. May be repeated."""
     favourable: Any
-    """The class that people want, or 'high' or 'low'. Default: the positive class."""
+    """The class that people want, or 'high' or 'low'. Needed with --protected, unless a name such as
+    'approved' settles it."""
     config: Any
     """A TOML file with the purpose, owner and reviewer, and the findings' thresholds."""
     lang: str | None

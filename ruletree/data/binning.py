@@ -72,5 +72,17 @@ def _edges_of_sorted(values: NDArray[np.float64], ranges: int) -> Edges:
     return equal_frequency_edges(quantiles, lambda points: values[values.searchsorted(points, "right") - 1])
 
 
+def weighted_edges(values: NDArray[np.float64], weights: NDArray[Any], ranges: int) -> Edges:
+    """The edges of at most so many ranges of equal weight. No value may be missing."""
+    distinct, place = np.unique(values[weights > 0], return_inverse=True)
+    if len(distinct) <= ranges:
+        return distinct[:-1]
+    below = np.bincount(place, weights[weights > 0]).cumsum()
+    quantiles = distinct[below.searchsorted(np.linspace(0, 1 - 1e-12, ranges + 1) * below[-1])]
+    return equal_frequency_edges(
+        quantiles, lambda points: distinct[distinct.searchsorted(points, "right") - 1]
+    )
+
+
 def cross_table(first: Codes, second: NDArray[Any], shape: tuple[int, int]) -> NDArray[np.int64]:
     return np.bincount(first * shape[1] + second, minlength=shape[0] * shape[1]).reshape(shape)

@@ -36,6 +36,20 @@ def import_model(
     categories: Mapping[str, Sequence[Any]] | None,
     options: Options,
 ) -> Fitted:
+    fitted, sums_in_float32 = read_foreign_model(estimator, table, target, classes, categories)
+    if table is None:
+        return apply_cutoff_options(fitted, options)
+    return _with_cutoff_on(_tried_on(fitted, table, sums_in_float32), table, options)
+
+
+def read_foreign_model(
+    estimator: Any,
+    table: Table | None,
+    target: str | None,
+    classes: Sequence[Label] | None,
+    categories: Mapping[str, Sequence[Any]] | None,
+) -> tuple[Fitted, bool]:
+    """The model, with no figures, and whether its library adds in 32 bits."""
     listed = {str(name): list(levels) for name, levels in (categories or {}).items()}
     hints = Hints(table, None if target is None else str(target), listed)
     is_file = isinstance(estimator, str | os.PathLike)
@@ -50,10 +64,7 @@ def import_model(
         if classes is not None:
             foreign = _with_classes(foreign, np.array(list(classes), object).tolist())
         predictor = convert(foreign, inputs, _target_name(inputs))
-    fitted = Fitted(predictor, metadata=Metadata(library, imported=True))
-    if table is None:
-        return apply_cutoff_options(fitted, options)
-    return _with_cutoff_on(_tried_on(fitted, table, foreign.sums_in_float32), table, options)
+    return Fitted(predictor, metadata=Metadata(library, imported=True)), foreign.sums_in_float32
 
 
 def _with_cutoff_on(fitted: Fitted, table: Table, options: Options) -> Fitted:

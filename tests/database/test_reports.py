@@ -79,8 +79,7 @@ def test_an_audit_counts_all_the_rows_and_says_what_is_sampled(parquet, tmp_path
     run(
         "audit",
         *common,
-        "--test",
-        parquet(test, "test"),
+        *("--favourable", "grade 0", "--test", parquet(test, "test")),
         "--max-depth",
         "3",
         "--algorithm",

@@ -42,7 +42,7 @@ def companions(evidence: Evidence, asked: AuditOptions) -> dict[str, str | bytes
     }
     held = subject.held
     if (
-        subject.split is HoldoutKind.RANDOM
+        subject.split in (HoldoutKind.RANDOM, HoldoutKind.LATEST)
         and held
         and held.all_rows is None
         and held.dataset.rows is not None

@@ -31,6 +31,7 @@ class HoldoutKind(StrEnum):
     TEST_TABLE = "test_table"
     UNCONFIRMED = "unconfirmed"  # the whole table, which an existing model may or may not have seen
     TOO_SMALL = "too_small"
+    LATEST = "latest"  # the latest rows, by a column of times
     DECLINED = "declined"  # the user asked for none
     SEEN = "seen"  # an existing model's own rule statistics were counted on this table
 
@@ -84,10 +85,7 @@ class DataPart:
         lines, outputs, labels = self.answers(fitted)
         if self.all_rows is not None and (stats := self.all_rows.measured(fitted).rule_stats) is not None:
             return PredictionCounts(outputs, labels, stats)
-        classes = len(fitted.schema.target.classes)
-        return PredictionCounts(
-            outputs, labels, RuleStats.count(lines, self.dataset.target, len(labels), classes)
-        )
+        return PredictionCounts(outputs, labels, RuleStats.of(self.dataset, lines, len(labels)))
 
 
 def sample(dataset: Dataset, most: int, seed: int) -> Dataset:

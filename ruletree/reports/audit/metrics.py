@@ -1,21 +1,20 @@
-"""Confusion matrix, ROC and RMSE, from a table of counts: one line per rule, one column per class."""
+"""Confusion matrix, RMSE and tests, from a table of counts: one line per rule, one column per class.
+
+Where the rows have weights, every figure is weighted, and an interval rests on Kish's effective sample size.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from math import nan, sqrt
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, stdtrit
+from scipy.special import betainc, chdtrc, stdtrit
 
-from ruletree.model.rule_stats import RuleStats, wilson_interval
-
-Floats = NDArray[np.float64]
-
-Z_95 = NormalDist().inv_cdf(0.975)
+from ruletree.model.rule_stats import RuleStats, WeightedStats, wilson_interval
+from ruletree.reports.audit.discrimination import Z_95, Floats, Roc, roc_curve
 
 
 @dataclass(frozen=True)
@@ -24,14 +23,86 @@ class Share:
 
     hits: int
     rows: int
+    weighted: tuple[float, float] | None = None  # the share by weight, and the effective sample size
 
     @property
     def value(self) -> float:
-        return self.hits / self.rows if self.rows else nan
+        return self.weighted[0] if self.weighted else self.hits / self.rows if self.rows else nan
+
+    @property
+    def size(self) -> float:
+        return self.weighted[1] if self.weighted else self.rows
 
     @property
     def interval(self) -> tuple[float, float]:
-        return wilson_interval(self.hits, self.rows) if self.rows else (nan, nan)
+        return wilson_interval(self.value * self.size, self.size) if self.size else (nan, nan)
+
+
+@dataclass(frozen=True, eq=False)
+class CellTotals:
+    """For each cell of a table: its rows, their weight, and the sum of their squared weights."""
+
+    rows: NDArray[np.int64]
+    weights: Floats
+    squares: Floats
+
+    @staticmethod
+    def of(stats: RuleStats) -> CellTotals:
+        """By rule and class. Squared weights are known by rule, and are shared out among its classes."""
+        if stats.weighted is None:
+            counts = stats.counts.astype(np.float64)
+            return CellTotals(stats.counts, counts, counts)
+        even = stats.weighted.sums**2 / np.maximum(stats.counts, 1)
+        totals = even.sum(axis=1)
+        scale = stats.weighted.squares / np.where(totals > 0, totals, 1)
+        return CellTotals(stats.counts, stats.weighted.sums, even * scale[:, None])
+
+    @staticmethod
+    def count(
+        lines: NDArray[Any], columns: Any, shape: tuple[int, int], weights: Floats | None
+    ) -> CellTotals:
+        cells, size = lines.astype(np.intp) * shape[1] + columns, shape[0] * shape[1]
+        rows = np.bincount(cells, minlength=size).reshape(shape)
+        if weights is None:
+            return CellTotals.of(RuleStats(rows))
+        sums, squares = (np.bincount(cells, each, size).astype(np.float64) for each in (weights, weights**2))
+        return CellTotals(rows, sums.reshape(shape), squares.reshape(shape))
+
+    def grouped(self, groups: NDArray[Any], count: int) -> CellTotals:
+        """The lines of each group added together."""
+        rows, weights, squares = (
+            np.column_stack([np.bincount(groups, column, count) for column in table.T])
+            for table in (self.rows, self.weights, self.squares)
+        )
+        return CellTotals(rows.astype(np.int64), weights.astype(np.float64), squares.astype(np.float64))
+
+    @property
+    def effective_rows(self) -> Floats:
+        """The weights, scaled to add up to the effective sample size: counts that a test can take."""
+        return self.weights * (self.weights.sum() / self.squares.sum())
+
+    def share(self, hits: Any, among: Any = ...) -> Share:
+        """Of the cells that `among` indexes, those that `hits` does."""
+        counts = int(self.rows[hits].sum()), int(self.rows[among].sum())
+        weight, squares = float(self.weights[among].sum()), float(self.squares[among].sum())
+        if weight == squares == counts[1]:
+            return Share(*counts)
+        if not weight:
+            return Share(*counts, (nan, 0.0))
+        return Share(*counts, (min(1.0, float(self.weights[hits].sum()) / weight), weight**2 / squares))
+
+
+def share_of(chosen: NDArray[Any], weights: Floats | None) -> Share:
+    """The share of some rows that are `chosen`."""
+    return CellTotals.count(np.zeros(len(chosen)), chosen, (1, 2), weights).share((0, 1))
+
+
+def weighed(stats: RuleStats) -> WeightedStats:
+    """The weighted statistics or, without weights, the same with a weight of 1 for each row."""
+    if stats.weighted is not None:
+        return stats.weighted
+    counts = stats.counts.astype(np.float64)
+    return WeightedStats("", counts, counts.sum(axis=1), stats.means, stats.deviations)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,46 +115,33 @@ class PredictionCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class Roc:
-    false_positive_rates: Floats
-    true_positive_rates: Floats
-
-    @property
-    def auc(self) -> float:
-        return float(np.trapezoid(self.true_positive_rates, self.false_positive_rates))
-
-    @property
-    def ks(self) -> float:
-        return float(np.abs(self.true_positive_rates - self.false_positive_rates).max())
-
-
-def roc_curve(scores: Floats, positives: NDArray[Any], negatives: NDArray[Any]) -> Roc | None:
-    """Rows with the same score move together. None unless both kinds of row are there."""
-    if not positives.sum() or not negatives.sum():
-        return None
-    step = np.unique(-scores, return_inverse=True)[1]
-    rates = (np.r_[0, np.bincount(step, counts).cumsum()] / counts.sum() for counts in (negatives, positives))
-    return Roc(*rates)
-
-
-@dataclass(frozen=True, eq=False)
 class ClassScores:
-    confusion: NDArray[np.int64]  # [actual, predicted]
+    totals: CellTotals  # [predicted, actual]
     brier: float  # with two classes, of either one; with more, summed over the classes
     roc: Roc | None  # of the positive class against the rest
+    mean_score: float = nan  # of the positive class
 
     @staticmethod
     def of(counted: PredictionCounts, positive: int | None) -> ClassScores:
-        counts, chances = counted.stats.counts, counted.outputs
-        classes, covered = counts.shape[1], counts.sum(axis=1)
-        by_prediction = np.zeros((classes, classes), np.int64)
-        np.add.at(by_prediction, counted.labels, counts)
-        squares = covered @ (1 + (chances**2).sum(axis=1)) - 2 * (counts * chances).sum()
+        cells, chances = CellTotals.of(counted.stats), counted.outputs
+        weights, classes = cells.weights, cells.rows.shape[1]
+        covered, totals = weights.sum(axis=1), cells.grouped(counted.labels, classes)
+        squares = covered @ (1 + (chances**2).sum(axis=1)) - 2 * (weights * chances).sum()
         brier = max(0.0, float(squares / covered.sum())) / (2 if classes == 2 else 1)
         if positive is None:
-            return ClassScores(by_prediction.T, brier, None)
-        roc = roc_curve(chances[:, positive], counts[:, positive], covered - counts[:, positive])
-        return ClassScores(by_prediction.T, brier, roc)
+            return ClassScores(totals, brier, None)
+        events, others, event_squares, other_squares = (
+            side
+            for table in (weights, cells.squares)
+            for side in (table[:, positive], np.delete(table, positive, axis=1).sum(axis=1))
+        )
+        roc = roc_curve(chances[:, positive], events, others, (event_squares, other_squares))
+        return ClassScores(totals, brier, roc, float(np.average(chances[:, positive], weights=covered)))
+
+    @property
+    def confusion(self) -> NDArray[np.int64]:
+        """Rows, by [actual, predicted]."""
+        return self.totals.rows.T
 
     @property
     def rows(self) -> int:
@@ -91,11 +149,11 @@ class ClassScores:
 
     @property
     def accuracy(self) -> Share:
-        return Share(int(self.confusion.trace()), self.rows)
+        return self.totals.share(np.eye(len(self.confusion), dtype=bool))
 
     @property
     def fit(self) -> float:
-        """The one figure by which training and held-out rows are compared."""
+        """Accuracy, which stands where a regression has R²."""
         return self.accuracy.value
 
     @property
@@ -103,10 +161,47 @@ class ClassScores:
         return float(np.nanmean([self.recall(label).value for label in range(len(self.confusion))]))
 
     def precision(self, label: int) -> Share:
-        return Share(int(self.confusion[label, label]), int(self.confusion[:, label].sum()))
+        return self.totals.share((label, label), label)
 
     def recall(self, label: int) -> Share:
-        return Share(int(self.confusion[label, label]), int(self.confusion[label].sum()))
+        return self.totals.share((label, label), np.s_[:, label])
+
+    def predicted(self, label: int) -> Share:
+        """Of the positive class, the flagged share."""
+        return self.totals.share(label)
+
+    def actual(self, label: int) -> Share:
+        """Of the positive class, the event rate."""
+        return self.totals.share(np.s_[:, label])
+
+    def p_against(self, label: int) -> float:
+        """McNemar's exact test, one-sided, that the model is right no more often than always `label`."""
+        others = np.flatnonzero(np.arange(len(self.confusion)) != label)
+        either = np.eye(len(self.confusion), dtype=bool)
+        either[:, label], either[label] = True, False
+        wins = self.totals.share((others, others), either)
+        if not wins.value > 0:
+            return 1.0
+        return float(betainc(wins.value * wins.size, (1 - wins.value) * wins.size + 1, 0.5))
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A mean with its standard error."""
+
+    value: float = nan
+    error: float = nan
+
+    @staticmethod
+    def of(values: Floats, weights: Floats | None) -> Mean:
+        mean = float(np.average(values, weights=weights))
+        shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+        freedom = 1 - float((shares**2).sum())
+        return Mean(mean, sqrt(((shares * (values - mean)) ** 2).sum() / freedom) if freedom > 0 else nan)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.value - Z_95 * self.error, self.value + Z_95 * self.error
 
 
 @dataclass(frozen=True)
@@ -114,21 +209,23 @@ class NumberScores:
     rows: int
     rmse: float
     r2: float  # NaN if the target does not vary
-    mae: float = nan  # this and the interval need rows, not counts
+    mae: float = nan  # this and what follows need rows, not counts
     rmse_interval: tuple[float, float] = (nan, nan)
+    bias: Mean = Mean()  # of predicted minus actual
 
     @staticmethod
-    def of(counted: PredictionCounts, errors: Floats | None) -> NumberScores:
-        """`errors` are those of the rows counted, or of a sample of them."""
+    def of(counted: PredictionCounts, errors: Floats | None, weights: Floats | None = None) -> NumberScores:
+        """`errors`, actual minus predicted, are those of the rows counted, or of a sample of them."""
         stats = counted.stats
-        mse = stats.squared_error(counted.outputs[:, 0]) / stats.rows
-        variance = stats.squared_error(overall_mean(stats)) / stats.rows
+        mse, variance = (mean_square(stats, each) for each in (counted.outputs[:, 0], overall_mean(stats)))
         rmse, r2 = sqrt(mse), 1 - mse / variance if variance else nan
         if errors is None:
             return NumberScores(stats.rows, rmse, r2)
-        half = Z_95 * float((errors**2).std(ddof=1)) / sqrt(stats.rows) if len(errors) > 1 else nan
+        shrink = sqrt(len(errors) / stats.rows)
+        half = Z_95 * Mean.of(errors**2, weights).error * shrink
         interval = (sqrt(max(mse - half, 0)), sqrt(mse + half))
-        return NumberScores(stats.rows, rmse, r2, float(np.abs(errors).mean()), interval)
+        mae = float(np.average(np.abs(errors), weights=weights))
+        return NumberScores(stats.rows, rmse, r2, mae, interval, Mean.of(-errors, weights))
 
     @property
     def fit(self) -> float:
@@ -138,17 +235,36 @@ class NumberScores:
 Scores = ClassScores | NumberScores
 
 
+def median(values: Floats, weights: Floats | None) -> float:
+    if weights is None:
+        return float(np.median(values))
+    order = np.argsort(values)
+    below = weights[order].cumsum()
+    return float(values[order[below.searchsorted(below[-1] / 2)]])
+
+
 def overall_mean(stats: RuleStats) -> float:
-    assert stats.means is not None
-    return float(np.nansum(stats.counts[:, 0] * stats.means) / stats.rows)
+    weighted = weighed(stats)
+    assert weighted.means is not None
+    return float(np.nansum(weighted.sums[:, 0] * weighted.means) / weighted.sums.sum())
+
+
+def mean_square(stats: RuleStats, predicted: Floats | float) -> float:
+    """The mean squared error: within each line, and of its mean from its prediction."""
+    weighted = weighed(stats)
+    assert weighted.means is not None and weighted.deviations is not None
+    weights = weighted.sums[:, 0]
+    within = (weights - weighted.squares / np.where(weights > 0, weights, 1)) * weighted.deviations**2
+    return float((np.nansum(within) + np.nansum(weights * (weighted.means - predicted) ** 2)) / weights.sum())
 
 
 def mean_intervals(stats: RuleStats) -> tuple[Floats, Floats]:
     """Student's 95% interval of each line's mean; NaN below two rows."""
-    assert stats.means is not None and stats.deviations is not None
-    rows = np.maximum(stats.counts[:, 0], 2)
-    half = stdtrit(rows - 1, 0.975) * stats.deviations / np.sqrt(rows)
-    return stats.means - half, stats.means + half
+    weighted = weighed(stats)
+    assert weighted.means is not None and weighted.deviations is not None
+    rows = np.maximum(weighted.effective_rows, 2)
+    half = stdtrit(rows - 1, 0.975) * weighted.deviations / np.sqrt(rows)
+    return weighted.means - half, weighted.means + half
 
 
 @dataclass(frozen=True)
@@ -180,7 +296,7 @@ def stability_index(before: NDArray[Any], after: NDArray[Any]) -> float:
 
 def ratio_interval(share: Share, reference: Share) -> tuple[float, float]:
     """Katz's 95% interval of the ratio of two shares. Half a row stands in for no hits."""
-    hits, reference_hits = max(share.hits, 0.5), max(reference.hits, 0.5)
-    ratio = hits / share.rows / (reference_hits / reference.rows)
-    factor = np.exp(Z_95 * sqrt(1 / hits - 1 / share.rows + 1 / reference_hits - 1 / reference.rows))
+    hits, reference_hits = (max(each.value * each.size, 0.5) for each in (share, reference))
+    ratio = hits / share.size / (reference_hits / reference.size)
+    factor = np.exp(Z_95 * sqrt(1 / hits - 1 / share.size + 1 / reference_hits - 1 / reference.size))
     return float(ratio / factor) if share.hits else 0.0, float(ratio * factor)

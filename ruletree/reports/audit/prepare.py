@@ -3,10 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from ruletree import notices
-from ruletree.data.infer.column_roles import Decisions, Reason
+from ruletree.data.infer.column_roles import Decisions, Reason, target_name
 from ruletree.data.infer.schema import is_identifier
 from ruletree.data.names import find_names, match_names
 from ruletree.data.table import Table
@@ -17,7 +15,8 @@ from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.option_sets import Scope
 from ruletree.options import ENSEMBLES, SINGLE_TREES, Options
-from ruletree.reports.audit.evidence.base import Subject, TableInfo
+from ruletree.reports.audit.evidence.base import StaleFigures, Subject, TableInfo, TimeSplit
+from ruletree.reports.audit.favourable import favourable_side
 from ruletree.reports.audit.holdout import (
     FEWEST_ROWS_TO_SPLIT,
     HELD_OUT,
@@ -28,9 +27,13 @@ from ruletree.reports.audit.holdout import (
     rows_for_imitation,
 )
 from ruletree.reports.audit.parts import PartBuilder, names_in
+from ruletree.reports.audit.saved_counts import Match, recount
 from ruletree.reports.audit.settings import AuditOptions
+from ruletree.reports.audit.time_split import split_by_time
 from ruletree.rules.simplify import simplify
 from ruletree.schema import Schema
+
+_ROWS_TO_COUNT_CLASSES = 20_000
 
 
 class _EarlierSplit(NamedTuple):
@@ -53,9 +56,24 @@ def prepare_subject(
     ):
         notices.inform(f"The {table.size:,} rows are within the fetch budget, so they are audited in memory.")
         table, test = table.loaded(), test and test.loaded()
+    if audit.time_column is not None and (test is not None or audit.holdout == 0):
+        other = "--test" if test else "--holdout 0"
+        raise RuleTreeError(f"--time-column makes the table's latest rows the test. Leave out {other}.")
+    positive = options.positive
+    if positive is not None and not _has_two_classes(table, existing, options):
+        options = replace(options, positive=None)  # the figures set it against the rest, but the model cannot
     if existing is None:
-        return _learned_subject(table, test, options, audit)
-    return _existing_subject(existing, table, test, options, audit)
+        subject = _learned_subject(table, test, options, audit)
+    else:
+        subject = _existing_subject(existing, table, test, options, audit)
+    return replace(subject, options=replace(subject.options, positive=positive))
+
+
+def _has_two_classes(table: OpenTable, existing: Fitted | None, options: Options) -> bool:
+    if existing is not None:
+        return len(existing.schema.target.classes) == 2
+    cells = table.sample(_ROWS_TO_COUNT_CLASSES, options.seed)
+    return cells.cells(target_name(cells.names, options, cells.source)).distinct <= 2
 
 
 def _learned_subject(
@@ -63,13 +81,21 @@ def _learned_subject(
 ) -> Subject:
     from ruletree.reports.derivation.top_splits import REQUEST
 
-    inputs = learning_inputs(table, options)
+    times = find_names(tuple(filter(None, [audit.time_column])), table.names, table.source)
+    # Later rows lie beyond every time that the model could learn a rule on.
+    unread = [name for name in times if name not in find_names(options.keep, table.names, table.source)]
+    inputs = learning_inputs(table, replace(options, ignore=(*options.ignore, *unread)))
     rows, pruning_rows, decisions = inputs.rows, inputs.validation_rows, inputs.decisions
     _refuse_protected_target(table, decisions.target, audit)
+    favourable_side(rows.schema.target, audit.favourable, needed=bool(audit.protected))
     share, split = _plan_split(len(rows), test is not None, audit)
-    training, held = rows, None
-    if share:
+    training, held, time_split = rows, None, None
+    if audit.time_column is not None:
+        training, held, time_split = _split_by_time(rows, audit, options.seed)
+        share, split = 0, HoldoutKind.LATEST
+    elif share:
         training, held = rows.hold_out(share, options.seed)
+    if held is not None:
         training, held, *rest = training.refit_schema(held, *filter(None, [pruning_rows]))
         pruning_rows = rest[0] if rest else None
     parts = PartBuilder(audit.protected, options.seed)
@@ -83,16 +109,17 @@ def _learned_subject(
     source_model = _with_holdout(source_model, share, rows.in_engine) if share else source_model
     fitted, rules = _simplified(source_model, training, options, default="exact")
     if test is not None:
-        held = _rows_for(source_model, test)
+        held = _rows_for(source_model, test, weight=decisions.weight)
     left_out, identifiers = _left_out_by(decisions)
     return Subject(
         *(fitted, rules, source_model, options, False, split, training_part),
         parts.build(HELD_OUT, held) if held else None,
         _sources(table, rows, test, held),
-        left_out,
+        left_out | dict.fromkeys(unread, "time"),
         [*identifiers, *_identifiers_used(source_model, training_part.cells)],
         learned.comparison,
         learned.trace,
+        time_split,
     )
 
 
@@ -104,18 +131,27 @@ def _existing_subject(
     _refuse_learning_options(source_model, table, options, audit)
     _refuse_protected_target(table, options.target or source_model.schema.target.name, audit)
     schema = source_model.schema
+    favourable_side(schema.target, audit.favourable, needed=bool(audit.protected))
+    options = replace(options, weight=_weight_column(source_model, table, options))
     emptied = source_model.columns_without_values(schema.positions[name] for name in names_in(table, schema))
     source_model = source_model.with_schema(table.refit_columns(schema, emptied))
-    rows = _rows_for(source_model, table, options.target)
+    rows = _rows_for(source_model, table, options.target, options.weight)
     training: LabelledRows | None = rows
-    held, split = None, HoldoutKind.SEEN
+    held, split, time_split = None, HoldoutKind.SEEN, None
     if test is not None:
-        held, split = _rows_for(source_model, test, options.target), HoldoutKind.TEST_TABLE
+        held, split = _rows_for(source_model, test, options.target, options.weight), HoldoutKind.TEST_TABLE
+    elif audit.time_column is not None:
+        training, held, time_split = _split_by_time(rows, audit, options.seed)
+        time_split = replace(time_split, was_seen=_was_counted_on(source_model, rows))
+        split = HoldoutKind.LATEST
     elif earlier := _earlier_split(source_model, rows):
         training, held, split = earlier.training, earlier.held, HoldoutKind.RANDOM
         options = replace(options, seed=earlier.seed)
     elif not _was_counted_on(source_model, rows):
         training, held, split = None, rows, HoldoutKind.UNCONFIRMED
+    stale = _stale_figures(source_model, training, rows)
+    if stale and training:
+        source_model = training.measured(source_model)
     source_model = _with_cutoff_options(source_model, training or rows, options)
     rows = rows.under(source_model.schema)
     training, held = (each and each.under(rows.schema) for each in (training, held))
@@ -135,9 +171,40 @@ def _existing_subject(
         first if training else None,
         second if training else first,
         _sources(table, rows, test, held),
-        _unknown_columns(source_model, options.target, first),
+        _unknown_columns(source_model, options.target, first)
+        | ({options.weight: "weight"} if options.weight else {}),
         _identifiers_used(source_model, first.cells),
+        time_split=time_split,
+        stale=stale,
     )
+
+
+def _weight_column(fitted: Fitted, table: OpenTable, options: Options) -> str | None:
+    """The one named, or else the one that the model was learned with, if the table has it."""
+    if options.weight is not None:
+        return find_names((options.weight,), table.names, table.source)[0]
+    trained = fitted.metadata.options.get("weight")
+    return match_names([trained], table.names).get(trained) if isinstance(trained, str) else None
+
+
+def _split_by_time(
+    rows: LabelledRows, audit: AuditOptions, seed: int
+) -> tuple[LabelledRows, LabelledRows, TimeSplit]:
+    assert audit.time_column is not None
+    training, held, found = split_by_time(rows, audit.time_column, audit.holdout or HELD_OUT_SHARE, seed)
+    notices.inform(
+        f"Held out the latest {len(held):,} of {len(rows):,} rows as the test: "
+        f"those whose {found.column!r} is after {found.last_training}."
+    )
+    return training, held, found
+
+
+def _stale_figures(fitted: Fitted, training: LabelledRows | None, rows: LabelledRows) -> StaleFigures | None:
+    """Without training rows, only the table's totals can suggest an edit."""
+    match, differing = recount(fitted, training or rows)
+    if not differing or (training is None and match is Match.NONE):
+        return None
+    return StaleFigures(differing, match is not Match.NONE, training is not None)
 
 
 def _with_cutoff_options(fitted: Fitted, rows: LabelledRows, options: Options) -> Fitted:
@@ -231,10 +298,12 @@ def _earlier_split(fitted: Fitted, rows: LabelledRows) -> _EarlierSplit | None:
 
 
 def _was_counted_on(fitted: Fitted, rows: LabelledRows) -> bool:
+    """Also if the model was edited since."""
     saved = fitted.rule_stats
-    if saved is None or saved.rows != len(rows) or (now := rows.measured(fitted).rule_stats) is None:
-        return False
-    return np.array_equal(saved.counts, now.counts)
+    return bool(saved and saved.rows == len(rows)) and recount(fitted, rows).match in (
+        Match.EXACT,
+        Match.EDITED,
+    )
 
 
 def _match(table: OpenTable | Table, schema: Schema) -> dict[str, str]:
@@ -242,11 +311,14 @@ def _match(table: OpenTable | Table, schema: Schema) -> dict[str, str]:
     return match_names([*schema.positions, schema.target.name], table.names)
 
 
-def _rows_for(fitted: Fitted, table: OpenTable, target: str | None = None) -> LabelledRows:
-    """The columns that the model uses must be there; its other inputs are read if they are."""
+def _rows_for(
+    fitted: Fitted, table: OpenTable, target: str | None = None, weight: str | None = None
+) -> LabelledRows:
+    """The columns that the model uses must be there. Its other inputs and the weights may be."""
+    weight = weight and match_names([weight], table.names).get(weight)
     schema = fitted.schema
     present = {schema.positions[name] for name in names_in(table, schema)}
-    return table.labelled(schema, sorted({*fitted.predictor.used_columns, *present}), target=target)
+    return table.labelled(schema, sorted({*fitted.predictor.used_columns, *present}), weight, target)
 
 
 def _identifiers_used(fitted: Fitted, table: Table) -> list[str]:
@@ -261,6 +333,7 @@ def _refuse_protected_target(table: OpenTable, target: str, audit: AuditOptions)
 
 
 def _refuse_learning_options(fitted: Fitted, table: OpenTable, options: Options, audit: AuditOptions) -> None:
+    audit = replace(audit, holdout=None) if audit.time_column else audit  # it then places the cut
     for unused in (*options.outside(Scope.AUDIT_MODEL), *audit.outside(Scope.AUDIT_MODEL)):
         raise RuleTreeError(f"--model audits a model as it is, so {unused.long_flag} does not apply.")
     used = {fitted.schema.columns[position].name for position in fitted.predictor.used_columns}
@@ -271,10 +344,6 @@ def _refuse_learning_options(fitted: Fitted, table: OpenTable, options: Options,
             )
     if fitted.predictor.has_rules:
         return
-    if table.in_engine:
-        raise RuleTreeError(
-            "An ensemble is audited in memory. Raise fetch_mb, or give a query with fewer rows."
-        )
     if options.simplify not in (None, "none", "compact"):
         raise RuleTreeError("An ensemble is audited through compact rules. Leave out --simplify.")
 

@@ -6,22 +6,36 @@ import platform
 import shlex
 import sqlite3
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from importlib.metadata import version
 
 from ruletree.option_sets import CheckedOptions
-from ruletree.reports.audit.evidence.base import TableInfo
+from ruletree.options import Options
 from ruletree.reports.audit.review import Provenance
+from ruletree.reports.audit.settings import AuditOptions
 from ruletree.version import __version__
 
 _LIBRARIES = ("numpy", "pandas", "numba", "scipy", "sympy", "matplotlib")
 
 
-def provenance(
-    source: TableInfo, option_sets: Sequence[CheckedOptions], shipped: Mapping[str, str], dialect: str
-) -> Provenance:
-    words = ["ruletree", "audit", source.name or "DATA"]
-    words += [word for options in option_sets for word in options.arguments()]
+@dataclass(frozen=True)
+class Invocation:
+    """What an audit was asked to do."""
+
+    source: str | None  # None for a table in memory
+    learning: Options
+    asked: AuditOptions
+    others: Sequence[CheckedOptions]
+
+    @property
+    def command(self) -> str:
+        words = ["ruletree", "audit", self.source or "DATA"]
+        words += [word for each in (self.learning, self.asked, *self.others) for word in each.arguments()]
+        return " ".join(word if word.isalnum() else shlex.quote(word) for word in words)
+
+
+def provenance(run: Invocation, shipped: Mapping[str, str]) -> Provenance:
     versions = {
         "ruletree": __version__,
         "Python": platform.python_version(),
@@ -29,10 +43,10 @@ def provenance(
     }
     return Provenance(
         _today(),
-        " ".join(word if word.isalnum() else shlex.quote(word) for word in [*words, "-o", "out"]),
+        f"{run.command} -o out",
         {name: hashlib.sha256(text.encode()).hexdigest() for name, text in shipped.items()},
         versions | {name: version(name) for name in _LIBRARIES},
-        dialect,
+        run.asked.dialect,
     )
 
 

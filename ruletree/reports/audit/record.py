@@ -10,13 +10,13 @@ from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import Catalogue
 from ruletree.render.rules.records import rule_records
 from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.groups import Grouping
 from ruletree.reports.audit.metrics import NumberScores, Scores, Share
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import findings
 from ruletree.reports.audit.sections.phrases import tell
 from ruletree.reports.audit.verdicts import CheckResult, Finding, worst_first
-from ruletree.schema import Label
 
 FORMAT, FORMAT_VERSION = "ruletree-audit", 1
 Record = dict[str, Any]
@@ -34,8 +34,10 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
         "task": "regression" if target.is_regression else "classification",
         "classes": list(target.classes),
         "positive": None if evidence.positive is None else target.classes[evidence.positive],
-        "findings": [_finding(*pair, evidence, wording) for pair in worst_first(review.checks)],
-        "checks": [_check(check, wording) for check in review.checks],
+        "cutoff": target.cutoff,
+        "weight": subject.parts[0].dataset.weight_column,
+        "findings": [finding_record(*pair, wording) for pair in worst_first(review.checks)],
+        "checks": [check_record(check, wording) for check in review.checks],
         "thresholds": asdict(review.settings.thresholds),
         "ownership": asdict(review.settings.ownership),
         "data": {
@@ -47,13 +49,25 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
         "model": {"columns": evidence.used, "origin": subject.fitted.metadata.to_json()},
         "comparison": _comparison(evidence),
         "performance": {
-            part: {name: scores and _scores(scores, target.classes) for name, scores in vars(found).items()}
+            part: {
+                name: scores and _scores(scores, evidence.positive)
+                for name in ("model", "baseline", "one_split")
+                for scores in [getattr(found, name)]
+            }
             for part, found in evidence.performance.items()
         },
         "fidelity": evidence.fidelity and _fields(evidence.fidelity),
         "rules": _rules(evidence, wording.language),
-        "calibration": evidence.calibration
-        and {"part": evidence.calibration.part, "mean_gap": evidence.calibration.mean_gap},
+        "calibration": evidence.calibration and _calibration(evidence.calibration),
+        "gains": [_fields(band) for band in evidence.gains],
+        "information": _information(evidence),
+        "simplification": evidence.simplification_cost and _fields(evidence.simplification_cost),
+        "importance_measure": evidence.importance.measure,
+        "score_psi": evidence.score_shift and _fields(evidence.score_shift),
+        "novel_values": [
+            {"column": each.column.name, "share": _share(each.share), "p_value": each.p_value}
+            for each in evidence.novel_values
+        ],
         "importance": evidence.importance.losses,
         "psi": [_fields(shift) for shift in evidence.shifts],
         "root": evidence.roots and {"column": evidence.roots.root, "kept": evidence.roots.kept},
@@ -74,7 +88,10 @@ def _number(value: Any) -> Any:
 
 
 def _fields(item: Any) -> Record:
-    return {name: _number(value) for name, value in vars(item).items()}
+    return {
+        name: _share(value) if isinstance(value, Share) else _number(value)
+        for name, value in vars(item).items()
+    }
 
 
 def _share(share: Share | None) -> Record | None:
@@ -84,20 +101,22 @@ def _share(share: Share | None) -> Record | None:
     return {"value": _number(share.value), "low": low, "high": high, "count": share.hits, "rows": share.rows}
 
 
-def _finding(code: str, finding: Finding, evidence: Evidence, wording: Catalogue) -> Record:
+def finding_record(code: str, finding: Finding, wording: Catalogue) -> Record:
     return {
         "code": code,
         "severity": finding.severity,
         "column": finding.column,
-        "message": wording.plain(findings.message(finding, evidence)),
-        "next_step": wording.plain(findings.next_step(finding, evidence)),
+        "message": wording.plain(findings.message(finding)),
+        "next_step": wording.plain(findings.next_step(finding)),
         "value": _number(finding.value),
         "threshold": _number(finding.threshold),
         "rules": list(finding.rules),
+        "columns": list(finding.columns or filter(None, [finding.column])),
+        "command": finding.command,
     }
 
 
-def _check(check: CheckResult, wording: Catalogue) -> Record:
+def check_record(check: CheckResult, wording: Catalogue) -> Record:
     status = "raised" if check.findings else "not-assessed" if check.not_assessed else "not-raised"
     reason = check.not_assessed and wording.plain(tell(f"reason.{check.not_assessed}"))
     return {"code": check.code, "status": status, "reason": reason}
@@ -115,20 +134,56 @@ def _comparison(evidence: Evidence) -> Record | None:
     return {"contenders" if name == "algorithm_scores" else name: value for name, value in fields.items()}
 
 
-def _scores(scores: Scores, classes: tuple[Label, ...]) -> Record:
+def _scores(scores: Scores, positive: int | None) -> Record:
     if isinstance(scores, NumberScores):
-        return _fields(scores) | {"rmse_interval": list(map(_number, scores.rmse_interval))}
+        return _fields(scores) | {
+            "rmse_interval": list(map(_number, scores.rmse_interval)),
+            "bias": _number(scores.bias.value),
+            "bias_interval": list(map(_number, scores.bias.interval)),
+        }
+    classes, roc = range(len(scores.confusion)), scores.roc
     return {
         "rows": scores.rows,
         "accuracy": scores.accuracy.value,
         "accuracy_interval": list(scores.accuracy.interval),
         "balanced_accuracy": scores.balanced_accuracy,
         "brier": scores.brier,
-        "auc": scores.roc and scores.roc.auc,
-        "ks": scores.roc and scores.roc.ks,
-        "precision": [_number(scores.precision(label).value) for label in range(len(classes))],
-        "recall": [_number(scores.recall(label).value) for label in range(len(classes))],
+        **{name: roc and getattr(roc, name) for name in ("auc", "ks", "gini", "average_precision")},
+        "auc_interval": roc and list(roc.auc_interval),
+        "event_rate": None if positive is None else scores.actual(positive).value,
+        "flagged_share": None if positive is None else scores.predicted(positive).value,
+        "mean_score": _number(scores.mean_score),
+        "precision": [_number(scores.precision(label).value) for label in classes],
+        "recall": [_number(scores.recall(label).value) for label in classes],
         "confusion": scores.confusion.tolist(),
+        "weighted_confusion": scores.totals.weights.T.tolist(),
+    }
+
+
+def _calibration(found: Calibration) -> Record:
+    return {
+        "part": found.part,
+        "mean_gap": found.mean_gap,
+        "observed_over_expected": _number(found.ratio),
+        "observed_over_expected_interval": list(map(_number, found.ratio_interval)),
+        "p_value": _number(found.p_value),
+        "bands" if found.by_band else "rules": [
+            {"id": line + 1, "expected": float(found.stated[at]), "observed": _share(found.rate(at))}
+            for at, line in enumerate(found.lines.tolist())
+        ],
+    }
+
+
+def _information(evidence: Evidence) -> Record | None:
+    """The ranges are given only for the columns used, so that no other column's values are written."""
+    if evidence.information is None:
+        return None
+    return {
+        each.column: {
+            "information_value": each.information_value,
+            "ranges": [_fields(one) for one in each.ranges] if each.column in evidence.used else None,
+        }
+        for each in evidence.information.columns
     }
 
 
@@ -144,13 +199,9 @@ def _rules(evidence: Evidence, language: str) -> list[Record]:
 
 
 def _grouping(grouping: Grouping) -> Record:
-    rates = ("favoured", "actual", "false_positives", "false_negatives")
     return {
         "column": grouping.column,
         "part": grouping.part,
-        "groups": [
-            _fields(group) | {name: _share(getattr(group, name)) for name in rates}
-            for group in grouping.groups
-        ],
+        "groups": [_fields(group) for group in grouping.groups],
         "cramers_v": {column: link.cramers_v for column, link in grouping.proxies.items()},
     }

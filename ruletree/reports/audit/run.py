@@ -8,7 +8,6 @@ import numpy as np
 
 from ruletree.data.dataset import Dataset
 from ruletree.data.labels import find_class
-from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.train import train
@@ -16,10 +15,14 @@ from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.options import Options
 from ruletree.reports.audit.evidence import groups, leakage, performance, profile, stability
-from ruletree.reports.audit.evidence.base import Evidence, Fidelity, Subject
+from ruletree.reports.audit.evidence.base import Evidence, Fidelity, SimplificationCost, Subject
+from ruletree.reports.audit.evidence.calibration import BANDS, Calibration, gains
 from ruletree.reports.audit.evidence.exports import ExportCheck
-from ruletree.reports.audit.evidence.performance import Calibration, Performance
+from ruletree.reports.audit.evidence.information import information
+from ruletree.reports.audit.evidence.novelty import NovelValues, novel_values
+from ruletree.reports.audit.evidence.performance import Performance
 from ruletree.reports.audit.evidence.reasons import sample_cases
+from ruletree.reports.audit.favourable import HIGH, favourable_side
 from ruletree.reports.audit.holdout import (
     HELD_OUT,
     TRAINING,
@@ -28,14 +31,12 @@ from ruletree.reports.audit.holdout import (
     sample,
     without_columns,
 )
-from ruletree.reports.audit.metrics import PredictionCounts
+from ruletree.reports.audit.metrics import ClassScores, PredictionCounts, median
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.schema import Target
 
 STEPS = 4  # calls of `advance`
 _ONE_SPLIT_ROWS = 200_000
-_AFFIRMATIVE = ("y", "positive", "pos", "是", "有", "阳性")
-# The options that can move the root, apart from the algorithm.
 
 
 def gather(
@@ -51,74 +52,98 @@ def gather(
             TRAINING: replace(counted_by_part[HELD_OUT], stats=fitted.rule_stats),
             **counted_by_part,
         }
-    earliest = next(iter(rule_stats.values()))
-    positive = positive_class(fitted.schema.target, audit.positive, earliest)
-    outcome = favourable_outcome(development.dataset, audit.favourable, positive)
+    earliest, target = next(iter(rule_stats.values())), fitted.schema.target
+    positive, counted = _positive_class(target, subject.options.positive), counted_by_part[judged.name]
+    event = positive if len(target.classes) == 2 else None
+    outcome = _favourable_outcome(development.dataset, audit)
     scores = _performance(subject, counted_by_part, earliest, positive)
-    calibration = None
-    if not fitted.schema.target.is_regression:
-        by_band = not fitted.predictor.has_rules
-        calibration = Calibration.of(judged.name, counted_by_part[judged.name], positive, by_band)
-    importance = performance.importance(fitted, judged, seed)
+    bands = None if positive is None else Calibration.of(judged.name, counted, positive, by_band=True)
+    calibration = bands
+    if not target.is_regression and (bands is None or _is_calibrated_by_rule(fitted)):
+        calibration = Calibration.of(judged.name, counted, positive, by_band=not fitted.predictor.has_rules)
+    importance = performance.importance(fitted, judged, event, seed)
     advance(1)
     roots = _roots(subject, development)
     advance(1)
     powers = leakage.single_column_powers(development, seed)
+    informative = None if positive is None else information(development, positive, subject.identifiers, seed)
     advance(1)
-    shifts, repeats = [], None
+    shifts, repeats, score_shift = [], None, None
     if subject.training and subject.held:
         lacking = subject.training.absent | subject.held.absent
         before, after = (without_columns(part.dataset, lacking) for part in subject.parts)
         shifts = stability.column_shifts(before, after)
         repeats = leakage.repeated_rows(before, after, judged.predictions(fitted), seed)
     if len(rule_stats) > 1:
-        shifts.append(stability.shift(None, *(each.counts.sum(axis=1) for each in rule_stats.values())))
+        shifts.append(stability.rule_shift(*rule_stats.values()))
+        if target.is_regression or positive is not None:
+            score_shift = stability.score_shift(counted_by_part[TRAINING], counted, positive or 0)
     advance(1)
+    named = {"positive": subject.options.positive, "favourable": audit.favourable}
     return Evidence(
-        subject,
-        positive,
-        outcome,
-        frozenset(name for name in ("positive", "favourable") if getattr(audit, name) is not None),
-        rule_stats,
-        scores,
-        calibration,
-        importance,
-        profile.profiles(development, subject.held if subject.training else None),
-        shifts,
-        roots,
-        powers,
-        repeats,
-        groups.groupings(fitted, development, judged, outcome),
-        sample_cases(subject.rules, judged, seed),
-        _fidelity(subject),
-        exports,
+        subject=subject,
+        positive=positive,
+        outcome=outcome,
+        named=frozenset(name for name, value in named.items() if value is not None),
+        rule_stats=rule_stats,
+        performance=scores,
+        calibration=calibration,
+        importance=importance,
+        profiles=profile.profiles(development, subject.held if subject.training else None),
+        shifts=shifts,
+        roots=roots,
+        powers=powers,
+        repeats=repeats,
+        groupings=groups.groupings(fitted, development, judged, outcome),
+        cases=sample_cases(subject.rules, judged, seed),
+        fidelity=_fidelity(subject),
+        exports=exports,
+        gains=gains(bands) if bands else [],
+        information=informative,
+        score_shift=score_shift,
+        novel_values=_novel_values(subject),
+        simplification_cost=_simplification_cost(subject, event, scores[judged.name]),
     )
 
 
-def positive_class(target: Target, named: object, stats: RuleStats) -> int | None:
-    """Unless named, there is one only of two classes: the one that means yes, or else the rarer."""
-    if named is not None:
-        if target.is_regression:
-            raise RuleTreeError(
-                f"{target.name!r} is a number, so it has no positive class. Leave out --positive."
-            )
-        return find_class(named, target.classes)
-    if len(target.classes) != 2:
-        return None
-    texts = [str(label).casefold() for label in target.classes]
-    yes = [text in (*_AFFIRMATIVE, "yes") or grammar.boolean(text) == 1 for text in texts]
-    sizes = stats.counts.sum(axis=0)
-    return yes.index(True) if sum(yes) == 1 and "2" not in texts else int(sizes[1] <= sizes[0])
+def _positive_class(target: Target, named: object) -> int | None:
+    """Of many classes, only one that is named."""
+    if named is None or target.positive is not None:
+        return target.positive
+    if target.is_regression:
+        raise RuleTreeError(
+            f"{target.name!r} is a number, so it has no positive class. Leave out --positive."
+        )
+    return find_class(named, target.classes)
 
 
-def favourable_outcome(rows: Dataset, named: object, positive: int | None) -> groups.Outcome | None:
+def _is_calibrated_by_rule(fitted: Fitted) -> bool:
+    """Among so few rules, each is a band already."""
+    return fitted.predictor.has_rules and fitted.predictor.size.rules <= BANDS
+
+
+def _favourable_outcome(rows: Dataset, audit: AuditOptions) -> groups.Outcome | None:
     target = rows.schema.target
-    if not target.is_regression:
-        label = positive if named is None else find_class(named, target.classes)
-        return None if label is None else groups.Outcome(label)
-    if named not in (None, "high", "low"):
-        raise RuleTreeError(f"{target.name!r} is a number, so --favourable must be 'high' or 'low'.")
-    return groups.Outcome(cut=float(np.median(rows.target)), above=named != "low")
+    side = favourable_side(target, audit.favourable, needed=False)
+    if side is None:
+        return None
+    if isinstance(side, int):
+        return groups.Outcome(f"{target.name} = {target.classes[side]}", side)
+    cut, above = median(rows.target, rows.weights), side == HIGH
+    return groups.Outcome(f"{target.name} {'>' if above else '<='} {cut:,.6g}", cut=cut, above=above)
+
+
+def _novel_values(subject: Subject) -> list[NovelValues]:
+    """An identifier's values are always new. Those of a column that the model does not use are not shown."""
+    if subject.held is None:
+        return []
+    found, fitted = novel_values(subject.training, subject.held), subject.fitted
+    used = {fitted.schema.columns[position].name for position in fitted.predictor.used_columns}
+    return [
+        each if each.column.name in used else replace(each, examples=())
+        for each in found
+        if each.column.name not in subject.identifiers and (subject.training or each.column.name in used)
+    ]
 
 
 def _performance(
@@ -130,14 +155,27 @@ def _performance(
     baseline = performance.constant_model(subject.fitted.schema, earliest)
     rows = sample(subject.parts[0].dataset, _ONE_SPLIT_ROWS, subject.options.seed)
     one_split = _one_split(Options(algorithm="cart", jobs=subject.options.jobs), rows)
-    parts, found = {part.name: part for part in subject.parts}, {}
-    for name, counted in counted_by_part.items():
-        part = parts.get(name)
-        score = partial(performance.score, part=part, positive=positive)
-        split_scores = score(one_split, part.prediction_counts(one_split)) if part else None
-        constant = performance.constant_predictions(baseline, counted.stats)
-        found[name] = Performance(score(subject.fitted, counted), score(baseline, constant), split_scores)
-    return found
+    parts = {part.name: part for part in subject.parts}
+    return {
+        name: performance.against_baselines(
+            subject.fitted, counted, parts.get(name), positive, baseline, one_split
+        )
+        for name, counted in counted_by_part.items()
+    }
+
+
+def _simplification_cost(
+    subject: Subject, event: int | None, shipped: Performance
+) -> SimplificationCost | None:
+    if event is None or subject.rules is subject.source_model:
+        return None
+    part, other = subject.parts[-1], subject.rules if subject.is_imitated else subject.source_model
+    assert isinstance(shipped.model, ClassScores)
+    ours, theirs = shipped.model.roc, ClassScores.of(part.prediction_counts(other), event).roc
+    if ours is None or theirs is None:
+        return None
+    before, after = (ours, theirs) if subject.is_imitated else (theirs, ours)
+    return SimplificationCost(part.name, before.auc, after.auc)
 
 
 def _one_split(options: Options, rows: Dataset) -> Fitted:
@@ -152,6 +190,8 @@ def _roots(subject: Subject, part: DataPart) -> stability.Roots | None:
     algorithm = source_model.metadata.algorithm
     algorithm = algorithm if algorithm in RECIPES else "cart"
     options = Options(algorithm=algorithm, jobs=given.jobs, **given.given(lambda each: each.shapes_splits))
+    if source_model.metadata.settings.get("guards") is True:
+        options = replace(options, guards=True)
     refit = partial(_one_split, options)
     root = stability.root_column(source_model) or stability.root_column(refit(part.dataset))
     if root is None:
@@ -170,7 +210,9 @@ def _fidelity(subject: Subject) -> Fidelity | None:
         spared = rows_for_imitation(rows, subject.options.seed)[1]
         rows, unseen = spared or rows, spared is not None
     wanted, given = subject.source_model.predict(rows.values), subject.rules.predict(rows.values)
+    mean = partial(np.average, weights=rows.weights)
     if not rows.schema.target.is_regression:
-        return Fidelity(part.name, len(rows), float(np.mean(wanted == given)), unseen)
-    explained = 1 - np.mean((wanted - given) ** 2) / wanted.var() if wanted.var() else np.nan
+        return Fidelity(part.name, len(rows), float(mean(wanted == given)), unseen)
+    variance = mean((wanted - mean(wanted)) ** 2)
+    explained = 1 - mean((wanted - given) ** 2) / variance if variance else np.nan
     return Fidelity(part.name, len(rows), float(explained), unseen)

@@ -19,7 +19,9 @@ SEVERITIES = ("high", "medium", "low")
 class AuditOptions(CheckedOptions):
     """What an audit takes beside the learning options."""
 
-    model: Any = option("Audit this saved model instead of learning one.", is_file=True)
+    model: Any = option(
+        "Audit this model instead of learning one: ours, or LightGBM's or XGBoost's file.", is_file=True
+    )
     test: Any = option(
         "A table of rows that the model never sees. Default: hold out some of DATA.", is_file=True
     )
@@ -29,9 +31,14 @@ class AuditOptions(CheckedOptions):
         most=0.9,
         scope=Scope.LEARN,
     )
+    time_column: str | None = option(
+        "A column of dates or periods: the latest rows are the test.", metavar="NAME"
+    )
     protected: tuple[str, ...] = option("Columns whose groups are compared. May be repeated.", (), list)
-    positive: Any = option("The class of interest. Default, of two: true, yes or 1; else the rarer.")
-    favourable: Any = option("The class that people want, or 'high' or 'low'. Default: the positive class.")
+    favourable: Any = option(
+        "The class that people want, or 'high' or 'low'. "
+        "Needed with --protected, unless a name such as 'approved' settles it."
+    )
     config: Any = option(
         "A TOML file with the purpose, owner and reviewer, and the findings' thresholds.", is_file=True
     )
@@ -65,9 +72,13 @@ def _share(help: str, default: float) -> Any:
 class FindingThresholds(CheckedOptions):
     """Rules of thumb, not legal tests."""
 
-    overfit_gap: float = _share("Training accuracy, or R², above the held-out one.", 0.05)
+    overfit_gap: float = _share("Training AUC, accuracy or R² above the held-out one.", 0.05)
     thin_rule_rows: int = option("The fewest held-out rows that test a rule.", 30, int, least=0)
     calibration_gap: float = _share("The mean gap between predicted and observed rates.", 0.05)
+    calibration_ratio: float = option("Observed over expected events, or the reverse.", 1.25, float, least=1)
+    bias_share: float = _share("A regression's mean error, over its target's standard deviation.", 0.10)
+    flagged_ratio: float = _share("The flagged share over the event rate, where no cut-off is set.", 0.25)
+    novel_share: float = _share("Rows out of a column's training range, or with a new category.", 0.01)
     drift_watch: float = option("The PSI to watch.", 0.10, float, least=0)
     drift_high: float = option("The PSI that is high.", 0.25, float, least=0)
     root_share: float = _share("The share of refits that must keep the root's column.", 0.70)

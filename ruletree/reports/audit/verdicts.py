@@ -1,10 +1,14 @@
 """What a check concludes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ruletree.reports.audit.settings import SEVERITIES
+
+HIGH, MEDIUM, LOW = SEVERITIES
+# On a few hundred rows, chance alone takes PSI and its like past their thresholds.
+SIGNIFICANCE = 0.001
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Finding:
     column: str | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
     rules: tuple[int, ...] = ()
+    columns: tuple[str, ...] = ()  # where one finding is about several; `column` is the worst
+    command: str | None = None  # that acts on the advice
 
 
 @dataclass(frozen=True)
@@ -25,11 +31,22 @@ class NotAssessed:
     reason: str
 
 
+Verdicts = Iterator[Finding | NotAssessed]
+
+
 @dataclass(frozen=True)
 class CheckResult:
     code: str
     findings: tuple[Finding, ...]
     not_assessed: str | None  # why the check, or a part of it, could not run
+
+    @staticmethod
+    def of(code: str, verdicts: Verdicts) -> "CheckResult":
+        given = list(verdicts)
+        reasons = (each.reason for each in given if isinstance(each, NotAssessed))
+        return CheckResult(
+            code, tuple(each for each in given if isinstance(each, Finding)), next(reasons, None)
+        )
 
 
 def worst_first(checks: list[CheckResult]) -> list[tuple[str, Finding]]:

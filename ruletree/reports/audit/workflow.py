@@ -7,13 +7,14 @@ from ruletree import notices
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
-from ruletree.model.fitted import Fitted
 from ruletree.options import Options
 from ruletree.reports.audit import deliverables, run
+from ruletree.reports.audit.advice import with_commands
 from ruletree.reports.audit.evidence.exports import check_exports
 from ruletree.reports.audit.findings import judge
+from ruletree.reports.audit.given_model import given_model
 from ruletree.reports.audit.prepare import prepare_subject
-from ruletree.reports.audit.provenance import provenance
+from ruletree.reports.audit.provenance import Invocation, provenance
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.settings import AuditOptions, read_settings
 from ruletree.sql.dialect import get_dialect
@@ -21,7 +22,7 @@ from ruletree.sql.dialect import get_dialect
 
 def run_audit(
     data: Any,
-    existing: Fitted | None,
+    existing: Any,
     asked: AuditOptions,
     learning: Options,
     reading: ReadOptions,
@@ -32,14 +33,14 @@ def run_audit(
     get_dialect(asked.dialect).table(asked.table)
     with ExitStack() as stack:
         table = stack.enter_context(open_table(data, learning, reading, database))
-        subject = prepare_subject(table, existing, learning, asked)
+        fitted = None if existing is None else given_model(existing, table, learning)
+        subject = prepare_subject(table, fitted, learning, asked)
         advance = stack.enter_context(notices.progress("Auditing", run.STEPS + 2))
         shipped = deliverables.exports(subject, asked)
         tried = list(dict.fromkeys(part.cells for part in subject.parts))
         exports = check_exports(subject.fitted, shipped, tried, asked.dialect)
         advance(2)
         evidence = run.gather(subject, asked, exports, advance)
-    option_sets = (learning, asked, reading, database)
-    record = provenance(subject.sources[0], option_sets, shipped, asked.dialect)
-    review = Review(evidence, judge(evidence, settings.thresholds), settings, record)
-    return review, shipped
+    invocation = Invocation(subject.sources[0].name, learning, asked, (reading, database))
+    checks = with_commands(judge(evidence, settings.thresholds), evidence, invocation)
+    return Review(evidence, checks, settings, provenance(invocation, shipped)), shipped

@@ -33,3 +33,15 @@ def found(result, code):
 
 def status(result, code):
     return next(each["status"] for each in result.to_dict()["checks"] if each["code"] == code)
+
+
+RISK_INPUTS = ["income", "debt", "age", "grade"]
+
+
+def rare_defaults(rows, seed=0, odds=1.0):
+    """About 6% default, by a logistic model whose own AUC is near 0.8. Age plays no part."""
+    rng = np.random.default_rng([seed, 2])
+    income, debt, grade = rng.normal(50, 15, rows), rng.gamma(2, 5, rows), rng.integers(4, size=rows)
+    table = pd.DataFrame({"income": income, "debt": debt, "age": rng.integers(18, 80, rows), "grade": grade})
+    risk = odds * np.exp(-3.4 - (income - 50) / 17 + (debt - 10) / 10 + 0.3 * (grade - 1.5))
+    return table.assign(default=(rng.random(rows) < risk / (1 + risk)).astype(int))

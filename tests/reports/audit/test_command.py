@@ -35,7 +35,7 @@ def table(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def written(table):
-    run("audit", table, "--protected", "sex", "-o", folder := table.parent / "out")
+    run("audit", table, "--protected", "sex", "--favourable", "no", "-o", folder := table.parent / "out")
     return folder
 
 
@@ -78,7 +78,19 @@ def test_fail_on_sets_the_exit_status_after_writing(table, tmp_path):
     run("audit", table, "--algorithm", "cart", "--fail-on", "high")
     assert (
         "Protected column"
-        in run("audit", table, "--protected", "region", "--fail-on", "high", "-o", tmp_path, status=1).out
+        in run(
+            "audit",
+            table,
+            "--protected",
+            "region",
+            "--favourable",
+            "no",
+            "--fail-on",
+            "high",
+            "-o",
+            tmp_path,
+            status=1,
+        ).out
     )
     assert (tmp_path / "report.html").exists()
 
@@ -118,7 +130,7 @@ def test_a_company_overrides_templates_and_wording(table, tmp_path):
     }.items():
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(text)
-    result = ruletree.audit(table, algorithm="cart", protected="region", templates=tmp_path)
+    result = ruletree.audit(table, algorithm="cart", protected="region", favourable="no", templates=tmp_path)
     assert result.findings[0]["message"] == "region breaks policy 12."
     assert result.report.to_markdown() == "ACME: Model audit: default\n"
 
@@ -133,7 +145,7 @@ def test_a_folder_of_wording_adds_a_language_that_reaches_the_pictures(table, tm
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--protected", "sx"], "Did you mean 'sex'?"),
+        (["--protected", "sx", "--favourable", "no"], "Did you mean 'sex'?"),
         (["--protected", "default"], "is the target"),
         (["--positive", "ye"], "Did you mean 'yes'?"),
         (["--fail-on", "hihg"], "Did you mean 'high'?"),
@@ -200,9 +212,9 @@ def test_the_positive_class_of_two_is_yes_or_else_the_rarer():
 
 
 def test_a_protected_number_is_cut_into_ranges():
-    groups = ruletree.audit(loans(), algorithm="cart", protected="debt", holdout=0).to_dict()["groups"][0][
-        "groups"
-    ]
+    groups = ruletree.audit(
+        loans(), algorithm="cart", protected="debt", favourable="no", holdout=0
+    ).to_dict()["groups"][0]["groups"]
     assert [group["rows"] for group in groups] == pytest.approx([480] * 5, abs=5)
     assert groups[0]["name"].startswith("debt <= ")
 
@@ -211,8 +223,8 @@ def test_a_protected_number_is_cut_into_ranges():
 @pytest.mark.parametrize(
     ("data", "options", "words"),
     [
-        (loans(600), {"protected": "sex", "lang": "zh"}, "局限与监控"),
-        (prices(600), {"protected": "region"}, "RMSE"),
+        (loans(600), {"protected": "sex", "favourable": "no", "lang": "zh"}, "局限与监控"),
+        (prices(600), {"protected": "region", "favourable": "low"}, "RMSE"),
         (many_classes(), {"algorithm": "c45", "protected": "sex"}, "Name that class"),
         (FIXTURES / "cases" / "special-characters" / "train.csv", {}, "no independent test"),
     ],
@@ -225,7 +237,13 @@ def test_the_latex_compiles_and_fits_its_pages(data, options, words):
 @needs_chromium
 def test_in_a_browser_the_rule_table_sorts_and_filters_with_no_network(tmp_path):
     ruletree.audit(
-        loans(), algorithm="cart", prune="none", max_depth=4, simplify="none", protected="sex"
+        loans(),
+        algorithm="cart",
+        prune="none",
+        max_depth=4,
+        simplify="none",
+        protected="sex",
+        favourable="no",
     ).report.save(tmp_path / "r.html")
     with opened(tmp_path / "r.html") as page:
         rules = page.locator("table", has_text="income <=").first

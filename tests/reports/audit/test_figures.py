@@ -193,7 +193,7 @@ def test_an_imported_model_is_audited_as_its_library_predicts(estimator, with_tr
     training, test, inputs = loans(), loans(600, 1), ["income", "debt"]
     estimator.set_params(random_state=0).fit(training[inputs], training.default)
     tables = {"data": training, "test": test} if with_training_rows else {"data": test}
-    result = ruletree.audit(model=estimator, protected="sex", **tables)
+    result = ruletree.audit(model=estimator, protected="sex", favourable="no", **tables)
     record, files = result.to_dict(), result.files()
     scores = record["performance"]["held_out"]["model"]
     assert scores["accuracy"] == pytest.approx(estimator.score(test[inputs], test.default))
@@ -233,4 +233,4 @@ def test_the_finished_example_still_describes_its_own_model():
     held = pd.read_csv(EXAMPLES / "titanic.csv").iloc[pd.read_csv(folder / "held_out_rows.csv").row - 1]
     accuracy = metrics.accuracy_score(held.Survived, ruletree.load(folder / "model.json").predict(held))
     assert record["performance"]["held_out"]["model"]["accuracy"] == pytest.approx(accuracy)
-    assert f"it is right **{accuracy:.1%}** of the time" in (folder / "report.md").read_text("utf-8")
+    assert f"{accuracy:.1%}" in (folder / "report.md").read_text("utf-8")

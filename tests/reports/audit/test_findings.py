@@ -24,13 +24,15 @@ def audit(table, target="default", algorithm="cart", **options):
 @pytest.mark.parametrize("rows", [400, 2400])
 def test_a_clean_table_raises_nothing_high_and_no_leakage_proxy_or_drift(seed, rows):
     later = loans(rows // 5, seed + 100) if seed % 2 else None
-    result = audit(loans(rows, seed), test=later, protected="sex", ignore="sex")
+    result = audit(loans(rows, seed), test=later, protected="sex", ignore="sex", favourable="no")
     assert not result.fails("high")
     assert not {"leakage", "proxy", "drift", "repeated-rows"} & {each["code"] for each in result.findings}
 
 
 def test_a_clean_regression_raises_nothing_high():
-    assert not audit(prices(), "price", test=prices(400, 1), protected="sex", ignore="sex").fails("high")
+    assert not audit(
+        prices(), "price", test=prices(400, 1), protected="sex", ignore="sex", favourable="low"
+    ).fails("high")
 
 
 def test_a_small_table_is_used_whole_and_has_no_independent_test():
@@ -47,10 +49,12 @@ def test_a_shuffled_target_gives_no_gain(table, target):
     assert found(audit(table, target), "no-better-than-baseline") == [("high", None)]
 
 
-def test_weights_that_trade_accuracy_for_a_rare_class_soften_no_gain():
+def test_weights_that_trade_accuracy_for_a_rare_class_soften_no_gain_only_among_many_classes():
     table = loans(4000)
     rare = np.random.default_rng(1).random(4000) < np.where(table.income < 42, 0.2, 0.01)
-    result = audit(table.assign(default=rare), class_weight="balanced", max_depth=1)
+    assert not found(audit(table.assign(default=rare), class_weight="balanced"), "no-better-than-baseline")
+    kinds = np.where(rare, np.where(table.debt > 8, "late", "lost"), "paid")
+    result = audit(table.assign(default=kinds), class_weight="balanced", max_depth=1)
     assert found(result, "no-better-than-baseline") == [("medium", None)]
 
 
@@ -180,7 +184,7 @@ def test_a_proxy_is_found_for_a_column_that_was_left_out():
 def test_a_small_group_is_marked_uncertain():
     table = loans()
     table.loc[(table.income > 70) & (table.region == "north"), "sex"] = "other"
-    result = audit(table, protected="sex", ignore="sex")
+    result = audit(table, protected="sex", ignore="sex", favourable="yes")
     assert found(result, "group-disparity") == [("low", "sex")]
     assert "other (uncertain)" in result.report.to_markdown()
 
@@ -196,7 +200,9 @@ def test_with_no_protected_column_the_group_checks_are_not_assessed():
 def test_a_corrupted_export_is_caught(monkeypatch, writer, file):
     sound = getattr(deliverables, writer)
     monkeypatch.setattr(
-        deliverables, writer, lambda *given: sound(*given).replace(" <= ", " < ").replace(" > ", " >= ")
+        deliverables,
+        writer,
+        lambda *given, **more: sound(*given, **more).replace(" <= ", " < ").replace(" > ", " >= "),
     )
     result = audit(loans())
     assert result.findings[0]["code"] == "export-differs"
@@ -204,7 +210,7 @@ def test_a_corrupted_export_is_caught(monkeypatch, writer, file):
 
 
 def test_sql_that_does_not_run_is_no_pass(monkeypatch):
-    monkeypatch.setattr(deliverables, "to_sql", lambda *_: "SELECT nothing AS prediction FROM data")
+    monkeypatch.setattr(deliverables, "to_sql", lambda *_, **__: "SELECT nothing AS prediction FROM data")
     assert found(audit(loans(400)), "export-differs") == [("high", None)]
 
 

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from ruletree.data.binning import Bins
 from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.evidence.performance import Calibration
+from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.metrics import (
     Association,
     ClassScores,
@@ -116,11 +116,16 @@ def test_psi_is_the_symmetric_divergence_with_half_a_row_in_an_empty_bin():
 def test_calibration_by_band_equals_scikit_learns():
     from sklearn.calibration import calibration_curve
 
-    counted, actual, chances = classified(0, 2)
+    rng = np.random.default_rng(0)
+    chances = rng.dirichlet([1, 1], 400)
+    actual = (rng.random(400) < chances[:, 1]).astype(int)
+    counted = PredictionCounts(
+        chances, chances.argmax(axis=1), RuleStats.count(np.arange(400), actual, 400, 2)
+    )
     found = Calibration.of("held_out", counted, 1, by_band=True)
-    observed, stated = calibration_curve(actual, chances[:, 1], n_bins=10)
-    assert found.hits / found.rows == pytest.approx(observed)
-    assert found.stated == pytest.approx(stated)
+    observed, stated = calibration_curve(actual, chances[:, 1], n_bins=10, strategy="quantile")
+    assert (found.observed / found.rows)[::-1] == pytest.approx(observed)
+    assert found.stated[::-1] == pytest.approx(stated)
     assert found.mean_gap == pytest.approx(np.average(np.abs(observed - stated), weights=found.rows))
 
 

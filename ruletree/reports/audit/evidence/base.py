@@ -12,15 +12,18 @@ from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.model.trace import Trace
 from ruletree.options import Options
+from ruletree.reports.audit.evidence.calibration import Calibration, GainsBand
 from ruletree.reports.audit.evidence.exports import ExportCheck
 from ruletree.reports.audit.evidence.groups import Grouping, Outcome
+from ruletree.reports.audit.evidence.information import Information
 from ruletree.reports.audit.evidence.leakage import Powers, Repeats
-from ruletree.reports.audit.evidence.performance import Calibration, Importance, Performance
+from ruletree.reports.audit.evidence.novelty import NovelValues
+from ruletree.reports.audit.evidence.performance import Importance, Performance
 from ruletree.reports.audit.evidence.profile import Profile
 from ruletree.reports.audit.evidence.reasons import SampleDecision
 from ruletree.reports.audit.evidence.stability import Roots, Shift
 from ruletree.reports.audit.holdout import DataPart, HoldoutKind
-from ruletree.reports.audit.metrics import Share
+from ruletree.reports.audit.metrics import CellTotals, Share
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,24 @@ class TableInfo:
     rows: int
     unusable_rows: int
     sha256: str | None
+
+
+@dataclass(frozen=True)
+class TimeSplit:
+    """The test is the rows whose `column` is later than `last_training`."""
+
+    column: str
+    last_training: str
+    was_seen: bool = False  # an existing model's counts show that it was made from the later rows too
+
+
+@dataclass(frozen=True)
+class StaleFigures:
+    """The rules whose saved counts are not those of the rows given."""
+
+    rules: tuple[int, ...]
+    same_totals: bool  # the rows have the saved totals, so the rules were probably edited
+    recounted: bool  # the model is shipped with the new counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +72,12 @@ class Subject:
     identifiers: Sequence[str] = ()  # columns that look like one, left out or not
     comparison: CrossValidation | None = None
     trace: Trace | None = None
+    time_split: TimeSplit | None = None
+    stale: StaleFigures | None = None
+
+    @property
+    def is_weighted(self) -> bool:
+        return any(part.dataset.weights is not None for part in self.parts)
 
     @property
     def parts(self) -> list[DataPart]:
@@ -81,6 +108,15 @@ class Fidelity:
     unseen: bool  # the rules were not made from these rows
 
 
+@dataclass(frozen=True)
+class SimplificationCost:
+    """The AUC of the tree or ensemble, and that of the rules made from it."""
+
+    part: str
+    auc_before: float
+    auc_after: float
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """The two mappings are by part. An existing model's own counts may stand in for its training rows."""
@@ -102,6 +138,16 @@ class Evidence:
     cases: Sequence[SampleDecision]
     fidelity: Fidelity | None
     exports: Sequence[ExportCheck]
+    gains: Sequence[GainsBand]
+    information: Information | None
+    score_shift: Shift | None
+    novel_values: Sequence[NovelValues]
+    simplification_cost: SimplificationCost | None
+
+    @property
+    def event(self) -> int | None:
+        """The positive class of a two-class model, which is judged as a score."""
+        return self.positive if len(self.subject.fitted.schema.target.classes) == 2 else None
 
     @property
     def development(self) -> DataPart:
@@ -132,8 +178,11 @@ class Evidence:
         return tuple(rule for rule, conditions in rules if any(each.column == column for each in conditions))
 
     def precisions(self, part: str) -> list[Share]:
-        labels, counts = (
-            self.subject.rules.ruled.rule_labels.tolist(),
-            self.rule_stats[part].counts.tolist(),
-        )
-        return [Share(line[label], sum(line)) for line, label in zip(counts, labels, strict=True)]
+        return self._shares(part, self.subject.rules.ruled.rule_labels.tolist())
+
+    def event_rates(self, part: str) -> list[Share]:
+        return self._shares(part, [self.positive] * len(self.rule_stats[part].counts))
+
+    def _shares(self, part: str, classes: Sequence[int | None]) -> list[Share]:
+        totals = CellTotals.of(self.rule_stats[part])
+        return [totals.share((rule, label), rule) for rule, label in enumerate(classes)]

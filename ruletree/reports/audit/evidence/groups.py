@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.conditions import Interval
-from ruletree.data.binning import Bins, cross_table
+from ruletree.data.binning import Bins
 from ruletree.model.fitted import Fitted
+from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.holdout import DataPart, Protected
-from ruletree.reports.audit.metrics import Association, Share
+from ruletree.reports.audit.metrics import Association, CellTotals, Share
 from ruletree.schema import Column
 
 RANGES, MOST_GROUPS = 5, 20
@@ -23,6 +24,7 @@ OTHERS, MISSING = "others", "missing"
 class Outcome:
     """What counts as favourable: a class or, in a regression, lying above (or below) `cut`."""
 
+    text: str  # such as "deny = no"
     label: int | None = None
     cut: float = nan
     above: bool = True
@@ -56,7 +58,7 @@ class Grouping:
 
     def reference(self, fewest_rows: int) -> Group | None:
         """The group most often favoured, among those that are large enough if there are any."""
-        rated = [group for group in self.groups if group.favoured is not None]
+        rated = [group for group in self.groups if group.favoured and group.favoured.size]
         rated = [group for group in rated if group.rows >= fewest_rows] or rated
         return max(rated, key=lambda group: group.favoured.value if group.favoured else 0, default=None)
 
@@ -69,17 +71,21 @@ def groupings(
     predicted = judged.predictions(fitted)
     for known, (column, values) in zip(development.protected, judged.protected, strict=True):
         bins = Bins.of(column, known.values if column.is_ordered else values, RANGES, MOST_GROUPS)
-        codes, names = bins.codes(values), _names(column, bins)
+        codes, names = bins.codes(values), bin_names(column, bins)
         groups = []
         for code in np.unique(codes).tolist():
             (name, pooled), inside = names[code], codes == code
-            groups.append(_group(name, pooled, predicted[inside], judged.dataset.target[inside], outcome))
+            weights = None if judged.dataset.weights is None else judged.dataset.weights[inside]
+            if weights is None or weights.any():
+                actual = judged.dataset.target[inside]
+                groups.append(_group(name, pooled, predicted[inside], actual, weights, outcome))
         proxies = _proxies(known, development)
         found.append(Grouping(column.name, judged.name, groups, development.name, len(known.values), proxies))
     return found
 
 
-def _names(column: Column, bins: Bins) -> list[tuple[str, bool]]:
+def bin_names(column: Column, bins: Bins) -> list[tuple[str, bool]]:
+    """Each bin's name, and whether it is OTHERS or MISSING."""
     if bins.bin_of_category is not None:
         kept = np.flatnonzero(bins.bin_of_category < bins.count - 2)
         return [*((column.categories[code], False) for code in kept), (OTHERS, True), (MISSING, True)]
@@ -90,15 +96,20 @@ def _names(column: Column, bins: Bins) -> list[tuple[str, bool]]:
 
 
 def _group(
-    name: str, pooled: bool, predicted: NDArray[Any], actual: NDArray[Any], outcome: Outcome | None
+    name: str,
+    pooled: bool,
+    predicted: NDArray[Any],
+    actual: NDArray[Any],
+    weights: Floats | None,
+    outcome: Outcome | None,
 ) -> Group:
     regression = actual.dtype.kind == "f"
-    score = float(np.mean(predicted - actual if regression else predicted == actual))
+    score = float(np.average(predicted - actual if regression else predicted == actual, weights=weights))
     if outcome is None:
         return Group(name, pooled, len(actual), score)
-    favoured, deserved = outcome.reached(predicted), outcome.reached(actual)
-    rates = (favoured, deserved, favoured[~deserved], ~favoured[deserved])
-    return Group(name, pooled, len(actual), score, *(Share(int(each.sum()), len(each)) for each in rates))
+    totals = CellTotals.count(outcome.reached(actual), outcome.reached(predicted), (2, 2), weights)
+    rates = totals.share(np.s_[:, 1]), totals.share(1), totals.share((0, 1), 0), totals.share((1, 0), 1)
+    return Group(name, pooled, len(actual), score, *rates)
 
 
 def _proxies(protected: Protected, part: DataPart) -> dict[str, Association]:
@@ -107,6 +118,7 @@ def _proxies(protected: Protected, part: DataPart) -> dict[str, Association]:
     for column, values in zip(part.dataset.schema.columns, part.dataset.values, strict=True):
         if column.name != protected.column.name:
             bins = Bins.of(column, values, _PROXY_RANGES, _PROXY_CATEGORIES)
-            counts = cross_table(bins.codes(values), group_of_row, (bins.count, groups.count))
-            found[column.name] = Association.of(counts)
+            shape = bins.count, groups.count
+            totals = CellTotals.count(bins.codes(values), group_of_row, shape, part.dataset.weights)
+            found[column.name] = Association.of(totals.effective_rows)
     return dict(sorted(found.items(), key=lambda pair: -pair[1].cramers_v))

@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ruletree import limits
-from ruletree.data.binning import Bins, Codes, cross_table
+from ruletree.data.binning import Bins, Codes
 from ruletree.data.dataset import Dataset
-from ruletree.model.metrics import accuracy_or_rmse
+from ruletree.model.metrics import error_rate_or_rmse
+from ruletree.reports.audit.discrimination import Floats, roc_curve
 from ruletree.reports.audit.holdout import DataPart, sample
-from ruletree.reports.audit.metrics import Floats, Share, roc_curve
+from ruletree.reports.audit.metrics import Share, share_of
 
 FEWEST_ROWS = 30
 POWER_RANGES, FOLDS = 32, 5
@@ -40,13 +41,13 @@ def single_column_powers(part: DataPart, seed: int) -> Powers | None:
     fold[shuffled[np.argsort(rows.target[shuffled], kind="stable")]] = np.arange(len(rows)) % FOLDS
     regression = rows.schema.target.is_regression
     target: Any = pd.Series(rows.target).rank().to_numpy() if regression else _commonest_classes(rows.target)
-    powers = {}
+    weights, powers = np.ones(len(rows)) if rows.weights is None else rows.weights, {}
     for column, values in zip(rows.schema.columns, rows.values, strict=True):
         bins = Bins.of(column, values, POWER_RANGES, limits.CATEGORIES)
         cell = fold * bins.count + bins.codes(values)
-        power = _binned_r2(cell, bins.count, target) if regression else _binned_auc(cell, bins.count, target)
+        power = (_binned_r2 if regression else _binned_auc)(cell, bins.count, target, weights)
         if column.is_ordered and not np.isnan(values).any():
-            power = max(power, _unbinned_power(values, target, regression))
+            power = max(power, _unbinned_power(values, target, weights, regression))
         powers[column.name] = power
     return Powers(part.name, len(rows), dict(sorted(powers.items(), key=lambda pair: -pair[1])))
 
@@ -57,11 +58,12 @@ def _commonest_classes(target: NDArray[np.int32]) -> Codes:
     return np.minimum(rank[target], _MOST_CLASSES - 1)
 
 
-def _binned_auc(cell: Codes, bins: int, target: Codes) -> float:
+def _binned_auc(cell: Codes, bins: int, target: Codes, weights: Floats) -> float:
     """With several classes, the mean AUC of each against the rest, weighted by its rows."""
-    sizes = np.bincount(target)
-    counts = cross_table(cell, target, (FOLDS * bins, len(sizes))).reshape(FOLDS, bins, -1)
-    others = counts.sum(axis=0) - counts + sizes / sizes.sum()
+    sizes = np.bincount(target, weights)
+    counts = np.bincount(cell * len(sizes) + target, weights, FOLDS * bins * len(sizes))
+    counts = counts.reshape(FOLDS, bins, -1)
+    others = counts.sum(axis=0) - counts + sizes / len(target)
     scores = (others / others.sum(axis=2, keepdims=True)).reshape(-1, len(sizes))
     counts = counts.reshape(scores.shape)
     rest = counts.sum(axis=1, keepdims=True) - counts
@@ -69,20 +71,24 @@ def _binned_auc(cell: Codes, bins: int, target: Codes) -> float:
     return float(np.average([curve.auc if curve else 0.5 for curve in curves], weights=sizes))
 
 
-def _binned_r2(cell: Codes, bins: int, ranks: Floats) -> float:
-    centred = ranks - ranks.mean()
-    sums, rows = (np.bincount(cell, each, FOLDS * bins).reshape(FOLDS, bins) for each in (centred, None))
-    predicted = ((sums.sum(axis=0) - sums) / np.maximum(rows.sum(axis=0) - rows, 1)).ravel()[cell]
-    return max(0.0, float(1 - ((centred - predicted) ** 2).sum() / (centred**2).sum()))
+def _binned_r2(cell: Codes, bins: int, ranks: Floats, weights: Floats) -> float:
+    centred = ranks - np.average(ranks, weights=weights)
+    sums, sizes = (
+        np.bincount(cell, each, FOLDS * bins).reshape(FOLDS, bins) for each in (centred * weights, weights)
+    )
+    others = sizes.sum(axis=0) - sizes
+    predicted = ((sums.sum(axis=0) - sums) / np.where(others > 0, others, 1)).ravel()[cell]
+    return max(0.0, float(1 - weights @ (centred - predicted) ** 2 / (weights @ centred**2)))
 
 
-def _unbinned_power(values: Floats, target: NDArray[np.generic], regression: bool) -> float:
+def _unbinned_power(values: Floats, target: NDArray[Any], weights: Floats, regression: bool) -> float:
     """The number itself as the score, in either direction: on few rows, bins blur it."""
     if values.min() == values.max():
         return 0.0
     if regression:
-        return float(np.corrcoef(pd.Series(values).rank().to_numpy(), target.astype(np.float64))[0, 1] ** 2)
-    curve = roc_curve(values, target == 1, target == 0) if target.max() == 1 else None
+        covariance = np.cov(pd.Series(values).rank().to_numpy(), target, aweights=weights)
+        return float(covariance[0, 1] ** 2 / covariance.diagonal().prod())
+    curve = roc_curve(values, weights * (target == 1), weights * (target == 0)) if target.max() == 1 else None
     return max(curve.auc, 1 - curve.auc) if curve else 0.0
 
 
@@ -100,11 +106,11 @@ def repeated_rows(training: Dataset, held: Dataset, predictions: NDArray[Any], s
     columns = [*held.values, held.target]
     repeated = pd.Index(_row_hashes(columns)).isin(known)
     by_chance = pd.Index(_row_hashes([generator.permutation(each) for each in columns])).isin(known)
-    others_score = nan
-    if not repeated.all():
-        predicted, actual = predictions[~repeated], held.target[~repeated]
-        others_score = accuracy_or_rmse(predicted, actual, held.schema.target.is_regression)
-    return Repeats(Share(int(repeated.sum()), len(held)), float(by_chance.mean()), float(others_score))
+    others_score, regression = nan, held.schema.target.is_regression
+    if (others := ~repeated * (1.0 if held.weights is None else held.weights)).any():
+        error = error_rate_or_rmse(predictions, held.target, regression, others)
+        others_score = error if regression else 1 - error
+    return Repeats(share_of(repeated, held.weights), share_of(by_chance, held.weights).value, others_score)
 
 
 def _row_hashes(columns: list[Floats]) -> NDArray[np.uint64]:

@@ -1,21 +1,21 @@
-"""Scores against baselines, calibration, and permutation importance."""
+"""Scores against baselines, and permutation importance."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import pi
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Fitted
 from ruletree.model.metrics import error_rate_or_rmse
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
+from ruletree.reports.audit.discrimination import Floats, roc_curve
 from ruletree.reports.audit.holdout import DataPart, sample
 from ruletree.reports.audit.metrics import (
     ClassScores,
-    Floats,
+    Mean,
     NumberScores,
     PredictionCounts,
     Scores,
@@ -23,7 +23,6 @@ from ruletree.reports.audit.metrics import (
 )
 from ruletree.schema import Schema
 
-PROBABILITY_BANDS = 10
 SHUFFLES = 3
 _SHUFFLED_ROWS = 10_000
 
@@ -35,79 +34,78 @@ class Performance:
     model: Scores
     baseline: Scores
     one_split: Scores | None
+    squares_saved: Mean = Mean()  # in a regression: the baseline's squared error less the model's, by row
 
 
 def constant_model(schema: Schema, stats: RuleStats) -> Fitted:
     """The baseline: always the commonest class, or the mean, of the rows counted."""
-    regression = schema.target.is_regression
-    value = np.array([overall_mean(stats)]) if regression else stats.counts.sum(axis=0) / stats.rows
+    sizes = stats.sums.sum(axis=0)
+    value = np.array([overall_mean(stats)]) if schema.target.is_regression else sizes / sizes.sum()
     return Fitted(RuleList(schema, ((),), value[None, :], np.array([value.argmax()], np.int32)))
 
 
-def constant_predictions(baseline: Fitted, stats: RuleStats) -> PredictionCounts:
-    """The same counts, with the baseline's one answer on every line."""
-    every_line = np.zeros(len(stats.counts), np.intp)
-    return PredictionCounts(
-        baseline.ruled.rule_values[every_line], baseline.ruled.rule_labels[every_line], stats
+def against_baselines(
+    fitted: Fitted,
+    counted: PredictionCounts,
+    part: DataPart | None,
+    positive: int | None,
+    baseline: Fitted,
+    one_split: Fitted | None = None,
+) -> Performance:
+    every_line, constant = np.zeros(len(counted.labels), np.intp), baseline.ruled
+    always = PredictionCounts(
+        constant.rule_values[every_line], constant.rule_labels[every_line], counted.stats
+    )
+    split, saved = None, Mean()
+    if part and one_split:
+        split = score(one_split, part.prediction_counts(one_split), part, positive)
+    if part and fitted.schema.target.is_regression:
+        saved = Mean.of(_errors(baseline, part) ** 2 - _errors(fitted, part) ** 2, part.dataset.weights)
+    return Performance(
+        score(fitted, counted, part, positive), score(baseline, always, part, positive), split, saved
     )
 
 
 def score(fitted: Fitted, counted: PredictionCounts, part: DataPart | None, positive: int | None) -> Scores:
     if not fitted.schema.target.is_regression:
         return ClassScores.of(counted, positive)
-    return NumberScores.of(counted, None if part is None else part.dataset.target - part.predictions(fitted))
+    if part is None:
+        return NumberScores.of(counted, None)
+    return NumberScores.of(counted, _errors(fitted, part), part.dataset.weights)
 
 
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """Per rule or band that has rows: the chance stated for the positive class, or else the predicted one."""
+def _errors(fitted: Fitted, part: DataPart) -> Floats:
+    return part.dataset.target - part.predictions(fitted)
 
-    part: str
-    by_band: bool
-    lines: NDArray[np.intp]  # the positions of the rules or bands
-    stated: Floats
-    hits: NDArray[np.int64]
-    rows: NDArray[np.int64]
 
-    @staticmethod
-    def of(part: str, counted: PredictionCounts, positive: int | None, by_band: bool) -> Calibration:
-        counts = counted.stats.counts
-        lines = np.arange(len(counts))
-        watched = counted.labels if positive is None else positive
-        stated, hits, rows = counted.outputs[lines, watched], counts[lines, watched], counts.sum(axis=1)
-        if by_band:
-            band = np.minimum(stated * PROBABILITY_BANDS, PROBABILITY_BANDS - 1).astype(np.intp)
-            stated = np.bincount(band, stated * rows) / np.maximum(np.bincount(band, rows), 1)
-            hits, rows = (np.bincount(band, each).astype(np.int64) for each in (hits, rows))
-        reached = np.flatnonzero(rows)
-        return Calibration(part, by_band, reached, stated[reached], hits[reached], rows[reached])
-
-    @property
-    def mean_gap(self) -> float:
-        return float(np.abs(self.stated * self.rows - self.hits).sum() / self.rows.sum())
-
-    @property
-    def chance_gap(self) -> float:
-        """About the mean gap that sampling alone leaves when every stated chance is right."""
-        spread = np.clip(self.stated * (1 - self.stated), 0, None)
-        return float(np.sqrt(2 / pi * spread * self.rows).sum() / self.rows.sum())
+def auc_of(scores: Floats, rows: Dataset, positive: int) -> float | None:
+    """None unless the rows hold both the positive class and another."""
+    is_event, weights = rows.target == positive, 1.0 if rows.weights is None else rows.weights
+    curve = roc_curve(scores, is_event * weights, ~is_event * weights)
+    return curve.auc if curve else None
 
 
 @dataclass(frozen=True)
 class Importance:
-    """What is lost when a column's values are shuffled among the rows: accuracy, or RMSE gained."""
+    """What is lost when a column's values are shuffled among the rows: AUC or accuracy, or RMSE gained."""
 
     part: str
     rows: int
+    measure: str  # "auc", "accuracy" or "rmse"
     losses: dict[str, float]  # largest first
 
 
-def importance(fitted: Fitted, part: DataPart, seed: int) -> Importance:
-    rows = sample(part.dataset, _SHUFFLED_ROWS, seed)
+def importance(fitted: Fitted, part: DataPart, positive: int | None, seed: int) -> Importance:
+    """By AUC if `positive` is given: a shuffle seldom changes the label of a rare class."""
+    rows, regression = sample(part.dataset, _SHUFFLED_ROWS, seed), fitted.schema.target.is_regression
     values, generator = rows.values.copy(), np.random.default_rng(seed)
+    if positive is not None and auc_of(np.zeros(len(rows)), rows, positive) is None:
+        positive = None
 
     def loss() -> float:
-        return error_rate_or_rmse(fitted.predict(values), rows.target, fitted.schema.target.is_regression)
+        if positive is not None:
+            return -(auc_of(fitted.outputs(values)[:, positive], rows, positive) or 0.0)
+        return error_rate_or_rmse(fitted.predict(values), rows.target, regression, rows.weights)
 
     intact, losses = loss(), {}
     for position in fitted.predictor.used_columns:
@@ -117,4 +115,5 @@ def importance(fitted: Fitted, part: DataPart, seed: int) -> Importance:
             added += loss() - intact
         values[position] = rows.values[position]
         losses[fitted.schema.columns[position].name] = added / SHUFFLES
-    return Importance(part.name, len(rows), dict(sorted(losses.items(), key=lambda pair: -pair[1])))
+    measure = "rmse" if regression else "accuracy" if positive is None else "auc"
+    return Importance(part.name, len(rows), measure, dict(sorted(losses.items(), key=lambda pair: -pair[1])))

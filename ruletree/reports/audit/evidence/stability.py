@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.binning import Bins
+from ruletree.data.binning import Bins, weighted_edges
 from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Fitted
+from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import LEAF, Tree
-from ruletree.reports.audit.metrics import Association, stability_index
+from ruletree.reports.audit.metrics import Association, CellTotals, PredictionCounts, stability_index
 
 RANGES, CATEGORIES = 10, 20
 REFITS = 50
@@ -22,7 +23,7 @@ _FEWEST_REFIT_ROWS = 1_000
 
 @dataclass(frozen=True)
 class Shift:
-    """How far the held-out rows lie from the training rows: in one column or, with None, over the rules."""
+    """How far the held-out rows lie from the training rows: in one column or, with None, overall."""
 
     column: str | None
     psi: float
@@ -42,8 +43,28 @@ def column_shifts(training: Dataset, held: Dataset) -> list[Shift]:
     shifts = []
     for column, before, after in zip(training.schema.columns, training.values, held.values, strict=True):
         bins = Bins.of(column, before, RANGES, CATEGORIES)
-        shifts.append(shift(column.name, bins.sizes(before), bins.sizes(after)))
+        sizes = _sizes(bins, before, training.weights), _sizes(bins, after, held.weights)
+        shifts.append(shift(column.name, *sizes))
     return shifts
+
+
+def _sizes(bins: Bins, values: NDArray[np.float64], weights: NDArray[np.float64] | None) -> NDArray[Any]:
+    if weights is None:
+        return bins.sizes(values)
+    return CellTotals.count(bins.codes(values), 0, (bins.count, 1), weights).effective_rows[:, 0]
+
+
+def rule_shift(before: RuleStats, after: RuleStats) -> Shift:
+    return shift(None, *(CellTotals.of(each).effective_rows.sum(axis=1) for each in (before, after)))
+
+
+def score_shift(before: PredictionCounts, after: PredictionCounts, output: int) -> Shift:
+    """The score PSI, in the earlier rows' deciles. A model with ten scores or fewer has a bin for each."""
+    scores = [each.outputs[:, output] for each in (before, after)]
+    sizes = [CellTotals.of(each.stats).effective_rows.sum(axis=1) for each in (before, after)]
+    edges = weighted_edges(scores[0], sizes[0], RANGES)
+    bins = (np.searchsorted(edges, each) for each in scores)
+    return shift(None, *(np.bincount(*pair, len(edges) + 1) for pair in zip(bins, sizes, strict=True)))
 
 
 @dataclass(frozen=True)

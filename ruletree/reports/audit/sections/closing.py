@@ -24,6 +24,7 @@ from ruletree.reports.audit.sections.data import source_name, values_seen
 from ruletree.reports.audit.sections.phrases import (
     NONE,
     amount,
+    decimal,
     facts,
     headers,
     listed,
@@ -90,7 +91,11 @@ def reproduction(review: Review) -> Iterator[Block]:
     provenance, subject = review.provenance, review.evidence.subject
     yield Paragraph(tell("reproduction.command"))
     yield Listing(provenance.command, "sh")
-    if subject.split is HoldoutKind.RANDOM and subject.held and subject.held.all_rows is None:
+    if (
+        subject.split in (HoldoutKind.RANDOM, HoldoutKind.LATEST)
+        and subject.held
+        and subject.held.all_rows is None
+    ):
         yield Paragraph(tell("reproduction.recount"))
     prints: list[list[Inline]] = [
         [source_name(each), Code(each.sha256)] for each in subject.sources if each.sha256
@@ -140,6 +145,8 @@ def _performance_trigger(evidence: Evidence) -> Inline:
     if HELD_OUT not in evidence.performance:
         return tell("limits.first_outcomes")
     scores = evidence.performance[HELD_OUT].model
+    if isinstance(scores, ClassScores) and scores.roc and evidence.event is not None:
+        return tell("limits.auc", low=decimal(scores.roc.auc_interval[0]))
     if isinstance(scores, ClassScores):
         return tell("limits.accuracy", low=percent(scores.accuracy.interval[0]))
     return tell("limits.error", high=amount(scores.rmse_interval[1]))

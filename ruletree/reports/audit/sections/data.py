@@ -8,7 +8,7 @@ from ruletree.document import Blank, Block, Callout, Inline, Joined, Paragraph, 
 from ruletree.reports.audit.evidence.base import Evidence, TableInfo
 from ruletree.reports.audit.evidence.profile import Profile
 from ruletree.reports.audit.holdout import HoldoutKind
-from ruletree.reports.audit.metrics import overall_mean
+from ruletree.reports.audit.metrics import mean_square, median, overall_mean
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.phrases import (
     NONE,
@@ -20,6 +20,7 @@ from ruletree.reports.audit.sections.phrases import (
     percent,
     rows_of,
     sentences,
+    span_of,
     tell,
 )
 from ruletree.schema import Kind
@@ -37,7 +38,8 @@ def data(review: Review) -> Iterator[Block]:
     yield facts(rows)
     for part in subject.parts:
         if len(part.dataset) < (counted := evidence.rule_stats[part.name].rows):
-            yield Callout(tell("data.sampled", rows=rows_of(part.name, counted), sample=len(part.dataset)))
+            key = "data.sampled_ensemble" if subject.is_imitated else "data.sampled"
+            yield Callout(tell(key, rows=rows_of(part.name, counted), sample=len(part.dataset)))
     yield _target_spread(evidence) if evidence.is_regression else _class_balance(evidence)
     if evidence.profiles:
         development = rows_of(evidence.development.name, len(evidence.development.dataset))
@@ -86,18 +88,23 @@ def _split(evidence: Evidence) -> Inline:
     if subject.split is HoldoutKind.RANDOM:
         key = "by_hash" if evidence.judged.all_rows else "random_number" if evidence.is_regression else key
     recorded = tell("data.recorded") if len(counts) > len(subject.parts) else None
-    return sentences(
-        tell("data.sizes", sizes=sizes), tell(f"split.{key}", seed=str(subject.options.seed)), recorded
-    )
+    how = tell(f"split.{key}", seed=str(subject.options.seed))
+    if subject.time_split:
+        how = tell("split.latest", column=subject.time_split.column, last=subject.time_split.last_training)
+    return sentences(tell("data.sizes", sizes=sizes), how, recorded)
 
 
 def _class_balance(evidence: Evidence) -> TableBlock:
     target, parts = evidence.subject.fitted.schema.target, evidence.rule_stats
-    sizes = [stats.counts.sum(axis=0) for stats in parts.values()]
+    sizes = [(stats.counts.sum(axis=0), stats.sums.sum(axis=0)) for stats in parts.values()]
     rows = [
         [
             label(name),
-            *(cell for each in sizes for cell in (int(each[index]), percent(each[index] / each.sum()))),
+            *(
+                cell
+                for counts, sums in sizes
+                for cell in (int(counts[index]), percent(sums[index] / sums.sum()))
+            ),
         ]
         for index, name in enumerate(target.classes)
     ]
@@ -107,22 +114,20 @@ def _class_balance(evidence: Evidence) -> TableBlock:
 
 def _target_spread(evidence: Evidence) -> TableBlock:
     rows: list[list[Inline]] = []
-    at_hand = {part.name: part.dataset.target for part in evidence.subject.parts}
+    at_hand = {part.name: part.dataset for part in evidence.subject.parts}
     for part, stats in evidence.rule_stats.items():
         mean = overall_mean(stats)
-        deviation = np.sqrt(stats.squared_error(mean) / max(stats.rows - 1, 1))
-        quantiles = np.quantile(at_hand[part], [0, 0.5, 1]) if part in at_hand else [np.nan] * 3
+        deviation = np.sqrt(mean_square(stats, mean) * stats.rows / max(stats.rows - 1, 1))
+        quantiles = [np.nan] * 3
+        if (found := at_hand.get(part)) is not None:
+            quantiles = [found.target.min(), median(found.target, found.weights), found.target.max()]
         rows.append([rows_of(part, stats.rows), *map(amount, (mean, deviation, *quantiles))])
     caption = tell("data.spread", target=evidence.subject.fitted.schema.target.name)
     return TableBlock(headers("data", "mean", "std", "least", "median", "most"), rows, "lrrrrr", caption)
 
 
 def span_text(profile: Profile) -> Inline:
-    if profile.span is None:
-        return NONE
-    column = profile.column
-    low, high = (f"{each:.10g}" if column.kind is Kind.NUMBER else column.show(each) for each in profile.span)
-    return tell("data.span", low=low, high=high)
+    return NONE if profile.span is None else span_of(profile.column, profile.span)
 
 
 def values_seen(profile: Profile, evidence: Evidence) -> Inline:

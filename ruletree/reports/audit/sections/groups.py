@@ -7,10 +7,10 @@ from ruletree.model.rule_list import RuleList
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.groups import Grouping
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections.findings import group_name, outcome_name
 from ruletree.reports.audit.sections.phrases import (
     NONE,
     amount,
+    bin_name,
     decimal,
     headers,
     listed,
@@ -33,12 +33,11 @@ def groups(review: Review) -> Iterator[Block]:
     if evidence.outcome is None:
         yield not_assessed("groups_no_favourable")
     else:
-        assumed = "assumed_number" if evidence.is_regression else "assumed"
         yield Paragraph(
             sentences(
-                tell("groups.favourable", outcome=outcome_name(evidence)),
+                tell("groups.favourable", outcome=evidence.outcome.text),
                 tell("groups.median") if evidence.is_regression else None,
-                None if "favourable" in evidence.named else tell(f"groups.{assumed}"),
+                None if "favourable" in evidence.named else tell("groups.inferred"),
                 tell("groups.errors"),
             )
         )
@@ -74,9 +73,7 @@ def _rates(grouping: Grouping, evidence: Evidence, fewest_rows: int) -> TableBlo
     highest = reference.favoured.value if reference and reference.favoured else 0
     for group in grouping.groups:
         name = (
-            tell("groups.uncertain", group=group_name(group))
-            if group.rows < fewest_rows
-            else group_name(group)
+            tell("groups.uncertain", group=bin_name(group)) if group.rows < fewest_rows else bin_name(group)
         )
         row: list[Inline] = [
             name,
@@ -95,6 +92,6 @@ def _rates(grouping: Grouping, evidence: Evidence, fewest_rows: int) -> TableBlo
         else []
     )
     judged = rows_of(grouping.part, sum(group.rows for group in grouping.groups))
-    ratio_note = tell("groups.ratio", reference=group_name(reference)) if reference else None
+    ratio_note = tell("groups.ratio", reference=bin_name(reference)) if reference else None
     caption = sentences(tell("groups.table", column=grouping.column, rows=judged), ratio_note)
     return TableBlock(headers("group", *keys), rows, "l" + "r" * len(keys), caption)

@@ -13,6 +13,7 @@ from ruletree.reports.audit.evidence.base import Subject
 from ruletree.reports.audit.holdout import TRAINING
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.phrases import algorithm_name, facts, rows_of, sentences, tell
+from ruletree.reports.audit.sections.rules import simplification_cost
 from ruletree.reports.comparison import comparison_table, size_plot
 
 _CRITERIA = ("entropy", "gain-ratio", "gini", "chi2", "mse")
@@ -25,12 +26,14 @@ def method(review: Review) -> Iterator[Block]:
     metadata = subject.fitted.metadata
     ours = metadata.algorithm in (*SINGLE_TREES, *ENSEMBLES)
     rows: list[list[Inline]] = [[tell("method.algorithm"), _algorithm(subject)], *_settings(metadata)]
-    rows.append([tell("method.simplification"), _simplification(subject)])
+    cost = None if subject.is_imitated else simplification_cost(review.evidence)
+    rows.append([tell("method.simplification"), sentences(_simplification(subject), cost)])
     if ours:
         rows.append([tell("method.seed"), str(metadata.seed)])
         rows.append([tell("method.ties"), tell("method.ties_text")])
     rows.append([tell("method.gaps"), tell("method.gaps_text" if ours else "method.gaps_imported")])
-    rows.append([tell("method.unseen"), tell("method.unseen_text")])
+    has_other = any(column.has_other for column in subject.fitted.schema.columns)
+    rows.append([tell("method.unseen"), tell("method.unseen_other" if has_other else "method.unseen_text")])
     yield facts(rows)
     if subject.comparison is not None:
         yield from _comparison(subject.comparison, review.evidence.rule_stats[TRAINING].rows)
@@ -77,8 +80,7 @@ def _simplification(subject: Subject) -> Inline:
     if not all(isinstance(count, int) for count in before.values()):
         return tell("method.unsimplified", **after)
     exact = record.get("level") in ("exact", "unordered")
-    pooled = tell("method.pooled") if exact and not subject.fitted.schema.target.is_regression else None
-    return sentences(tell("method.exact" if exact else "method.compact", **after, **before), pooled)  # type: ignore[arg-type]
+    return tell("method.exact" if exact else "method.compact", **after, **before)  # type: ignore[arg-type]
 
 
 def _comparison(comparison: CrossValidation, training_rows: int) -> Iterator[Block]:

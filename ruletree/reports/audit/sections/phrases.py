@@ -1,12 +1,14 @@
 """Small pieces that every section uses: figures as text, and our own words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import floor, isfinite, log10
 
-from ruletree.document import Callout, Inline, Joined, Message, TableBlock, say
+from ruletree.document import Inline, Joined, Message, Paragraph, TableBlock, say
 from ruletree.options import SINGLE_TREES
+from ruletree.reports.audit.evidence.groups import Group
+from ruletree.reports.audit.evidence.information import RangeRate
 from ruletree.reports.audit.metrics import Share
-from ruletree.schema import Label
+from ruletree.schema import Column, Kind, Label
 
 NONE = "–"
 _MOST_LISTED = 12
@@ -43,7 +45,30 @@ def bounds(share: Share) -> str:
 
 
 def with_interval(share: Share | None) -> str:
-    return f"{percent(share.value)} ({bounds(share)})" if share and share.rows else NONE
+    return f"{percent(share.value)} ({bounds(share)})" if share and share.size else NONE
+
+
+def with_bounds(value: float, ends: tuple[float, float], show: Callable[[float], str] = decimal) -> str:
+    if not all(map(isfinite, ends)):
+        return show(value)
+    return f"{show(value)} ({show(ends[0])}{'–' if ends[0] >= 0 else ', '}{show(ends[1])})"
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else decimal(value)
+
+
+def span_of(column: Column, span: tuple[float, float]) -> Inline:
+    low, high = (f"{each:.10g}" if column.kind is Kind.NUMBER else column.show(each) for each in span)
+    return tell("data.span", low=low, high=high)
+
+
+def bin_name(each: Group | RangeRate) -> Inline:
+    return tell(f"groups.{each.name}") if each.pooled else each.name
+
+
+def first_of(shown: int, count: int) -> Inline | None:
+    return tell("first_of", shown=shown, count=count) if shown < count else None
 
 
 def label(value: Label) -> str:
@@ -89,5 +114,5 @@ def facts(rows: Sequence[Sequence[Inline]], caption: Inline | None = None) -> Ta
     return TableBlock((), rows, "lw", caption)
 
 
-def not_assessed(reason: str) -> Callout:
-    return Callout(tell("not_assessed", reason=tell(f"reason.{reason}")))
+def not_assessed(reason: str) -> Paragraph:
+    return Paragraph(tell("not_assessed", reason=tell(f"reason.{reason}")))

@@ -1,11 +1,23 @@
 """The report from its sections, in order."""
 
 from collections.abc import Callable, Iterator
+from string import ascii_uppercase
 
 from ruletree.document import Block, Document, Heading, Joined
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections import closing, data, groups, method, performance, risks, rules, summary
-from ruletree.reports.audit.sections.phrases import not_assessed, tell
+from ruletree.reports.audit.sections import (
+    calibration,
+    closing,
+    data,
+    groups,
+    information,
+    method,
+    performance,
+    risks,
+    rules,
+    summary,
+)
+from ruletree.reports.audit.sections.phrases import tell
 from ruletree.version import __version__
 
 Section = Callable[[Review], Iterator[Block]]
@@ -14,7 +26,6 @@ Section = Callable[[Review], Iterator[Block]]
 def _derivation(review: Review) -> Iterator[Block]:
     subject = review.evidence.subject
     if subject.trace is None:
-        yield not_assessed("no_derivation")
         return
     from ruletree.reports.derivation.top_splits import top_splits
 
@@ -28,7 +39,7 @@ SECTIONS: dict[str, Section] = {
     "method": method.method,
     "rules": rules.rules,
     "performance": performance.performance,
-    "calibration": performance.calibration,
+    "calibration": calibration.calibration,
     "stability": risks.stability,
     "leakage": risks.leakage,
     "groups": groups.groups,
@@ -37,16 +48,20 @@ SECTIONS: dict[str, Section] = {
     "reproduction": closing.reproduction,
     "limits": closing.limits,
 }
-APPENDICES: dict[str, Section] = {"rule_appendix": rules.rule_appendix, "derivation": _derivation}
+APPENDICES: dict[str, Section] = {
+    "rule_appendix": rules.rule_appendix,
+    "event_rates": information.event_rates,
+    "derivation": _derivation,
+}
 
 
 def audit_document(review: Review) -> Document:
     blocks: list[Block] = []
     for number, (name, section) in enumerate(SECTIONS.items(), 1):
         blocks += [Heading(tell("numbered", number=number, title=tell(f"section.{name}"))), *section(review)]
-    for letter, (name, section) in zip("AB", APPENDICES.items(), strict=True):
-        title = tell("appendix", letter=letter, title=tell(f"section.{name}"))
-        blocks += [Heading(title, new_page=letter == "A"), *section(review)]
+    appendices = {name: content for name, section in APPENDICES.items() if (content := list(section(review)))}
+    for letter, (name, content) in zip(ascii_uppercase, appendices.items(), strict=False):
+        blocks += [Heading(tell("appendix", letter=letter, title=tell(f"section.{name}"))), *content]
     subject = review.evidence.subject
     sources = Joined([data.source_name(source) for source in subject.sources])
     return Document(

@@ -1,33 +1,39 @@
 """Stability and leakage: whether the figures can be expected to last."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import nan
 
-from ruletree.document import Blank, Block, Inline, Paragraph, TableBlock
+from ruletree.document import Blank, Block, Inline, Joined, Paragraph, TableBlock
 from ruletree.render.charts.spec import Axis, Bars, Guide, RowChart, chart_figure
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.leakage import FOLDS, POWER_RANGES
+from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.evidence.stability import CATEGORIES, RANGES, Roots, Shift
-from ruletree.reports.audit.findings import SIGNIFICANCE
+from ruletree.reports.audit.findings.population import drift_severity, is_novel
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.findings import root_name
-from ruletree.reports.audit.sections.performance import MOST_BARS, first_of
+from ruletree.reports.audit.sections.performance import MOST_BARS
 from ruletree.reports.audit.sections.phrases import (
     NONE,
     algorithm_name,
     amount,
     decimal,
+    first_of,
     headers,
     listed,
     not_assessed,
+    p_value,
     percent,
     rows_of,
     sentences,
     tell,
 )
 from ruletree.reports.audit.settings import FindingThresholds
+from ruletree.reports.audit.verdicts import HIGH, SIGNIFICANCE
 
 _UNUSED_SHOWN = 5
+_MOST_SHIFTS = 40
 
 
 def stability(review: Review) -> Iterator[Block]:
@@ -35,7 +41,14 @@ def stability(review: Review) -> Iterator[Block]:
     subject = evidence.subject
     if evidence.shifts:
         yield Paragraph(tell("stability.method", ranges=RANGES, categories=CATEGORIES, p=f"{SIGNIFICANCE:g}"))
-        yield from _shifts(evidence, limits)
+        sizes = {part: rows_of(part, evidence.rule_stats[part].rows) for part in (TRAINING, HELD_OUT)}
+        overall = {
+            "score": evidence.score_shift,
+            "rules": None if subject.is_imitated else evidence.shifts[-1],
+        }
+        columns = [shift for shift in evidence.shifts if shift.column is not None]
+        caption = tell("stability.table", **sizes)
+        yield from shift_blocks(overall, columns, evidence.novel_values, evidence.used, limits, caption)
     if subject.split is HoldoutKind.RANDOM:
         yield not_assessed("drift_random")
     elif len(subject.parts) < 2:
@@ -43,49 +56,53 @@ def stability(review: Review) -> Iterator[Block]:
     yield not_assessed("root_none") if evidence.roots is None else _roots(evidence.roots, evidence)
 
 
-def _shifts(evidence: Evidence, limits: FindingThresholds) -> Iterator[Block]:
-    shifts = [
-        shift
-        for shift in sorted(evidence.shifts, key=lambda shift: -shift.psi)
-        if shift.column is None
-        or shift.column in evidence.used
-        or _reading(shift, limits) in ("watch", "high")
+def shift_blocks(
+    overall: Mapping[str, Shift | None],
+    columns: Sequence[Shift],
+    novel_values: Sequence[NovelValues],
+    used: Collection[str],
+    limits: FindingThresholds,
+    caption: Inline,
+) -> Iterator[Block]:
+    """A table and a chart of PSI. `overall` may have the keys "score" and "rules"."""
+    novel = {each.column.name: each for each in novel_values if is_novel(each, limits)}
+    named: list[tuple[Inline, Shift]] = [
+        (tell(f"stability.{key}"), each) for key, each in overall.items() if each
     ]
-    names = [tell("stability.rules") if shift.column is None else shift.column for shift in shifts]
-    rows = [
-        [
-            name,
-            shift.bins,
-            decimal(shift.psi),
-            _p_value(shift.p_value),
-            tell(f"stability.{_reading(shift, limits)}"),
-        ]
-        for name, shift in zip(names, shifts, strict=True)
+    named += [
+        (shift.column or "", shift)
+        for shift in sorted(columns, key=lambda shift: (shift.column not in novel, -shift.psi))
+        if shift.column in used or shift.column in novel or drift_severity(shift, limits)
     ]
-    sizes = {part: rows_of(part, evidence.rule_stats[part].rows) for part in (TRAINING, HELD_OUT)}
-    yield TableBlock(
-        headers("column", "bins", "psi", "p", "reading"), rows, "lrrrl", tell("stability.table", **sizes)
-    )
+    rows: list[list[Inline]] = [
+        [name, shift.bins, decimal(shift.psi), p_value(shift.p_value), _reading(shift, novel, limits)]
+        for name, shift in named[:_MOST_SHIFTS]
+    ]
+    header = headers("column", "bins", "psi", "p", "reading")
+    yield TableBlock(header, rows, "lrrrl", sentences(caption, first_of(len(rows), len(named))))
     guides = [
         Guide(x=limits.drift_watch, label=tell("stability.watch")),
         Guide(x=limits.drift_high, label=tell("stability.high")),
     ]
-    bars = Bars([shift.psi for shift in shifts[:MOST_BARS]], tell("column.psi"))
-    noise = Bars([shift.by_chance for shift in shifts[:MOST_BARS]], tell("stability.by_chance"), muted=True)
-    chart = RowChart(names[:MOST_BARS], [bars, noise, *guides], Axis(tell("column.psi")))
-    yield chart_figure(
-        "drift", chart, sentences(tell("stability.table", **sizes), first_of(len(bars.values), len(shifts)))
+    drawn = named[:MOST_BARS]
+    bars = Bars([shift.psi for _, shift in drawn], tell("column.psi"))
+    noise = Bars([shift.by_chance for _, shift in drawn], tell("stability.by_chance"), muted=True)
+    chart = RowChart([name for name, _ in drawn], [bars, noise, *guides], Axis(tell("column.psi")))
+    yield chart_figure("drift", chart, sentences(caption, first_of(len(drawn), len(named))))
+
+
+def _reading(shift: Shift, novel: Mapping[str, NovelValues], limits: FindingThresholds) -> Inline:
+    """PSI does not see how far a value lies, so a column with strange values is never called stable."""
+    severity, values = drift_severity(shift, limits), novel.get(shift.column or "")
+    readings = [tell("stability.high" if severity == HIGH else "stability.watch")] if severity else []
+    if values:
+        key = "stability.out_of_range" if values.column.is_ordered else "stability.unseen"
+        readings.append(tell(key, share=percent(values.share.value)))
+    if readings:
+        return Joined(readings)
+    return tell(
+        "stability.stable" if shift.psi <= min(limits.drift_watch, limits.drift_high) else "stability.noise"
     )
-
-
-def _reading(shift: Shift, limits: FindingThresholds) -> str:
-    if shift.psi <= min(limits.drift_watch, limits.drift_high):
-        return "stable"
-    return "noise" if shift.p_value >= SIGNIFICANCE else "high" if shift.psi > limits.drift_high else "watch"
-
-
-def _p_value(value: float) -> str:
-    return "<0.001" if value < 0.001 else decimal(value)
 
 
 def _roots(roots: Roots, evidence: Evidence) -> Paragraph:
@@ -128,17 +145,21 @@ def leakage(review: Review) -> Iterator[Block]:
     shown = [column for column in powers or evidence.used if column in evidence.used or column in unused]
     if shown:
         yield Paragraph(tell("leakage.ask"))
+        informative = evidence.information.columns if evidence.information else ()
+        values = {each.column: each.information_value for each in informative}
         lines: list[list[Inline]] = [
             [
                 column,
                 decimal(powers[column]) if powers else NONE,
+                *([decimal(values.get(column, nan))] if values else ()),
                 tell("yes" if column in evidence.used else "no"),
                 Blank() if column in evidence.used else NONE,
             ]
             for column in shown
         ]
-        header = headers("column", "rank_r2" if evidence.is_regression else "auc", "used", "known")
-        yield TableBlock(header, lines, "lrll", tell("leakage.table"))
+        measures = ["rank_r2" if evidence.is_regression else "auc", *["information_value"] * bool(values)]
+        header = headers("column", *measures, "used", "known")
+        yield TableBlock(header, lines, f"l{'r' * len(measures)}ll", tell("leakage.table"))
     yield Paragraph(_identifiers(evidence))
     yield not_assessed("repeats_one_table") if evidence.repeats is None else _repeats(evidence)
 

@@ -13,9 +13,9 @@ from ruletree.render.charts.spec import Axis, Intervals, RowChart, chart_figure
 from ruletree.render.diagrams.images import diagram_figure
 from ruletree.render.rules.notes import order_note, value_notes
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.findings import failing_rules
+from ruletree.reports.audit.findings.rules import failing_rules
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
-from ruletree.reports.audit.metrics import mean_intervals
+from ruletree.reports.audit.metrics import CellTotals, Share, mean_intervals, weighed
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.phrases import (
     NONE,
@@ -23,6 +23,7 @@ from ruletree.reports.audit.sections.phrases import (
     decimal,
     headers,
     label,
+    part_name,
     percent,
     rows_of,
     sentences,
@@ -34,6 +35,7 @@ MOST_IN_SECTION = 30
 _WHEN_MORE = 15
 MOST_IN_APPENDIX = 500
 _MOST_CATEGORIES_LISTED = 300
+_LONGEST_CHAIN = 6  # conditions; a longer one fills a page to repeat the table
 _MOST_AT_A_GLANCE, _LONGEST_GLANCE = 8, 600  # rules, and characters
 
 
@@ -41,7 +43,9 @@ def rules(review: Review) -> Iterator[Block]:
     evidence = review.evidence
     predictor = evidence.subject.rules.ruled
     count = len(predictor.rule_labels)
-    legend = tell("rules.figures_number" if evidence.is_regression else "rules.figures")
+    legend = tell(
+        f"rules.figures{'_number' if evidence.is_regression else '' if evidence.event is None else '_score'}"
+    )
     yield Paragraph(sentences(Strong(order_note(predictor)) if count > 1 else tell("rules.single"), legend))
     if evidence.fidelity:
         surrogate = tell("rules.surrogate") if evidence.subject.is_imitated else None
@@ -49,7 +53,7 @@ def rules(review: Review) -> Iterator[Block]:
     shown = largest(evidence, MOST_IN_SECTION if count <= MOST_IN_SECTION else _WHEN_MORE)
     if len(shown) < count:
         judged_stats = evidence.rule_stats[evidence.judged.name]
-        share = percent(judged_stats.counts[shown].sum() / judged_stats.rows)
+        share = percent(CellTotals.of(judged_stats).share(shown).value)
         rows = rows_of(evidence.judged.name, judged_stats.rows)
         largest_only = tell("rules.largest", shown=len(shown), count=count, share=share, rows=rows)
         yield Paragraph(
@@ -58,7 +62,8 @@ def rules(review: Review) -> Iterator[Block]:
     yield _rule_table(review, shown)
     yield _interval_chart(evidence, shown)
     kind = _drawn_kind(evidence)
-    yield diagram_figure("tree", evidence.drawn, tell(f"rules.diagram_{kind}"), numbered=kind != "source")
+    if kind != "list" or predictor.size.conditions <= _LONGEST_CHAIN:
+        yield diagram_figure("tree", evidence.drawn, tell(f"rules.diagram_{kind}"), numbered=kind != "source")
 
 
 def rule_appendix(review: Review) -> Iterator[Block]:
@@ -91,13 +96,31 @@ def _drawn_kind(evidence: Evidence) -> str:
 def fidelity(evidence: Evidence) -> Inline:
     found, subject = evidence.fidelity, evidence.subject
     assert found is not None
-    key = "rules.fidelity" if subject.is_imitated else "rules.agreement"
-    return tell(
+    key, cost = "rules.fidelity" if subject.is_imitated else "rules.agreement", evidence.simplification_cost
+    agreement = tell(
         f"{key}_number" if evidence.is_regression else key,
         count=len(subject.rules.ruled.rule_labels),
         value=decimal(found.value) if evidence.is_regression else percent(found.value),
         rows=rows_of(found.part, found.rows),
         seen=tell("rules.unseen" if found.unseen else "rules.seen"),
+    )
+    if cost is None or not subject.is_imitated:
+        return agreement
+    return sentences(
+        agreement, tell("rules.imitation_auc", before=decimal(cost.auc_before), after=decimal(cost.auc_after))
+    )
+
+
+def simplification_cost(evidence: Evidence) -> Inline | None:
+    if (cost := evidence.simplification_cost) is None:
+        return None
+    lost = round(cost.auc_before - cost.auc_after, 3)
+    return tell(
+        "rules.auc_lost" if lost > 0 else "rules.auc_kept",
+        part=part_name(cost.part),
+        lost=decimal(lost),
+        before=decimal(cost.auc_before),
+        after=decimal(cost.auc_after),
     )
 
 
@@ -119,7 +142,7 @@ def answer(evidence: Evidence, position: int) -> str:
 
 def _statement(evidence: Evidence, position: int) -> list[Inline]:
     conditions = evidence.subject.rules.ruled.rule_conditions[position]
-    test = Conjunction(conditions) if conditions or not position else say("rules.otherwise")
+    test = Conjunction(conditions, stacked=True) if conditions or not position else say("rules.otherwise")
     return [str(position + 1), test, answer(evidence, position)]
 
 
@@ -132,23 +155,32 @@ def at_a_glance(evidence: Evidence) -> Iterator[Block]:
     if sum(len(conjunction_text(each)) for each in predictor.rule_conditions) > _LONGEST_GLANCE:
         return
     covered, estimates = evidence.rule_stats[part].counts.sum(axis=1).tolist(), _estimates(evidence, part)
-    show, measure = (amount, "mean") if evidence.is_regression else (percent, "precision")
+    show, measure = amount if evidence.is_regression else percent, _measure(evidence)
     rows = [[*_statement(evidence, at), covered[at], show(estimates[at][0])] for at in range(count)]
     first = "if_first" if isinstance(predictor, RuleList) else "if"
     yield TableBlock(headers("rule", first, "then", f"{part}_rows", measure), rows, "rwlrr")
 
 
+def _measure(evidence: Evidence) -> str:
+    """What a rule is judged by."""
+    return "mean" if evidence.is_regression else "precision" if evidence.event is None else "event_rate"
+
+
+def _shares(evidence: Evidence, part: str) -> list[Share]:
+    return evidence.precisions(part) if evidence.event is None else evidence.event_rates(part)
+
+
 def _estimates(evidence: Evidence, part: str) -> list[tuple[float, float, float]]:
-    """Each rule's precision or mean, with its bounds."""
+    """Each rule's `_measure`, with its bounds."""
     stats = evidence.rule_stats[part]
-    if stats.means is not None:
-        return list(zip(stats.means, *mean_intervals(stats), strict=True))
-    return [(share.value, *share.interval) for share in evidence.precisions(part)]
+    if (means := weighed(stats).means) is not None:
+        return list(zip(means, *mean_intervals(stats), strict=True))
+    return [(share.value, *share.interval) for share in _shares(evidence, part)]
 
 
 def _estimate_texts(evidence: Evidence, part: str) -> list[str]:
     if not evidence.is_regression:
-        return [with_interval(share) for share in evidence.precisions(part)]
+        return [with_interval(share) for share in _shares(evidence, part)]
     return [
         amount(mean) + ("" if np.isnan(low) else f" ± {amount(high - mean, like=mean)}")
         for mean, low, high in _estimates(evidence, part)
@@ -158,6 +190,8 @@ def _estimate_texts(evidence: Evidence, part: str) -> list[str]:
 def _rule_table(review: Review, shown: Sequence[int]) -> TableBlock:
     """To leave room for the conditions, only the last part has its intervals here."""
     evidence = review.evidence
+    if evidence.event is not None:
+        return _score_table(review, shown)
     predictor, parts = evidence.subject.rules.ruled, evidence.rule_stats
     covered = {part: stats.counts.sum(axis=1).tolist() for part, stats in parts.items()}
     show, measure = (amount, "mean") if evidence.is_regression else (percent, "precision")
@@ -177,8 +211,32 @@ def _rule_table(review: Review, shown: Sequence[int]) -> TableBlock:
     return TableBlock(headers("rule", "if", "then", *keys), rows, align, caption, sortable=True)
 
 
+def _score_table(review: Review, shown: Sequence[int]) -> TableBlock:
+    """Of two classes: the score that each rule returns, beside one event rate and its lift."""
+    evidence, part = review.evidence, review.evidence.judged.name
+    predictor, parts, rates = evidence.subject.rules.ruled, evidence.rule_stats, evidence.event_rates(part)
+    overall = CellTotals.of(parts[part]).share(np.s_[:, evidence.event]).value
+    texts = _with_warnings(review) if part == HELD_OUT else _estimate_texts(evidence, part)
+    rows = [
+        [
+            *_statement(evidence, at),
+            *(int(stats.counts[at].sum()) for stats in parts.values()),
+            *(percent(predictor.rule_values.item(at, evidence.positive or 0)), texts[at]),
+            decimal(rates[at].value / overall, 2) if overall else NONE,
+        ]
+        for at in shown
+    ]
+    header = headers("rule", "if", "then", *(f"{each}_rows" for each in parts), "score", "event_rate", "lift")
+    caption = tell(
+        "rules.table_score", target=predictor.schema.target.name, rows=rows_of(part, parts[part].rows)
+    )
+    return TableBlock(header, rows, f"rwl{'r' * len(parts)}rwr", caption, sortable=True)
+
+
 def _with_warnings(review: Review) -> list[Inline]:
     evidence, fewest = review.evidence, review.settings.thresholds.thin_rule_rows
+    if evidence.subject.is_imitated:  # its rules decide nothing, and so are not judged
+        return list(_estimate_texts(evidence, HELD_OUT))
     failing, covered = set(failing_rules(evidence)), evidence.rule_stats[HELD_OUT].counts.sum(axis=1)
     cells: list[Inline] = []
     for rule, (text, rows) in enumerate(zip(_estimate_texts(evidence, HELD_OUT), covered, strict=True), 1):
@@ -195,7 +253,12 @@ def _all_rows(evidence: Evidence) -> Inline:
 
 
 def _figure_table(evidence: Evidence, part: str, shown: Sequence[int]) -> TableBlock:
-    stats, texts = evidence.rule_stats[part], _estimate_texts(evidence, part)
+    stats = evidence.rule_stats[part]
+    texts = (
+        _estimate_texts(evidence, part)
+        if evidence.is_regression
+        else list(map(with_interval, evidence.precisions(part)))
+    )
     measured = Fitted(evidence.subject.rules.predictor, stats).rules
     rows = []
     for position in shown:
@@ -230,5 +293,7 @@ def _interval_chart(evidence: Evidence, shown: Sequence[int]) -> Figure:
     if evidence.is_regression:
         axis, caption = Axis(evidence.subject.fitted.schema.target.name), tell("rules.chart_mean")
     else:
-        axis, caption = Axis(tell("column.precision"), (0, 1), percent=True), tell("rules.chart_precision")
+        measure, top = _measure(evidence), float(np.nanmax([each.highs for each in series]))
+        axis = Axis(tell(f"column.{measure}"), (0, top if measure == "event_rate" else 1), percent=True)
+        caption = tell(f"rules.chart_{measure}")
     return chart_figure("rules", RowChart(names, series, axis), caption)

@@ -9,6 +9,7 @@ from ruletree.reports.audit.holdout import HELD_OUT, HoldoutKind
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import findings
+from ruletree.reports.audit.sections.key_figures import key_figures
 from ruletree.reports.audit.sections.phrases import (
     amount,
     decimal,
@@ -20,23 +21,29 @@ from ruletree.reports.audit.sections.phrases import (
     sentences,
     tell,
 )
-from ruletree.reports.audit.sections.rules import at_a_glance, fidelity
+from ruletree.reports.audit.sections.rules import at_a_glance, fidelity, simplification_cost
 from ruletree.reports.audit.verdicts import worst_first
 
+_NOTABLE_AUC = 0.001
 _OWNERSHIP = ("purpose", "population", "excluded_uses", "owner", "reviewer", "decision", "next_review")
 
 
 def summary(review: Review) -> Iterator[Block]:
     evidence = review.evidence
     yield Paragraph(what_it_does(evidence))
-    yield from at_a_glance(evidence)
-    yield Paragraph(sentences(how_well(evidence), _fidelity(evidence)))
-    yield Paragraph(sentences(export_verdict(evidence), tell("summary.disclaimer")))
+    yield Paragraph(sentences(how_well(evidence), _weighting(evidence)))
+    shift = None if evidence.subject.split is HoldoutKind.RANDOM else evidence.score_shift
+    yield key_figures(evidence.performance, evidence.event, shift, tell("summary.key_figures"))
     found = worst_first(review.checks)
     verdict = sentences(_tally(review), _unchecked(review))
     yield Paragraph(verdict) if found else Callout(verdict)
-    yield from (findings.callout(code, finding, evidence) for code, finding in found)
-    yield findings.checklist(review.checks, review.settings.thresholds, evidence)
+    yield from (findings.callout(code, finding) for code, finding in found)
+    yield Paragraph(
+        sentences(export_verdict(evidence), _simplification(evidence), tell("summary.disclaimer"))
+    )
+    yield from at_a_glance(evidence)
+    variant = "number" if evidence.is_regression else None if evidence.event is None else "score"
+    yield from findings.checklist(review.checks, review.settings.thresholds, variant)
     yield Contents()
 
 
@@ -46,13 +53,14 @@ def digest(review: Review) -> list[Inline]:
     lines = [
         what_it_does(evidence),
         how_well(evidence),
-        _fidelity(evidence),
+        _weighting(evidence),
+        _simplification(evidence),
         export_verdict(evidence),
         "",
         _tally(review),
     ]
     for code, finding in worst_first(review.checks):
-        severity, message = tell(f"severity.{finding.severity}"), findings.message(finding, evidence)
+        severity, message = tell(f"severity.{finding.severity}"), findings.message(finding)
         lines.append(tell("finding.line", severity=severity, title=tell(f"check.{code}"), message=message))
     if skipped := _skipped(review):
         lines.append(tell("summary.skipped", checks=Joined([tell(f"check.{code}") for code in skipped])))
@@ -105,8 +113,25 @@ def what_it_does(evidence: Evidence) -> Inline:
         tell("summary.predicts", target=target.name, answers=answers, size=size),
         inputs,
         positive,
+        _cutoff(evidence),
         _never_predicted(evidence),
     )
+
+
+def _cutoff(evidence: Evidence) -> Inline | None:
+    if evidence.event is None:
+        return None
+    cutoff = evidence.subject.fitted.schema.target.cutoff
+    return tell("summary.no_cutoff") if cutoff is None else tell("summary.cutoff", cutoff=f"{cutoff:.4g}")
+
+
+def _weighting(evidence: Evidence) -> Inline | None:
+    subject = evidence.subject
+    weighted = [part.name for part in subject.parts if part.dataset.weights is not None]
+    if not weighted:
+        return tell("summary.weights_absent") if subject.learned_with("weight") else None
+    key = "summary.weighted" if len(weighted) == len(subject.parts) else "summary.weighted_training"
+    return tell(key, column=subject.parts[0].dataset.weight_column or "")
 
 
 def _never_predicted(evidence: Evidence) -> Inline | None:
@@ -125,7 +150,10 @@ def how_well(evidence: Evidence) -> Inline:
     rows = rows_of(part, model.rows)
     can_compare = len(evidence.subject.parts) > 1 and len(evidence.used) > 1
     needless = tell("summary.one_split_suffices") if can_compare else None
-    if isinstance(model, ClassScores):
+    result: Inline
+    if isinstance(model, ClassScores) and model.roc and evidence.event is not None:
+        result = _how_well_it_ranks(model, evidence, rows)
+    elif isinstance(model, ClassScores):
         assert isinstance(baseline, ClassScores) and isinstance(one_split, ClassScores)
         low, high = map(percent, model.accuracy.interval)
         commonest = evidence.subject.fitted.schema.target.classes[
@@ -136,9 +164,7 @@ def how_well(evidence: Evidence) -> Inline:
             "baseline": percent(baseline.fit),
             "one_split": percent(one_split.fit),
         }
-        result: Inline = tell(
-            "summary.accuracy", rows=rows, low=low, high=high, commonest=label(commonest), **texts
-        )
+        result = tell("summary.accuracy", rows=rows, low=low, high=high, commonest=label(commonest), **texts)
         result = sentences(
             result, needless if one_split.fit >= model.fit else None, _positive_class(model, evidence)
         )
@@ -159,9 +185,25 @@ def how_well(evidence: Evidence) -> Inline:
         result = sentences(result, tell("summary.uncounted", count=left))
     if evidence.subject.split is HoldoutKind.UNCONFIRMED:
         return sentences(result, tell("summary.unconfirmed"))
+    if (time_split := evidence.subject.time_split) is not None:
+        return sentences(
+            result, tell("summary.latest", column=time_split.column, last=time_split.last_training)
+        )
     return sentences(
         result, tell(f"summary.{evidence.subject.split}" if part == HELD_OUT else "summary.optimistic")
     )
+
+
+def _how_well_it_ranks(scores: ClassScores, evidence: Evidence, rows: Inline) -> Inline:
+    event, roc = evidence.event, scores.roc
+    assert event is not None and roc is not None
+    low, high = map(decimal, roc.auc_interval)
+    shares = {
+        name: percent(getattr(scores, name)(event).value)
+        for name in ("predicted", "actual", "precision", "recall")
+    }
+    flags = tell("summary.flags" if scores.predicted(event).hits else "summary.flags_none", **shares)
+    return sentences(tell("summary.ranks", rows=rows, auc=decimal(roc.auc), low=low, high=high), flags)
 
 
 def _positive_class(scores: ClassScores, evidence: Evidence) -> Inline | None:
@@ -175,8 +217,13 @@ def _positive_class(scores: ClassScores, evidence: Evidence) -> Inline | None:
     return tell("summary.finds", label=name, recall=recall, precision=percent(precision.value), auc=auc)
 
 
-def _fidelity(evidence: Evidence) -> Inline | None:
-    return fidelity(evidence) if evidence.subject.is_imitated else None
+def _simplification(evidence: Evidence) -> Inline | None:
+    if evidence.subject.is_imitated:
+        return fidelity(evidence)
+    cost = evidence.simplification_cost
+    return (
+        simplification_cost(evidence) if cost and cost.auc_before - cost.auc_after >= _NOTABLE_AUC else None
+    )
 
 
 def export_verdict(evidence: Evidence) -> Inline:

@@ -1,0 +1,58 @@
+"""The model that an audit is given: ours or another library's, as an object or a file."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from ruletree.data.labels import classes_of
+from ruletree.data.parse import grammar
+from ruletree.data.table import Table
+from ruletree.errors import RuleTreeError
+from ruletree.learn.tables import OpenTable
+from ruletree.model.fitted import Fitted
+from ruletree.model.serialization import model_file
+from ruletree.options import Options
+from ruletree.reports.audit.favourable import yes_or_no
+from ruletree.schema import Label
+
+_SAMPLED_ROWS = 20_000
+_WAY_OUT = "Give a ruletree model, LightGBM's text file or XGBoost's JSON."
+
+
+def given_model(model: Any, table: OpenTable, options: Options) -> Fitted:
+    """The table names what another library's file leaves unnamed."""
+    if isinstance(model, Fitted):
+        return model
+    is_file = isinstance(model, str | os.PathLike)
+    if is_file and model_file.FORMAT in (text := model_file.read_model_text(model, _WAY_OUT)):
+        return model_file.loads(text, str(model))
+    from ruletree.importers.run import read_foreign_model
+
+    if not is_file:
+        return read_foreign_model(model, None, None, None, None)[0]
+    cells = table.sample(_SAMPLED_ROWS, options.seed)
+    fitted = read_foreign_model(model, cells, options.target, None, None)[0]
+    target = fitted.schema.target
+    if (
+        target.classes == (0, 1)
+        and target.name in cells.names
+        and (labels := _no_and_yes(cells, target.name, model))
+    ):
+        return read_foreign_model(model, cells, options.target, labels, None)[0]
+    return fitted
+
+
+def _no_and_yes(table: Table, target: str, path: object) -> list[Label] | None:
+    """The table's labels for the classes 0 and 1, unless they are those numbers."""
+    cells = table.cells(target)
+    labels = classes_of(table.take(np.flatnonzero(~cells.missing)).cells(target))[0] if cells.known else ()
+    if len(labels) != 2 or any(grammar.number(str(label)) in (0, 1) for label in labels):
+        return None
+    truths = [yes_or_no(label) for label in labels]
+    if set(truths) != {0, 1}:
+        raise RuleTreeError(
+            f"{path} knows its classes only as 0 and 1, and {target!r} holds {labels[0]!r} and "
+            f"{labels[1]!r}. Say which is which with `ruletree import --classes`, and audit the result."
+        )
+    return [labels[truths.index(truth)] for truth in (0, 1)]

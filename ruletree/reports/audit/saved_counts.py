@@ -1,0 +1,45 @@
+"""What the counts saved in a model tell about a table: whether it was made from these rows, or edited."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletree.learn.tables import LabelledRows
+from ruletree.model.fitted import Fitted
+from ruletree.model.rule_stats import RuleStats
+
+_FEWEST_TO_MATCH = 20  # rows, in rules whose counts agree, that rule out coincidence
+
+
+class Match(Enum):
+    EXACT = auto()
+    EDITED = auto()  # the totals agree, and so do some rules
+    TOTALS = auto()  # only the totals do: an edit near the root, or the other half of a stratified split
+    NONE = auto()
+
+
+class Recount(NamedTuple):
+    match: Match
+    differing: tuple[int, ...] = ()  # the ids of rules
+
+
+def recount(fitted: Fitted, rows: LabelledRows) -> Recount:
+    saved = fitted.rule_stats
+    if saved is None or (now := rows.measured(fitted).rule_stats) is None:
+        return Recount(Match.NONE)
+    differs = (saved.counts != now.counts).any(axis=1)
+    if not differs.any():
+        return Recount(Match.EXACT)
+    match = Match.NONE
+    if np.allclose(_totals(saved), _totals(now), rtol=1e-9, atol=0):
+        # Two numbers' sums do not agree by coincidence.
+        is_sure = saved.means is not None or saved.counts[~differs].sum() >= _FEWEST_TO_MATCH
+        match = Match.EDITED if is_sure else Match.TOTALS
+    return Recount(match, tuple((np.flatnonzero(differs) + 1).tolist()))
+
+
+def _totals(stats: RuleStats) -> list[float]:
+    """The rows of each class or, in a regression, the rows and the sum of their target."""
+    sums = [] if stats.means is None else [float(np.nansum(stats.means * stats.counts[:, 0]))]
+    return [*stats.counts.sum(axis=0).tolist(), *sums]
