@@ -87,6 +87,10 @@ class SqlScope:
             lines += [*map(comment, step.notes), *self.joined(step)]
         return lines
 
+    def expression(self, lines: Sequence[str]) -> list[str]:
+        """A model's bare expression, for someone else's query."""
+        return list(lines)
+
     def joined(self, step: ScopeStep) -> list[str]:
         closing = self.closing.format(alias=step.alias)
         return [self.opening, *listed(self.aliased(step.values)), *self.barrier_after(step), closing]

@@ -11,7 +11,9 @@ from jinja2 import Template
 import ruletree
 from ruletree.errors import RuleTreeError
 from ruletree.export.sql.statement import to_sql
+from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.fitted import Fitted
+from ruletree.schema import Column, Kind
 from ruletree.sql.connection import connect
 from ruletree.sql.quoting import Type
 from ruletree.verification.result import answers
@@ -19,7 +21,7 @@ from ruletree.verification.run import verify
 from ruletree.verification.trial import Trial
 from tests.support import random_models
 from tests.support.engines import on_engines
-from tests.support.export_models import bushy_forest, bushy_tree, chain, hostile_list, hostile_models
+from tests.support.export_models import bushy_forest, bushy_tree, chain, hostile_list, hostile_models, stump
 from tests.support.paths import EXAMPLES
 
 MODELS = hostile_models(1)
@@ -118,6 +120,20 @@ def test_postgresql_does_not_compile_a_large_model(url, probabilities):
         database.execute("ANALYZE data")
         plan = database.query(f"EXPLAIN {to_sql(forest, 'postgres', probabilities=probabilities)}")
     assert ("JIT:",) not in plan.rows
+
+
+@on_engines("postgres")
+@pytest.mark.parametrize("wrap", ["{}", "SELECT {} FROM data"], ids=["select", "case"])
+def test_postgresql_does_not_price_long_lists_of_categories(url, wrap):
+    def plan(trees):
+        column = Column("v", Kind.TEXT, tuple(f"c{code}" for code in range(40)))
+        tree = stump(column, (frozenset(range(20)),), (frozenset(range(20, 40)), True)).predictor
+        fitted = Fitted(Ensemble(tree.schema, (tree,) * trees, np.zeros(2), Link.SOFTMAX))
+        sql = wrap.format(to_sql(fitted, "postgres", shape="select" if wrap == "{}" else "case"))
+        return database.query(f"EXPLAIN (FORMAT JSON) {sql}").rows[0][0][0]
+
+    with connect(url) as database, database.temporary_table("data", {"v": Type.TEXT}, [["c1"]]):
+        assert plan(400)["Plan"]["Total Cost"] == plan(301)["Plan"]["Total Cost"] < 1000
 
 
 @on_engines("postgres", "mysql")

@@ -17,6 +17,7 @@ from ruletree.notices import warn
 from ruletree.render.environment import environment
 from ruletree.sql.dialect import Dialect, get_dialect
 from ruletree.sql.quoting import comment, name_parts
+from ruletree.sql.scopes import Needs
 
 _DBT_SOURCE = "\0"  # no name or literal holds it
 _SHRINK = "Simplify the model at the level 'compact'"
@@ -34,7 +35,8 @@ def write_sql(fitted: Fitted, options: SqlOptions) -> str:
     engine, table, shape = get_dialect(options.dialect), options.table, options.shape
     parts: dict[str, Any] = {}
     if shape == "case":
-        parts["body"] = _bare_case(fitted, engine, options)
+        scope = engine.scope(Needs(False, False, fitted.predictor.test_count))
+        parts["body"] = scope.expression(_bare_case(fitted, engine, options))
     elif shape == "monitor":
         parts = monitor_parts(Query(fitted, engine, engine.table(table), options))
     else:

@@ -1,6 +1,7 @@
 """The dialect of PostgreSQL."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from ruletree.data.parse.categories import CategoryLookup
 from ruletree.errors import RuleTreeError
@@ -8,7 +9,17 @@ from ruletree.schema import number_text
 from ruletree.sql.cell_readers import NUMBER_PATTERN, ZONE_PATTERN, beyond_ascii
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Case, Type, comment, with_backslashes
-from ruletree.sql.scopes import Needs, Selection, SqlScope, SubqueryScope, indented
+from ruletree.sql.scopes import (
+    Named,
+    Needs,
+    ScopeStep,
+    Selection,
+    SqlScope,
+    SubqueryScope,
+    indented,
+    listed,
+    wrapped,
+)
 
 _NAME_BYTES = 63
 _MOST_COMPILED_TESTS = 300
@@ -21,16 +32,45 @@ class PostgreSQLSubquery(SubqueryScope):
 
 
 class Uncompiled(PostgreSQLSubquery):
-    """The planner prices every branch of a CASE, so it would compile a large model for many seconds."""
+    """Keeps a large model from JIT, which would compile it for minutes and ignore `statement_timeout`.
+
+    The planner does not price the rows of a VALUES list. The executor prepares a row that holds a subquery
+    just once, and never compiles it. A list of one row would be turned into a plain SELECT.
+    """
+
+    def select(self, query: Selection) -> list[str]:
+        if all(len(output.lines) == 1 for output in query.outputs):
+            return super().select(query)
+        values = [replace(each, name=f"ruletree_{place}") for place, each in enumerate(query.outputs, 1)]
+        outputs = [
+            replace(output, lines=[self.reference("m", value.name)])
+            for output, value in zip(query.outputs, values, strict=True)
+        ]
+        return super().select(
+            replace(query, steps=[*query.steps, ScopeStep("m", values, [])], outputs=outputs)
+        )
+
+    def reference(self, alias: str, name: str) -> str:
+        return SqlScope.reference(self, alias, name)
+
+    def expression(self, lines: Sequence[str]) -> list[str]:
+        step = ScopeStep("m", [Named("answer", lines)], [])
+        value = self.subquery(['SELECT m."answer"'], Selection("", None, [step], []))
+        return wrapped("CASE WHEN TRUE THEN ", value, " END")
 
     def subquery(self, select: Sequence[str], query: Selection) -> list[str]:
-        *lines, closing = super().subquery(select, query)
-        nothing = ", ".join(["NULL"] * len(query.outputs))
-        spare = [
-            comment("Never reached. It lowers the estimated cost, so that JIT does not compile the model."),
-            f"UNION ALL SELECT {nothing} FROM generate_series(1, 100000) LIMIT 1",
-        ]
-        return [*lines, *indented(spare), closing]
+        lines = [*select, comment("JIT does not compile VALUES. Only the first row of each list is used.")]
+        for step in query.steps:
+            names = [value.name for value in step.values]
+            names.append(self.dialect.unused_name("no_jit", names))
+            lines += [
+                *map(comment, step.notes),
+                f"{'FROM' if step is query.steps[0] else 'CROSS JOIN LATERAL'} (VALUES (",
+                *listed([*(value.lines for value in step.values), ["0 IN (SELECT 0)"]]),
+                f"), ({', '.join(['NULL'] * len(names))}) LIMIT 1"
+                f") {step.alias} ({', '.join(map(self.dialect.quote, names))})",
+            ]
+        return ["(", *indented([*lines, self.barrier]), ")"]
 
 
 class PostgreSQL(Dialect):
