@@ -12,6 +12,7 @@ from .api.diff import Difference as Difference
 from .api.diff import diff as diff
 from .api.fit import fit as fit
 from .api.from_model import from_model as from_model
+from .api.from_rules import from_rules as from_rules
 from .api.frontier import Frontier as Frontier
 from .api.model import Model as Model
 from .api.model import load as load

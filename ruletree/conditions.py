@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf, nextafter
@@ -12,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.schema import Column
+from ruletree.rule_words import is_plain_number, name_text, quote_if_ambiguous, quoted
+from ruletree.schema import Column, Kind
 
 
 @dataclass(frozen=True)
@@ -35,13 +34,6 @@ ENGLISH = Words()
 _OPPOSITE_SIGNS = {"<=": ">", "<": ">="}
 _MIRRORED_SIGNS = {">": "<", ">=": "<="}
 _TYPESET_SIGNS = {"<=": "≤", ">=": "≥"}
-
-_AMBIGUOUS = re.compile(r'[,{}"\x00-\x1f\x7f-\x9f\u2028\u2029]| (and|or) |^$')
-
-
-def quote_if_ambiguous(text: str) -> str:
-    """A name or a category as rules print it: bare, unless it could be taken for part of the rule."""
-    return json.dumps(text, ensure_ascii=False) if _AMBIGUOUS.search(text) else text
 
 
 class _OnColumn:
@@ -82,7 +74,7 @@ class _OnColumn:
         return self.mentions_missing and not self.holds_for_no_value
 
     def text(self, words: Words = ENGLISH) -> str:
-        name = quote_if_ambiguous(self.column)
+        name = name_text(self.column)
         if self.holds_for_no_value and self.includes_missing:
             return words.is_missing.format(name)
         if self.holds_for_every_value and self.field.has_missing:
@@ -256,13 +248,21 @@ class CategorySet(_OnColumn):
 
     def _test(self, name: str, words: Words) -> str:
         excluding = self.reads_as_exclusion
-        listed = [quote_if_ambiguous(value) for value in (self.excluded_values if excluding else self.values)]
+        listed = category_texts(
+            self.field, self.excluded_values if excluding else self.values, self.field.has_other
+        )
         if len(listed) == 1:
             return f"{name} {'!=' if excluding else '='} {listed[0]}"
         return f"{name} {words.not_among if excluding else words.among} {{{', '.join(listed)}}}"
 
 
 Condition = Interval | CategorySet
+
+
+def category_texts(field: Column, values: Sequence[str], tells_kind: bool = True) -> list[str]:
+    """As rules print them. If it `tells_kind`, text is quoted where it could be taken for numeric codes."""
+    is_like_codes = tells_kind and field.kind is Kind.TEXT and all(map(is_plain_number, values))
+    return list(map(quoted if is_like_codes else quote_if_ambiguous, values))
 
 
 def conjoin(conditions: Iterable[Condition]) -> tuple[Condition, ...]:

@@ -11,6 +11,9 @@ MAGNITUDE = 1e50  # of a target or a weight, whose fourth powers are summed
 NODES = 50_000_000
 TREES = 10_000
 MODEL_BYTES = 1 << 30
+RULE_TEXT_BYTES = 20_000_000  # of written rules or SQL
+WRITTEN_RULES = 50_000  # once each "or" is multiplied out
+RULE_NESTING = 100  # levels of brackets and CASE
 
 
 def require_at_most(limit: int, count: int, what: str, way_out: str) -> None:

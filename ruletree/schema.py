@@ -11,7 +11,7 @@ from functools import cached_property
 from math import floor, inf, isinf, nextafter
 from typing import Any, NamedTuple
 
-Label = str | int | float | bool
+Label = str | int | float | bool | None  # None is SQL's NULL, which only written rules can answer
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -167,6 +167,11 @@ class Schema:
     def measured_target(self) -> Target:
         """What the rules' statistics are counted against."""
         return self.observed or self.target
+
+    def with_truth_called(self, name: str) -> "Schema":
+        """For a table whose column of true outcomes has another name."""
+        renamed = replace(self.measured_target, name=name)
+        return replace(self, target=renamed) if self.observed is None else replace(self, observed=renamed)
 
     @cached_property
     def positions(self) -> dict[str, int]:

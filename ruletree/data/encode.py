@@ -45,24 +45,25 @@ def labelled(
     table: Table, schema: Schema, used: Sequence[int] | None = None, weight: str | None = None
 ) -> Dataset:
     """The rows that have a target, with it. `Dataset.rows` says which they are, if not all."""
-    found = _matched(table, schema).get(schema.target.name)
+    truth = schema.measured_target
+    found = _matched(table, schema).get(truth.name)
     if found is None:
-        raise RuleTreeError(_lacking(table, [schema.target.name], schema, "which holds the true answers"))
+        raise RuleTreeError(_lacking(table, [truth.name], schema, "which holds the true answers"))
     cells = table.cells(found)
-    if schema.target.is_regression:
-        cells = read_as(cells, schema.target.as_number_column)
+    if truth.is_regression:
+        cells = read_as(cells, truth.as_number_column)
         target = _read(cells, cells.as_numbers, "numbers")
     else:
-        target = class_positions(cells, schema.target.classes, schema.target.missing_markers)
+        target = class_positions(cells, truth.classes, truth.missing_markers)
     usable = ~np.isnan(target)
     if not usable.any():
         raise RuleTreeError(f"{table.source} has no row with a value for the target {found!r}.")
     if not usable.all():
         warn(f"Left out {counted(int((~usable).sum()), 'row')} of {table.source} with no {found!r}.")
-    if not schema.target.is_regression and (unknown := target < 0).any():
+    if not truth.is_regression and (unknown := target < 0).any():
         fault = f"{cells.cite(int(unknown.argmax()))}, which is not one of the model's classes"
         if not (usable := usable & ~unknown).any():
-            raise RuleTreeError(f"{fault}: {listing([str(label) for label in schema.target.classes])}.")
+            raise RuleTreeError(f"{fault}: {listing([str(label) for label in truth.classes])}.")
         warn(f"{fault}. Left out {counted(int(unknown.sum()), 'such row')}: the figures do not count them.")
     rows = None if usable.all() else np.flatnonzero(usable)
     if rows is not None:
@@ -70,8 +71,8 @@ def labelled(
     return Dataset(
         schema,
         encode(table, schema, used),
-        finite_numbers(read_as(table.cells(found), schema.target.as_number_column), "a target")
-        if schema.target.is_regression
+        finite_numbers(read_as(table.cells(found), truth.as_number_column), "a target")
+        if truth.is_regression
         else target.astype(np.int32),
         None if weight is None else weights_of(table.cells(table.find(weight))),
         rows,
@@ -89,7 +90,7 @@ def locate(table: Table, schema: Schema, used: Sequence[int] | None = None) -> d
 
 
 def _matched(table: Table, schema: Schema) -> dict[str, str]:
-    names = [*schema.positions, schema.target.name]
+    names = [*schema.positions, schema.measured_target.name]
     if table.named or len(match_names(schema.positions, table.names)) == len(schema.positions):
         return match_names(names, table.names)
     if len(table.names) not in (len(names) - 1, len(names)):

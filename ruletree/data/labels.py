@@ -102,7 +102,7 @@ def class_positions(
     texts, values = cells.as_texts.texts, set(map(grammar.number, markers)) - {None}
     if markers:
         texts = ["" if grammar.category(text) in markers else text for text in texts]
-    found = zip(texts, _positions(texts, classes), strict=True)
+    found = zip(texts, label_positions(texts, classes), strict=True)
     return cells.as_texts.spread(
         [np.nan if at < 0 and grammar.number(text) in values else at for text, at in found]
     )
@@ -110,12 +110,12 @@ def class_positions(
 
 def find_class(label: object, classes: tuple[Label, ...]) -> int:
     """The position of the class that an option names, or a refusal."""
-    if (position := _positions([cell_text(label)], classes)[0]) >= 0:
+    if (position := label_positions([cell_text(label)], classes)[0]) >= 0:
         return int(position)
     raise RuleTreeError(f"There is no class {str(label)!r}. {suggestion(str(label), map(str, classes))}")
 
 
-def _positions(texts: list[str], classes: tuple[Label, ...]) -> list[float]:
+def label_positions(texts: list[str], classes: tuple[Label, ...]) -> list[float]:
     """Classes that are all numbers, or all booleans, match any spelling of them. So does a word
     that no other class resembles."""
     names = [str(label) for label in classes]

@@ -14,6 +14,7 @@ from ruletree.model.rule import Rule
 from ruletree.model.rule_list import RuleList
 from ruletree.model.serialization.model_file import fingerprint
 from ruletree.model.tree import LEAF, Tree
+from ruletree.render.escaping import printable
 from ruletree.text import counted
 from ruletree.version import __version__
 
@@ -84,17 +85,19 @@ def filled_columns(predictor: Tree | RuleList) -> set[str]:
 
 def figures_note(rule: Rule) -> str:
     """Such as "Rule 3: 45 rows, support 5.1%, confidence 93.3%"."""
+    title = f"Rule {rule.id}" if rule.name is None else f"Rule {rule.id} ({printable(rule.name)})"
     if rule.covered is None:
-        return f"Rule {rule.id}"
+        return title
     figures = [
         ("support", rule.support, ".1%"),
         ("confidence", rule.confidence, ".1%"),
         ("probability", rule.probability if rule.probability_is_distinct else None, ".1%"),
+        ("event rate", rule.event_rate if rule.confidence is None else None, ".1%"),
         ("std", rule.std, ".4g"),
     ]
     shown = [f", {name} {value:{style}}" for name, value, style in figures if value is not None]
     weight = "" if rule.weight is None else f" of weight {rule.weight:,.10g}"
-    return f"Rule {rule.id}: {counted(rule.covered, 'row')}{weight}{''.join(shown)}"
+    return f"{title}: {counted(rule.covered, 'row')}{weight}{''.join(shown)}"
 
 
 def heading(fitted: Fitted) -> list[str]:

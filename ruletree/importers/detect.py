@@ -1,5 +1,8 @@
 """Finding the reader for a model: a live object, or the text of a file."""
 
+import json
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,6 +22,7 @@ from ruletree.importers.xgboost import XGBoostModel
 from ruletree.model.serialization.model_file import FORMAT, read_model_text
 from ruletree.model.serialization.validation import ModelFormatError, require_readable_size
 
+_MODEL_START = re.compile(r"\s*(\{|\[\s*\{|tree\s*\n)")
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
@@ -37,6 +41,16 @@ def naming_damage(source: str) -> Iterator[None]:
             f"Cannot import {source}: it is damaged, or comes from a version that ruletree does not know "
             f"({ascii(error)[:80]}). Save it again from its library."
         ) from error
+
+
+def is_saved_model(path: FilePath) -> bool:
+    """Whether a file begins as a library's model does, in text or binary, and not as written rules can."""
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return not str(path).lower().endswith((".sql", ".csv", ".rules"))
+    with open(path, "rb") as file:
+        start = file.read(4096)
+    text = start.decode(json.detect_encoding(start), "replace")
+    return _MODEL_START.match(text) is not None or "\0" in text or start.startswith(b"\x80")
 
 
 def read_file(path: FilePath, hints: Hints) -> tuple[str, ForeignModel, InputColumns]:

@@ -16,6 +16,7 @@ class Rule:
     """A figure is None where it is undefined, or where the model has seen no table.
 
     `covered` and `correct` count rows. With a column of weights, all the other figures are weighted.
+    Where the answers are not the true classes, `lift` and `interval` are those of `event_rate`.
     """
 
     id: int
@@ -41,13 +42,14 @@ class Rule:
     def probability_is_distinct(self) -> bool:
         """Whether a reader could not take the probability from the printed confidence."""
         if self.probability is None or self.confidence is None:
-            return self.probability is not None
+            return self.probability not in (None, 1)  # a written rule's answer is certain
         return f"{self.probability:.1%}" != f"{self.confidence:.1%}"
 
     def __str__(self) -> str:
+        name = "" if self.name is None else f"{self.name}: "
         if not self.conditions:
-            return f"{'always' if self.id == 1 else 'otherwise'} {self.prediction}"
-        return f"if {conjunction_text(self.conditions)} then {self.prediction}"
+            return f"{name}{'always' if self.id == 1 else 'otherwise'} {self.prediction}"
+        return f"{name}if {conjunction_text(self.conditions)} then {self.prediction}"
 
     def to_sympy(self) -> Any:
         """The conditions as a sympy Boolean. In an ordered list, earlier rules still come first."""
@@ -99,6 +101,11 @@ def _measures(stats: RuleStats, labels: list[int], schema: Schema) -> list[dict[
                 measure["interval"] = wilson_interval(confidence * rows, rows)
                 if class_sums[label]:
                     measure["lift"] = confidence / (class_sums[label] / total)
+        elif weight and rows and positive is not None:
+            rate = sums[positive] / weight
+            measure["interval"] = wilson_interval(rate * rows, rows)
+            if class_sums[positive]:
+                measure["lift"] = rate / (class_sums[positive] / total)
         if weight and positive is not None:
             measure["event_rate"] = sums[positive] / weight
         measures.append(measure)

@@ -8,20 +8,16 @@ mention.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
 from math import inf
 from typing import Any
 
 import sympy
 from sympy.core.relational import Relational
 
-from ruletree.conditions import CategorySet, Condition, Interval, conjoin, quote_if_ambiguous, union
+from ruletree.conditions import CategorySet, Condition, Interval, conjoin, quote_if_ambiguous
 from ruletree.errors import RuleTreeError, suggestion
+from ruletree.model.alternatives import Term, all_of, any_of
 from ruletree.schema import Column, Schema, number_text
-
-_MOST_TERMS = 10_000
-
-Conjunction = tuple[Condition, ...]
 
 
 def value_symbol(column: Column) -> sympy.Symbol:
@@ -67,7 +63,7 @@ def _expression(condition: Condition) -> Any:
     return test & ~missing_symbol(column) if column.has_missing and is_open else test
 
 
-def from_sympy(expression: Any, schema: Schema) -> list[Conjunction]:
+def from_sympy(expression: Any, schema: Schema) -> list[Term]:
     """Conjunctions, of which one or more hold exactly where `expression` does.
 
     A comparison is false for a missing value. `Eq(column, Symbol(category))` may stand for a category.
@@ -76,7 +72,7 @@ def from_sympy(expression: Any, schema: Schema) -> list[Conjunction]:
     if not isinstance(expression, sympy.logic.boolalg.Boolean | bool):
         raise RuleTreeError(f"{expression!r} is not a sympy condition, such as Symbol('age') > 30.")
     root = (sympy.sympify(expression, strict=True), False)
-    terms: dict[Any, list[Conjunction]] = {}
+    terms: dict[Any, list[Term]] = {}
     pending = [root]
     while pending:
         node, negated = pending[-1]
@@ -91,30 +87,8 @@ def from_sympy(expression: Any, schema: Schema) -> list[Conjunction]:
             pending += waiting
         else:
             is_conjunction = isinstance(node, sympy.Or if negated else sympy.And)
-            terms[pending.pop()] = (_all_of if is_conjunction else _any_of)([terms[part] for part in parts])
+            terms[pending.pop()] = (all_of if is_conjunction else any_of)([terms[part] for part in parts])
     return terms[root]
-
-
-def _all_of(parts: Sequence[list[Conjunction]]) -> list[Conjunction]:
-    found: list[Conjunction] = [()]
-    for part in parts:
-        if len(found) * len(part) > _MOST_TERMS:
-            raise RuleTreeError(f"The expression would make more than {_MOST_TERMS:,} rules. Shorten it.")
-        joined = (conjoin((*left, *right)) for left, right in product(found, part))
-        found = [term for term in joined if not any(condition.is_empty for condition in term)]
-    return found
-
-
-def _any_of(parts: Sequence[list[Conjunction]]) -> list[Conjunction]:
-    """Alternatives on one column become one condition where they can, as "or missing" and sets need."""
-    found: list[Conjunction] = []
-    for term in dict.fromkeys(term for part in parts for term in part):
-        for other in [each for each in found if len(each) == len(term) == 1]:
-            if term and (either := union([*other, *term])) is not None:
-                found.remove(other)
-                term = conjoin([either])
-        found.append(term)
-    return [()] if () in found else found
 
 
 class _Reader:
@@ -130,7 +104,7 @@ class _Reader:
                 only = CategorySet(column, frozenset([code]), code == column.fill)
                 self._flags[category_symbol(column, category).name] = only
 
-    def literal(self, node: Any, negated: bool) -> list[Conjunction]:
+    def literal(self, node: Any, negated: bool) -> list[Term]:
         if node in (sympy.true, sympy.false):
             return [()] if bool(node) != negated else []
         condition = self._comparison(node) if isinstance(node, Relational) else self._flag(str(node))

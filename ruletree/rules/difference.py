@@ -152,7 +152,7 @@ def _differing(
 
 def _differ(one: Label, other: Label, tolerance: float | None) -> bool:
     if tolerance is not None:
-        return abs(float(one) - float(other)) > tolerance
+        return abs(float(one or 0) - float(other or 0)) > tolerance
     return one != other and str(one) != str(other)
 
 

@@ -144,6 +144,8 @@ class Quoting:
         return text if _SHORT_DECIMAL.fullmatch(text) else self.double(value)
 
     def label(self, label: Label) -> str:
+        if label is None:
+            return "NULL"
         if isinstance(label, bool):
             return self.booleans[label] if self.has_booleans else self.string(str(label))
         if isinstance(label, str):

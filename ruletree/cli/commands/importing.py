@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+import ruletree
 from ruletree.api.signatures import IMPORT
 from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
@@ -17,12 +18,17 @@ from ruletree.notices import inform
 
 @with_flags(IMPORT)
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="LightGBM's text file, or XGBoost's JSON.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="Rules as text or CSV, a SQL CASE, LightGBM's text file, or XGBoost's JSON."
+        ),
+    ],
     output: Output = None,
     data: Annotated[
         str | None, typer.Option(metavar="DATA", help="A table to try it on. It also names unnamed columns.")
     ] = None,
-    target: Annotated[str | None, typer.Option(metavar="NAME", help="The column that it predicts.")] = None,
+    target: Annotated[str | None, typer.Option(metavar="NAME", help="The column of true outcomes.")] = None,
     classes: Annotated[
         str | None, typer.Option(metavar="LABEL,...", help="The labels of the classes 0, 1, 2...")
     ] = None,
@@ -30,10 +36,16 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE,...", help="A column's categories, in the order of their codes."),
     ] = None,
+    dialect: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The engine that the SQL was written for.")
+    ] = None,
+    alias: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The name of the CASE, if the query has several.")
+    ] = None,
     **keywords: Any,
 ) -> None:
-    """Convert a LightGBM or XGBoost model into a ruletree model that gives the same answers."""
-    from ruletree.api.from_model import from_model
+    """Convert written rules, a SQL CASE, or a LightGBM or XGBoost model, keeping every answer."""
+    from ruletree.importers.detect import is_saved_model
     from ruletree.model.serialization.model_file import dumps
 
     refuse_overwriting([output] if output else [], (file, data))
@@ -44,9 +56,19 @@ def command(
             raise RuleTreeError(f"--categories takes NAME=VALUE,VALUE,..., not {each!r}.")
         listed[name.strip()] = _values(values)
     labels = None if classes is None else _values(classes)
-    model = from_model(file, data, target, classes=labels, categories=listed, **keywords)
+    if is_saved_model(file):
+        _refuse_given("SQL", dialect=dialect, alias=alias)
+        model = ruletree.from_model(file, data, target, classes=labels, categories=listed, **keywords)
+    else:
+        _refuse_given("a LightGBM or XGBoost model", classes=classes, categories=categories)
+        model = ruletree.from_rules(file, data, target, dialect=dialect, alias=alias, **keywords)
     inform(f"Imported: {repr(model).removeprefix('<Model: ').removesuffix('>')}.")
     emit(dumps(model.fitted), output)
+
+
+def _refuse_given(meant_for: str, **flags: object) -> None:
+    for name in filter(flags.get, flags):
+        raise RuleTreeError(f"--{name} is for {meant_for}, which this file is not. Leave it out.")
 
 
 def _values(text: str) -> list[Any]:

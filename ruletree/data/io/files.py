@@ -117,7 +117,7 @@ def _read_stream(stream: IO[Any], reading: ReadOptions, row_source: RowSource) -
     needed = memory_limit.needed_for_text(stream.seek(0, os.SEEK_END), start)
     memory_limit.require_room(source, needed, in_duckdb=not content)
     stream.seek(0)
-    return _read_text(_as_utf8(stream.read(), reading.encoding, source), reading, row_source, name)
+    return _read_text(as_utf8(stream.read(), reading.encoding, source), reading, row_source, name)
 
 
 def _start(stream: IO[bytes]) -> bytes:
@@ -132,7 +132,7 @@ def _is_regular(stream: IO[bytes]) -> bool:
     return isinstance(stream, io.BufferedReader) and stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
 
 
-def _as_utf8(data: bytes, encoding: str | None, source: str) -> bytes:
+def as_utf8(data: bytes, encoding: str | None, source: str) -> bytes:
     if encoding is None:
         encoding = chardet.detect(
             data, max_bytes=max(1, len(data)), prefer_superset=False, exclude_encodings=_ESCAPED

@@ -35,7 +35,10 @@ def to_python(fitted: Fitted) -> str:
         .render(
             heading=list(map(printable, heading(fitted))),
             is_ensemble=not predictor.has_rules,
-            answer_type=" | ".join(dict.fromkeys(type(label).__name__ for label in classes)) or "float",
+            answer_type=" | ".join(
+                dict.fromkeys(type(label).__name__.removesuffix("Type") for label in classes)
+            )
+            or "float",
             classes=_tuple(map(literal, classes)) if classes else None,
             columns=_tuple(literal(column.name) for column in columns),
             categories={literal(column.name): _category_set(column) for column in listed},

@@ -52,7 +52,7 @@ def _actual(dialect: Dialect, target: Target, cell: str) -> list[str]:
     if target.is_regression:
         return [dialect.read(target.as_number_column, cell)]
     if all(isinstance(label, bool) for label in classes):
-        column, codes = Column(target.name, Kind.BOOLEAN, BOOLEANS), list(map(int, classes))
+        column, codes = Column(target.name, Kind.BOOLEAN, BOOLEANS), [int(each is True) for each in classes]
     else:
         kind = Kind.TEXT if any(isinstance(label, str | bool) for label in classes) else Kind.CODE
         column, codes = Column(target.name, kind, tuple(map(str, classes))), list(range(len(classes)))

@@ -102,7 +102,7 @@ class MemoryTable:
     ) -> MemoryRows:
         named = schema
         if target is not None:
-            named = replace(schema, target=replace(schema.target, name=self.cells.find(target)))
+            named = schema.with_truth_called(self.cells.find(target))
         return MemoryRows(self, labelled(self.cells, named, used, weight)).under(schema)
 
     def unlabelled(

@@ -112,7 +112,7 @@ def _read_target(value: Any, name: str) -> Target:
     for label in classes:
         if isinstance(label, str):
             typed(label, str, "a class")
-        elif not isinstance(label, bool):
+        elif not isinstance(label, bool | None):
             number(label, "a class that is not text")
     require(len(set(classes)) == len(classes), "a class is listed twice")
     positive = typed(fields["positive"], int, "'positive'") if "positive" in fields else None

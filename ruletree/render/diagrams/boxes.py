@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ruletree.document import say
 from ruletree.model.ensemble import Link
 from ruletree.model.fitted import Fitted
+from ruletree.model.rule_list import RuleList
 from ruletree.render import i18n, palette
 from ruletree.render.diagrams.labels import visible
 
@@ -65,10 +66,13 @@ class Boxes:
         self.ends = "rules" if numbered and fitted.predictor.has_rules else "leaves"
         self.words = i18n.words(language)
         self._fitted, self._language = fitted, language
-        self._classes = [visible(str(label)) for label in fitted.schema.target.classes]
+        self._classes = [
+            visible("NULL" if each is None else str(each)) for each in fitted.schema.target.classes
+        ]
         self._rows = fitted.rule_stats.rows if fitted.rule_stats else 0
         self._weight = sum(self._sums(slice(None))) if self._rows else 0
         self._has_legend = self._rows > 0 and 1 < len(self._classes) <= len(palette.CLASS_COLOURS)
+        self._has_legend &= fitted.schema.observed is None
         if not self._classes and fitted.predictor.has_rules:
             self._span = float(fitted.ruled.rule_values.min()), float(fitted.ruled.rule_values.max())
 
@@ -82,6 +86,10 @@ class Boxes:
             notes.append(
                 self.say("cutoff", positive=self._classes[target.positive], cutoff=repr(target.cutoff))
             )
+        observed = self._fitted.schema.observed
+        if stats is not None and observed is not None and observed.positive is not None:
+            event = visible(str(observed.classes[observed.positive]))
+            notes.append(self.say("event", column=visible(observed.name), positive=event))
         if stats is not None and stats.weighted is not None:
             notes.append(self.say("weighted", column=visible(stats.weighted.column)))
         return Diagram(subject=self.say("subject", target=visible(target.name)), legend=legend, notes=notes)
@@ -105,21 +113,28 @@ class Boxes:
         ruled, stats, own = self._fitted.ruled, self._fitted.rule_stats, slice(rule, rule + 1)
         label, value = int(ruled.rule_labels[rule]), float(ruled.rule_values[rule, 0])
         title = self._classes[label] if self._classes else _rounded(value)
+        name = self._fitted.rules[rule].name if isinstance(ruled, RuleList) and ruled.names else None
+        named = () if name is None else (visible(name),)
         colour = palette.class_colour(label) if self._classes else palette.number_colour(value, *self._span)
         if stats is None or not self._rows:
-            return Box((title,), tuple(self._probability(rule, None)), colour)
+            return Box((title,), (*named, *self._probability(rule, None)), colour)
         coverage, sums, confidence = self._coverage(own), self._sums(own), None
         details = [
             self.say("rule", id=str(rule + 1), coverage=coverage) if self.ends == "rules" else coverage
         ]
         deviations = (stats.weighted or stats).deviations
-        if self._classes and sum(sums):
+        if (observed := self._fitted.schema.observed) is not None:
+            if observed.positive is not None and any(sums):
+                details.append(self.say("event_rate", share=_percent(sums[observed.positive] / sum(sums))))
+        elif self._classes and sum(sums):
             key = "correct" if stats.weighted is None else "weighted_correct"
             confidence = _percent(sums[label] / sum(sums))
             details.append(self.say(key, rows=int(stats.counts[rule, label]), share=confidence))
         elif deviations is not None and not np.isnan(deviations[rule]):
             details.append(self.say("deviation", value=_rounded(float(deviations[rule]), 3)))
-        return Box((title,), (*details, *self._probability(rule, confidence)), colour, self._shares(own))
+        return Box(
+            (title,), (*named, *details, *self._probability(rule, confidence)), colour, self._shares(own)
+        )
 
     def _probability(self, rule: int, confidence: str | None) -> list[str]:
         """The score that a cut-off is compared with, or else a probability that is not the confidence."""

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ruletree.conditions import quote_if_ambiguous
+from ruletree.conditions import category_texts
 from ruletree.document import Inline, Joined, Message, say
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
+from ruletree.rule_words import name_text, quote_if_ambiguous, quoted
 from ruletree.schema import Column, Kind
 
 _SHARES = ("accuracy", "agreement", "fidelity", "score_fidelity")
@@ -27,10 +28,21 @@ def cutoff_notes(fitted: Fitted) -> list[Message]:
     return [say(key, positive=positive, cutoff=repr(target.cutoff))]
 
 
+def outcome_notes(fitted: Fitted) -> list[Message]:
+    """What the figures count, if the answers are not the true classes."""
+    if (observed := fitted.schema.observed) is None or fitted.rule_stats is None:
+        return []
+    column = name_text(observed.name)
+    if observed.positive is None:
+        return [say("rules.observed.other", column=column)]
+    positive = quote_if_ambiguous(str(observed.classes[observed.positive]))
+    return [say("rules.observed.event", column=column, positive=positive)]
+
+
 def weight_notes(fitted: Fitted) -> list[Message]:
     if fitted.rule_stats is None or (weighted := fitted.rule_stats.weighted) is None:
         return []
-    kind = "number" if fitted.schema.target.is_regression else "class"
+    kind = "number" if fitted.schema.measured_target.is_regression else "class"
     total = f"{weighted.sums.sum():,.10g}"
     return [say(f"rules.weighted.{kind}", column=quote_if_ambiguous(weighted.column), total=total)]
 
@@ -45,7 +57,7 @@ def value_notes_for(columns: Sequence[Column]) -> list[Message]:
     if with_missing := [column for column in columns if column.has_missing]:
         notes.append(say("rules.reading.gaps", columns=_names(with_missing)))
     fills = [
-        f"{quote_if_ambiguous(column.name)} = {quote_if_ambiguous(column.show(column.fill))}"
+        f"{name_text(column.name)} = {quote_if_ambiguous(column.show(column.fill))}"
         for column in columns
         if column.fill is not None
     ]
@@ -73,7 +85,7 @@ def _spelling_notes(columns: Sequence[Column]) -> list[Message]:
         if named := [column for column in cased if column.ignores_case == ignores_case]:
             notes.append(say(f"rules.reading.{key}", columns=_names(named)))
     aliases = [
-        "{} {} = {}".format(*map(quote_if_ambiguous, (column.name, text, column.show(code))))
+        f"{name_text(column.name)} {quoted(text)} = {quote_if_ambiguous(column.show(code))}"
         for column in columns
         for text, code in column.aliases
         if not column.ignores_case or text.lower() != column.show(code).lower()
@@ -90,7 +102,7 @@ def _has_case(column: Column) -> bool:
 
 
 def _listed(column: Column, values: Sequence[str]) -> str:
-    return f"{quote_if_ambiguous(column.name)} {{{', '.join(map(quote_if_ambiguous, values))}}}"
+    return f"{name_text(column.name)} {{{', '.join(category_texts(column, values))}}}"
 
 
 def change_notes(summary: Mapping[str, Any], ranks: bool = False) -> list[Message]:
@@ -131,7 +143,7 @@ def change_notes(summary: Mapping[str, Any], ranks: bool = False) -> list[Messag
 
 
 def _names(columns: Sequence[Column]) -> Inline:
-    return Joined([quote_if_ambiguous(column.name) for column in columns])
+    return Joined([name_text(column.name) for column in columns])
 
 
 def _clauses(clauses: Sequence[str]) -> Inline:

@@ -14,8 +14,9 @@ from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_stats import RuleStats
 from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import plain, words
-from ruletree.render.rules.notes import cutoff_notes, order_note, value_notes, weight_notes
-from ruletree.schema import Column, Kind, Target
+from ruletree.render.rules.notes import cutoff_notes, order_note, outcome_notes, value_notes, weight_notes
+from ruletree.rule_words import NOTE_SEPARATOR, name_text
+from ruletree.schema import Column, Kind, Schema
 
 
 def rule_records(
@@ -24,31 +25,37 @@ def rule_records(
     """One flat record per rule. An undefined statistic is None. `held_out` adds a second set of them."""
     wording, target = words(language), fitted.schema.target
     otherwise = wording.always if len(fitted.rules) == 1 else plain(say("rules.otherwise"), language)
+    is_named = any(rule.name for rule in fitted.rules)
+    is_classified = not target.is_regression and fitted.schema.observed is None
     records = [
         {
             "id": rule.id,
+            **({"name": rule.name} if is_named else {}),
             "conditions": conjunction_text(rule.conditions, wording) if rule.conditions else otherwise,
             "prediction": rule.prediction,
-            **_statistics(rule, target),
-            **({} if target.is_regression else {"probability": rule.probability}),
-            **({} if target.positive is None else {"score": rule.score}),
+            **_statistics(rule, fitted.schema),
+            **({"probability": rule.probability} if is_classified else {}),
+            **({"score": rule.score} if is_classified and target.positive is not None else {}),
         }
         for rule in fitted.rules
     ]
     if held_out is not None:
         for record, rule in zip(records, list_rules(fitted.ruled, held_out), strict=True):
-            record |= {f"held_out_{name}": value for name, value in _statistics(rule, target).items()}
+            record |= {f"held_out_{name}": value for name, value in _statistics(rule, fitted.schema).items()}
     return records
 
 
 def rules_csv(fitted: Fitted, language: str = "en", held_out: RuleStats | None = None) -> str:
     """A CSV has no place for a heading, so the first row's last cell says how to read the rules."""
     records = rule_records(fitted, language, held_out)
-    records[0]["how_to_read"] = " ".join(_notes(fitted, language))
+    title = plain(say("rules.title", target=name_text(fitted.schema.target.name)), language)
+    records[0]["how_to_read"] = NOTE_SEPARATOR.join([*_notes(fitted, language), title])
     text = io.StringIO()
     writer = csv.DictWriter(text, records[0], lineterminator="\n")
     writer.writeheader()
     for record in records:
+        if record["prediction"] is None:
+            record["prediction"] = "NULL"
         writer.writerow(
             {name: spreadsheet(cell) if isinstance(cell, str) else cell for name, cell in record.items()}
         )
@@ -88,17 +95,27 @@ def _notes(fitted: Fitted, language: str) -> Sequence[str]:
         order_note(fitted.ruled),
         *cutoff_notes(fitted),
         *value_notes(fitted.ruled),
+        *outcome_notes(fitted),
         *weight_notes(fitted),
     )
     return [plain(note, language) for note in notes]
 
 
-def _statistics(rule: Rule, target: Target) -> dict[str, Any]:
+def _statistics(rule: Rule, schema: Schema) -> dict[str, Any]:
+    target = schema.measured_target
     counted = {"covered": rule.covered, "support": rule.support}
     weights = {} if rule.weight is None else {"weight": rule.weight}
     if target.is_regression:
         return {**counted, "mean": rule.mean, "std": rule.std, **weights}
     low, high = rule.interval or (None, None)
+    if schema.observed is not None:
+        rates = {
+            "event_rate": rule.event_rate,
+            "lift": rule.lift,
+            "event_rate_low": low,
+            "event_rate_high": high,
+        }
+        return {**counted, **rates, **weights}
     quality = {"correct": rule.correct, "confidence": rule.confidence, "lift": rule.lift}
     more = {**weights, "correct_weight": rule.correct_weight} if weights else {}
     more |= {} if target.positive is None else {"event_rate": rule.event_rate}

@@ -1,29 +1,40 @@
 """Rules for people: as plain text and as Markdown."""
 
-from ruletree.conditions import conjunction_text, quote_if_ambiguous
+from ruletree.conditions import conjunction_text
 from ruletree.document import Bullets, Conjunction, Document, Inline, Message, Paragraph, TableBlock, say
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
 from ruletree.model.rule_list import RuleList
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import catalogue
-from ruletree.render.rules.notes import change_notes, cutoff_notes, order_note, value_notes, weight_notes
+from ruletree.render.rules.notes import (
+    change_notes,
+    cutoff_notes,
+    order_note,
+    outcome_notes,
+    value_notes,
+    weight_notes,
+)
+from ruletree.rule_words import label_text, name_text, quote_if_ambiguous
 from ruletree.schema import Label, number_text
 
 _UNDEFINED = "-"
 _CLASS_STATISTICS = ("covered", "support", "correct", "confidence", "interval", "lift")
+_OUTCOME_STATISTICS = ("covered", "support", "event_rate", "interval", "lift")
 _NUMBER_STATISTICS = ("covered", "support", "mean", "std")
 
 
 def rules_text(fitted: Fitted, language: str = "en") -> str:
     wording, rules = catalogue(language), fitted.rules
-    target, width = quote_if_ambiguous(fitted.schema.target.name), len(str(len(rules)))
+    target, width = name_text(fitted.schema.target.name), len(str(len(rules)))
     lines = [wording.plain(say("rules.heading", title=_title(fitted), size=_size(fitted)))]
     lines += [wording.plain(order_note(fitted.ruled)), ""]
     for rule in rules:
         form = "rule" if rule.conditions else "default" if _is_default(fitted, rule) else "only"
         conditions, answer = conjunction_text(rule.conditions, wording.words), answer_text(rule.prediction)
         statement = say(f"rules.{form}", conditions=conditions, target=target, answer=answer)
+        if rule.name is not None:
+            statement = say("rules.named", name=label_text(rule.name), rule=statement)
         lines.append(f"{rule.id:>{width}}. {wording.plain(statement)}")
         lines += [f"{'':{width + 4}}{wording.plain(each)}" for each in _figure_lines(fitted, rule)]
     if notes := _notes(fitted):
@@ -35,6 +46,8 @@ def _figure_lines(fitted: Fitted, rule: Rule) -> list[Message]:
     target, lines = fitted.schema.target, []
     if rule.covered is not None:
         kind = "weighted_" * (rule.weight is not None) + ("number" if target.is_regression else "class")
+        if (observed := fitted.schema.observed) is not None:
+            kind = "number" if observed.is_regression else "bare" if rule.event_rate is None else "outcome"
         lines.append(say(f"rules.{kind}_figures" if rule.covered else "rules.no_rows", **_statistics(rule)))
     if target.positive is not None and target.cutoff is not None:
         key = "rules.score" if rule.event_rate is None else "rules.score_and_rate"
@@ -54,6 +67,8 @@ def rules_document(fitted: Fitted) -> Document:
     """The rules as one table, with how to read it."""
     target, stats = fitted.schema.target, fitted.rule_stats
     shown = [] if stats is None else [*(_NUMBER_STATISTICS if target.is_regression else _CLASS_STATISTICS)]
+    if stats is not None and (observed := fitted.schema.observed) is not None:
+        shown = [*(_NUMBER_STATISTICS if observed.is_regression else _OUTCOME_STATISTICS)]
     if stats is not None and stats.weighted is not None:
         shown.insert(1, "weight")
     if target.cutoff is not None:
@@ -63,7 +78,7 @@ def rules_document(fitted: Fitted) -> Document:
     header: list[Inline] = [say("rules.column.id"), say("rules.column.conditions"), fitted.schema.target.name]
     rows: list[list[Inline]] = [
         [
-            str(rule.id),
+            str(rule.id) if rule.name is None else f"{rule.id}. {rule.name}",
             say("rules.otherwise") if _is_default(fitted, rule) else Conjunction(rule.conditions),
             answer_text(rule.prediction),
             *map(_statistics(rule).__getitem__, shown),
@@ -79,6 +94,8 @@ def rules_document(fitted: Fitted) -> Document:
 
 def answer_text(prediction: Label) -> str:
     """A number is printed in full: rounded, it would not be the model's answer."""
+    if prediction is None:
+        return "NULL"
     return number_text(prediction) if isinstance(prediction, float) else quote_if_ambiguous(str(prediction))
 
 
@@ -102,6 +119,7 @@ def _notes(fitted: Fitted) -> list[Message]:
         *cutoff_notes(fitted),
         *value_notes(fitted.ruled),
         *counted,
+        *outcome_notes(fitted),
         *weight_notes(fitted),
         *change_notes(fitted.metadata.simplified, fitted.metadata.objective == "ranking"),
     ]

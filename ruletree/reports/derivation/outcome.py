@@ -77,7 +77,7 @@ def _write_rules(writer: Writer, fitted: Fitted) -> None:
         return [
             str(rule.id),
             say("rules.otherwise") if is_default else Conjunction(rule.conditions),
-            writer.amount(float(rule.prediction)) if is_regression else str(rule.prediction),
+            writer.amount(float(rule.prediction or 0)) if is_regression else str(rule.prediction),
             rule.covered or 0,
             *("—" if share is None else writer.percent(share) for share in shares),
         ]

@@ -14,15 +14,23 @@ class _Categories:
     def __init__(self, axis: ColumnCells, admitting: dict[int, int]) -> None:
         self._admitting = admitting
         self._answered: dict[int, int] = {}
+        self._contained: dict[int, int] = {}
 
     def meeting(self, cells: int) -> int:
         if cells not in self._answered:
             self._answered[cells] = sum(boxes for own, boxes in self._admitting.items() if own & cells)
         return self._answered[cells]
 
+    def containing(self, cells: int) -> int:
+        if cells not in self._contained:
+            found = (boxes for own, boxes in self._admitting.items() if own & cells == cells)
+            self._contained[cells] = sum(found)
+        return self._contained[cells]
+
     def toggle(self, cells: int, boxes: int) -> None:
         self._admitting[cells] ^= boxes
         self._answered.clear()
+        self._contained.clear()
 
 
 class _Ranges:
@@ -44,6 +52,13 @@ class _Ranges:
         if values := cells & (self._missing - 1):
             first, last = (values & -values).bit_length() - 1, values.bit_length() - 1
             found |= self._started_by[last] & self._lasting_to[first]
+        return found
+
+    def containing(self, cells: int) -> int:
+        found = self._with_missing if cells & self._missing else -1
+        if values := cells & (self._missing - 1):
+            first, last = (values & -values).bit_length() - 1, values.bit_length() - 1
+            found &= self._started_by[first] & self._lasting_to[last]
         return found
 
     def toggle(self, cells: int, boxes: int) -> None:
@@ -83,6 +98,10 @@ class BoxIndex:
     def meeting_along(self, axis: ColumnCells, box: Box) -> int:
         """The boxes that share a cell of one column with `box`."""
         return self._columns[axis].meeting((box & axis.cells) >> axis.offset)
+
+    def containing_along(self, axis: ColumnCells, box: Box) -> int:
+        """The boxes that admit every cell of one column that `box` does. It must admit some."""
+        return self._columns[axis].containing((box & axis.cells) >> axis.offset)
 
     def replace(self, position: int, box: Box) -> None:
         old, self.boxes[position] = self.boxes[position], box

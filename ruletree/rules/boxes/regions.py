@@ -27,6 +27,14 @@ class TooManyRegionsError(RuleTreeError):
         )
 
 
+def require_room(rules: int, space: Space) -> None:
+    if rules * space.width > MOST_BITS:
+        raise RuleTreeError(
+            f"The model has {rules:,} rules, too many to reason about all at once. "
+            "Prune it, limit its depth, or simplify it at the level 'compact'."
+        )
+
+
 def answers_of(predictor: Tree | RuleList) -> list[Answer]:
     is_regression = predictor.schema.target.is_regression
     return (predictor.rule_values[:, 0] if is_regression else predictor.rule_labels).tolist()
@@ -76,11 +84,7 @@ class RuleBoxes(BoxIndex):
     def of(predictor: Tree | RuleList, space: Space | None = None) -> RuleBoxes:
         rules = predictor.rule_conditions
         space = space or Space(rules)
-        if len(rules) * space.width > MOST_BITS:
-            raise RuleTreeError(
-                f"The model has {len(rules):,} rules, too many to reason about all at once. "
-                "Prune it, limit its depth, or simplify it at the level 'compact'."
-            )
+        require_room(len(rules), space)
         boxes = [space.box(conditions) for conditions in rules]
         return RuleBoxes(space, boxes, answers_of(predictor), predictor.rule_order == "disjoint")
 

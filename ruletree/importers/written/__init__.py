@@ -1,0 +1,1 @@
+"""Rules that people write, as text, CSV or a SQL CASE."""

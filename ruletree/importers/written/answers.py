@@ -1,0 +1,176 @@
+"""What written rules answer: the classes of a table's target, numbers, or outcomes of their own."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ruletree import limits
+from ruletree.data.cells.summary import Content
+from ruletree.data.infer.column_roles import MOST_WHOLE_CLASSES
+from ruletree.data.labels import class_positions, classes_of, label_positions
+from ruletree.data.names import match_names
+from ruletree.data.parse import grammar
+from ruletree.data.table import Table
+from ruletree.errors import RuleTreeError
+from ruletree.importers.written.columns import nearest, number_of
+from ruletree.importers.written.syntax import Constant, ConstantForm, LineError, WrittenRules
+from ruletree.model.cutoff import default_positive
+from ruletree.model.fitted import Fitted
+from ruletree.notices import inform, warn
+from ruletree.schema import Label, Schema, Target
+
+
+def true_outcomes(table: Table, name: str, as_classes: bool = False) -> Target:
+    """A column of true outcomes: classes, with the positive one of two, or a number."""
+    cells = table.cells(name)
+    if not cells.known:
+        raise RuleTreeError(
+            f"{table.source} has no value in the target {name!r}. Name another with --target."
+        )
+    is_few = cells.content is not Content.NUMBER or (cells.whole and cells.distinct <= MOST_WHOLE_CLASSES)
+    if not (as_classes or is_few):
+        return Target(name)
+    known = table.take(np.flatnonzero(~cells.missing)).cells(name)
+    classes, positions = classes_of(known, had_missing=cells.known < len(table))
+    target = Target(name, classes)
+    return (
+        replace(target, positive=default_positive(target, np.bincount(positions)))
+        if len(classes) == 2
+        else target
+    )
+
+
+def truth_column(
+    table: Table, target: str | None, stated: Sequence[str | None], read: Sequence[str]
+) -> str | None:
+    """`target`; or a column that the rules name; or the last, if it has two values and no rule reads it."""
+    if target is not None:
+        return table.find(target)
+    for name in stated:
+        if name and (found := match_names([name], table.names)):
+            return found[name]
+    last = table.names[-1]
+    if last in match_names(read, table.names).values() or table.cells(last).distinct != 2:
+        return None
+    inform(f"Target: {last!r}, the last column. To choose another, give --target.")
+    return last
+
+
+def measured_against(fitted: Fitted, table: Table, name: str) -> Fitted:
+    """The model with `name` as its column of true outcomes, whether or not it answers with their classes."""
+    schema, target = fitted.schema, fitted.schema.target
+    if schema.observed is not None and schema.observed.name == name:
+        return fitted
+    shares_classes = target.is_regression or _answers_are_among(target, table, name)
+    if not fitted.predictor.has_rules or shares_classes:
+        schema = replace(schema, target=replace(target, name=name), observed=None)
+    else:
+        own_name = _unused("decision", [*schema.positions, name]) if target.name == name else target.name
+        schema = replace(schema, target=replace(target, name=own_name), observed=true_outcomes(table, name))
+    keeps = schema.observed is None and fitted.schema.observed is None
+    return replace(fitted, rule_stats=fitted.rule_stats if keeps else None).with_schema(schema)
+
+
+def _answers_are_among(target: Target, table: Table, name: str) -> bool:
+    """A table may lack a class, or have one more, but not both: 0, 1, 2 are not the classes 0 and 1."""
+    positions = class_positions(table.cells(name), target.classes)
+    found = len(np.unique(positions[positions >= 0]))
+    return found > 0 and None not in target.classes and (found == len(target.classes) or target.name == name)
+
+
+def written_target(
+    written: WrittenRules, table: Table | None, target: str | None, read: Sequence[str]
+) -> tuple[Schema, list[float]]:
+    """A Schema without columns, and each rule's class, as a position, or its number."""
+    answers = [rule.answer for rule in written.rules]
+    are_numbers = all(each.form is ConstantForm.BARE and number_of(each.text) is not None for each in answers)
+    name = None if table is None else truth_column(table, target, (written.observed, written.target), read)
+    if name in read:
+        if target is not None:
+            raise RuleTreeError(
+                f"The rules read the column {name!r}, so that is not their target. Name another."
+            )
+        name = None
+    truth = None
+    if (
+        table is not None
+        and name is not None
+        and not (written.is_regression and are_numbers and not written.observed)
+    ):
+        truth = true_outcomes(table, name, as_classes=written.is_regression is False)
+    labels = _labels(answers)
+    if are_numbers and written.is_regression is not False and written.observed is None:
+        are_fractions = any(isinstance(each, float) for each in labels)
+        is_number = (
+            are_fractions or len(set(labels)) > limits.CLASSES if truth is None else truth.is_regression
+        )
+        if written.is_regression or is_number:
+            own = Target(name or _unused(written.target or target or "prediction", read))
+            return Schema((), own), [number_of(each.text) or 0.0 for each in answers]
+    if truth is not None and truth.classes and written.observed is None:
+        positions = label_positions([each.text for each in answers], truth.classes)
+        strays = [
+            each
+            for each, at in zip(answers, positions, strict=True)
+            if not at >= 0 or each.form is ConstantForm.NULL
+        ]
+        if not strays:
+            return Schema((), truth), positions
+        if not written.is_sql and len(strays) < len(answers):
+            _refuse_mistyped(strays, truth)
+    elif not written.is_sql:
+        _warn_of_look_alikes(answers)
+    classes = tuple(sorted(set(labels), key=lambda label: (label is None, label)))
+    limits.require_at_most(limits.CLASSES, len(classes), "The rules have {} different answers", "Group them.")
+    own_name = written.target or (target if truth is None else None) or "decision"
+    own = Target(
+        _unused("decision" if truth and own_name == truth.name else own_name, [*read, name or ""]), classes
+    )
+    position = {label: at for at, label in enumerate(classes)}
+    return Schema((), own, truth), [position[label] for label in labels]
+
+
+def _labels(answers: Sequence[Constant]) -> list[Label]:
+    """All of one type, apart from NULL."""
+    texts = {each.text for each in answers if each.form is not ConstantForm.NULL}
+    typed: dict[str, Any] = {text: text for text in texts}
+    if all(each.form is not ConstantForm.QUOTED for each in answers):
+        numbers = {text: None if grammar.ZERO_LED_CODE.fullmatch(text) else number_of(text) for text in texts}
+        if all(text.lower() in grammar.BOOLEAN_WORDS for text in texts):
+            typed = {text: text.lower() == "true" for text in texts}
+        elif None not in numbers.values():
+            are_whole = all(text.removeprefix("-").isdecimal() for text in texts)
+            typed = {text: int(text) for text in texts} if are_whole else numbers
+    return [None if each.form is ConstantForm.NULL else typed[each.text] for each in answers]
+
+
+def _refuse_mistyped(strays: Sequence[Constant], truth: Target) -> None:
+    for each in strays[: limits.CLASSES]:
+        if each.form is ConstantForm.BARE and (close := nearest(each.text, map(str, truth.classes))):
+            raise LineError(
+                each.line,
+                f"{each.text!r} is not a class of {truth.name!r}. Did you mean {close!r}? "
+                "If it is an outcome of its own, put it in quotes.",
+            )
+
+
+def _warn_of_look_alikes(answers: Sequence[Constant]) -> None:
+    """An answer that one rule gives, and that has the letters of another's, is probably that one."""
+    counts = Counter(each.text for each in answers)
+    commoner = {"".join(sorted(text.lower())): text for text, _ in reversed(counts.most_common())}
+    for each in answers:
+        other = commoner["".join(sorted(each.text.lower()))]
+        if (
+            each.form is ConstantForm.BARE
+            and each.text.isalpha()
+            and counts[each.text] == 1
+            and other != each.text
+        ):
+            warn(f"Line {each.line}: only this rule answers {each.text!r}. Did you mean {other!r}?")
+
+
+def _unused(name: str, taken: Sequence[str]) -> str:
+    return next(each for count in range(len(taken) + 1) if (each := name + "_" * count) not in taken)

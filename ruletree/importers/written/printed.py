@@ -1,0 +1,87 @@
+"""What `ruletree rules` prints around its rules: the heading, the figures and the notes."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from ruletree.importers.written.syntax import ColumnNotes, WrittenRules
+from ruletree.importers.written.text import parse
+from ruletree.schema import Kind
+
+_PLACE = re.compile(r"\{(\w+)(?::[^{}]*)?\}")
+_SKIPPED = re.compile(r"rules\.(\w*figures|no_rows|probability|score\w*|counted|(changes|weighted)\.\w+)")
+_READ = re.compile(r"rules\.(title|(observed|order|cutoff|reading)\.(?!separator)\w+)")
+
+
+class PrintedLines:
+    """Recognises lines by the templates that print them, which are given for each language."""
+
+    def __init__(self, wordings: Iterable[Mapping[str, str]]) -> None:
+        self._patterns: list[tuple[str, re.Pattern[str]]] = []
+        for entries in wordings:
+            heading = entries["rules.heading"].format(
+                title=entries["rules.title"], size=entries["rules.size"]
+            )
+            self._patterns.append(("heading", _pattern(heading)))
+            self._patterns += [
+                (key.removeprefix("rules."), _pattern(template))
+                for key, template in entries.items()
+                if _SKIPPED.fullmatch(key) or _READ.fullmatch(key)
+            ]
+
+    def read(self, text: str, line: int, written: WrittenRules) -> bool:
+        """Whether `text` is such a line. What it says goes into `written`."""
+        for key, pattern in self._patterns:
+            if found := pattern.fullmatch(text):
+                _note(key, found.groupdict(), line, written)
+                return True
+        return False
+
+
+def _pattern(template: str) -> re.Pattern[str]:
+    """Each place takes the least that it can and never gives it back, so that matching takes linear time."""
+    first, *rest = _PLACE.split(template)
+    pattern, named = re.escape(first), set()
+    for position, (name, text) in enumerate(zip(rest[::2], rest[1::2], strict=True), 1):
+        place = ".*?" if name in named else f"(?P<{name}>.*?)"
+        named.add(name)
+        pattern += (
+            f"{place}{re.escape(text)}" if 2 * position == len(rest) else f"(?>{place}{re.escape(text)})"
+        )
+    return re.compile(pattern)
+
+
+def _note(key: str, places: Mapping[str, str], line: int, written: WrittenRules) -> None:
+    def notes(name: str) -> ColumnNotes:
+        (found := written.notes_on(name, line)).is_printed = True
+        return found
+
+    group, _, detail = key.partition(".")
+    if group == "order":
+        written.order = detail
+    elif group == "title":
+        written.target = parse(places["target"], "names", line)[0]
+    elif group == "observed":
+        written.observed = parse(places["column"], "names", line)[0]
+    elif group.endswith(("class_figures", "number_figures")):
+        written.is_regression = "number" in group
+    if "positive" in places:
+        written.positive = parse(f"x = {places['positive']}", "pairs", line)[0][1].text
+    if group != "reading":
+        return
+    for name in parse(places["columns"], "names", line) if "columns" in places else ():
+        column = notes(name)
+        column.has_other |= detail == "other"
+        column.kind = Kind.DATE if detail == "dates" else column.kind
+        column.ignores_case |= detail == "case_ignored"
+    if detail == "fills":
+        for name, value in parse(places["fills"], "pairs", line):
+            notes(name).fill = value
+    elif detail == "categories":
+        for name, values in parse(places["lists"], "lists", line):
+            notes(name).categories = values
+    elif detail == "markers":
+        for name, values in parse(places["markers"], "lists", line):
+            notes(name).missing_markers = tuple(each.text for each in values)
+    elif detail == "aliases":
+        for name, spelling, category in parse(places["aliases"], "aliases", line):
+            notes(name).aliases.append((spelling, category))

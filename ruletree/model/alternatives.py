@@ -1,0 +1,57 @@
+"""Disjunctive normal form: a Boolean expression as alternatives, with one condition per column."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+from math import inf
+
+from ruletree.conditions import Condition, Interval, conjoin, union
+from ruletree.errors import RuleTreeError
+
+Term = tuple[Condition, ...]
+
+MOST_TERMS = 10_000
+
+
+class TooManyTermsError(RuleTreeError):
+    """Multiplying out "and" over "or" can give exponentially many alternatives."""
+
+    def __init__(self) -> None:
+        super().__init__(f"The expression would make more than {MOST_TERMS:,} rules. Shorten it.")
+
+
+def all_of(parts: Sequence[list[Term]]) -> list[Term]:
+    """Where every part holds. Alternatives that nothing meets are left out."""
+    found: list[Term] = [()]
+    for part in parts:
+        if len(found) * len(part) > MOST_TERMS:
+            raise TooManyTermsError
+        joined = dict.fromkeys(conjoin((*left, *right)) for left, right in product(found, part))
+        found = [term for term in joined if not any(condition.is_empty for condition in term)]
+    return found
+
+
+def any_of(parts: Sequence[list[Term]]) -> list[Term]:
+    """Where some part holds. Alternatives on one column become one condition where they can."""
+    groups: dict[str | Term, list[Condition]] = defaultdict(list)
+    for term in (term for part in parts for term in part):
+        groups[term[0].column if len(term) == 1 else term] += term[:1]
+    found: list[Term] = []
+    for key, conditions in groups.items():
+        found += [conjoin([each]) for each in _joined(conditions)] if isinstance(key, str) else [key]
+    if len(found) > MOST_TERMS:
+        raise TooManyTermsError
+    return [()] if () in found else found
+
+
+def _joined(conditions: list[Condition]) -> list[Condition]:
+    """Conditions on one column, with sets and ranges that touch made one."""
+    if (whole := union(conditions)) is not None:
+        return [whole]
+    # A test for missing values alone sorts last, and so joins the highest range.
+    first, *rest = sorted(conditions, key=lambda each: each.low if isinstance(each, Interval) else inf)
+    joined = [first]
+    for condition in rest:
+        both = union([joined[-1], condition])
+        joined[-1:] = [joined[-1], condition] if both is None else [both]
+    return joined

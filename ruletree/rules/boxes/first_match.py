@@ -1,0 +1,81 @@
+"""Which inputs an ordered list gives to which rules: a DPLL search over boxes, with sets of rules as bits."""
+
+from collections.abc import Iterator
+
+from ruletree.rules.boxes.index import BoxIndex
+from ruletree.rules.boxes.regions import TooManyRegionsError
+from ruletree.rules.boxes.space import Box, ColumnCells
+
+MOST_STEPS = 20_000  # for one question
+# Once `MOST_STEPS_IN_ALL` are spent, a question gets only so many, and a hard list cannot take hours.
+MOST_STEPS_IN_ALL, _LAST_STEPS = 1_000_000, 50
+
+
+class FirstMatchSearch:
+    def __init__(self, index: BoxIndex) -> None:
+        self._index, self._steps = index, 0
+        self.used = 0  # the rules by which the last search ruled inputs out
+        self._along_everything = {axis: index.testing[axis] for axis in index.space.axes}
+
+    def find(self, box: Box, rules: int, wanted: int) -> tuple[Box, int] | None:
+        """The first of `parts`. None proves that there is no such input."""
+        return next(self.parts(box, rules, wanted), None)
+
+    def parts(self, box: Box, rules: int, wanted: int) -> Iterator[tuple[Box, int]]:
+        """Disjoint parts of `box` in which the first match among `rules` is one of `wanted`, with that rule.
+
+        If a single rule is wanted, they are all that it decides. Past a limit, `TooManyRegionsError`.
+        """
+        index, space = self._index, self._index.space
+        self.used = 0
+        if not rules & wanted or not space.is_inhabited(box):
+            return
+        # Per column, the rules that leave out some of the box there: each such column is a way out of a rule.
+        escapable = dict(self._along_everything)
+        for axis in space.axes_of(space.tested(box)):
+            rules &= index.meeting_along(axis, box)
+            escapable[axis] = index.present & ~index.containing_along(axis, box)
+        pending = [(box, rules & index.present, escapable)]
+        last = self._steps + (MOST_STEPS if self._steps < MOST_STEPS_IN_ALL else _LAST_STEPS)
+        while pending:
+            box, rules, escapable = pending.pop()
+            if not (first := (candidates := rules & wanted) & -candidates):
+                continue
+            if not (earlier := rules & first - 1):
+                yield box & index.boxes[first.bit_length() - 1], first.bit_length() - 1
+                continue
+            self._steps += 1
+            if self._steps > last:
+                raise TooManyRegionsError
+            once = twice = thrice = 0
+            for ways in escapable.values():
+                thrice |= twice & ways
+                twice |= once & ways
+                once |= ways
+            # The rule with the fewest ways out goes first, as a unit clause does in a SAT solver.
+            tightest = earlier & ~once or earlier & ~twice or earlier & ~thrice or earlier
+            tightest &= -tightest
+            self.used |= tightest
+            if holds_all := rules & ~once:
+                rules &= 2 * (holds_all & -holds_all) - 1  # no later rule is ever reached
+            if rules & wanted:
+                pending += reversed(self._outside(box, tightest, rules, escapable))
+
+    def _outside(
+        self, box: Box, rule: int, rules: int, escapable: dict[ColumnCells, int]
+    ) -> list[tuple[Box, int, dict[ColumnCells, int]]]:
+        """As `Space.minus`, with each part's own `rules` and `escapable`."""
+        index, parts = self._index, []
+        cover = index.boxes[rule.bit_length() - 1]
+
+        def narrowed(axis: ColumnCells, cells: int) -> tuple[Box, int, dict[ColumnCells, int]]:
+            ways = {**escapable, axis: index.present & ~index.containing_along(axis, cells)}
+            return box ^ (box & axis.cells) | cells, rules & index.meeting_along(axis, cells), ways
+
+        axes = [axis for axis, ways in escapable.items() if ways & rule]
+        for axis in axes:
+            own = box & axis.cells
+            parts += [narrowed(axis, run) for run in axis.runs(own ^ own & cover)]
+            if axis is not axes[-1]:
+                box, rules, escapable = narrowed(axis, own & cover)
+        return parts

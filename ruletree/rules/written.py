@@ -1,0 +1,185 @@
+"""Importing written rules, from start to finish: parse them, complete the list, and measure it on a table."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletree import limits
+from ruletree.data.dataset import Dataset
+from ruletree.data.encode import encode, labelled
+from ruletree.data.labels import find_class
+from ruletree.data.table import Table
+from ruletree.errors import RuleTreeError
+from ruletree.importers.written.answers import written_target
+from ruletree.importers.written.columns import written_columns
+from ruletree.importers.written.logic import alternatives
+from ruletree.importers.written.printed import PrintedLines
+from ruletree.importers.written.read import read_rules
+from ruletree.importers.written.syntax import ConstantForm, LineError, WrittenRule, WrittenRules
+from ruletree.model.alternatives import Term
+from ruletree.model.cutoff import apply_cutoff_options, with_positive
+from ruletree.model.fitted import Fitted
+from ruletree.model.metadata import Metadata
+from ruletree.model.rule_list import RuleList
+from ruletree.notices import inform, warn
+from ruletree.options import Options
+from ruletree.rules.boxes.as_tree import Subtree, shaped_tree, tree_shape
+from ruletree.rules.boxes.examples import example_row, row_text
+from ruletree.rules.boxes.first_match import FirstMatchSearch
+from ruletree.rules.boxes.index import BoxIndex
+from ruletree.rules.boxes.regions import TooManyRegionsError, require_room
+from ruletree.rules.boxes.space import Space
+from ruletree.schema import Schema
+
+_MOST_NOTICES = 5
+
+
+class RuleText(NamedTuple):
+    text: str
+    source: str  # what messages call it
+    dialect: str | None = None
+    alias: str | None = None
+
+
+def import_rules(
+    given: RuleText, printed: PrintedLines, table: Table | None, target: str | None, options: Options
+) -> Fitted:
+    try:
+        written = read_rules(given.text, printed, given.dialect, given.alias)
+        if not written.rules:
+            raise RuleTreeError(f"{given.source} has no rules. Write each as: if age < 21 then decline")
+        rules, shape = _rule_list(written, table, target)
+    except LineError as error:
+        raise RuleTreeError(f"{given.source}, {error}") from None
+    metadata = Metadata("sql" if written.is_sql else "written", imported=True)
+    fitted = Fitted(rules, metadata=metadata).with_schema(_with_positive(rules.schema, written, options))
+    fitted, dataset = (fitted, None) if table is None else _measured(fitted, table)
+    if shape is not None and isinstance(fitted.predictor, RuleList):
+        stats = fitted.rule_stats
+        weights = np.ones(rules.size.rules) if stats is None else stats.sums.sum(axis=1).astype(np.float64)
+        fitted = replace(fitted, predictor=shaped_tree(shape, fitted.predictor, weights))
+    if options.sets_cutoff and (fitted.rule_stats is None or fitted.schema.observed is not None):
+        raise RuleTreeError(
+            "A cut-off needs probabilities, and written rules get those only from data whose target has "
+            "their answers as its classes. Leave it out."
+        )
+    return fitted if fitted.schema.observed is not None else apply_cutoff_options(fitted, options, dataset)
+
+
+def _rule_list(
+    written: WrittenRules, table: Table | None, target: str | None
+) -> tuple[RuleList, list[Subtree] | None]:
+    """The rules, and the shape of their tree if they were printed from one and still make one."""
+    columns = written_columns(written, table)
+    fields = tuple(dict.fromkeys(each.field for each in columns.values()))
+    if table is not None:
+        fields = tuple(sorted(fields, key=lambda each: table.names.index(each.name)))
+    terms: list[Term] = []
+    sources: list[WrittenRule] = []
+    for rule in written.rules:
+        terms += (own := alternatives(rule, columns))
+        sources += [rule] * len(own)
+        what = "With their 'or's multiplied out, there are over {} rules"
+        limits.require_at_most(limits.WRITTEN_RULES, len(terms), what, "Make some conditions columns.")
+    shape = _complete(written, terms, sources)
+    _tell_of_splits(sources)
+    schema, answers = written_target(
+        replace(written, rules=sources), table, target, [each.name for each in fields]
+    )
+    if schema.target.is_regression:
+        values, labels = np.array(answers)[:, None], np.zeros(len(answers), np.int32)
+    else:
+        labels = np.array(answers, np.int32)
+        values = np.eye(schema.target.outputs)[labels]
+    names = tuple(each.name for each in sources)
+    rules = RuleList(replace(schema, columns=fields), tuple(terms), values, labels, names=names * any(names))
+    if shape is None and written.order != "ordered":
+        rules = replace(rules, any_order=_overlaps_agree(terms, answers, sources))
+    return rules, shape
+
+
+def _complete(written: WrittenRules, terms: list[Term], sources: list[WrittenRule]) -> list[Subtree] | None:
+    """End the list with a default rule. Where the others leave no row, the last of them becomes it."""
+    last = sources[-1]
+    is_implied = written.is_sql and last.answer.form is ConstantForm.NULL and not last.line and len(terms) > 1
+    if not terms[-1] and not is_implied:
+        return None
+    stated = terms[:-1] if is_implied else terms
+    space = Space(stated)
+    require_room(len(stated), space)
+    boxes = [space.box(each) for each in stated]
+    is_unnamed = not any(each.name for each in sources)
+    shape = tree_shape(space, boxes) if written.order == "disjoint" and is_unnamed else None
+    if shape is None:
+        search = FirstMatchSearch(BoxIndex(space, [*boxes, space.everything]))
+        try:
+            left = search.find(space.everything, -1, 1 << len(boxes))
+            example = None if left is None else f"a row with {row_text(example_row(space, left[0], False))}"
+        except TooManyRegionsError:
+            example = "some rows, as far as can be told"
+        if example is not None and is_implied:
+            warn(f"The CASE has no ELSE, so it answers NULL for {example}. So does the model.")
+            return None
+        if example is not None:
+            raise LineError(
+                last.line, f"the rules end here, and none decides {example}. Add: otherwise ANSWER"
+            )
+    del terms[len(stated) :], sources[len(stated) :]
+    terms[-1] = ()
+    return shape
+
+
+def _tell_of_splits(sources: list[WrittenRule]) -> None:
+    ids: dict[int, list[int]] = {}
+    for position, rule in enumerate(sources, 1):
+        ids.setdefault(id(rule), []).append(position)
+    if split := [each for each in ids.values() if len(each) > 1]:
+        shown = [f"line {sources[own[0] - 1].line} is rules {own[0]} to {own[-1]}" for own in split]
+        rest = f"; and {len(shown) - _MOST_NOTICES:,} more" * (len(shown) > _MOST_NOTICES)
+        inform(f"Each alternative is a rule of its own: {'; '.join(shown[:_MOST_NOTICES])}{rest}.")
+
+
+def _overlaps_agree(terms: list[Term], answers: list[float], sources: list[WrittenRule]) -> bool:
+    """Whether rules that were printed for any order still are, after an edit."""
+    space = Space(terms)
+    require_room(len(terms), space)
+    index = BoxIndex(space, [space.box(each) for each in terms[:-1]])
+    giving: dict[float, int] = {}
+    for position, (box, answer) in enumerate(zip(index.boxes, answers, strict=False)):
+        giving[answer] = giving.get(answer, 0) | 1 << position
+        if space.is_inhabited(box) and (rivals := index.meeting(box) & (1 << position) - 1 & ~giving[answer]):
+            warn(
+                f"The rules on lines {sources[rivals.bit_length() - 1].line} and {sources[position].line} "
+                "overlap with different answers, so the list is read from the top: the first match decides."
+            )
+            return False
+    return True
+
+
+def _with_positive(schema: Schema, written: WrittenRules, options: Options) -> Schema:
+    target = schema.measured_target
+    if written.positive is not None and len(target.classes) == 2:
+        with suppress(RuleTreeError):  # an edit or another table may have changed the classes
+            target = replace(target, positive=find_class(written.positive, target.classes))
+    if schema.observed is None:
+        return replace(schema, target=target)
+    return replace(schema, observed=with_positive(target, options, None))
+
+
+def _measured(fitted: Fitted, table: Table) -> tuple[Fitted, Dataset | None]:
+    """With its figures. A rule that answers a class returns the class shares of its rows, if it has any."""
+    schema, rules = fitted.schema, fitted.predictor
+    assert isinstance(rules, RuleList)
+    if schema.measured_target.name not in table.names or schema.measured_target.name in schema.positions:
+        encode(table, schema)  # which refuses cells that the rules cannot read
+        warn(f"The rules have no figures: {table.source} has no column of true answers. Name it as `target`.")
+        return fitted, None
+    fitted = fitted.measured(dataset := labelled(table, schema))
+    if fitted.rule_stats is not None and schema.observed is None and not schema.target.is_regression:
+        sums = fitted.rule_stats.sums
+        totals = sums.sum(axis=1, keepdims=True)
+        shares = np.divide(sums, totals, out=rules.rule_values.copy(), where=totals > 0)
+        fitted = replace(fitted, predictor=replace(rules, rule_values=shares))
+    return fitted, dataset

@@ -1,0 +1,86 @@
+"""What `ruletree rules` prints reads back as the same model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import ruletree
+from ruletree.model.fitted import Fitted
+from ruletree.schema import OTHER_CATEGORY, Column, Kind
+from tests.support.command import run
+from tests.support.export_models import COLUMNS, TARGETS, hostile_list, hostile_tree
+from tests.support.paths import ROOT
+
+FORMS = [("text", "en"), ("text", "zh"), ("csv", "en"), ("csv", "zh")]
+PIECES = [
+    *("and", "or", "not", "then", "if", "in", "is missing", "missing", "between", "otherwise"),
+    *("NULL", "true", "#", "--", "“", "」"),
+    *("且", "或", "则", "若", "否则", "缺失", "属于", "收入", "（元）", "，", "。", "；", "：", "＜"),
+    *(" ", " ", "a", "B", "1", "2.5", "007", "2024-01-31", "<", "<=", "=", "!=", "-", "+", "*", "/"),
+    *("(", ")", "[", "]", "{", "}", ",", ";", ":", '"', "'", "`", "\\", "\n", "|", " | ", "@", "%", "\u2028"),
+]  # fmt: skip
+awkward = st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("".join)
+awkward = awkward.filter(lambda text: text == text.strip() and text not in ("", "-"))
+
+
+def printed(model, form, lang):
+    return model.rules.to_text(lang) if form == "text" else model.rules.to_csv(lang)
+
+
+def assert_reads_back(model, form, lang):
+    text = printed(model, form, lang)
+    again = ruletree.from_rules(text)
+    assert ruletree.diff(model, again).equivalent
+    assert (again.target, again.size.rules) == (model.target, model.size.rules)
+
+
+@pytest.mark.parametrize(("form", "lang"), FORMS)
+@pytest.mark.parametrize("make", [hostile_tree, hostile_list])
+def test_every_kind_of_column_and_answer_reads_back(make, form, lang):
+    for seed, target in enumerate(TARGETS):
+        assert_reads_back(ruletree.Model(Fitted(make(seed, target, 12, COLUMNS))), form, lang)
+
+
+@settings(phases=[Phase.generate])
+@given(
+    st.lists(awkward, min_size=4, max_size=4, unique_by=str.lower),
+    st.lists(awkward, min_size=3, max_size=3, unique=True),
+    st.sampled_from([hostile_tree, hostile_list]),
+    st.sampled_from(FORMS),
+    st.integers(0, 99),
+)
+def test_awkward_names_and_values_read_back(names, values, make, form, seed):
+    columns = (
+        Column(names[0]),
+        Column(names[1], Kind.TEXT, tuple(values), fill=1.0),
+        Column(names[2], Kind.TEXT, (*values, OTHER_CATEGORY)),
+        Column(names[3], Kind.TEXT, tuple(values[:2])),
+    )
+    assert_reads_back(ruletree.Model(Fitted(make(seed, "text", 6, columns))), *form)
+
+
+@pytest.mark.parametrize(("form", "lang"), FORMS)
+@pytest.mark.parametrize("level", [None, "exact", "unordered"])
+def test_with_its_table_a_learned_model_comes_back_with_the_same_figures(level, form, lang):
+    table = ROOT / "examples" / "tennis_numeric.csv"
+    model = ruletree.fit(table)
+    model = model.simplify(level, table) if level else model
+    again = ruletree.from_rules(printed(model, form, lang), table)
+    assert again.rules.to_csv() == model.rules.to_csv()
+    assert np.array_equal(again.predict_proba(table), model.predict_proba(table))
+
+
+def test_an_edited_threshold_changes_that_range_alone(tmp_path):
+    table = pd.DataFrame({"age": range(18, 58), "risk": ["high"] * 12 + ["low"] * 28})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    old = ruletree.from_rules("if age <= 29 then high; otherwise low", table)
+    text = old.rules.to_text()
+    assert "age <= 29 " in text
+    (tmp_path / "rules.txt").write_text(text.replace("age <= 29 ", "age < 33 "))
+    run("import", tmp_path / "rules.txt", "--data", tmp_path / "t.csv", "-o", tmp_path / "new.json")
+    new = ruletree.load(tmp_path / "new.json")
+    (region,) = ruletree.diff(old, new).regions
+    assert (str(region.conditions[0]), region.old, region.new) == ("29 < age < 33", "low", "high")
+    assert (new.rules[0].covered, new.rules[0].correct) == (15, 12)

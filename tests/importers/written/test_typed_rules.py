@@ -1,0 +1,139 @@
+"""Rules as people type them."""
+
+import warnings
+
+import pandas as pd
+import pytest
+
+import ruletree
+from ruletree import RuleTreeError
+from tests.support.command import refusal, run
+from tests.support.export_models import imported
+
+LOANS = pd.DataFrame(
+    {
+        "age": [19, 20, 25, 40, 62, 70, None, 33],
+        "income": [900, 3000, 1500, 5200, 2000, 800, 4000, None],
+        "home": ["rent", "rent", "own", "mortgage", "own", "rent", None, "other"],
+        "opened": ["2023-12-31", "2024-01-01", "2024-01-02", *["2020-05-05"] * 4, None],
+        "status": ["bad", "good", "good", "good", "bad", "bad", "good", "good"],
+    }
+)
+POLICY = """
+# Credit policy
+Too young: if age < 21 then decline
+Thin file: if income is missing then refer   -- ask for a payslip
+if income <= 1500 and home = rent then decline
+otherwise approve
+"""
+
+
+@pytest.mark.parametrize("data", [None, LOANS], ids=["alone", "with a table"])
+@pytest.mark.parametrize(
+    ("condition", "rows"),
+    [
+        ("age < 25", [0, 1]),
+        ("age>=62", [4, 5]),
+        ("25 > age", [0, 1]),
+        ("20 <= age < 40", [1, 2, 7]),
+        ("age != 25", [0, 1, 3, 4, 5, 7]),
+        ("age between 20 and 33 and income > 2000", [1]),
+        ("age NOT BETWEEN 20 AND 62", [0, 5]),
+        ("not age < 62", [4, 5]),
+        ("age < 20 or missing", [0, 6]),
+        ("age is missing or income IS NULL", [6, 7]),
+        ("home is not missing and age > 60", [4, 5]),
+        ("home in (rent, 'other')", [0, 1, 5, 7]),
+        ("home not in {rent, own}", [3, 7]),
+        ('"home" <> "rent"', [2, 3, 4, 7]),
+        ("age < 21 or age > 60 and home = own", [0, 1, 4]),
+        ("(age < 21 or age > 60) and not (home = own or income > 1000)", [0, 5]),
+        ("opened >= 2024-01-01", [1, 2]),
+        ("opened between '2023-12-31' and 2024/1/1", [0, 1]),
+        ("age ＜ ２１ 且 （home ＝ rent 或 home ＝ “own”）", [0, 1]),
+        ("age ≥ 62 /* retired */ and\n   income ≤ 800", [5]),
+    ],
+)
+def test_a_condition_means_what_it_says(condition, rows, data):
+    model = ruletree.from_rules(f"if {condition} then flag\notherwise pass", data)
+    assert [at for at, answer in enumerate(model.predict(LOANS)) if answer == "flag"] == rows
+
+
+def test_rules_typed_in_chinese():
+    model = ruletree.from_rules("年龄过小：如果年龄＜21，则拒绝；\n若收入缺失，则人工审核；\n否则通过。")
+    rows = [{"年龄": 20, "收入": 1}, {"年龄": 21, "收入": None}, {"年龄": 21, "收入": 1}]
+    assert model.predict(rows).tolist() == ["拒绝", "人工审核", "通过"]
+    assert model.rules[0].name == "年龄过小"
+
+
+def test_outcomes_of_their_own_get_event_rates():
+    model = ruletree.from_rules(POLICY, LOANS, "status")
+    assert model.classes == ["approve", "decline", "refer"]
+    assert [(rule.covered, rule.event_rate) for rule in model.rules] == [(2, 0.5), (1, 0), (1, 1), (4, 0.25)]
+    assert "event rate 50.00%" in model.rules.to_text()
+
+
+def test_names_and_bounds_are_printed_and_exported_as_written(tmp_path):
+    ruletree.from_rules(POLICY, LOANS).save(tmp_path / "m.json")
+    model = ruletree.load(tmp_path / "m.json")
+    assert "1. Too young: if age < 21 then" in model.rules.to_text()
+    for text in (model.rules.to_markdown(), model.to_sql(), model.to_python(), model.to_dot()):
+        assert "Too young" in text
+    for text in (model.rules.to_text("zh"), model.rules.to_csv(), model.to_sql("postgres")):
+        assert [rule.name for rule in ruletree.from_rules(text).rules] == [
+            "Too young",
+            "Thin file",
+            None,
+            None,
+        ]
+    assert imported(model.to_python())["predict"]({"age": 21, "income": None, "home": "own"}) == "refer"
+    assert model.verify(LOANS)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("if incme < 5 then bad", "no column 'incme'. Did you mean 'income'"),
+        ("if home = mortage then bad", "never 'mortage' .*Did you mean 'mortgage'"),
+        ("if age < 5 then bda", "'bda' is not a class of 'status'. Did you mean 'bad'"),
+        ("if age < 5 tehn bad", "'tehn' is not understood here. Did you mean 'then'"),
+        ("if age < 5 adn income > 2 then bad", "'adn' is not understood here. Did you mean 'and'"),
+        ("if age betwen 5 and 6 then bad", "'betwen' is not understood here. Did you mean 'between'"),
+        ("fi age < 5 then bad", "'fi' is not understood here. Did you mean 'if'"),
+        ("if age < 2O then bad", "'2O', which is not a number"),
+        ("if (age < 5 then bad", "expected .*bracket"),
+        ("if income / age < 5 then bad", "make that a column"),
+        ("if income < age then bad", "make that a column"),
+    ],
+)
+def test_a_typing_mistake_gets_its_line_its_word_and_the_nearest(line, message):
+    with pytest.raises(RuleTreeError, match=f"line 2: .*{message}"):
+        ruletree.from_rules(f"if age > 90 then good\n{line}\notherwise good", LOANS, "status")
+
+
+def test_rules_that_leave_a_row_undecided_are_refused_with_that_row():
+    with pytest.raises(RuleTreeError, match="none decides a row with age is missing"):
+        ruletree.from_rules("if age < 21 then no\nif age >= 21 then yes")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
+def test_a_file_is_read_as_an_editor_saved_it(tmp_path, encoding):
+    text = "如果年龄小组 = 青年人，则拒绝申请\r\n否则通过审核\r\n"
+    (tmp_path / "rules.txt").write_bytes(text.encode(encoding))
+    run("import", tmp_path / "rules.txt", "-o", tmp_path / "m.json")
+    assert ruletree.load(tmp_path / "m.json").predict({"年龄小组": "青年人"}).tolist() == ["拒绝申请"]
+
+
+def test_a_sheet_needs_only_conditions_and_predictions(tmp_path):
+    (tmp_path / "r.csv").write_text(
+        "Name;Conditions;Prediction\nYoung;age < 21;decline\n;;\n;otherwise;approve\n"
+    )
+    with warnings.catch_warnings(action="error"):
+        model = ruletree.from_rules(tmp_path / "r.csv")
+    assert list(map(str, model.rules)) == ["Young: if age < 21 then decline", "otherwise approve"]
+
+
+def test_a_refused_file_is_named_and_nothing_is_written(tmp_path):
+    (tmp_path / "r.txt").write_text("if age < 21 then decline\nif age then\n")
+    assert "r.txt, line 2" in refusal("import", tmp_path / "r.txt", "-o", tmp_path / "m.json")
+    assert not (tmp_path / "m.json").exists()
