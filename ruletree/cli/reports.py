@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 Format = Annotated[
     str | None,
     typer.Option(
-        "--format", metavar="TEXT", help="md, tex, pdf, html or json. Default: by the file's name, or md."
+        "--format",
+        metavar="TEXT",
+        help="md, docx, tex, pdf, html or json. Default: by the file's name, or md.",
     ),
 ]
 Fragment = Annotated[bool, typer.Option("--fragment", help="LaTeX to \\input, with no preamble.")]
@@ -29,20 +31,23 @@ Fragment = Annotated[bool, typer.Option("--fragment", help="LaTeX to \\input, wi
 def choose_format(output: Path | None, format: str | None, fragment: bool, inputs: Sequence[object]) -> str:
     """The format, and any refusal that need not wait for the work."""
     from ruletree.api.derive import Derivation
+    from ruletree.reports.report import BINARY_FORMATS
 
     refuse_overwriting([output] if output else [], inputs)
     is_named = format or (output and output.suffix)
     format = Derivation.format_of(output, format if is_named or not fragment else "tex", fragment)
-    if format == "pdf" and output is None and sys.stdout and sys.stdout.isatty():
-        raise RuleTreeError("A PDF cannot be shown in a terminal. Name a file with -o.")
+    if format in BINARY_FORMATS and output is None and sys.stdout and sys.stdout.isatty():
+        raise RuleTreeError(f"A .{format} file cannot be shown in a terminal. Name a file with -o.")
     return format
 
 
 def deliver(
     report: Derivation, output: Path | None, format: str, fragment: bool, inputs: Sequence[object]
 ) -> None:
+    from ruletree.reports.report import BINARY_FORMATS
+
     if output is not None and str(output) != "-":
         report.save(output, format, fragment=fragment, inputs=inputs)
         inform(f"Wrote {output}.")
     else:
-        emit(report.to_pdf() if format == "pdf" else report.text(format, fragment=fragment))
+        emit(report.binary(format) if format in BINARY_FORMATS else report.text(format, fragment=fragment))

@@ -37,9 +37,8 @@ _LATEX_SPECIAL = re.compile(
     rf"""[#$%&_{{}}\\^~`"\[*\u00ad]|(?<![A-Za-z])'|([-<>,])(?=\1)|[^ -~\u00a1-\u00ff{CJK}‘’“”–—…]"""
 )
 
-_FORMULA_SPECIAL = re.compile(r"([#$%&_{}\\^~`|<>*])")
-_FORMULA = {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "`": r"\grave{}", "|": r"\vert", "*": r"\ast"}
-_FORMULA |= {"<": r"\lt", ">": r"\gt"}
+_FORMULA_SPECIAL = re.compile(r"[#$%&_{}\\^~`|<>*@\[\]]|:(?=//)")
+_TO_FULL_WIDTH = 0xFEE0
 
 
 def printable(text: str) -> str:
@@ -62,13 +61,9 @@ def markdown(text: str) -> str:
 
 
 def markdown_formula(text: str) -> str:
-    """For a name inside a formula. MathJax and KaTeX agree on special characters only outside \\text."""
-    pieces = _FORMULA_SPECIAL.split(printable(text))
-    return "".join(
-        f"{{{_FORMULA.get(piece) or _LATEX[piece]}}}" if position % 2 else rf"\text{{{piece}}}"
-        for position, piece in enumerate(pieces)
-        if piece
-    )
+    """For a name inside a formula. No escape suits every reader, so a special sign takes its wide form."""
+    safe = _FORMULA_SPECIAL.sub(lambda found: chr(ord(found[0]) + _TO_FULL_WIDTH), printable(text))
+    return rf"\text{{{safe}}}"
 
 
 def latex(text: str) -> str:

@@ -15,13 +15,14 @@ from ruletree.render.documents.markdown import to_markdown
 from ruletree.render.documents.pdf import compile_latex
 from ruletree.render.i18n import Catalogue, catalogue, overriding
 
-_SPELLINGS = {"markdown": "md", "latex": "tex", "htm": "html", "txt": "md"}
+_SPELLINGS = {"markdown": "md", "latex": "tex", "htm": "html", "txt": "md", "word": "docx"}
+BINARY_FORMATS = ("pdf", "docx")
 
 
 class Report:
     """A document in one language. Files in the folder `templates` replace ours of the same name."""
 
-    formats: tuple[str, ...] = ("md", "tex", "pdf", "html")
+    formats: tuple[str, ...] = ("md", "tex", "pdf", "html", "docx")
 
     def __init__(self, document: Document, language: str = "en", templates: FilePath | None = None) -> None:
         self._catalogue = wording_of(language, templates)
@@ -58,6 +59,16 @@ class Report:
         """Needs xelatex."""
         return compile_latex(self.to_latex("."), self.pictures("pdf"))[0]
 
+    def to_docx(self) -> bytes:
+        """A Word file, whose equations and tables can be edited."""
+        from ruletree.render.documents.word import to_word
+
+        return to_word(self.document, self.language, self._templates)
+
+    def binary(self, format: str) -> bytes:
+        """The report as "pdf" or "docx"."""
+        return self.to_pdf() if format == "pdf" else self.to_docx()
+
     def pictures(self, format: str = "svg") -> dict[str, bytes]:
         """Every figure as "svg", "png" or "pdf", by file name."""
         require_choice("picture format", format, ("svg", "png", "pdf"))
@@ -75,15 +86,15 @@ class Report:
         return name
 
     def text(self, format: str, pictures: str | None = None, *, fragment: bool = False) -> str:
-        """The report in a format other than PDF."""
+        """The report in a format other than PDF and Word."""
         if format == "tex":
             return self.to_latex(pictures, fragment=fragment)
         return self.to_html() if format == "html" else self.to_markdown(pictures)
 
     def files(self, path: Path, format: str, *, fragment: bool = False) -> dict[Path, str | bytes]:
         """What `save` writes: the file, and for Markdown and LaTeX a folder of pictures beside it."""
-        if format == "pdf":
-            return {path: self.to_pdf()}
+        if format in BINARY_FORMATS:
+            return {path: self.binary(format)}
         # LaTeX cannot include a path that holds its special characters.
         folder = re.sub(r"[^\w.-]", "-", path.stem) + "-figures"
         drawn = self.pictures({"md": "svg", "tex": "pdf"}[format]) if format in ("md", "tex") else {}

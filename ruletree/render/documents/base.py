@@ -17,6 +17,8 @@ from ruletree.render.i18n import Span, catalogue
 class Page:
     """Templates get one of these as `page`. A format says how to write a `Span`."""
 
+    equation_ems: float = formulas.LINE_EMS
+
     def __init__(self, document: Document, language: str, overrides: Path | None) -> None:
         self.document = document
         self.catalogue = catalogue(language, overrides)
@@ -55,7 +57,7 @@ class Page:
     def equation_lines(self, equation: Equation, finish: Callable[[str], str]) -> tuple[str, list[str]]:
         """The left side, and what stands to its right on each line."""
         left, *steps = map(self.catalogue.formula, (equation.left, *equation.steps))
-        return finish(left), [finish(line) for line in formulas.lines(left, steps)]
+        return finish(left), [finish(line) for line in formulas.lines(left, steps, self.equation_ems)]
 
     def environment(self) -> Environment:
         return environment(self._overrides)
@@ -64,13 +66,17 @@ class Page:
         try:
             return self.environment().get_template(template).render(page=self, **variables)
         except (TemplateError, UnicodeDecodeError) as error:
-            if self._overrides is None:
-                raise
-            where = f"{error.name}, line {error.lineno}: " if isinstance(error, TemplateSyntaxError) else ""
-            raise RuleTreeError(
-                f"A template in {self._overrides} cannot be used. {where}{str(error).rstrip('.')}. "
-                "Mend it, or remove it to get the built-in one."
-            ) from None
+            raise self.unusable(error) from None
+
+    def unusable(self, error: Exception) -> Exception:
+        """What to raise for a faulty template: a refusal, if it may be the user's."""
+        if self._overrides is None:
+            return error
+        where = f"{error.name}, line {error.lineno}: " if isinstance(error, TemplateSyntaxError) else ""
+        return RuleTreeError(
+            f"A template in {self._overrides} cannot be used. {where}{str(error).rstrip('.')}. "
+            "Mend it, or remove it to get the built-in one."
+        )
 
 
 class PageWithFiles(Page):

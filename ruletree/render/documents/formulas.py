@@ -5,14 +5,15 @@ user's text, so each format escapes them last, in its own way.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ruletree.render.documents.text_width import text_width
 from ruletree.render.escaping import printable
 
 BLANK = r"\underline{\hspace{3em}}"
+STRUT = r"\vphantom{\frac{a}{b}}"  # room to write a fraction by hand
+LINE_EMS = 43
 
-_LINE_EMS = 43
 _LONGEST_NAME_EMS = 17
 _NAME = re.compile("\x02(.*?)\x03")
 _TOKEN = re.compile("\x02.*?\x03|" + r"\\[A-Za-z]+|\\.|.")
@@ -91,20 +92,45 @@ def width(formula: str) -> float:
     return total[0]
 
 
-def terms(formula: str) -> list[str]:
-    """The formula cut before each outermost + and -, and after each outermost comma."""
-    pieces, depth = [""], 0
+def _with_depths(formula: str) -> Iterator[tuple[str, int, int]]:
+    """Each token, with the number of groups around it, which cannot be cut, and the number of brackets."""
+    groups = brackets = 0
     for token in _TOKEN.findall(formula):
-        depth += (token in ("{", r"\left")) - (token in ("}", r"\right"))
-        if not depth and ((token in "+-" and pieces[-1].endswith(" ")) or pieces[-1].endswith(", ")):
-            pieces.append("")
+        yield token, groups, brackets
+        groups += (token in ("{", r"\left", r"\begin")) - (token in ("}", r"\right", r"\end"))
+        brackets += (token in ("(", "[", r"\{", r"\lbrace")) - (token in (")", "]", r"\}", r"\rbrace"))
+
+
+def terms(formula: str, within_brackets: bool = False) -> list[str]:
+    """The formula cut before each outermost + and -, and after each outermost comma."""
+    pieces = [""]
+    for token, groups, brackets in _with_depths(formula):
+        if not groups and (within_brackets or brackets <= 0):
+            is_sign = token in "+-" and pieces[-1].endswith(" ") and not pieces[-1].endswith("= ")
+            if is_sign or (pieces[-1].endswith(", ") and brackets <= 0):
+                pieces.append("")
         pieces[-1] += token
     return pieces
 
 
-def lines(left: str, steps: Sequence[str]) -> list[str]:
+def pieces(formula: str, room: float) -> list[str]:
+    """The `terms`. Only one that is wider than `room` is cut inside its brackets."""
+    return [each for term in terms(formula) for each in terms(term, width(term) > room)]
+
+
+def sides(formula: str) -> list[str]:
+    """The formula cut before each outermost relation."""
+    found = [""]
+    for token, groups, brackets in _with_depths(formula):
+        if not groups and brackets <= 0 and found[-1].strip() and _RELATION.match(token):
+            found.append("")
+        found[-1] += token
+    return found
+
+
+def lines(left: str, steps: Sequence[str], ems: float = LINE_EMS) -> list[str]:
     """What follows `left` on each line of an equation. Short steps share a line, and long ones break."""
-    room = max(_LINE_EMS - width(left), _LINE_EMS / 2)
+    room = max(ems - width(left), ems / 2)
     steps = [step if _RELATION.match(step) else f"= {step}" for step in steps]
     if width(whole := " ".join(steps)) <= room:
         return [whole]
@@ -114,8 +140,8 @@ def lines(left: str, steps: Sequence[str]) -> list[str]:
         if position == len(steps) and used + width(step) <= room:
             found[-1] += f" {step}"
             break
-        first, *rest = terms(step.replace("= -", "=-", 1))
-        found.append(first.replace("=-", "= -", 1))
+        first, *rest = pieces(step, room - 2)
+        found.append(first)
         used = width(first)
         for term in rest:
             if used + width(term) > room:

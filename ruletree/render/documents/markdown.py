@@ -1,4 +1,4 @@
-"""A Document as Markdown whose maths renders on GitHub."""
+"""A Document as Markdown whose maths renders on GitHub, and converts with pandoc."""
 
 import re
 from itertools import groupby
@@ -11,10 +11,12 @@ from ruletree.render.documents import formulas
 from ruletree.render.documents.base import PageWithFiles
 from ruletree.render.i18n import Span
 
-# GitHub reads Markdown first and maths second. Plain dollars work in the most viewers, so they are used
-# unless Markdown would change the formula; then it goes inside code marks, as GitHub provides.
-_CHANGED_BY_MARKDOWN = re.compile(r"\\[^A-Za-z]|(?<![A-Za-z0-9])_|[*~]|\]\(|://|@")
-_SAFE_SPELLING = {"<": r"\lt ", ">": r"\gt ", "|": r"\vert ", r"\{": r"\lbrace ", r"\}": r"\rbrace "}
+# Pandoc knows only maths between dollars. GitHub reads that as Markdown first, so it must hold no markup.
+_SAFE_SPELLING = {
+    **{"<": r"\lt ", ">": r"\gt ", "|": r"\vert ", r"\{": r"\lbrace ", r"\}": r"\rbrace ", "*": r"\ast "},
+    **{r"\,": " ", r"\;": " ", r"\!": "", "~": " ", "](": "] (", "}_": "} _ ", ")_": ") _ "},
+    **{r"\\": "\\\\\n", r"\%": r"\text{％}", formulas.STRUT: ""},
+}
 _RESPELLED = re.compile("\x02.*?\x03|" + "|".join(map(re.escape, _SAFE_SPELLING)))
 
 
@@ -43,12 +45,11 @@ class _MarkdownPage(PageWithFiles):
 
     def equation(self, equation: Equation) -> str:
         left, lines = self.equation_lines(equation, _formula)
-        fenced = any(map(_CHANGED_BY_MARKDOWN.search, (left, *lines)))
         body = f"{left} {lines[0]}"
         if len(lines) > 1:
-            rows = (" \\\\\n" if fenced else " \\cr\n").join(f"&{line}" for line in lines)
+            rows = " \\\\\n".join(f"&{line}" for line in lines)
             body = f"\\begin{{aligned}}\n{left} {rows}\n\\end{{aligned}}"
-        return f"```math\n{body}\n```" if fenced else f"$$\n{body}\n$$"
+        return f"$$\n{body}\n$$"
 
     def fence(self, text: str) -> str:
         return _backticks(text, least=3)
@@ -73,8 +74,7 @@ def _with_room_for_maths(spans: list[Span]) -> list[Span]:
 
 def _span(span: Span) -> str:
     if span.kind == "math":
-        formula = _formula(span.text)
-        return f"$`{formula}`$" if _CHANGED_BY_MARKDOWN.search(formula) else f"${formula}$"
+        return f"${_formula(span.text)}$"
     if span.kind == "code":
         text = escaping.printable(span.text)
         marks, room = _backticks(text, least=1), " " * ("`" in text)
@@ -84,7 +84,7 @@ def _span(span: Span) -> str:
 
 def _formula(formula: str) -> str:
     respelled = _RESPELLED.sub(lambda found: _SAFE_SPELLING.get(found[0], found[0]), formula)
-    return formulas.with_names(respelled, escaping.markdown_formula).strip()
+    return formulas.with_names(respelled.replace("\x03_", "\x03 _ "), escaping.markdown_formula).strip()
 
 
 def _bold(before: str, text: str, after: str) -> str:

@@ -22,6 +22,7 @@ from ruletree.document import (
     say,
 )
 from ruletree.render.charts.spec import Chart, chart_figure
+from ruletree.render.documents.formulas import STRUT
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.exact import Counts, Value
 from ruletree.reports.derivation.notation import NOTATIONS, Notation, Part, RowSet, fill, over, tex
@@ -30,7 +31,7 @@ from ruletree.reports.derivation.options import DerivationOptions
 _EXTRA_DIGITS = 3
 _CHART_SCALE = 0.75
 _MOST_TABLE_ROWS, _ROWS_OF_A_CUT_TABLE = 50, 15
-_ROOM_TO_WORK = tex(r"\vphantom{\frac{a}{b}}", *[Blank()] * 6)
+_ROOM_TO_WORK = tex(STRUT, *[Blank()] * 6)
 
 Item = TypeVar("Item")
 
