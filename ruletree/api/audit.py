@@ -22,7 +22,7 @@ from ruletree.reports.audit.sections.report import audit_document
 from ruletree.reports.audit.sections.summary import digest
 from ruletree.reports.audit.settings import SEVERITIES, AuditOptions
 from ruletree.reports.audit.workflow import run_audit
-from ruletree.reports.report import Report, wording_of
+from ruletree.reports.report import Report, is_word_file, wording_of
 
 
 class Audit:
@@ -57,18 +57,23 @@ class Audit:
         return any(each["severity"] in SEVERITIES[: SEVERITIES.index(severity) + 1] for each in self.findings)
 
     def files(self) -> dict[str, str | bytes]:
-        """What `save` writes, by its path within the folder; all but the PDF."""
+        """What `save` writes, by its path within the folder; all but the PDF and the Word file."""
         report = self.report
         with overriding(self._templates):
             companions = deliverables.companions(self._review.evidence, self._asked)
             return {**report_files(report, self.to_dict()), **self._shipped, **companions}
 
-    def save(self, folder: FilePath, *, pdf: bool = False) -> None:
+    def save(self, folder: FilePath, *, pdf: bool = False, docx: bool = False) -> None:
         """Write all the files or none, in place of an earlier audit's, and never over any other file.
 
-        If only the PDF fails, the rest are kept.
+        `pdf` and `docx` add report.pdf and report.docx. If only the PDF fails, the rest are kept.
+        A name that ends in .docx gets the Word report alone.
         """
-        write_folder(audit_folder(Path(folder)), self.files(), self.report if pdf else None, self._inputs)
+        if is_word_file(folder):
+            self.report.save(folder, inputs=self._inputs)
+            return
+        files = self.files() | ({"report.docx": self.report.to_docx()} if docx else {})
+        write_folder(audit_folder(Path(folder)), files, self.report if pdf else None, self._inputs)
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()

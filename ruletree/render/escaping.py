@@ -37,7 +37,7 @@ _LATEX_SPECIAL = re.compile(
     rf"""[#$%&_{{}}\\^~`"\[*\u00ad]|(?<![A-Za-z])'|([-<>,])(?=\1)|[^ -~\u00a1-\u00ff{CJK}‘’“”–—…]"""
 )
 
-_FORMULA_SPECIAL = re.compile(r"[#$%&_{}\\^~`|<>*@\[\]]|:(?=//)")
+_FORMULA_SPECIAL = re.compile(r"[#$%&{}\\^~`|<>*@\[\]]|:(?=//)|(?<![^\W_])_|_(?![^\W_])")
 _TO_FULL_WIDTH = 0xFEE0
 
 
@@ -63,7 +63,7 @@ def markdown(text: str) -> str:
 def markdown_formula(text: str) -> str:
     """For a name inside a formula. No escape suits every reader, so a special sign takes its wide form."""
     safe = _FORMULA_SPECIAL.sub(lambda found: chr(ord(found[0]) + _TO_FULL_WIDTH), printable(text))
-    return rf"\text{{{safe}}}"
+    return r"\_".join(rf"\text{{{word}}}" for word in safe.split("_"))
 
 
 def latex(text: str) -> str:

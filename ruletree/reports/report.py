@@ -134,6 +134,10 @@ class Report:
         return f"<{type(self).__name__}: {self._catalogue.plain(self.document.title)}>"
 
 
+def is_word_file(path: FilePath) -> bool:
+    return Path(path).suffix.lower() == ".docx"
+
+
 def wording_of(language: str, templates: FilePath | None) -> Catalogue:
     """Also a way to refuse a wrong language or folder before any long work."""
     if templates is not None and not Path(templates).is_dir():

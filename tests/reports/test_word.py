@@ -90,3 +90,14 @@ def test_libreoffice_reads_every_kind_of_formula(tmp_path):
     (pages,) = printed_pages(tmp_path / "formulas.docx")
     assert "¿" not in "".join(pages)  # its mark for a formula that it cannot read
     assert "".join(pages).count("1.234") == 40
+
+
+def test_an_audit_is_a_word_file_alone_or_in_its_folder(tmp_path):
+    table = EXAMPLES / "watermelon_3.0.csv"
+    run("audit", table, "--algorithm", "cart", "--lang", "zh", "-o", tmp_path / "audit.docx")
+    assert [each.name for each in tmp_path.iterdir()] == ["audit.docx"]
+    word = WordFile((tmp_path / "audit.docx").read_bytes())
+    assert word.raw_tex == []
+    assert min(word.count(tag) for tag in ("oMath", "tbl", "drawing", "hyperlink")) > 0
+    run("audit", table, "--algorithm", "cart", "--docx", "-o", tmp_path / "out")
+    assert WordFile((tmp_path / "out" / "report.docx").read_bytes()).count("tbl") > 0

@@ -7,14 +7,12 @@ from html import escape
 from pathlib import Path
 
 from ruletree.document import Document, Equation, Figure, Inline
-from ruletree.render.documents import formulas
+from ruletree.render.documents import formulas, mathml
 from ruletree.render.documents.base import Page
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import Span
 
 _BLANK = '<span class="blank"></span>'
-_SLOT = re.compile("<mtext>slot</mtext>")
-_NUMBER = re.compile(r"(?<![\\\w.])\d+(?:\.\d+)?(?![\w.]|em)")
 
 
 def to_html(document: Document, language: str, overrides: Path | None = None, fragment: bool = False) -> str:
@@ -53,36 +51,21 @@ def _breakable(formula: str) -> list[str]:
 
 
 def _mathml(formula: str, display: bool) -> str:
-    """Formulas differ mostly in their names and numbers, so each shape is converted only once."""
-    fillings: list[str] = []
-
-    def take(found: re.Match[str]) -> str:
-        if found[0] == formulas.BLANK:
-            fillings.append(f"<mtext>{_BLANK}</mtext>")
-        elif found[0][0] == "\x02":
-            fillings.append(f"<mtext>{escape(found[0][1:-1], quote=False)}</mtext>")
-        else:
-            fillings.append(f"<mn>{found[0]}</mn>")
-        return r"\text{slot}"
-
-    shape = re.sub(f"\x02.*?\x03|{re.escape(formulas.BLANK)}|{_NUMBER.pattern}", take, formula)
+    shape, fillings = mathml.shape_of(formula)
     remaining = iter(fillings)
-    body = _SLOT.sub(lambda _: next(remaining), _converted(shape))
+    body = re.sub(mathml.SLOT, lambda _: _filling(next(remaining)), _spaced(shape))
     return f'<math displaystyle="true">{body}</math>' if display else f"<math>{body}</math>"
 
 
-@lru_cache(maxsize=4096)
-def _converted(shape: str) -> str:
-    from latex2mathml.converter import convert
+def _filling(piece: str) -> str:
+    if piece == formulas.BLANK:
+        return f"<mtext>{_BLANK}</mtext>"
+    return f"<mtext>{escape(piece[1:-1], quote=False)}</mtext>" if piece[0] == "\x02" else f"<mn>{piece}</mn>"
 
-    # Browsers space an upright word letter by letter unless it is one element.
-    shape = re.sub(r"\\mathrm\{((?:[A-Za-z]|\\_)+)\}", lambda word: rf"\text{{{word[1]}}}", shape)
-    body = convert(shape.replace(r"\_", "_").replace(r"\sum", r"\sum\limits"))
-    # Browsers leave no room around a function's name, and too much around the bars of |D|.
-    body = re.sub("<m[io]>(log|ln|exp|min|max)</m[io]>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', body)
-    body = body.replace('<mo stretchy="false">&#x0007C;</mo>', "<mtext>|</mtext>")
-    body = re.sub(
-        "(&#x000(?:3D|28);</mo>)<mo>(?=&#x02212;)", r'\1<mo form="prefix">', body
-    )  # a sign, not a minus
-    body = body.replace("<mo>&#x0002F;</mo>", "<mtext>/</mtext>")
-    return body[body.index(">") + 1 : -len("</math>")]
+
+@lru_cache(maxsize=4096)
+def _spaced(shape: str) -> str:
+    """Browsers leave no room around a function's name, and too much after a minus that is a sign."""
+    function = r'<mo lspace="0.17em" rspace="0.17em">\1</mo>'
+    body = re.sub("<m[io]>(log|ln|exp|min|max)</m[io]>", function, mathml.converted(shape))
+    return re.sub("(&#x000(?:3D|28);</mo>)<mo>(?=&#x02212;)", r'\1<mo form="prefix">', body)

@@ -9,7 +9,7 @@ from ruletree.document import Document, Equation, Heading, Inline, Listing, Para
 from ruletree.render import escaping
 from ruletree.render.documents import formulas
 from ruletree.render.documents.base import PageWithFiles
-from ruletree.render.documents.latex_tables import ANSWER_LINE, TablePart, lay_out, unbreakable_runs
+from ruletree.render.documents.table_layout import ANSWER_LINE, TablePart, lay_out, unbreakable_runs
 from ruletree.render.i18n import Span
 
 _HAS_CJK = re.compile(f"[{escaping.CJK}]").search

@@ -13,9 +13,22 @@ from ruletree.render.i18n import Span
 
 # Pandoc knows only maths between dollars. GitHub reads that as Markdown first, so it must hold no markup.
 _SAFE_SPELLING = {
-    **{"<": r"\lt ", ">": r"\gt ", "|": r"\vert ", r"\{": r"\lbrace ", r"\}": r"\rbrace ", "*": r"\ast "},
-    **{r"\,": " ", r"\;": " ", r"\!": "", "~": " ", "](": "] (", "}_": "} _ ", ")_": ") _ "},
-    **{r"\\": "\\\\\n", r"\%": r"\text{％}", formulas.STRUT: ""},
+    "<": r"\lt ",
+    ">": r"\gt ",
+    "|": r"\vert ",
+    r"\{": r"\lbrace ",
+    r"\}": r"\rbrace ",
+    "*": r"\ast ",
+    r"\,": " ",
+    r"\;": " ",
+    r"\!": "",
+    "~": " ",
+    "](": "] (",
+    "}_": "} _ ",
+    ")_": ") _ ",
+    r"\\": "\\\\\n",
+    r"\%": r"\text{％}",
+    formulas.STRUT: "",
 }
 _RESPELLED = re.compile("\x02.*?\x03|" + "|".join(map(re.escape, _SAFE_SPELLING)))
 

@@ -16,7 +16,7 @@ from lxml import etree
 from ruletree.document import Document, Equation, Figure, Inline, Listing, TableBlock
 from ruletree.render.documents import formulas
 from ruletree.render.documents.base import Page
-from ruletree.render.documents.latex_tables import ANSWER_LINE, TablePart, lay_out
+from ruletree.render.documents.table_layout import ANSWER_LINE, TablePart, lay_out
 from ruletree.render.documents.word_math import office_math
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import Span

@@ -26,7 +26,7 @@ def office_math(formula: str) -> str:
     # A sum takes all that follows as its operand, so each side of a relation is converted alone.
     body = "".join(map(_side, formulas.sides(_UNSEEN.sub("", formula))))
     # LibreOffice shows an error where a line starts with an operator that has nothing on its left.
-    first = re.match(r"<m:r>(?:<m:rPr>.*?</m:rPr>)<m:t>(.*?)</m:t>", body)
+    first = re.match(r"<m:r>(?:<m:rPr><[^>]*></m:rPr>)?<m:t>(.*?)</m:t>", body)
     is_continued = first and _OPERATOR.match(first[1].replace("&lt;", "<").replace("&gt;", ">"))
     return f"<m:oMath>{_text(_NOTHING) if is_continued else ''}{body}</m:oMath>"
 
@@ -58,7 +58,7 @@ def _converted(shape: str) -> str:
     body = re.sub("<mspace[^>]*/>", "<mtext>\u2003</mtext>", _AS_TEXT.sub(r"<mtext>\1</mtext>", body))
     # Without `stretchy`, a bar would become a brace, which mathml2omml does not write as valid XML.
     body = body.replace('<mo stretchy="true">&#x000AF;', '<mo stretchy="false">&#x000AF;')
-    converted = mathml2omml.convert(f"<math>{body}</math>")
+    converted = mathml2omml.convert(f"<math>{body}</math>").replace('<m:rPr><m:sty m:val="i"/></m:rPr>', "")
     root = parse_xml(converted.replace("<m:oMath>", f"<m:oMath {nsdecls('m')}>", 1))
     _mend(root)
     written = etree.tostring(root, encoding="unicode")

@@ -81,7 +81,7 @@ def test_markdown_leaves_every_formula_as_it_is():
     """GitHub parses Markdown first, and finds the maths in what is left."""
     markdown = assorted("zh").to_markdown()
     # GitHub keeps a line break that ends a line. The underscore of Gain_ratio has no safe spelling.
-    markdown = markdown.replace("\\\\\n", "\n").replace(r"\_", "")
+    markdown = markdown.replace(" \\\\\n", "\n").replace(r"\_", "")
     html = MarkdownIt("commonmark").enable("table").render(markdown)
     unprotected = re.sub(r"(?s)```.*?```", "", markdown)
     formulas = re.findall(r"(?s)\$\$.*?\$\$|\$.*?\$", unprotected)
