@@ -9,7 +9,7 @@ from ruletree.data.infer.schema import is_identifier
 from ruletree.data.names import find_names, match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
-from ruletree.learn.inputs import class_totals, learning_inputs, train_from
+from ruletree.learn.inputs import class_totals, learning_inputs
 from ruletree.learn.tables import LabelledRows, OpenTable
 from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
@@ -30,6 +30,7 @@ from ruletree.reports.audit.parts import PartBuilder, names_in
 from ruletree.reports.audit.saved_counts import Match, recount
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.audit.time_split import split_by_time
+from ruletree.rules.fit import learn_model
 from ruletree.rules.simplify import simplify
 from ruletree.schema import Schema
 
@@ -101,13 +102,14 @@ def _learned_subject(
     parts = PartBuilder(audit.protected, options.seed)
     training_part = parts.build(TRAINING, training)  # before the long work, since it may refuse a column
     _announce(split, training, held)
-    learning = replace(inputs.options, algorithm=options.algorithm or _default_algorithm(options))
-    learned = train_from(
+    learning = replace(inputs.options, algorithm=options.algorithm or _default_algorithm(inputs.options))
+    learned, level = learn_model(
         training, learning, pruning_rows, None if options.algorithm in ENSEMBLES else REQUEST
     )
-    source_model = apply_cutoff_options(learned.fitted, options, training.dataset)
-    source_model = _with_holdout(source_model, share, rows.in_engine) if share else source_model
-    fitted, rules = _simplified(source_model, training, options, default="exact")
+    source_model = _with_holdout(learned.fitted, share, rows.in_engine) if share else learned.fitted
+    fitted, rules = _simplified(source_model, training, replace(inputs.options, simplify=level), "exact")
+    if level != options.simplify:  # the tree only gave the search for compact rules its first ideas
+        source_model, learned = fitted, replace(learned, trace=None)
     if test is not None:
         held = _rows_for(source_model, test, weight=decisions.weight)
     left_out, identifiers = _left_out_by(decisions)
@@ -244,7 +246,8 @@ def _target_of_imported(fitted: Fitted, table: OpenTable) -> str | None:
 
 
 def _default_algorithm(options: Options) -> str | None:
-    return None if options.trees is not None else "auto"
+    """For ranking, the default of `fit` does as well as `auto`, in far less time."""
+    return None if options.trees is not None or options.objective == "ranking" else "auto"
 
 
 def _simplified(

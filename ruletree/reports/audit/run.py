@@ -11,6 +11,7 @@ from ruletree.data.labels import find_class
 from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.train import train
+from ruletree.model.cutoff import with_cutoff
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.options import Options
@@ -185,7 +186,7 @@ def _one_split(options: Options, rows: Dataset) -> Fitted:
 def _roots(subject: Subject, part: DataPart) -> stability.Roots | None:
     """A model that is not one of our single trees is refitted as CART."""
     source_model, given = subject.source_model, subject.options
-    if not source_model.predictor.has_rules or not source_model.predictor.used_columns:
+    if not source_model.predictor.has_rules or not source_model.predictor.used_columns or subject.is_searched:
         return None
     algorithm = source_model.metadata.algorithm
     algorithm = algorithm if algorithm in RECIPES else "cart"
@@ -209,10 +210,20 @@ def _fidelity(subject: Subject) -> Fidelity | None:
     if subject.training is None:
         spared = rows_for_imitation(rows, subject.options.seed)[1]
         rows, unseen = spared or rows, spared is not None
-    wanted, given = subject.source_model.predict(rows.values), subject.rules.predict(rows.values)
+    source, rules, target = subject.source_model, subject.rules, subject.rules.schema.target
+    if target.is_regression:
+        return Fidelity(part.name, len(rows), _explained(source, rules, rows, 0), unseen)
+    cutoff = target.cutoff if subject.is_imitated and source.schema.target.cutoff is None else None
+    if target.cutoff is not None and source.schema.target.cutoff is None:
+        source = with_cutoff(source, target.cutoff, None)
+    agreement = np.average(source.predict(rows.values) == rules.predict(rows.values), weights=rows.weights)
+    score_r2 = _explained(source, rules, rows, 1) if len(target.classes) == 2 else None
+    return Fidelity(part.name, len(rows), float(agreement), unseen, score_r2, cutoff)
+
+
+def _explained(source: Fitted, rules: Fitted, rows: Dataset, output: int) -> float:
+    """The R² of the rules' output as a prediction of the source's."""
+    wanted, given = (each.outputs(rows.values)[:, output] for each in (source, rules))
     mean = partial(np.average, weights=rows.weights)
-    if not rows.schema.target.is_regression:
-        return Fidelity(part.name, len(rows), float(mean(wanted == given)), unseen)
     variance = mean((wanted - mean(wanted)) ** 2)
-    explained = 1 - mean((wanted - given) ** 2) / variance if variance else np.nan
-    return Fidelity(part.name, len(rows), float(explained), unseen)
+    return float(1 - mean((wanted - given) ** 2) / variance) if variance else np.nan

@@ -185,3 +185,13 @@ def test_each_command_in_the_advice_runs_and_ends_its_finding(tmp_path, monkeypa
     }
     for code, command in advised.items():
         assert titles.get(code, "Medium: Thin") not in run(*shlex.split(command)[1:]).out
+
+
+def test_a_rare_class_gets_a_few_rules_that_rank_with_no_options():
+    result = ruletree.audit(TRAINING)
+    record = result.to_dict()
+    found = record["performance"]["held_out"]
+    assert 1 < len(record["rules"]) <= 20 and found["model"]["flagged_share"] > 0
+    assert found["model"]["auc"] > found["one_split"]["auc"] + 0.03
+    assert record["simplification"] is None and not result.fails("high")
+    assert "A search for compact rules" in result.report.to_markdown()

@@ -89,6 +89,11 @@ class Subject:
         return self.rules is not self.fitted
 
     @property
+    def is_searched(self) -> bool:
+        """Whether what is shipped is a list of compact rules, with no tree behind it to show."""
+        return self.fitted is self.source_model and self.fitted.metadata.simplified.get("level") == "compact"
+
+    @property
     def rows_are_told_apart(self) -> bool:
         """Whether an identifier shows each held-out row to be another case than any training row."""
         return self.split is HoldoutKind.RANDOM and Reason.IDENTIFIER in self.left_out.values()
@@ -106,6 +111,8 @@ class Fidelity:
     rows: int
     value: float
     unseen: bool  # the rules were not made from these rows
+    score_r2: float | None = None  # of two classes: the share of the scores' variance that the rules explain
+    cutoff: float | None = None  # the rules' own, at which they were compared with a model that has none
 
 
 @dataclass(frozen=True)

@@ -25,11 +25,15 @@ def failing_rules(evidence: Evidence) -> tuple[int, ...]:
         lows, highs = mean_intervals(held)
         slack = 1e-9 * np.abs(training.means)
         return _ids((highs < training.means - slack) | (lows > training.means + slack))
-    promised, seen = evidence.precisions(TRAINING), evidence.precisions(HELD_OUT)
+    promised, rules = np.array([each.value for each in evidence.precisions(TRAINING)]), evidence.subject.rules
+    if rules.metadata.objective == "ranking":  # a shrunk score promises less than the training rows showed
+        promised = np.minimum(
+            promised, rules.ruled.rule_values[range(len(promised)), rules.ruled.rule_labels]
+        )
     return _ids(
         [
-            after.hits < after.rows and after.interval[1] < before.value
-            for before, after in zip(promised, seen, strict=True)
+            after.hits < after.rows and after.interval[1] < before
+            for before, after in zip(promised, evidence.precisions(HELD_OUT), strict=True)
         ]
     )
 

@@ -25,11 +25,19 @@ def method(review: Review) -> Iterator[Block]:
     subject = review.evidence.subject
     metadata = subject.fitted.metadata
     ours = metadata.algorithm in (*SINGLE_TREES, *ENSEMBLES)
-    rows: list[list[Inline]] = [[tell("method.algorithm"), _algorithm(subject)], *_settings(metadata)]
-    cost = None if subject.is_imitated else simplification_cost(review.evidence)
-    rows.append([tell("method.simplification"), sentences(_simplification(subject), cost)])
+    rows: list[list[Inline]] = [[tell("method.algorithm"), _algorithm(subject)]]
+    if metadata.objective == "ranking":
+        rows.append([tell("method.objective"), tell("method.ranking")])
+    if (cutoff := subject.fitted.schema.target.cutoff) is not None:
+        basis = metadata.cutoff_basis if metadata.cutoff_basis in ("f1", "flag_rate") else "given"
+        rows.append([tell("method.cutoff"), tell(f"method.cutoff_{basis}", cutoff=f"{cutoff:.4g}")])
+    rows += _settings(replace(metadata, settings={}) if subject.is_searched else metadata)
+    if not subject.is_searched:
+        cost = None if subject.is_imitated else simplification_cost(review.evidence)
+        rows.append([tell("method.simplification"), sentences(_simplification(subject), cost)])
     if ours:
         rows.append([tell("method.seed"), str(metadata.seed)])
+    if ours and not subject.is_searched:
         rows.append([tell("method.ties"), tell("method.ties_text")])
     rows.append([tell("method.gaps"), tell("method.gaps_text" if ours else "method.gaps_imported")])
     has_other = any(column.has_other for column in subject.fitted.schema.columns)
@@ -48,8 +56,10 @@ def _algorithm(subject: Subject) -> Inline:
         if name
         else tell("method.unrecorded")
     )
-    how = "existing" if subject.existing else "named" if subject.comparison is None else "chosen"
-    return tell(f"method.{how}", algorithm=shown)
+    if subject.is_searched:
+        shown = tell("method.searched", **subject.fitted.predictor.size._asdict())
+    how = "chosen" if subject.comparison else "named" if subject.options.algorithm else "by_default"
+    return tell("method.existing" if subject.existing else f"method.{how}", algorithm=shown)
 
 
 def _settings(metadata: Metadata) -> Iterator[list[Inline]]:
@@ -86,7 +96,8 @@ def _simplification(subject: Subject) -> Inline:
 def _comparison(comparison: CrossValidation, training_rows: int) -> Iterator[Block]:
     rows = rows_of(TRAINING, comparison.rows)
     sampled = tell("method.sampled") if comparison.rows < training_rows else None
-    yield Paragraph(sentences(tell("method.comparison", folds=comparison.folds, rows=rows), sampled))
+    key = "method.comparison_ranking" if comparison.measure == "log_loss" else "method.comparison"
+    yield Paragraph(sentences(tell(key, folds=comparison.folds, rows=rows), sampled))
     named = (replace(each, algorithm=algorithm_name(each.algorithm)) for each in comparison.algorithm_scores)
     comparison = replace(comparison, algorithm_scores=tuple(named))
     yield comparison_table(comparison, tell("method.table", rows=rows))

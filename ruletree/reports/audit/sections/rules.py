@@ -106,8 +106,11 @@ def fidelity(evidence: Evidence) -> Inline:
     )
     if cost is None or not subject.is_imitated:
         return agreement
+    figures = {"before": cost.auc_before, "after": cost.auc_after, "r2": found.score_r2 or 0.0}
     return sentences(
-        agreement, tell("rules.imitation_auc", before=decimal(cost.auc_before), after=decimal(cost.auc_after))
+        agreement,
+        None if found.cutoff is None else tell("rules.imitation_cutoff", cutoff=f"{found.cutoff:.4g}"),
+        tell("rules.imitation_auc", **{name: decimal(value) for name, value in figures.items()}),
     )
 
 
@@ -156,9 +159,19 @@ def at_a_glance(evidence: Evidence) -> Iterator[Block]:
         return
     covered, estimates = evidence.rule_stats[part].counts.sum(axis=1).tolist(), _estimates(evidence, part)
     show, measure = amount if evidence.is_regression else percent, _measure(evidence)
-    rows = [[*_statement(evidence, at), covered[at], show(estimates[at][0])] for at in range(count)]
+    rows = [
+        [*_statement(evidence, at), *_score(evidence, at), covered[at], show(estimates[at][0])]
+        for at in range(count)
+    ]
     first = "if_first" if isinstance(predictor, RuleList) else "if"
-    yield TableBlock(headers("rule", first, "then", f"{part}_rows", measure), rows, "rwlrr")
+    keys = [*["score"] * len(_score(evidence, 0)), f"{part}_rows", measure]
+    yield TableBlock(headers("rule", first, "then", *keys), rows, "rwl" + "r" * len(keys))
+
+
+def _score(evidence: Evidence, position: int) -> list[Inline]:
+    """A cell with the score that the rule returns, if it returns one."""
+    values = evidence.subject.rules.ruled.rule_values
+    return [] if evidence.event is None else [percent(values.item(position, evidence.event))]
 
 
 def _measure(evidence: Evidence) -> str:
@@ -221,7 +234,7 @@ def _score_table(review: Review, shown: Sequence[int]) -> TableBlock:
         [
             *_statement(evidence, at),
             *(int(stats.counts[at].sum()) for stats in parts.values()),
-            *(percent(predictor.rule_values.item(at, evidence.positive or 0)), texts[at]),
+            *(*_score(evidence, at), texts[at]),
             decimal(rates[at].value / overall, 2) if overall else NONE,
         ]
         for at in shown
