@@ -11,6 +11,7 @@ from ruletree.option_sets import CheckedOptions, Scope, option
 
 # Each has its recipe in the module of that name in learn/algorithms.
 SINGLE_TREES = ("id3", "c45", "c50", "cart", "chaid", "sliq", "sprint", "public")
+SCORECARD = "scorecard"
 ENSEMBLES = ("bagging", "forest", "adaboost")
 SIMPLIFY_LEVELS = ("none", "exact", "unordered", "compact")
 LANGUAGE_HELP = "The language: en or zh. Default: en."
@@ -194,10 +195,13 @@ class Options(CheckedOptions):
     )
 
     algorithm: str | None = option(
-        "The learner; 'auto' picks a single tree by cross-validation.",
-        choices=(*SINGLE_TREES, *ENSEMBLES, "auto"),
-        scope=Scope.LEARNERS & ~Scope.COMPARE,
-        advice={Scope.COMPARE: "It runs several algorithms. Name them in the option algorithms."},
+        "The learner; 'auto' picks a single tree by cross-validation. 'scorecard' can also imitate a model.",
+        choices=(*SINGLE_TREES, *ENSEMBLES, SCORECARD, "auto"),
+        scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH,
+        advice={
+            Scope.COMPARE: "It runs several algorithms. Name them in the option algorithms.",
+            **_NEEDS_COMPACT,
+        },
     )
     guards: bool | None = option(
         "Whether a split may ask if a value is missing, and many categories must beat chance. "
@@ -214,7 +218,7 @@ class Options(CheckedOptions):
         shapes_splits=True,
     )
     max_depth: int | None = option(
-        "The most tests on any path.",
+        "The most tests on any path, or in a scorecard's line.",
         flag=int,
         scope=Scope.LEARNERS | Scope.RULE_SEARCH,
         advice=_NEEDS_COMPACT,
@@ -290,7 +294,7 @@ class Options(CheckedOptions):
         needs=("simplify", ("compact",)),
     )
     max_conditions: int | None = option(
-        "A cap on the conditions of a whole compact list. A range or a set on one column is one.",
+        "A cap on the conditions of a whole compact list or scorecard. A range or a set is one.",
         flag=int,
         least=1,
         scope=_FOR_COMPACT,
@@ -302,8 +306,8 @@ class Options(CheckedOptions):
         normalise=_direction_by_column,
         accepts="str | Sequence[str] | Mapping[str, str | int] | None",
         repeated=True,
-        scope=Scope.LEARNERS & ~Scope.COMPARE,
-        algorithms=("scorecard",),
+        scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH,
+        algorithms=(SCORECARD,),
         others="cannot keep its score from moving against a column",
     )
     brevity: float | None = option(

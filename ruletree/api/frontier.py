@@ -23,6 +23,10 @@ class Frontier:
     """One point for each setting of brevity. It displays in Jupyter."""
 
     def __init__(self, task: Task) -> None:
+        if task.options.algorithm is not None:
+            raise RuleTreeError(
+                "A frontier is for compact rules. For a scorecard, try several max_conditions."
+            )
         self.measure = measure_of(task)
         self.points = frontier(task)
 

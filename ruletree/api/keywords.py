@@ -112,23 +112,24 @@ class _WithAlgorithm(TypedDict, total=False):
             "bagging",
             "forest",
             "adaboost",
+            "scorecard",
             "auto",
         ]
         | None
     )
-    """The learner; 'auto' picks a single tree by cross-validation. One of: id3, c45, c50, cart, chaid,
-    sliq, sprint, public, bagging, forest, adaboost, auto."""
+    """The learner; 'auto' picks a single tree by cross-validation. 'scorecard' can also imitate a model.
+    One of: id3, c45, c50, cart, chaid, sliq, sprint, public, bagging, forest, adaboost, scorecard, auto."""
     monotone: str | Sequence[str] | Mapping[str, str | int] | None
     """Columns that the score must never move against, such as 'dti=up,score=down'."""
 
 
 class _WithMaxDepth(TypedDict, total=False):
     max_depth: int | None
-    """The most tests on any path."""
+    """The most tests on any path, or in a scorecard's line."""
     max_rules: int | None
     """A cap for 'compact', the default rule included."""
     max_conditions: int | None
-    """A cap on the conditions of a whole compact list. A range or a set on one column is one."""
+    """A cap on the conditions of a whole compact list or scorecard. A range or a set is one."""
     brevity: float | None
     """For 'compact': above 1 gives fewer rules, below 1 more accurate ones."""
     seed: int | None
@@ -363,6 +364,7 @@ class SurrogateKeywords(
     _WithClassWeight,
     _WithObjective,
     _WithPositive,
+    _WithAlgorithm,
     _WithMaxDepth,
     _WithJobs,
     _ReadWithEncoding,
@@ -376,6 +378,7 @@ class SimplifyKeywords(
     _WithClassWeight,
     _WithObjective,
     _WithPositive,
+    _WithAlgorithm,
     _WithMaxDepth,
     _WithJobs,
     _ReadWithEncoding,

@@ -82,7 +82,7 @@ class Model:
 
     @property
     def size(self) -> ModelSize:
-        """`size.rules` and `size.conditions`. An ensemble's are those of all its trees."""
+        """`size.rules` and `size.conditions`. A scorecard counts its lines, an ensemble all its trees'."""
         return self.fitted.predictor.size
 
     @property
@@ -94,10 +94,21 @@ class Model:
 
     @property
     def rules(self) -> Rules:
-        """The rules, in order. `print(model.rules)` shows them with their figures."""
+        """The rules, in order. `print(model.rules)` shows them with their figures, or a scorecard's lines."""
         from ruletree.api.rules import Rules
+        from ruletree.api.scorecard import Lines
 
-        return Rules(self.fitted)
+        return (Rules if self.fitted.card is None else Lines)(self.fitted)
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """A scorecard's lines: `conditions` (a tuple), `points`, the conditions as `text`, and figures.
+
+        With several classes, `points` is a tuple in the order of `classes`.
+        """
+        from ruletree.api.scorecard import points_frame
+
+        return points_frame(self.fitted)
 
     @property
     def simplification(self) -> Mapping[str, Any] | None:
@@ -150,7 +161,8 @@ class Model:
         """Per row: the prediction, the rule that decided, and why.
 
         `reason` is a shortest sufficient reason, `reason_1` to `reason_4` are its conditions as ranked
-        codes, and `change` is the smallest one that would give another answer.
+        codes, and `change` is the smallest one that would give another answer. A scorecard gives its
+        `points`, and the reasons that cost the row most, each with its `points_lost`.
 
         Parameters
         ----------
@@ -421,12 +433,18 @@ class Model:
     def __repr__(self) -> str:
         shape, algorithm = self.fitted.predictor.description, self.fitted.metadata.algorithm
         task = f"{len(self.classes)} class{'es' * (len(self.classes) != 1)}" if self.classes else "a number"
-        made, columns = f"{algorithm} " if algorithm else "", counted(len(self.columns), "column")
+        made, columns = (
+            f"{algorithm} " if algorithm and not shape.startswith(algorithm) else "",
+            counted(len(self.columns), "column"),
+        )
         return f"<Model: {made}{shape}; predicts {self.target!r} ({task}) from {columns}>"
 
     def _repr_markdown_(self) -> str | None:
         """None leaves the notebook with the one line of `repr`."""
-        if not self.fitted.predictor.has_rules or self.size.rules > _MOST_RULES_IN_A_NOTEBOOK:
+        if (
+            not (self.fitted.predictor.has_rules or self.fitted.card)
+            or self.size.rules > _MOST_RULES_IN_A_NOTEBOOK
+        ):
             return None
         return self.rules.to_markdown()
 

@@ -152,10 +152,13 @@ class DatabaseRows:
         return SqlSource(rows, self.scales, self.budget, self.table.jobs)
 
     def measured(self, fitted: Fitted) -> Fitted:
-        if not fitted.predictor.has_rules:
-            return fitted
         if self.dataset is not None:
             return fitted.measured(self.dataset, self.table.jobs)
+        if fitted.card is not None:
+            stats = fitted.card.measured_by(lambda rules: count_rules(self.rows, self.budget, rules)[0])
+            return replace(fitted, line_stats=stats)
+        if not fitted.predictor.has_rules:
+            return fitted
         return replace(fitted, rule_stats=count_rules(self.rows, self.budget, fitted.ruled)[0])
 
     def rule_overlap(self, new: Ruled, old: Ruled) -> tuple[RuleStats, RuleOverlap]:

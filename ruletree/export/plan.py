@@ -12,6 +12,7 @@ from ruletree.conditions import Condition, quote_if_ambiguous
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
 from ruletree.model.rule_list import RuleList
+from ruletree.model.scorecard import Scorecard
 from ruletree.model.serialization.model_file import fingerprint
 from ruletree.model.tree import LEAF, Tree
 from ruletree.render.escaping import printable
@@ -72,7 +73,7 @@ def branches(tree: Tree, most_depth: float = inf, answers: NDArray[Any] | None =
         ]
 
 
-def filled_columns(predictor: Tree | RuleList) -> set[str]:
+def filled_columns(predictor: Tree | RuleList | Scorecard) -> set[str]:
     """The columns on which every condition treats a missing value as the fill value."""
     conditions = {each for conditions in predictor.rule_conditions for each in conditions}
     unfilled = {
@@ -100,13 +101,27 @@ def figures_note(rule: Rule) -> str:
     return f"{title}: {counted(rule.covered, 'row')}{weight}{''.join(shown)}"
 
 
+def line_note(fitted: Fitted, place: int) -> str:
+    """Of a scorecard's line, such as "Line 3: 45 rows, support 5.1%, event rate 12.0%"."""
+    assert fitted.card is not None
+    if not (found := fitted.card.figures(fitted.line_stats)[place]):
+        return f"Line {place + 1}"
+    styles = {"support": ".1%", "event_rate": ".1%", "mean": ".4g"}
+    shown = [
+        f", {name.replace('_', ' ')} {found[name]:{style}}"
+        for name, style in styles.items()
+        if found.get(name) is not None
+    ]
+    return f"Line {place + 1}: {counted(found['covered'], 'row')}{''.join(shown)}"
+
+
 def heading(fitted: Fitted) -> list[str]:
     """What the file is, and which model it came from."""
     predictor = fitted.predictor
     if isinstance(predictor, RuleList):
         shape = f"{counted(predictor.size.rules, 'rule')}: the first match wins"
     else:
-        shape = f"{'a' if predictor.has_rules else 'an'} {predictor.description}"
+        shape = f"{'a' if predictor.has_rules or fitted.card else 'an'} {predictor.description}"
     target, decision = fitted.schema.target, ""
     if target.positive is not None and target.cutoff is not None:
         positive = quote_if_ambiguous(str(target.classes[target.positive]))

@@ -9,12 +9,22 @@ from ruletree import limits
 from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.recipe import Recipe, Shape, Voting, as_taught
-from ruletree.options import Options
+from ruletree.options import SCORECARD, Options
 from ruletree.schema import Schema
 
 _IN_BITS = ("entropy", "gain-ratio")
 _PRUNED_ON_HELD_OUT_ROWS = ("pre", "post", "cost-complexity")
 _RANKING_LEAF = 0.5  # times the root of the rows
+_ONLY_FOR_TREES = (
+    "criterion",
+    "min_leaf",
+    "prune",
+    "validation",
+    "pruning_confidence",
+    "bins",
+    "priority",
+    "textbook",
+)
 _RECIPE_FIELDS = {each.name for each in fields(Recipe)}
 
 
@@ -54,6 +64,29 @@ def recipe_for(schema: Schema, options: Options, rows: int, has_validation: bool
     _refuse_criterion(recipe, schema)
     _refuse_pruning(recipe, options, schema, has_validation or options.validation is not None)
     return recipe
+
+
+def refuse_tree_options(options: Options, has_validation: bool) -> None:
+    """For a scorecard, which grows no tree."""
+    foreign = options.given(lambda each: each.algorithms and SCORECARD not in each.algorithms)
+    for name in (
+        *foreign,
+        *options.given(lambda each: each.name in _ONLY_FOR_TREES),
+        *["validation"] * has_validation,
+    ):
+        raise NotApplicable(
+            f"A scorecard grows no tree, so the option {name} does not apply", "Leave it out."
+        )
+    if options.simplify not in (None, "none"):
+        raise NotApplicable(
+            "A scorecard is already short, so the option simplify does not apply",
+            "Set max_conditions instead.",
+        )
+    if options.costs is not None:
+        raise NotApplicable(
+            "A scorecard learns probabilities, so the option costs does not apply",
+            "Use class_weight or, with two classes, set cutoff to a false alarm's share of the two costs.",
+        )
 
 
 def with_algorithm(options: Options, algorithm: str) -> Options:

@@ -21,7 +21,7 @@ from ruletree.learn.no_split import explain_no_split
 from ruletree.learn.objective import row_weights
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Recipe, Voting
-from ruletree.learn.resolve_options import recipe_for, with_algorithm
+from ruletree.learn.resolve_options import recipe_for, refuse_tree_options, with_algorithm
 from ruletree.learn.selection.cross_validation import CrossValidation, compare
 from ruletree.learn.single_tree import learn_tree, plan_for
 from ruletree.learn.source import Source
@@ -30,7 +30,7 @@ from ruletree.model.cutoff import with_best_f1
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata
 from ruletree.model.trace import Trace, TraceRequest
-from ruletree.options import Options
+from ruletree.options import SCORECARD, Options
 from ruletree.schema import Schema
 from ruletree.text import counted, listing
 
@@ -110,6 +110,8 @@ def refusals_by_algorithm(
 def train_unmeasured(
     dataset: Dataset, options: Options, validation: Dataset | None = None, trace: TraceRequest | None = None
 ) -> Training:
+    if options.algorithm == SCORECARD:
+        return train_scorecard(dataset, options, validation is not None)
     recipe = recipe_for(dataset.schema, options, len(dataset), validation is not None)
     source = MemorySource(dataset, row_weights(dataset, options), options.jobs)
     if recipe.voting is not None:
@@ -206,12 +208,25 @@ def _ensemble(
     return Training(fitted, trace, remarks=tuple(remarks))
 
 
+def train_scorecard(dataset: Dataset, options: Options, has_validation: bool) -> Training:
+    from ruletree.learn.scorecard.fit import learn_scorecard
+
+    refuse_tree_options(options, has_validation)
+    metadata = Metadata(SCORECARD, options=saved_options(options), objective=options.objective)
+    return Training(Fitted(learn_scorecard(dataset, options), metadata=metadata))
+
+
+def saved_options(options: Options) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in options.given(lambda each: each.saved).items()}
+
+
 def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadata:
     settings = {name: getattr(recipe, name) for name in ("criterion", "prune", "min_leaf", "max_depth")}
     if recipe.guards:
         settings["guards"] = True
-    given = {name: _plain(value) for name, value in options.given(lambda each: each.saved).items()}
-    return Metadata(recipe.name, settings | more_settings, given, objective=options.objective)
+    return Metadata(
+        recipe.name, settings | more_settings, saved_options(options), objective=options.objective
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -12,6 +12,7 @@ from ruletree.model.ensemble_kernels import BinaryNodes, add_votes, binary_nodes
 from ruletree.model.predictor import BasePredictor, ModelSize
 from ruletree.model.routing import over_row_spans
 from ruletree.model.score_transforms import Calibrator, PointScale
+from ruletree.model.scorecard import Scorecard
 from ruletree.model.tree import Tree
 from ruletree.schema import Schema
 from ruletree.text import counted
@@ -45,12 +46,20 @@ class Ensemble(BasePredictor):
 
     has_rules: ClassVar[Literal[False]] = False
 
+    @cached_property
+    def card(self) -> Scorecard | None:
+        return None if self.scale is None else Scorecard(self, self.scale)
+
     @property
     def description(self) -> str:
+        if self.card is not None:
+            return f"scorecard of {counted(len(self.trees), 'line')}"
         return f"ensemble of {counted(len(self.trees), 'tree')}"
 
     @cached_property
     def size(self) -> ModelSize:
+        if self.card is not None:
+            return ModelSize(len(self.trees), sum(len(line.conditions) for line in self.card.lines))
         sizes = [tree.size for tree in self.trees]
         return ModelSize(sum(size.rules for size in sizes), sum(size.conditions for size in sizes))
 
@@ -71,6 +80,8 @@ class Ensemble(BasePredictor):
         self, values: NDArray[np.float64], jobs: int | None = None, voters: NDArray[np.bool_] | None = None
     ) -> NDArray[np.float64]:
         """(rows, outputs), before the link. With `voters[tree, row]`, only those trees vote on each row."""
+        if self.card is not None:
+            return self.card.scale.applied(self.card.points(values))
         scores, layouts = np.tile(self.base, (values.shape[1], 1)), self._binary_nodes
 
         def vote(start: int, stop: int) -> None:

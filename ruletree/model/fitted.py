@@ -18,6 +18,7 @@ from ruletree.model.profile import TrainingProfile
 from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
+from ruletree.model.scorecard import Scorecard
 from ruletree.model.tree import Tree
 from ruletree.schema import Schema
 
@@ -32,6 +33,7 @@ class Fitted:
     rule_stats: RuleStats | None = None
     metadata: Metadata = field(default_factory=Metadata)
     profile: TrainingProfile | None = None
+    line_stats: RuleStats | None = None  # of a scorecard: an entry for each line, and a last for all the rows
 
     @property
     def schema(self) -> Schema:
@@ -46,11 +48,16 @@ class Fitted:
         return [at for at in sorted(unused) if columns[at] == columns[at].without_values()]
 
     @property
+    def card(self) -> Scorecard | None:
+        return None if self.predictor.has_rules else self.predictor.card
+
+    @property
     def ruled(self) -> Tree | RuleList:
         """The predictor, if one rule decides each row."""
         if not self.predictor.has_rules:
+            kind = "a scorecard" if self.card else f"an ensemble of {len(self.predictor.trees)} trees"
             raise RuleTreeError(
-                f"This model is an ensemble of {len(self.predictor.trees)} trees, so no single rule decides "
+                f"This model is {kind}, so no single rule decides "
                 "a row. Simplify it at the level 'compact' to get rules that imitate it."
             )
         return self.predictor
@@ -71,6 +78,8 @@ class Fitted:
 
     def measured(self, dataset: Dataset, jobs: int | None = None) -> Fitted:
         """The same model, with its rules' figures counted on `dataset`."""
+        if self.card is not None:
+            return replace(self, line_stats=self.card.measured(replace(dataset, schema=self.schema)))
         if not self.predictor.has_rules:
             return self
         deciders, rules = self.predictor.route(dataset.values, jobs), len(self.predictor.rule_labels)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 @dataclass(frozen=True)
 class PointScale:
@@ -10,6 +13,10 @@ class PointScale:
 
     factor: float
     offsets: tuple[float, ...]
+
+    def applied(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From (rows, outputs) of points to raw scores."""
+        return points * self.factor + self.offsets
 
 
 class SigmoidCurve(NamedTuple):

@@ -16,7 +16,8 @@ from ruletree.model.cutoff import apply_cutoff_options, with_best_f1
 from ruletree.model.fitted import Fitted
 from ruletree.model.trace import TraceRequest
 from ruletree.notices import inform
-from ruletree.options import Options
+from ruletree.options import SCORECARD, Options
+from ruletree.rules.scorecard import fit_scorecard
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 
 COMPACT = "compact"
@@ -57,6 +58,8 @@ def learn_model(
 
     Unless the options ask for a tree, compact rules are the default for ranking, and a candidate of `auto`.
     """
+    if options.algorithm == SCORECARD:
+        return Training(fit_scorecard(rows, options, validation is not None)), None
     comparison, remarks, level = None, [], options.simplify
     is_open = level is None and validation is None and _may_be_compact(rows, options)
     if is_open and options.algorithm == "auto":

@@ -17,6 +17,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
 from ruletree.options import Options
 from ruletree.rules.compact.task import Task, compact, task_for
+from ruletree.rules.scorecard import refuse_imitation_options
 from ruletree.rules.simplify import require_rows, simplify
 from ruletree.rules.source_model import is_imitated
 
@@ -60,6 +61,7 @@ def with_given_cutoff(fitted: Fitted, data: Any, options: Options, reading: Read
 
 def compact_task(fitted: Fitted, data: Any, test: Any, options: Options, reading: ReadOptions) -> Task:
     """Rules that learn afresh may use any of the model's columns that the table has."""
+    refuse_imitation_options(options)
     trained = fitted.metadata.options
     kept: dict[str, Any] = {
         name: trained.get(name)

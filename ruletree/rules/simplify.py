@@ -17,7 +17,7 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import Tree
 from ruletree.notices import inform
-from ruletree.options import Options
+from ruletree.options import SCORECARD, Options
 from ruletree.rules.boxes.regions import answers_of
 from ruletree.rules.exact.simplify import exact_rules, unordered_rules
 from ruletree.rules.riskiest_first import riskiest_first
@@ -125,6 +125,8 @@ def require_rows(data: Rows | None) -> Rows:
 
 def refuse_misplaced_options(options: Options) -> None:
     for name in options.unmet_needs():
+        if name == "max_conditions" and options.algorithm == SCORECARD:
+            continue
         other, values = options.definitions()[name].needs or ("", ())
         raise RuleTreeError(
             f"{name} applies only to {other} {' or '.join(map(repr, values))}. "

@@ -22,12 +22,14 @@ from ruletree.model.fitted import Fitted
 from ruletree.options import Options
 from ruletree.rules.compact.task import Task, compact
 from ruletree.rules.prepare import read_test_table
+from ruletree.rules.scorecard import refuse_imitation_options
 from ruletree.schema import Kind, Target
 from ruletree.text import listing
 
 
 def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading: ReadOptions) -> Fitted:
     """`model` is asked about the rows of `data`, and about mixtures of them. It never sees the target."""
+    refuse_imitation_options(settings)
     table, target = read_table(data, reading), settings.target
     if not len(table):
         raise RuleTreeError(f"{table.source} is empty: it has no rows to ask the model about.")
@@ -74,13 +76,20 @@ def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading
             "two classes. Leave out objective, cutoff and flag_rate."
         )
 
-    def ask(donors: NDArray[np.int64]) -> NDArray[Any]:
+    def mixed(donors: NDArray[np.int64]) -> pd.DataFrame:
         """Columns that the rules cannot use go with the first that they can."""
         rows = [donors[schema.positions.get(name, 0)] for name in names]
-        mixed = [inputs.iloc[:, at].take(each).reset_index(drop=True) for at, each in enumerate(rows)]
+        return pd.concat(
+            [inputs.iloc[:, at].take(each).reset_index(drop=True) for at, each in enumerate(rows)], axis=1
+        )
+
+    def ask(donors: NDArray[np.int64]) -> NDArray[Any]:
         if score is not None and settings.objective == "ranking":
-            return score(pd.concat(mixed, axis=1))
-        return _encoded(predict(pd.concat(mixed, axis=1)), schema.target, strict=False)
+            return score(mixed(donors))
+        return _encoded(predict(mixed(donors)), schema.target, strict=False)
+
+    def outputs(donors: NDArray[np.int64]) -> NDArray[np.float64]:
+        return _outputs(model, mixed(donors), schema.target, as_array)
 
     task = Task(
         answered,
@@ -88,6 +97,7 @@ def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading
         settings,
         ask=ask,
         scores=score(inputs) if score else None,
+        outputs=outputs,
     )
     if test is not None:
         other = read_test_table(test, reading)
@@ -169,6 +179,16 @@ def _scorer(
         return None
     column = codes.index(target.positive)
     return _predictor(lambda rows: np.asarray(model.predict_proba(rows), np.float64)[:, column], as_array)
+
+
+def _outputs(model: Any, rows: pd.DataFrame, target: Target, as_array: bool) -> NDArray[np.float64]:
+    """(rows, outputs): the model's number, its probabilities, or else all for the class that it answers."""
+    classes = np.asarray(getattr(model, "classes_", getattr(model, "classes", ())))
+    if not target.is_regression and hasattr(model, "predict_proba") and len(classes):
+        shares = np.asarray(model.predict_proba(rows.to_numpy() if as_array else rows), np.float64)
+        return shares @ (_encoded(classes, target, strict=False)[:, None] == np.arange(target.outputs))
+    answers = _encoded(_predictor(model, as_array)(rows), target, strict=False)[:, None]
+    return answers if target.is_regression else 1.0 * (answers == np.arange(target.outputs))
 
 
 def _encoded(answers: NDArray[Any], target: Target, strict: bool = True) -> NDArray[Any]:

@@ -73,7 +73,7 @@ def prediction_place(returned: Sequence[str], table_names: Sequence[str]) -> int
     for index, name in enumerate(returned):
         if name.lower() in spare:
             spare.remove(name.lower())
-        elif not re.fullmatch(r"rule_id(_\d+)?|probability_.*", name, re.I | re.S):
+        elif not re.fullmatch(r"rule_id(_\d+)?|probability_.*|points(_.*)?", name, re.I | re.S):
             added.append(index)
     for indices in (added, range(len(returned))):
         if named := [index for index in indices if re.fullmatch(r"prediction(_\d+)?", returned[index], re.I)]:

@@ -65,9 +65,15 @@ def test_a_regression_holds_weighted_means():
     np.testing.assert_equal(vars(back.rule_stats.weighted), vars(weighted))
 
 
-def test_a_scorecard_holds_its_scale_and_calibration():
+def test_a_scorecard_holds_its_scale():
     model = load(SAVED / "v2-scorecard.json")
     assert model.predictor.scale == PointScale(0.5, (0, -2))
+    # Both lines hold, for 3 + 1 points, and -2 + 0.5 * 4 are even odds.
+    assert model.outputs(np.array([[20.0], [2.0]])).tolist() == [[0.5, 0.5]]
+
+
+def test_an_ensemble_holds_its_calibration():
+    model = load(SAVED / "v2-calibrated.json")
     assert model.predictor.calibrator == Calibrator(
         "probability", (IsotonicCurve((0, 0.5, 1), (0, 0.25, 1)),)
     )
@@ -100,11 +106,12 @@ def test_a_scorecard_holds_its_scale_and_calibration():
         ("rules", "[60,", "[-60,", "negative"),
         ("scorecard", "[0,0,0,3,0,0]", "[0,0,0,2.5,0,0]", "not whole numbers"),
         ("scorecard", "[0,0,0,3,0,0]", "[0,0,0,3,0,1]", "exactly one leaf"),
+        ("scorecard", '"base": [0,0]', '"base": [1,0]', "only one may get points"),
         ("scorecard", '"factor": 0.5', '"factor": 0', "constant or too large"),
         ("scorecard", "[0.0,-2.0]", "[-2.0]", "does not fit the target"),
-        ("scorecard", "[0.0,0.25,1.0]", "[0.5,0.25,1.0]", "a curve falls"),
-        ("scorecard", "[0.0,0.5,1.0]", "[0.0,0.0,1.0]", "rising 'x'"),
-        ("scorecard", "1.0]}]", '1.0]},{"slope":1,"intercept":0}]', "one curve for two classes"),
+        ("calibrated", "[0.0,0.25,1.0]", "[0.5,0.25,1.0]", "a curve falls"),
+        ("calibrated", "[0.0,0.5,1.0]", "[0.0,0.0,1.0]", "rising 'x'"),
+        ("calibrated", "1.0]}]", '1.0]},{"slope":1,"intercept":0}]', "one curve for two classes"),
     ],
 )
 def test_a_faulty_field_is_named(name, old, new, message):

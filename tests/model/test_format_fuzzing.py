@@ -19,7 +19,17 @@ def simplified():
 
 @pytest.mark.parametrize("mutate", [mutated_json, mutated_text])
 @pytest.mark.parametrize(
-    "name", ["v1-tree", "v1-rules", "v1-regression", "v1-ensemble", "v2-tree", "v2-scorecard", "simplified"]
+    "name",
+    [
+        "v1-tree",
+        "v1-rules",
+        "v1-regression",
+        "v1-ensemble",
+        "v2-tree",
+        "v2-scorecard",
+        "v2-calibrated",
+        "simplified",
+    ],
 )
 @pytest.mark.filterwarnings("error")
 def test_a_damaged_model_is_refused_or_safe_to_use(name, mutate):

@@ -11,6 +11,8 @@ from ruletree.model.builder import TreeBuilder
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
+from ruletree.model.score_transforms import PointScale
+from ruletree.model.scorecard import line_tree
 from ruletree.schema import BOOLEANS, EPOCH, Column, Kind, Schema, Target
 
 NEW_YEAR = float((date(2024, 1, 1) - EPOCH.date()).days)
@@ -96,6 +98,20 @@ def hostile_ensemble(seed, link, trees=4, columns=COLUMNS):
     return Ensemble(members[0].schema, members, np.full(TARGETS[target].outputs, 0.25), link)
 
 
+def hostile_scorecard(seed, target, columns=COLUMNS):
+    rng, rules = np.random.default_rng(seed), hostile_list(seed, target, 9, columns)
+    schema, no_rows = rules.schema, (np.empty((len(columns), 0)), np.empty(0))
+    scored = {"boolean": np.array([0.0, 1.0])}.get(target, np.ones(schema.target.outputs))
+    trees = tuple(
+        line_tree(
+            schema, conditions[: 1 + at % 3], scored * rng.choice([-7, 2, 5], len(scored)) + 0.0, *no_rows
+        )
+        for at, conditions in enumerate(rules.rule_conditions[:-1])
+    )
+    link = Link.IDENTITY if target == "number" else Link.SOFTMAX
+    return Ensemble(schema, trees, 3 * scored, link, PointScale(0.1, tuple((-0.3 * scored).tolist())))
+
+
 def hostile_models(seed, columns=COLUMNS):
     """One of each form of model, and of each type of label."""
     predictors = {
@@ -105,6 +121,10 @@ def hostile_models(seed, columns=COLUMNS):
         "list": hostile_list(seed, "boolean", 12, columns),
         "regression list": hostile_list(seed + 1, "number", 12, columns),
         **{f"{link} ensemble": hostile_ensemble(seed, link, 4, columns) for link in Link},
+        **{
+            f"{each} scorecard": hostile_scorecard(seed, each, columns)
+            for each in ("boolean", "text", "number")
+        },
     }
     return {name: Fitted(predictor) for name, predictor in predictors.items()}
 

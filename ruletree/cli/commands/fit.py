@@ -32,9 +32,9 @@ def command(
         model.save(output)
         inform(f"Saved the model as {output}.")
     predictor = model.fitted.predictor
-    if not predictor.has_rules:
+    if not predictor.has_rules and predictor.card is None:
         emit(f"{model!r}\n", None)
-    elif (count := len(predictor.rule_labels)) > _MOST_PRINTED_RULES:
+    elif (count := len(model.rules)) > _MOST_PRINTED_RULES:
         emit(f"{model!r}\n", None)
         warn(
             f"{count:,} rules are too many to print here. Set --max-depth or --min-leaf for fewer, or run "

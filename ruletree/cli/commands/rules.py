@@ -20,12 +20,11 @@ def command(
     output: Output = None,
 ) -> None:
     """Print a model's rules with their support and confidence."""
-    from ruletree.api.rules import Rules
-    from ruletree.model.serialization.model_file import load
+    from ruletree.api.model import load
 
     ending = output.suffix[1:].lower() if output else ""
     chosen = format.lower() if format else ending if ending in _FORMATS else "text"
     require_choice("format", chosen, _FORMATS)
-    rules = Rules(load(model))
+    rules = load(model).rules
     printers = (rules.to_text, rules.to_markdown, rules.to_csv, rules.to_json)
     emit(printers[_FORMATS.index(chosen)](lang), output, [model])

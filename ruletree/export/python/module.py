@@ -9,6 +9,7 @@ from ruletree.data.parse import grammar
 from ruletree.export.plan import branches, figures_note, filled_columns, heading
 from ruletree.export.python.names import INDENT, WIDTH, literal, packed, printable
 from ruletree.export.python.rules import READERS, Statements, reader_name, value_literal
+from ruletree.export.python.scorecard import scorecard_parts
 from ruletree.export.python.spellings import spelling_parts
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.fitted import Fitted
@@ -23,7 +24,10 @@ _MOST_SPELLED_RULES = 64  # above this, a leaf's comment has only its figures
 def to_python(fitted: Fitted) -> str:
     predictor, classes = fitted.predictor, fitted.schema.target.classes
     columns = [fitted.schema.columns[at] for at in predictor.used_columns]
-    parts = _deciding(fitted, columns) if predictor.has_rules else _voting(predictor, columns)
+    if fitted.card is not None:
+        parts = scorecard_parts(fitted, fitted.card, columns)
+    else:
+        parts = _deciding(fitted, columns) if predictor.has_rules else _voting(predictor, columns)
     listed = [column for column in columns if column.kind in (Kind.TEXT, Kind.CODE) and not column.has_other]
     texts = [
         *fitted.schema.positions,
@@ -35,6 +39,7 @@ def to_python(fitted: Fitted) -> str:
         .render(
             heading=list(map(printable, heading(fitted))),
             is_ensemble=not predictor.has_rules,
+            is_scorecard=fitted.card is not None,
             answer_type=" | ".join(
                 dict.fromkeys(type(label).__name__.removesuffix("Type") for label in classes)
             )

@@ -15,7 +15,7 @@ _RESERVED = {
     *keyword.kwlist,
     *dir(builtins),
     *("row", "cell", "text", "number", "category", "code", "boolean", "moment", "day", "isnan", "nan", "v"),
-    *("votes", "reduce", "add", "l", "column", "respelled", "plain_number", "iso_time"),
+    *("votes", "total", "reduce", "add", "l", "column", "respelled", "plain_number", "iso_time"),
 }
 
 

@@ -62,7 +62,7 @@ class Statements:
                     yield f"# All that is left: {printable(conjunction_text(rule.conditions))}"
                 yield f"return RULES[{rule.id}]"
                 return
-            yield from self._if(rule.conditions)
+            yield from self.if_all(rule.conditions)
             yield f"{INDENT}return RULES[{rule.id}]"
 
     def nested(self, plan: Iterable[Branch], answer: Callable[[int], str], reads: bool) -> Iterator[str]:
@@ -77,14 +77,14 @@ class Statements:
                 if not any(each.column in names for names in known):
                     known[-1].add(each.column)
                     lines.append(self.read(each.field, inline=True))
-            lines += self._if(conditions) if conditions else []
+            lines += self.if_all(conditions) if conditions else []
             if move is Move.OPEN:
                 known.append(set())
             else:
                 lines.append(f"{INDENT * bool(conditions)}return {answer(leaf)}")
             yield from (INDENT * depth + line for line in lines)
 
-    def _if(self, conditions: Sequence[Condition]) -> list[str]:
+    def if_all(self, conditions: Sequence[Condition]) -> list[str]:
         tests = [" or ".join(self._ways(each)) for each in conditions]
         if len(tests) > 1:
             tests = [

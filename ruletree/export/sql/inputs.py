@@ -21,10 +21,10 @@ _MOST_FLAT_LEAVES = 32
 
 
 def is_flat(fitted: Fitted) -> bool:
-    """Whether each rule gets a WHEN of its own. A large tree is far faster nested."""
+    """Whether each rule or line gets a WHEN of its own. A large tree is far faster nested."""
     predictor = fitted.predictor
     if not predictor.has_rules:
-        return False
+        return fitted.card is not None
     return isinstance(predictor, RuleList) or len(predictor.leaves) <= _MOST_FLAT_LEAVES
 
 
@@ -39,7 +39,7 @@ class SqlInputs:
         columns = [fitted.schema.columns[at] for at in fitted.predictor.used_columns]
         dialect.require_distinct(column.name for column in columns)
         cuts, flat = fitted.predictor.thresholds(), is_flat(fitted)
-        filled = filled_columns(fitted.ruled) if flat else set()
+        filled = filled_columns(fitted.card or fitted.ruled) if flat else set()
         named = []
         for column in columns:
             cell = self.cell(column.name)

@@ -7,8 +7,10 @@ from ruletree.export.sql.cases import rules_case
 from ruletree.export.sql.ensemble import prediction, probability_steps, score_steps
 from ruletree.export.sql.inputs import SqlInputs, reads_once
 from ruletree.export.sql.options import SqlOptions
+from ruletree.export.sql.scorecard import ScorecardSql
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
+from ruletree.model.scorecard import Scorecard
 from ruletree.notices import warn
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.scopes import ROW, Named, Needs, Selection, indented, listed, wrapped
@@ -29,6 +31,8 @@ class Query:
         if options.probabilities and self.fitted.schema.target.is_regression:
             raise RuleTreeError("This model predicts a number, so it has no class probabilities.")
         kept = [Named(name, [f"{ROW}.{self.dialect.quote(name)}"]) for name in options.key] or None
+        if self.fitted.card is not None and not options.rule_id:
+            return self._adding_points(self.fitted.card, kept)
         if not predictor.has_rules and not options.rule_id:
             return self._voting(predictor, kept)
         if options.rule_id or options.probabilities:
@@ -68,6 +72,18 @@ class Query:
             more, shares = probability_steps(ensemble, self.dialect, self.scope, scores)
             steps += more
             outputs += map(Named, self._probabilities(), shares)
+        return self.scope.select(Selection(self.source, kept, [*self.inputs.steps, *steps], outputs))
+
+    def _adding_points(self, card: Scorecard, kept: Sequence[Named] | None) -> list[str]:
+        """With the probabilities come the totals."""
+        written, is_shown = ScorecardSql(self.fitted, card, self.inputs), self.options.probabilities
+        step, totals = written.step(self.scope)
+        steps, outputs = [step], [Named(self._prediction(), written.prediction(totals))]
+        if is_shown:
+            more, shares = written.probabilities(totals, self.scope)
+            steps += more
+            names = [self._free_name(name.replace("${", "$ {")) for name in card.total_names]
+            outputs = [*map(Named, names, totals), *outputs, *map(Named, self._probabilities(), shares)]
         return self.scope.select(Selection(self.source, kept, [*self.inputs.steps, *steps], outputs))
 
     def _prediction(self) -> str:

@@ -12,6 +12,7 @@ from ruletree.export.sql.inputs import SqlInputs
 from ruletree.export.sql.monitor import monitor_parts
 from ruletree.export.sql.options import SqlOptions
 from ruletree.export.sql.query import Query
+from ruletree.export.sql.scorecard import ScorecardSql
 from ruletree.model.fitted import Fitted
 from ruletree.notices import warn
 from ruletree.render.environment import environment
@@ -58,6 +59,8 @@ def write_sql(fitted: Fitted, options: SqlOptions) -> str:
 
 def _bare_case(fitted: Fitted, dialect: Dialect, options: SqlOptions) -> list[str]:
     inputs, predictor = SqlInputs(fitted, dialect, None, options), fitted.predictor
+    if fitted.card is not None and not options.rule_id:
+        return ScorecardSql(fitted, fitted.card, inputs).expression()
     if not predictor.has_rules and not options.rule_id:
         if len(predictor.trees) > dialect.most_terms:
             warn(

@@ -44,7 +44,7 @@ _COMMON_FIELDS = ("format", "format_version", "kind", "target", "columns", "orig
 _KINDS: dict[str, tuple[Callable[..., Predictor], tuple[str, ...], tuple[str, ...]]] = {
     "tree": (read_tree, ("tree",), ("figures", "observed")),
     "rules": (rules.read_rule_list, ("any_order", "rules"), ("figures", "observed")),
-    "ensemble": (read_ensemble, ("link", "base", "trees"), ("scale", "calibration")),
+    "ensemble": (read_ensemble, ("link", "base", "trees"), ("scale", "calibration", "figures")),
 }
 
 
@@ -60,8 +60,8 @@ def dumps(fitted: Fitted) -> str:
         **write_schema(fitted.schema, used),
         **body,
     }
-    if fitted.rule_stats is not None:
-        document["figures"] = rules.write_rule_stats(fitted.rule_stats, packed)
+    if (stats := fitted.rule_stats or fitted.line_stats) is not None:
+        document["figures"] = rules.write_rule_stats(stats, packed)
     if fitted.profile is not None:
         document["profile"] = write_profile(fitted.profile, fitted.schema, used)
     text = laid_out(document)
@@ -145,9 +145,12 @@ def _read(document: dict[str, Any]) -> Fitted:
     typed(origin.get("options", {}), dict, "'options'")
     schema = read_schema(document)
     predictor, stats, profile = labelled_by_cutoff(read_predictor(document, schema)), None, None
-    if "figures" in document:
-        assert predictor.has_rules
+    line_stats = None
+    if "figures" in document and predictor.has_rules:
         stats = rules.read_rule_stats(document["figures"], schema.measured_target, len(predictor.rule_labels))
+    elif "figures" in document:
+        require("scale" in document, "an ensemble has 'figures' only if it is a scorecard")
+        line_stats = rules.read_rule_stats(document["figures"], schema.target, len(predictor.trees) + 1)
     if "profile" in document:
         profile = read_profile(document["profile"], schema, predictor.used_columns)
-    return Fitted(predictor, stats, Metadata.from_json(origin), profile)
+    return Fitted(predictor, stats, Metadata.from_json(origin), profile, line_stats)

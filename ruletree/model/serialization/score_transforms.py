@@ -29,6 +29,7 @@ def _floats(values: Any) -> Any:
 
 
 def with_score_transforms(ensemble: Ensemble, document: dict[str, Any]) -> Ensemble:
+    require("scale" not in document or "calibration" not in document, "a scorecard cannot have a calibration")
     return replace(
         ensemble,
         scale=_read_scale(document["scale"], ensemble) if "scale" in document else None,
@@ -40,21 +41,27 @@ def _read_scale(value: Any, ensemble: Ensemble) -> PointScale:
     fields = record(value, "'scale'", ("factor", "offsets"))
     scale = PointScale(number(fields["factor"], "'factor'"), numbers(fields["offsets"], "'offsets'"))
     require(len(scale.offsets) == len(ensemble.base), "'offsets' does not fit the target")
-    require(ensemble.link is not Link.SHARE, "a scorecard cannot have the link 'share'")
+    require(
+        ensemble.link in (Link.IDENTITY, Link.SOFTMAX), f"a scorecard cannot have the link '{ensemble.link}'"
+    )
     lines = [tree.rule_values for tree in ensemble.trees]
     require(
         all(np.count_nonzero(line.any(axis=1)) == 1 for line in lines),
         "a line of a scorecard must give points at exactly one leaf",
     )
     points = [ensemble.base, *lines]
+    require(
+        len(ensemble.base) != 2 or not np.vstack(points).any(axis=0).all(),
+        "of a scorecard's two classes, only one may get points",
+    )
     most = sum(float(np.abs(each).max()) for each in points)
     require(
         most < _MOST_POINTS and not any((each % 1).any() for each in points),
         "a scorecard's points are not whole numbers, or are too large",
     )
     require(
-        scale.factor != 0 and abs(scale.factor) * most + max(map(abs, scale.offsets)) < 1e300,
-        "'scale' makes its scores constant or too large",
+        scale.factor > 0 and scale.factor * most + max(map(abs, scale.offsets)) < 1e300,
+        "'scale' makes its scores fall, or constant or too large",
     )
     return scale
 

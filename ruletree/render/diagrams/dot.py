@@ -10,6 +10,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.render import palette
 from ruletree.render.diagrams.boxes import Box, Diagram
 from ruletree.render.diagrams.layout import Row, plan_diagram
+from ruletree.render.diagrams.scorecard import DrawnCard, DrawnLine, bar_colour, drawn_card
 from ruletree.render.fonts import FAMILIES
 
 _BAR_POINTS = 80
@@ -25,6 +26,8 @@ def to_dot(
     numbered: bool = True,
 ) -> str:
     """`highlight` is an encoded row, whose path is marked. Unless `numbered`, leaves show no rule ids."""
+    if fitted.card is not None:
+        return _card_dot(drawn_card(fitted, max_depth, highlight, language))
     return diagram_dot(plan_diagram(fitted, max_depth, highlight, language, numbered=numbered))
 
 
@@ -70,6 +73,49 @@ def _add_chain(graph: Any, diagram: Diagram) -> None:
             with graph.subgraph(graph_attr={"rank": "same"}) if arrow.level else nullcontext(graph) as owner:
                 label = f"< {_lines(arrow.lines)} >"
                 owner.edge(f"n{arrow.start}", f"n{position}", label, **(_STRESS if marked else {}))
+
+
+def _card_dot(card: DrawnCard) -> str:
+    import graphviz
+
+    conditions, points, *figures = (f'<td align="right">{_small([each])}</td>' for each in card.header)
+    rows = [
+        f"{conditions.replace('right', 'left', 1)}{points}<td></td>{''.join(figures)}",
+        *map(_card_row, card.lines),
+    ]
+    parts = [f"<b>{_text(card.title)}</b>", _ruled(rows)]
+    if card.steps:
+        cells = [[f"<td>{_small([each])}</td>" for each in row] for row in zip(*card.steps, strict=True)]
+        parts.append(_ruled(map("".join, cells)))
+    graph = graphviz.Digraph("model", graph_attr={"pad": "0.1"})
+    font = {"fontname": ",".join(FAMILIES), "fontcolor": palette.INK, "fontsize": "12"}
+    graph.node("card", f"<{_stacked([*parts, _small(card.notes)])}>", shape="plain", **font)
+    return graph.source
+
+
+def _card_row(line: DrawnLine) -> str:
+    """The bar starts from the middle of its cell."""
+    half, length = _BAR_POINTS, max(1, round(abs(line.bar) * _BAR_POINTS))
+    blank = '<td width="{}" height="10"></td>'.format
+    start, bar = half - length * (line.bar < 0), ""
+    if line.bar:
+        drawn = f'<td width="{length}" height="10" bgcolor="{bar_colour(line.bar)}"></td>'
+        parts = blank(start + 2) + drawn + blank(2 * half + 2 - start - length)
+        size = f'fixedsize="true" width="{2 * half + 4}" height="10"'
+        bar = f'<table {_PLAIN_TABLE} cellpadding="0" {size}><tr>{parts}</tr></table>'
+    fill = f' bgcolor="{palette.NEUTRAL}"' * line.is_met
+    points = _lines(line.points)
+    if line.is_met:
+        points = f'<font color="{palette.HIGHLIGHT}">{points}</font>'
+    cells = [f'<td align="left" balign="left"{fill}>{_lines(line.conditions)}</td>']
+    cells += [f'<td align="right" balign="right"{fill}>{points}</td>', f"<td{fill}>{bar}</td>"]
+    return "".join([*cells, *(f'<td align="right"{fill}>{_small([each])}</td>' for each in line.figures)])
+
+
+def _ruled(rows: Iterable[str]) -> str:
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    frame = f'border="1" color="{palette.BORDER}" rows="*" cellborder="0" cellspacing="0" cellpadding="5"'
+    return f"<table {frame}>{body}</table>"
 
 
 def _stacked(cells: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from tempfile import NamedTemporaryFile
 from ruletree.document import Figure, Inline
 from ruletree.errors import require_choice
 from ruletree.model.fitted import Fitted
-from ruletree.render.diagrams.dot import diagram_dot
+from ruletree.render.diagrams.dot import diagram_dot, to_dot
 from ruletree.render.diagrams.layout import plan_diagram
 from ruletree.render.fonts import font_folders
 
@@ -45,6 +45,8 @@ def diagram_figure(
 
     @cache
     def fitting_dot(language: str) -> str:
+        if fitted.card is not None:
+            return to_dot(fitted, language=language)
         for room in _PAGE_ROOMS:
             diagram = plan_diagram(fitted, max_depth, None, language, room, numbered)
             for sideways in (False, True):

@@ -7,6 +7,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.render import palette
 from ruletree.render.diagrams.boxes import Diagram
 from ruletree.render.diagrams.layout import USUAL_ROOM, Row, plan_diagram
+from ruletree.render.diagrams.scorecard import drawn_card
 
 # With its default settings, Mermaid refuses anything larger.
 _MOST_CHARACTERS, _MOST_ARROWS = 50_000, 500
@@ -19,6 +20,8 @@ def to_mermaid(
     fitted: Fitted, max_depth: int | None = None, highlight: Row | None = None, language: str = "en"
 ) -> str:
     """As `dot.to_dot`, but folded further if Mermaid's limits require."""
+    if fitted.card is not None:
+        return _source(drawn_card(fitted, max_depth, highlight, language).as_chain())
     room = USUAL_ROOM
     while True:
         diagram = plan_diagram(fitted, max_depth, highlight, language, room)

@@ -46,15 +46,18 @@ def rule_records(
 
 
 def rules_csv(fitted: Fitted, language: str = "en", held_out: RuleStats | None = None) -> str:
-    """A CSV has no place for a heading, so the first row's last cell says how to read the rules."""
-    records = rule_records(fitted, language, held_out)
     title = plain(say("rules.title", target=name_text(fitted.schema.target.name)), language)
-    records[0]["how_to_read"] = NOTE_SEPARATOR.join([*_notes(fitted, language), title])
+    return records_csv(rule_records(fitted, language, held_out), [*_notes(fitted, language), title])
+
+
+def records_csv(records: list[dict[str, Any]], notes: Sequence[str]) -> str:
+    """A CSV has no place for a heading, so the first row's last cell says how to read the rules."""
+    records[0]["how_to_read"] = NOTE_SEPARATOR.join(notes)
     text = io.StringIO()
     writer = csv.DictWriter(text, records[0], lineterminator="\n")
     writer.writeheader()
     for record in records:
-        if record["prediction"] is None:
+        if record.get("prediction", "") is None:
             record["prediction"] = "NULL"
         writer.writerow(
             {name: spreadsheet(cell) if isinstance(cell, str) else cell for name, cell in record.items()}
@@ -67,7 +70,7 @@ def rules_json(fitted: Fitted, language: str = "en") -> str:
     rules = [
         {
             **record,
-            "conditions": [_condition(condition) for condition in rule.conditions],
+            "conditions": [condition_record(condition) for condition in rule.conditions],
             "text": record["conditions"],
             **({} if target.is_regression else {"distribution": rule.distribution}),
         }
@@ -83,7 +86,7 @@ def rules_json(fitted: Fitted, language: str = "en") -> str:
         ),
         "order": fitted.ruled.rule_order,
         "how_to_read": _notes(fitted, language),
-        "columns": [_column(columns[position]) for position in fitted.ruled.used_columns],
+        "columns": [column_record(columns[position]) for position in fitted.ruled.used_columns],
         "rows": None if fitted.rule_stats is None else fitted.rule_stats.rows,
         "rules": rules,
     }
@@ -126,14 +129,14 @@ def _value(column: Column, encoded: float) -> float | str:
     return encoded if column.kind is Kind.NUMBER else column.show(encoded)
 
 
-def _column(column: Column) -> dict[str, Any]:
+def column_record(column: Column) -> dict[str, Any]:
     fill = None if column.fill is None else _value(column, column.fill)
     described = {"name": column.name, "kind": column.kind, "fill": fill}
     other = {"other": True} if column.has_other else {}
     return described if column.is_ordered else {**described, "categories": column.listed_categories, **other}
 
 
-def _condition(condition: Condition) -> dict[str, Any]:
+def condition_record(condition: Condition) -> dict[str, Any]:
     test: dict[str, Any]
     if isinstance(condition, CategorySet):
         test = {"not_in": condition.excluded_values} if condition.includes_other else {"in": condition.values}

@@ -21,7 +21,7 @@ from ruletree.learn.tables import OpenTable
 from ruletree.learn.train import Training, train
 from ruletree.model.fitted import Fitted
 from ruletree.model.tree import Tree
-from ruletree.options import ENSEMBLES, Options
+from ruletree.options import ENSEMBLES, SCORECARD, Options
 from ruletree.render.i18n import Catalogue
 from ruletree.reports.derivation.ensembles import EnsembleSolution
 from ruletree.reports.derivation.exercises import drawn_tables, is_fair
@@ -71,6 +71,8 @@ def draw_exercise(
 
 def _with_algorithm(options: Options, schema: Schema, style: DerivationOptions) -> Options:
     algorithm = options.algorithm or ("cart" if schema.target.is_regression else "id3")
+    if algorithm == SCORECARD:
+        raise RuleTreeError("A derivation works out how a tree is grown, and a scorecard has none. Use fit.")
     is_ensemble = algorithm in ENSEMBLES or (options.trees or 1) > 1
     for name in ("depth", "node") if is_ensemble else ("learner_error",):
         if getattr(style, name) is not None:

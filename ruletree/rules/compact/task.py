@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
+from ruletree.learn.scorecard.fit import AskOutputs, learn_scorecard
 from ruletree.learn.selection.folds import held_out_rows
+from ruletree.learn.train import saved_options
 from ruletree.model.cutoff import (
     apply_cutoff_options,
     known_class_totals,
@@ -25,7 +27,7 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, wilson_interval
 from ruletree.model.tree import Tree
 from ruletree.notices import inform, warn
-from ruletree.options import Options
+from ruletree.options import SCORECARD, Options
 from ruletree.rules.compact.distill import Ask, training_set_from_data, training_set_from_model
 from ruletree.rules.compact.ranking import (
     as_evidence,
@@ -62,6 +64,7 @@ class Task:
     scores: NDArray[np.float64] | None = None
     unseen_scores: NDArray[np.float64] | None = None
     adds_cutoff: bool = True  # for ranking, where the source has none
+    outputs: AskOutputs | None = None  # as `ask`, for all the source's probabilities or its number
 
     @property
     def ranks(self) -> bool:
@@ -168,6 +171,9 @@ def task_for(
         None if unseen is None else answered(unseen),
         scores_on(dataset.values),
         scores_on(unseen),
+        outputs=lambda donors: source.outputs(
+            np.take_along_axis(dataset.values, donors, axis=1), options.jobs
+        ),
     )
 
 
@@ -183,6 +189,8 @@ def compact(task: Task) -> Fitted:
             rows[~held],
             replace(task, unseen=task.answered.take(rows[held]), unseen_scores=unseen_scores),
         )
+    if options.algorithm == SCORECARD:
+        return _as_scorecard(task, rows)
     if task.ranks:
         truth = as_evidence(task.counted, options) if task.ask is None else None
     else:
@@ -204,6 +212,24 @@ def compact(task: Task) -> Fitted:
     if result.schema.target.cutoff != target.cutoff and task.ask is not None:
         summary["compared_at_cutoff"] = True
     return replace(result, metadata=replace(result.metadata, simplified=summary))
+
+
+def _as_scorecard(task: Task, rows: NDArray[np.int64]) -> Fitted:
+    """A scorecard in place of rules, learned from these rows. It keeps the source's cut-off."""
+    options, outputs = task.options, task.outputs
+    if task.ask is None or outputs is None:
+        card = learn_scorecard(task.counted, options)
+    else:
+        card = learn_scorecard(task.answered.take(rows), options, lambda donors: outputs(rows[donors]))
+    source = task.source.metadata if task.source else Metadata()
+    metadata = replace(
+        source, options={**source.options, **saved_options(options)}, objective=options.objective
+    )
+    result = apply_cutoff_options(Fitted(card, metadata=metadata), options, task.answered)
+    if result.schema.target.cutoff != task.answered.schema.target.cutoff:
+        task = _answered_at(task, result.schema.target)
+    summary = _summary(result, task)
+    return replace(result.measured(task.counted), metadata=replace(result.metadata, simplified=summary))
 
 
 def _with_cutoff(rules: Fitted, task: Task) -> Fitted:
@@ -253,10 +279,10 @@ def _summary(result: Fitted, task: Task) -> dict[str, Any]:
             summary |= {"auc_before": before, **rule_auc("auc", result.ruled, result.rule_stats)}
     if task.unseen is not None:
         summary |= _fidelity(result, task.unseen)
-        if task.ranks and task.unseen_scores is not None:
+        if (task.ranks or result.card) and task.unseen_scores is not None:
             own = result.outputs(task.unseen.values)[:, positive]
             summary["score_fidelity"] = _explained(rmse(own, task.unseen_scores), task.unseen_scores)
-    if not task.ranks and (lost := _lost_classes(result.ruled, task.goal)):
+    if not task.ranks and result.card is None and (lost := _lost_classes(result.ruled, task.goal)):
         summary["classes_never_predicted"] = lost
     return summary
 

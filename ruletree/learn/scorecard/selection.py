@@ -1,0 +1,135 @@
+"""Which rows the search sees, and at what price it takes a condition: scarce labels get a teacher."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.data.dataset import Dataset
+from ruletree.learn.resampling import mixed_rows
+from ruletree.learn.scorecard.binned import BinnedColumn, BinnedRows
+from ruletree.learn.scorecard.card import Card, SearchProblem
+from ruletree.learn.scorecard.lines import WeightedRows
+from ruletree.learn.scorecard.moves import column_gains
+from ruletree.learn.scorecard.regression import Floats, Ridge
+from ruletree.learn.scorecard.search import search
+from ruletree.learn.scorecard.teacher import teach
+
+_MOST_COLUMNS = 64
+
+# With true labels. Prices are in log-likelihood.
+_PRICE, _PRICE_PER_OUTPUT = 3.0, 0.5
+_RIDGE = 0.3
+_NUMBER_RIDGE = 1e-4
+_LEAST_NOISE = 1e-4  # as a share of the target's variance
+
+# With a teacher's probabilities, which hold little noise
+_SURE_PRICE = 6.0  # of the lines that the teacher is given
+_SOFT_PRICE, _SOFT_CAUTION, _SOFT_RIDGE = 0.05, 0.2, 0.1
+_TEACHER_ALLOWANCE = 2.0  # how much worse than those lines alone it may seem, by chance
+_LABEL_SHARE = 0.3  # of a real row's target
+_SYNTHETIC_ROWS, _SYNTHETIC_SHARE = 4_000, 0.6
+_BALANCE = 0.55  # how far the synthetic rows are drawn towards equally many of each class
+
+
+@dataclass(frozen=True, eq=False)
+class Selected:
+    card: Card
+    rows: WeightedRows | None = None  # those to fit the points on, unless they are the real ones
+    unit: float = 1.0  # a number was divided by this, the deviation of its errors
+
+
+@dataclass(frozen=True, eq=False)
+class Selector:
+    """`real` is `sample` with the search's weights and targets."""
+
+    sample: Dataset
+    real: WeightedRows
+    directions: Mapping[str, int]
+    budget: int
+    longest: int
+    random: np.random.Generator
+
+    def from_labels(self) -> Selected:
+        price = _PRICE + _PRICE_PER_OUTPUT * len(self.real.targets)
+        return self._search(self._problem(self._binned(), self.real, price), self.real)
+
+    def with_teacher(self) -> Selected:
+        """For two classes. The labels alone decide where a few sharp lines explain them, or nothing does."""
+        binned, labels = self._binned(), self.real.targets[0]
+        sure = search(self._problem(binned, self.real, _SURE_PRICE), self.budget + 4)
+        rows = self._with_synthetic(*self._donors())
+        both = BinnedRows(binned.columns, rows.values)
+        taught = teach(both, self.real.weights, labels, sure.lines, self.random)
+        if taught.loss > sure.loss + len(sure.lines) + _TEACHER_ALLOWANCE:
+            return Selected(sure if sure.size <= self.budget else search(sure.problem, self.budget))
+        targets = taught.probabilities
+        targets[: len(labels)] += _LABEL_SHARE * (labels - targets[: len(labels)])
+        return self._softly(both, replace(rows, targets=targets[None]))
+
+    def imitating(self, ask: Callable[[NDArray[np.int64]], Floats]) -> Selected:
+        """`ask` gives a model's targets for rows that take their values from these rows of the sample."""
+        donors, weights = self._donors()
+        rows = self._with_synthetic(donors, weights)
+        rows = replace(rows, targets=np.hstack([self.real.targets, ask(donors)]))
+        return self._softly(BinnedRows(self._binned().columns, rows.values), rows)
+
+    def _softly(self, binned: BinnedRows, rows: WeightedRows) -> Selected:
+        problem = replace(self._problem(binned, rows, _SOFT_PRICE), caution=_SOFT_CAUTION)
+        if problem.ridge.is_logistic:
+            problem = replace(problem, ridge=Ridge(True, _SOFT_RIDGE))
+        return replace(self._search(problem, rows), rows=rows)
+
+    def _problem(self, binned: BinnedRows, rows: WeightedRows, price: float) -> SearchProblem:
+        is_regression = rows.schema.target.is_regression
+        ridge = Ridge(False, _NUMBER_RIDGE) if is_regression else Ridge(True, _RIDGE)
+        return SearchProblem(
+            binned, rows.weights, rows.weights * rows.targets, ridge, price, 1.0, self.longest
+        )
+
+    def _search(self, problem: SearchProblem, rows: WeightedRows) -> Selected:
+        """A number's likelihood depends on its noise, which a first search estimates."""
+        card = search(problem, self.budget)
+        if problem.ridge.is_logistic:
+            return Selected(card)
+        squares = 2 * card.loss + problem.weights @ rows.targets[0] ** 2
+        unit = np.sqrt(max(squares / max(problem.weights.sum() - card.size, 1), _LEAST_NOISE))
+        if card.size == self.budget:
+            return Selected(replace(card, coefficients=card.coefficients / unit), unit=unit)
+        return Selected(search(replace(problem, sums=problem.sums / unit), self.budget), unit=unit)
+
+    def _binned(self) -> BinnedRows:
+        """Cuts are denser where a rare class lies. Of many columns, those that tell most by themselves."""
+        real, weights = self.real, self.real.weights * self._stakes()
+        columns = [
+            BinnedColumn.of(
+                position, field, real.values[position], weights, self.directions.get(field.name, 0)
+            )
+            for position, field in enumerate(real.schema.columns)
+        ]
+        binned = BinnedRows(columns, real.values)
+        if len(columns) <= _MOST_COLUMNS:
+            return binned
+        gains = column_gains(Card.empty(self._problem(binned, real, 0)))
+        kept = np.sort(np.argsort(-gains, kind="stable")[:_MOST_COLUMNS])
+        return BinnedRows([columns[at] for at in kept], real.values)
+
+    def _stakes(self) -> Floats:
+        if self.sample.schema.target.is_regression:
+            return np.ones(len(self.sample))
+        totals = np.bincount(self.sample.target, self.real.weights)
+        return 1 - _BALANCE + _BALANCE * totals.sum() / np.count_nonzero(totals) / totals[self.sample.target]
+
+    def _donors(self) -> tuple[NDArray[np.int64], Floats]:
+        return mixed_rows(self.sample, self._stakes(), _SYNTHETIC_ROWS, self.random)
+
+    def _with_synthetic(self, donors: NDArray[np.int64], weights: Floats) -> WeightedRows:
+        """The real rows and then synthetic ones, with the same total weight. Targets are yet to be set."""
+        real = self.real
+        share = _SYNTHETIC_SHARE * real.weights.mean()
+        return replace(
+            real,
+            values=np.hstack([real.values, np.take_along_axis(real.values, donors, axis=1)]),
+            weights=np.append((1 - _SYNTHETIC_SHARE) * real.weights, share * weights),
+        )

@@ -1,0 +1,43 @@
+"""A scorecard from rows anywhere: searched on a sample, and counted on them all."""
+
+from ruletree.errors import RuleTreeError
+from ruletree.learn.tables import LabelledRows
+from ruletree.learn.train import train_scorecard
+from ruletree.model.cutoff import apply_cutoff_options, with_best_f1
+from ruletree.model.fitted import Fitted
+from ruletree.notices import inform
+from ruletree.options import SCORECARD, Options
+
+_ROWS_FROM_AN_ENGINE = 200_000
+
+
+def fit_scorecard(rows: LabelledRows, options: Options, has_validation: bool) -> Fitted:
+    sample = rows.sample(_ROWS_FROM_AN_ENGINE, options.seed, "A scorecard needs")
+    fitted = apply_cutoff_options(train_scorecard(sample, options, has_validation).fitted, options, sample)
+    if options.objective == "ranking" and fitted.schema.target.cutoff is None:
+        fitted = with_best_f1(fitted, sample)
+    if len(sample) < len(rows):
+        inform(
+            f"The scorecard is learned from a sample of {len(sample):,} of the {len(rows):,} rows. "
+            "Its figures count all the rows."
+        )
+    return rows.measured(fitted)
+
+
+def refuse_imitation_options(options: Options) -> None:
+    """A model is shortened to a list of rules or, with the algorithm 'scorecard', to a card."""
+    if options.algorithm not in (None, SCORECARD):
+        raise RuleTreeError(
+            f"The algorithm {options.algorithm!r} learns from a table, and cannot shorten a model. "
+            "Leave it out for a list of rules, or use 'scorecard'."
+        )
+    if options.algorithm is None and options.monotone is not None:
+        raise RuleTreeError(
+            "Compact rules cannot keep their score from moving against a column, so the option monotone does "
+            "not apply. Leave it out, or use the algorithm 'scorecard'."
+        )
+    for name in ("max_rules", "brevity", "costs") if options.algorithm else ():
+        if name in options.given():
+            raise RuleTreeError(
+                f"{name} does not apply to a scorecard, whose size max_conditions sets. Leave it out."
+            )
