@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, ClassVar, Literal, Self
+from math import nextafter
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +12,13 @@ from numpy.typing import NDArray
 from ruletree.model.ensemble_kernels import BinaryNodes, add_votes, binary_nodes
 from ruletree.model.predictor import BasePredictor, ModelSize
 from ruletree.model.routing import over_row_spans
-from ruletree.model.score_transforms import Calibrator, PointScale
+from ruletree.model.score_transforms import Calibrator, PointScale, SigmoidCurve
 from ruletree.model.scorecard import Scorecard
 from ruletree.model.tree import Tree
 from ruletree.schema import Schema
 from ruletree.text import counted
 
-_SURE_LOG_ODDS = 800.0  # beyond this, a probability is exactly 0 or 1
+_BEYOND_ANY_SCORE = 1e300
 
 
 class Link(StrEnum):
@@ -25,8 +26,21 @@ class Link(StrEnum):
 
     IDENTITY = "identity"  # regression
     EXP = "exp"  # regression
+    LOGISTIC = "logistic"  # regression of a rate
     SHARE = "share"  # probabilities are the scores over their sum
     SOFTMAX = "softmax"  # a two-class logistic model scores its first class 0
+
+
+class DecisionThreshold(NamedTuple):
+    """Of two classes, the answer is `answer` where the class `measured` reaches `bound`, and else the other.
+
+    Exports compare with this and not with a probability, since engines round EXP differently.
+    """
+
+    answer: int
+    measured: int
+    bound: float
+    by_share: bool  # the measure is its score over the sum of both, and not its lead over the other's
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,36 +111,58 @@ class Ensemble(BasePredictor):
         return self.labels_of(self.scores(values, jobs))
 
     def labels_of(self, scores: NDArray[np.float64]) -> NDArray[Any]:
-        """Per row, the class that the cut-off gives, or else the first with the highest score."""
-        positive, cutoff = self.schema.target.positive, self.schema.target.cutoff
-        if positive is None or cutoff is None:
-            return scores.argmax(axis=1)
-        if self.link is Link.SOFTMAX:
-            is_flagged = scores[:, positive] - scores[:, 1 - positive] >= self.cutoff_log_odds
-        else:
-            is_flagged = self.linked(scores)[:, positive] >= cutoff
-        return np.where(is_flagged, positive, 1 - positive)
+        """Per row, the class that the cut-off gives, or else the first of the likeliest."""
+        if self.decision is None:
+            return (self.linked(scores) if self.compares_probabilities else scores).argmax(axis=1)
+        answer, measured, bound, by_share = self.decision
+        own, other = scores[:, measured], scores[:, 1 - measured]
+        return np.where((own / (own + other) if by_share else own - other) >= bound, answer, 1 - answer)
+
+    @property
+    def compares_probabilities(self) -> bool:
+        """Whether calibration may make a class the likeliest of several that has not the highest score."""
+        return self.calibrator is not None and len(self.base) > 2
 
     @cached_property
-    def cutoff_log_odds(self) -> float:
-        """The least lead of the positive class's score at which its probability reaches the cut-off.
+    def decision(self) -> DecisionThreshold | None:
+        """Where a cut-off or a calibration decides between two classes. Bisected to the last bit."""
+        target, calibrator = self.schema.target, self.calibrator
+        if len(target.classes) != 2 or (target.cutoff is None and calibrator is None):
+            return None
+        answer = 1 if target.cutoff is None or target.positive is None else target.positive
+        cutoff = nextafter(0.5, 1) if target.cutoff is None else target.cutoff
+        by_share = self.link is Link.SHARE and (calibrator is None or calibrator.source == "probability")
+        if by_share and calibrator is None:
+            return DecisionThreshold(answer, answer, cutoff, by_share)
 
-        Found by bisection, to the last bit. Exports compare with this, since engines round EXP differently.
-        """
-        positive, cutoff = self.schema.target.positive, self.schema.target.cutoff
-        assert positive is not None and cutoff is not None
-        if cutoff == 0:
-            return -1e300
-        low, high, scores = -_SURE_LOG_ODDS, _SURE_LOG_ODDS, np.zeros((1, 2))
+        def probability(measured: int, measure: float) -> float:
+            scores = np.full((1, 2), 1 - measure if by_share else 0.0)
+            scores[0, measured] = measure
+            return float(self.linked(scores)[0, answer])
+
+        low, high = (0.0, 1.0) if by_share else (-_BEYOND_ANY_SCORE, _BEYOND_ANY_SCORE)
+        # A calibration may turn a model round that was worse than chance.
+        measured = answer if probability(answer, high) >= probability(answer, low) else 1 - answer
+        if probability(measured, low) >= cutoff:
+            return DecisionThreshold(answer, measured, low, by_share)
+        if probability(measured, high) < cutoff:
+            return DecisionThreshold(answer, measured, _BEYOND_ANY_SCORE, by_share)
         while low < (middle := (low + high) / 2) < high:
-            scores[0, positive] = middle
-            low, high = (low, middle) if self.linked(scores)[0, positive] >= cutoff else (middle, high)
-        return high
+            low, high = (low, middle) if probability(measured, middle) >= cutoff else (middle, high)
+        return DecisionThreshold(answer, measured, high, by_share)
 
     def linked(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Scores as class probabilities, or as predicted numbers."""
+        """Scores as class probabilities, calibrated if the model is, or as predicted numbers."""
+        if self.calibrator is None:
+            return self._through_link(scores)
+        by_score = self.calibrator.source == "score"
+        return self.calibrator.probabilities(scores if by_score else self._through_link(scores))
+
+    def _through_link(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         if self.link in (Link.IDENTITY, Link.EXP):
             return np.exp(scores) if self.link is Link.EXP else scores
+        if self.link is Link.LOGISTIC:
+            return SigmoidCurve(1, 0).at(scores)
         if self.link is Link.SOFTMAX and scores.shape[1] == 2:
             # Unlike a quotient of exponentials, this never falls as the score rises, even by a rounding.
             with np.errstate(over="ignore"):

@@ -25,12 +25,19 @@ class SigmoidCurve(NamedTuple):
     slope: float
     intercept: float
 
+    def at(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.exp(-(self.slope * values + self.intercept)))
+
 
 class IsotonicCurve(NamedTuple):
     """Isotonic regression: straight lines between the points, and level beyond them."""
 
     x: tuple[float, ...]
     y: tuple[float, ...]
+
+    def at(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.interp(values, self.x, self.y)
 
 
 @dataclass(frozen=True)
@@ -42,3 +49,12 @@ class Calibrator:
 
     source: Literal["score", "probability"]
     curves: tuple[SigmoidCurve | IsotonicCurve, ...]
+
+    def probabilities(self, read: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From each class's probability or score, as `source` says."""
+        if len(self.curves) == 1:
+            second = self.curves[0].at(read[:, 1] - read[:, 0] if self.source == "score" else read[:, 1])
+            return np.column_stack([1 - second, second])
+        weights = np.column_stack([curve.at(each) for curve, each in zip(self.curves, read.T, strict=True)])
+        weights[~weights.any(axis=1)] = 1
+        return weights / weights.sum(axis=1, keepdims=True)

@@ -11,9 +11,10 @@ from ruletree.export.python.names import INDENT, WIDTH, literal, packed, printab
 from ruletree.export.python.rules import READERS, Statements, reader_name, value_literal
 from ruletree.export.python.scorecard import scorecard_parts
 from ruletree.export.python.spellings import spelling_parts
-from ruletree.model.ensemble import Ensemble, Link
+from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
+from ruletree.model.score_transforms import IsotonicCurve, SigmoidCurve
 from ruletree.model.tree import Tree
 from ruletree.render.environment import environment
 from ruletree.schema import Column, Kind
@@ -109,12 +110,19 @@ def _voting(ensemble: Ensemble, columns: Sequence[Column]) -> dict[str, Any]:
         "trees": trees,
         "base": _tuple(map(repr, ensemble.base.tolist())),
         "link": ensemble.link.value,
-        "positive": target.positive,
         "cutoff": target.cutoff,
-        "log_odds": ensemble.cutoff_log_odds
-        if ensemble.link is Link.SOFTMAX and target.cutoff is not None
-        else None,
+        "decision": ensemble.decision,
+        "calibrator": ensemble.calibrator,
+        "curves": [_curve(curve) for curve in ensemble.calibrator.curves] if ensemble.calibrator else [],
     }
+
+
+def _curve(curve: SigmoidCurve | IsotonicCurve) -> str:
+    """A function of the template, and its arguments after the first."""
+    if isinstance(curve, SigmoidCurve):
+        return f"(sigmoid, {float(curve.slope)}, {float(curve.intercept)})"
+    x, y = (packed("[", map(str, each), "]", INDENT) for each in curve)
+    return f"(interpolated, {x}, {y})"
 
 
 def _category_set(column: Column) -> str:

@@ -5,17 +5,17 @@ Votes are added strictly in tree order, as the model adds them: any other order 
 
 from collections.abc import Sequence
 
+from ruletree.errors import RuleTreeError
 from ruletree.export.plan import branches
+from ruletree.export.sql.calibration import LEAST_EXPONENT, calibration_steps, sigmoid
 from ruletree.export.sql.cases import nested_case
 from ruletree.export.sql.inputs import SqlInputs
-from ruletree.model.ensemble import Ensemble, Link
+from ruletree.model.ensemble import DecisionThreshold, Ensemble, Link
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import comment
 from ruletree.sql.scopes import Named, ScopeStep, SqlScope, indented, listed, wrapped
 
 Lines = list[str]
-
-_LEAST_EXPONENT = -700  # PostgreSQL takes an underflow for an error
 
 
 def votes(ensemble: Ensemble, inputs: SqlInputs, output: int, trees: range) -> Lines:
@@ -35,6 +35,11 @@ def votes(ensemble: Ensemble, inputs: SqlInputs, output: int, trees: range) -> L
 
 def whole_scores(ensemble: Ensemble, inputs: SqlInputs) -> list[Lines]:
     """Each score as one expression."""
+    if ensemble.compares_probabilities:
+        raise RuleTreeError(
+            "A calibrated model of more than two classes takes several steps, which one CASE cannot hold. "
+            "Export it as a SELECT or a view."
+        )
     trees = range(len(ensemble.trees))
     return [
         [inputs.dialect.double(base), *votes(ensemble, inputs, output, trees)]
@@ -65,28 +70,30 @@ def score_steps(
 
 def prediction(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines]) -> Lines:
     labels = list(map(dialect.label, ensemble.schema.target.classes))
+    if ensemble.link is Link.LOGISTIC:
+        return _filled_in(sigmoid(dialect, "{}"), scores[0])
     if not labels:
         return wrapped("EXP(", scores[0], ")") if ensemble.link is Link.EXP else scores[0]
     if len(labels) == 1:
         return labels
-    if (
-        positive := ensemble.schema.target.positive
-    ) is not None and ensemble.schema.target.cutoff is not None:
-        answers = f" THEN {labels[positive]} ELSE {labels[1 - positive]} END"
-        return wrapped("CASE WHEN ", _reaches_cutoff(ensemble, dialect, scores), answers)
+    if (decision := ensemble.decision) is not None:
+        answers = f" THEN {labels[decision.answer]} ELSE {labels[1 - decision.answer]} END"
+        return wrapped("CASE WHEN ", _reaches(decision, dialect, scores), answers)
     whens = [wrapped("WHEN ", score, f" THEN {label}") for score, label in zip(scores, labels, strict=True)]
     body = [line for when in whens[:-1] for line in when] + [f"ELSE {labels[-1]}"]
     return [*wrapped("CASE ", _greatest(dialect, scores), ""), *indented(body), "END"]
 
 
-def _reaches_cutoff(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines]) -> Lines:
+def _reaches(decision: DecisionThreshold, dialect: Dialect, scores: Sequence[Lines]) -> Lines:
     """As `Ensemble.labels_of`, by operations that every engine rounds alike."""
-    target = ensemble.schema.target
-    assert target.positive is not None and target.cutoff is not None
-    own, other = scores[target.positive], scores[1 - target.positive]
-    if ensemble.link is Link.SOFTMAX:
-        return _filled_in(f"{{}} - {{}} >= {dialect.double(ensemble.cutoff_log_odds)}", own, other)
-    return _filled_in(f"{{}} / ({{}} + {{}}) >= {dialect.double(target.cutoff)}", own, own, other)
+    own, other, bound = (
+        scores[decision.measured],
+        scores[1 - decision.measured],
+        dialect.double(decision.bound),
+    )
+    if decision.by_share:
+        return _filled_in(f"{{}} / ({{}} + {{}}) >= {bound}", own, own, other)
+    return _filled_in(f"{{}} - {{}} >= {bound}", own, other)
 
 
 def _filled_in(pattern: str, *operands: Lines) -> Lines:
@@ -104,6 +111,18 @@ def probability_steps(
     ensemble: Ensemble, dialect: Dialect, scope: SqlScope, scores: Sequence[Lines]
 ) -> tuple[list[ScopeStep], list[Lines]]:
     """Further steps, and each class's probability."""
+    if (calibrator := ensemble.calibrator) is None:
+        return _link_steps(ensemble, dialect, scope, scores)
+    steps, read = (
+        ([], scores) if calibrator.source == "score" else _link_steps(ensemble, dialect, scope, scores)
+    )
+    more, shares = calibration_steps(calibrator, dialect, scope, [each for (each,) in read], ensemble.schema)
+    return steps + more, [[share] for share in shares]
+
+
+def _link_steps(
+    ensemble: Ensemble, dialect: Dialect, scope: SqlScope, scores: Sequence[Lines]
+) -> tuple[list[ScopeStep], list[Lines]]:
     taken = [column.name for column in ensemble.schema.columns]
     weights, steps = [score for (score,) in scores], []
 
@@ -116,7 +135,7 @@ def probability_steps(
         best = named(
             "b", "best_score", _greatest(dialect, scores), "Subtracted, so that EXP cannot overflow."
         )
-        weights = [f"EXP({dialect.greatest}({score} - {best}, {_LEAST_EXPONENT}))" for score in weights]
+        weights = [f"EXP({dialect.greatest}({score} - {best}, {LEAST_EXPONENT}))" for score in weights]
     sums = [" + ".join(weights[start : start + 25]) for start in range(0, len(weights), 25)]
     total = named(
         "w", "total_weight", [" + ".join(f"({each})" for each in sums)], "Shares are parts of this."

@@ -67,11 +67,12 @@ class Query:
 
     def _voting(self, ensemble: Ensemble, kept: Sequence[Named] | None) -> list[str]:
         steps, scores = score_steps(ensemble, self.inputs, self.scope)
-        outputs = [Named(self._prediction(), prediction(ensemble, self.dialect, scores))]
-        if self.options.probabilities:
+        shares: list[list[str]] = []
+        if self.options.probabilities or ensemble.compares_probabilities:
             more, shares = probability_steps(ensemble, self.dialect, self.scope, scores)
             steps += more
-            outputs += map(Named, self._probabilities(), shares)
+        answer = prediction(ensemble, self.dialect, shares if ensemble.compares_probabilities else scores)
+        outputs = [Named(self._prediction(), answer), *map(Named, self._probabilities(), shares)]
         return self.scope.select(Selection(self.source, kept, [*self.inputs.steps, *steps], outputs))
 
     def _adding_points(self, card: Scorecard, kept: Sequence[Named] | None) -> list[str]:

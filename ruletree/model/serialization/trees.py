@@ -59,8 +59,10 @@ def require_shares(values: NDArray[np.float64], schema: Schema) -> None:
 
 
 def read_ensemble(document: dict[str, Any], schema: Schema) -> Ensemble:
-    links = (Link.IDENTITY, Link.EXP) if schema.target.is_regression else (Link.SHARE, Link.SOFTMAX)
-    require(document["link"] in links, f"'link' must be {links[0].value!r} or {links[1].value!r}")
+    links = [
+        link.value for link in Link if (link in (Link.SHARE, Link.SOFTMAX)) == bool(schema.target.classes)
+    ]
+    require(document["link"] in links, f"'link' must be {' or '.join(map(repr, links))}")
     listed = typed(document["trees"], list, "'trees'")
     require(listed, "the ensemble has no trees")
     require_count(len(listed), limits.TREES, "trees")
