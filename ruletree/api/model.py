@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -387,9 +387,11 @@ class Model:
         view: str | None = None,
         sql: str | None = None,
         python: str | None = None,
+        expected: str | Sequence[str] | None = None,
+        tolerance: float | None = None,
         **reading: Unpack[ReadKeywords],
     ) -> Verification:
-        """Run the SQL and the Python file against the model. The result is true if all agree.
+        """Run the SQL and the Python file against the model. True if all labels, rules and scores agree.
 
         Parameters
         ----------
@@ -401,6 +403,10 @@ class Model:
             A table there to run it on, and a view whose own predictions to check.
         sql, python
             Source texts to run in place of fresh exports.
+        expected
+            A column of `data` with another program's scores or labels, or one column for each class.
+        tolerance
+            How far those scores may lie from the model's. Default: 0.00001, and the column's rounding.
 
         Examples
         --------
@@ -411,7 +417,18 @@ class Model:
         from ruletree.verification.run import verify_model
 
         options = READ.parse(reading)[ReadOptions]
-        return verify_model(self.fitted, data, options, db=db, table=table, view=view, sql=sql, python=python)
+        return verify_model(
+            self.fitted,
+            data,
+            options,
+            db=db,
+            table=table,
+            view=view,
+            sql=sql,
+            python=python,
+            expected=expected,
+            tolerance=tolerance,
+        )
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, which `ruletree.load` reads.

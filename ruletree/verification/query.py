@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ruletree.errors import RuleTreeError
-from ruletree.sql.connection import Result
+from ruletree.export.sql.outputs import PREDICTION, RULE_ID, probability_names, value_note
+from ruletree.model.fitted import Fitted
+from ruletree.sql.connection import Result, Row
+from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import name_parts
 from ruletree.verification.result import Failure
 
@@ -34,7 +37,7 @@ class Statement:
     sql: str
 
     @staticmethod
-    def of(text: str, table: str) -> "Statement":
+    def of(text: str, table: str, fitted: Fitted, dialect: Dialect) -> "Statement":
         """From a SELECT, a CREATE VIEW, or a bare expression, which is then run over `table`."""
         opening = _OPENING.match(text := text.lstrip("\ufeff"))
         body = re.sub(r";\s*(?:--[^\n']*\s*)*\Z", "", text[opening.end() if opening else 0 :])
@@ -45,7 +48,9 @@ class Statement:
         if _QUERY.match(body):
             return Statement(body)
         if _EXPRESSION.match(body):
-            return Statement(f"SELECT t.*, {body}\nAS prediction\nFROM {table} t")
+            outputs = (RULE_ID, *probability_names(fitted))
+            output = next((each for each in outputs if value_note(each) in text.splitlines()), PREDICTION)
+            return Statement(f"SELECT t.*, {body}\nAS {dialect.quote(output)}\nFROM {table} t")
         raise RuleTreeError("The SQL is not a SELECT, a CREATE VIEW or a CASE expression, so it was not run.")
 
     def enclosed(self, items: str = "*") -> str:
@@ -66,40 +71,22 @@ class Statement:
         return Statement(self.sql[:start] + quote(name) + self.sql[stop:]), name
 
 
-def prediction_place(returned: Sequence[str], table_names: Sequence[str]) -> int:
-    """Which of a result's columns holds the prediction."""
-    spare = [name.lower() for name in table_names]
-    added = []
-    for index, name in enumerate(returned):
-        if name.lower() in spare:
-            spare.remove(name.lower())
-        elif not re.fullmatch(r"rule_id(_\d+)?|probability_.*|points(_.*)?", name, re.I | re.S):
-            added.append(index)
-    for indices in (added, range(len(returned))):
-        if named := [index for index in indices if re.fullmatch(r"prediction(_\d+)?", returned[index], re.I)]:
-            return named[-1]
-        if len(indices) == 1 and indices is added:
-            return indices[0]
-    raise RuleTreeError(
-        "The query returns no column 'prediction'. Give its answer that name. "
-        "To check a view that is in the database, use --view."
-    )
-
-
-def matched_answers(table: Result, result: Result) -> list[Any]:
-    """The result's answer for each of the table's rows.
+def matched_answers(table: Result, result: Result, places: Mapping[str, int]) -> dict[str, list[Any]]:
+    """The result's outputs, which stand at `places`, for each of the table's rows.
 
     Rows are paired by the columns that both have, and in order among those that are alike in all of them.
     """
-    answer = prediction_place(result.names, table.names)
-    returned = {name.lower(): at for at, name in reversed(list(enumerate(result.names))) if at != answer}
+    kept = [(name.lower(), at) for at, name in enumerate(result.names) if at not in places.values()]
+    returned = dict(reversed(kept))
     shared = [(at, returned[name.lower()]) for at, name in enumerate(table.names) if name.lower() in returned]
     shared = [pair for pair in shared if table.names[pair[0]] == ROW_NUMBER] or shared
-    waiting: dict[str, deque[Any]] = defaultdict(deque)
+    waiting: dict[str, deque[Row]] = defaultdict(deque)
     for row in result.rows:
-        waiting[repr([row[at] for _, at in shared])].append(row[answer])
+        waiting[repr([row[at] for _, at in shared])].append(row)
     keys = [repr([row[at] for at, _ in shared]) for row in table.rows]
-    found = [waiting[key].popleft() if waiting[key] else Failure("left the row out") for key in keys]
-    return [
-        Failure("repeated the row") if waiting[key] else each for key, each in zip(keys, found, strict=True)
-    ]
+    left_out, repeated = (
+        [Failure(why)] * len(result.names) for why in ("left the row out", "repeated the row")
+    )
+    found = [waiting[key].popleft() if waiting[key] else left_out for key in keys]
+    found = [repeated if waiting[key] else each for key, each in zip(keys, found, strict=True)]
+    return {output: [row[at] for row in found] for output, at in places.items()}

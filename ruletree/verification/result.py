@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.conditions import quote_if_ambiguous
+from ruletree.export.sql.outputs import PREDICTION
 from ruletree.model.fitted import Fitted
 from ruletree.text import counted
 
 SHOWN = 5
 _SHOWN_COLUMNS = 12
+_KINDS = {"rule": "rule id", "probability": "probabilities", "points": "points"}
 # Each engine has its own exp(), which may differ in the last bit.
 _TOLERANCE = 1e-12
+_SHARE_TOLERANCE = 1e-14  # a small probability may be written as 1 less a large one
 
 
 class Failure(str):
@@ -38,33 +41,39 @@ class Mismatch:
     cells: Mapping[str, Any]
     expected: Any
     got: Any
+    output: str = PREDICTION  # or rule_id, or a class's probability
 
     def __str__(self) -> str:
+        return self.text("the export")
+
+    def text(self, source: str) -> str:
         cells = [f"{quote_if_ambiguous(name)} = {_shown(value)}" for name, value in self.cells.items()]
         shown = ", ".join(cells[:_SHOWN_COLUMNS]) + ", ..." * (len(cells) > _SHOWN_COLUMNS)
-        return (
-            f"{self.place}: the model says {self.expected!r}, the export {self.got!r}\n    {shown}".rstrip()
-        )
+        said = f"{self.expected!r}" if self.output == PREDICTION else f"{self.output} = {self.expected!r}"
+        return f"{self.place}: the model says {said}, {source} {self.got!r}\n    {shown}".rstrip()
 
 
 @dataclass(frozen=True)
 class ExportRun:
     """One export, run in one place."""
 
-    export: str  # "model", "sql" or "python"
-    engine: str
+    export: str  # "model", "sql", "python", or "expected" for a column of scores
+    engine: str  # or that column
     rows: int
     mismatches: int
     differences: tuple[Mismatch, ...] = ()  # the first few
     table: str | None = None  # the database's own table or view, if it was run on one
+    outputs: tuple[str, ...] = (PREDICTION,)  # those that were compared
 
     def __str__(self) -> str:
-        what = {"model": "Reloaded model", "sql": "SQL", "python": "Python file"}[self.export]
-        where = f"{what} on {self.engine}" + (f", over {self.table}" if self.table else "")
+        what = {"model": "Reloaded model on", "sql": "SQL on", "python": "Python file on"}
+        where = f"{what.get(self.export, 'Column')} {self.engine}" + f", over {self.table}" * bool(self.table)
         if not self.mismatches:
-            return f"{where}: agrees on all {counted(self.rows, 'row')}."
+            kinds = dict.fromkeys(_KINDS.get(name.partition("_")[0], name) for name in self.outputs)
+            return f"{where}: agrees on all {counted(self.rows, 'row')}. Compared: {', '.join(kinds)}."
         lines = [f"{where}: DIFFERS on {self.mismatches:,} of {counted(self.rows, 'row')}."]
-        return "\n  ".join([*lines, *map(str, self.differences)])
+        source = "the column" if self.export == "expected" else "the export"
+        return "\n  ".join([*lines, *(each.text(source) for each in self.differences)])
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,10 +110,11 @@ def answers(fitted: Fitted, values: NDArray[np.float64]) -> NDArray[Any]:
     return np.array(classes, object)[predicted] if classes else predicted.astype(object)
 
 
-def agree(expected: Any, got: Any) -> bool:
+def agree(expected: Any, got: Any, output: str = PREDICTION) -> bool:
     """An engine may return a boolean as 1 or as a word, or a number as a Decimal."""
     if isinstance(expected, float) and isinstance(got, Number):
-        return isclose(expected, float(got), rel_tol=_TOLERANCE)  # type: ignore[arg-type]
+        least = 0 if output == PREDICTION else _SHARE_TOLERANCE
+        return isclose(expected, float(got), rel_tol=_TOLERANCE, abs_tol=least)  # type: ignore[arg-type]
     return bool(expected == got or (isinstance(expected, bool) and str(expected) == got))
 
 
@@ -115,20 +125,25 @@ class Mismatches:
         self._place = place
         self._wrong: set[int] = set()
         self._first: list[Mismatch] = []
+        self._outputs: dict[str, None] = {}
 
     def compare(
         self,
         rows: Sequence[int],
         columns: Mapping[str, Sequence[Any]],
-        expected: Sequence[Any],
-        got: Sequence[Any],
+        expected: Mapping[str, NDArray[Any]],
+        got: Mapping[str, Sequence[Any]],
     ) -> None:
-        for at, (one, other) in enumerate(zip(expected, got, strict=True)):
-            if one != other and not agree(one, other) and rows[at] not in self._wrong:
-                self._wrong.add(rows[at])
-                if len(self._first) < SHOWN:
-                    cells = {name: each[at] for name, each in columns.items()}
-                    self._first.append(Mismatch(self._place(rows[at]), cells, one, other))
+        """Each of the outputs that were `got` is compared."""
+        for output, found in got.items():
+            self._outputs[output] = None
+            for at, (one, other) in enumerate(zip(expected[output].tolist(), found, strict=True)):
+                if one != other and not agree(one, other, output) and rows[at] not in self._wrong:
+                    self._wrong.add(rows[at])
+                    if len(self._first) < SHOWN:
+                        cells = {name: each[at] for name, each in columns.items()}
+                        self._first.append(Mismatch(self._place(rows[at]), cells, one, other, output))
 
     def check(self, export: str, engine: str, rows: int, table: str | None = None) -> ExportRun:
-        return ExportRun(export, engine, rows, len(self._wrong), tuple(self._first), table)
+        wrong, outputs = len(self._wrong), tuple(self._outputs)
+        return ExportRun(export, engine, rows, wrong, tuple(self._first), table, outputs)

@@ -1,8 +1,9 @@
 """Differential testing: running the exports, and comparing their answers with the model's."""
 
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,15 @@ from ruletree.data.table import Table
 from ruletree.database.options import DatabaseOptions, names_rows_in
 from ruletree.errors import RuleTreeError
 from ruletree.export.python.module import to_python
+from ruletree.export.sql.outputs import PREDICTION, RULE_ID, probability_names
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization import model_file
 from ruletree.notices import inform, progress, warn
 from ruletree.options import Options
 from ruletree.sql.connection import CannotWrite, Database, connect
-from ruletree.verification.result import ExportRun, Failure, Mismatches, Verification, answers
+from ruletree.verification.expected import check_expected
+from ruletree.verification.outputs import model_outputs
+from ruletree.verification.result import ExportRun, Failure, Mismatches, Verification
 from ruletree.verification.sql import check_deployed, check_on_table, check_on_trial
 from ruletree.verification.trial import Form, Trial
 from ruletree.version import __version__
@@ -38,21 +42,26 @@ def verify_model(
     view: str | None,
     sql: str | None,
     python: str | None,
+    expected: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
 ) -> Verification:
     """`verify`, on `data` as the user gave it: none, a table to read, or the name of one in `db`."""
+    if tolerance is not None and not (expected and tolerance >= 0):
+        raise RuleTreeError("tolerance is a number of at least 0, for the scores that expected names.")
+    scores = [expected] if isinstance(expected, str) else list(expected or ())
+    local = partial(verify, fitted, python=python, expected=scores, tolerance=tolerance)
     if not (table is view is sql is None and names_rows_in(db, data)):
-        rows = read_optional_table(data, reading)
-        return verify(fitted, rows, db=db, stored=table, view=view, sql=sql, python=python)
+        return local(read_optional_table(data, reading), db=db, stored=table, view=view, sql=sql)
     from ruletree.database.table import open_database_table
     from ruletree.verification.database import check_in_engine
 
     with open_database_table(data, Options(db=db), reading, DatabaseOptions()) as opened:
         check, sample = check_in_engine(fitted, opened), opened.sample(_SAMPLED_ROWS, seed=0)
     if len(sample) < check.rows:
-        inform(f"The Python file and the saved model are tried on a sample of {len(sample):,} rows.")
+        inform(f"All but the SQL is tried on a sample of {len(sample):,} rows.")
     # The engine may give only read access, so generated rows are tried in SQLite.
-    local = verify(fitted, sample, python=python)
-    return replace(local, checks=(*local.checks, check))
+    found = local(sample)
+    return replace(found, checks=(*found.checks, check))
 
 
 def verify(
@@ -65,29 +74,32 @@ def verify(
     sql: str | None = None,
     python: str | None = None,
     with_sql: bool = True,
+    expected: Sequence[str] = (),
+    tolerance: float | None = None,
 ) -> Verification:
     """Try the saved model, the SQL and the Python file on `table` and on generated rows.
 
     `sql` and `python` are sources to try in place of our exports. `stored` and `view` name a table and
-    a view in `db`, which by default is SQLite in memory.
+    a view in `db`, which by default is SQLite in memory. `expected` are columns of scores in `table`.
     """
     if db is None and (view is not None or (stored is not None and sql is None)):
         raise RuleTreeError(f"Say which database holds {view or stored!r}, with --db URL.")
     with connect(db or "sqlite://") as database, progress("Verifying", 4) as advance:
         trial = Trial(fitted, table)
         advance(1)
+        given = [check_expected(trial, expected, tolerance)] if expected else []
         checks = [_check_reloaded(trial)]
         advance(1)
         checks += _check_sql(trial, database, stored if db else None, view, sql) if with_sql else []
         advance(1)
         checks.append(_check_python(trial, to_python(fitted) if python is None else python))
-    return Verification(tuple(checks), trial.given, len(trial) - trial.given)
+    return Verification((*checks, *given), trial.given, len(trial) - trial.given)
 
 
 def _check_reloaded(trial: Trial) -> ExportRun:
     reloaded, tally = model_file.loads(model_file.dumps(trial.fitted)), Mismatches(trial.location)
-    expected, got = (answers(each, trial.values).tolist() for each in (trial.fitted, reloaded))
-    tally.compare(range(len(trial)), trial.typed.columns, expected, got)
+    got = {name: values.tolist() for name, values in model_outputs(reloaded, trial.values).items()}
+    tally.compare(range(len(trial)), trial.typed.columns, trial.outputs, got)
     return tally.check("model", f"ruletree {__version__}", len(trial))
 
 
@@ -112,29 +124,39 @@ def _check_sql(
 
 
 def _check_python(trial: Trial, source: str) -> ExportRun:
-    predict, tally = _load_predict(source), Mismatches(trial.location)
-    expected = answers(trial.fitted, trial.values)
+    module, tally = _loaded(source), Mismatches(trial.location)
     for form in (trial.typed, trial.text):
-        tally.compare(
-            form.rows.tolist(), form.columns, expected[form.rows].tolist(), _predictions(predict, form)
-        )
+        got = {PREDICTION: _results(module["predict"], form)}
+        if form is trial.typed:  # all the functions read cells alike
+            got |= _further_outputs(trial, module)
+        tally.compare(form.rows.tolist(), form.columns, trial.expected(form), got)
     return tally.check("python", f"Python {platform.python_version()}", len(trial))
 
 
-def _load_predict(source: str) -> Callable[[Mapping[str, Any]], Any]:
+def _further_outputs(trial: Trial, module: dict[str, Any]) -> dict[str, list[Any]]:
+    got, names = {}, probability_names(trial.fitted)
+    if RULE_ID in trial.outputs and "deciding_rule" in module:
+        got[RULE_ID] = _results(lambda row: module["deciding_rule"](row).id, trial.typed)
+    if names and "predict_proba" in module:
+        rows = _results(lambda row: dict(zip(names, module["predict_proba"](row), strict=True)), trial.typed)
+        got |= {name: [row if isinstance(row, Failure) else row[name] for row in rows] for name in names}
+    return got
+
+
+def _loaded(source: str) -> dict[str, Any]:
     module: dict[str, Any] = {"__name__": "classifier"}
     try:
         exec(compile(source.lstrip("\ufeff"), "classifier.py", "exec", dont_inherit=True), module)
-        return module["predict"]
+        return module | {"predict": module["predict"]}
     except Exception as error:
         raise RuleTreeError(f"The Python file gives no function predict(row): {error!r}.") from None
 
 
-def _predictions(predict: Callable[[Mapping[str, Any]], Any], form: Form) -> list[Any]:
+def _results(function: Callable[[dict[str, Any]], Any], form: Form) -> list[Any]:
     names, found = list(form.columns), []
     for cells in zip(*form.columns.values(), strict=True) if names else np.empty((len(form.rows), 0)):
         try:
-            found.append(predict(dict(zip(names, cells, strict=True))))
+            found.append(function(dict(zip(names, cells, strict=True))))
         except Exception as error:  # an edited file may fail in any way
             found.append(Failure(f"raised {error!r}"))
     return found

@@ -1,6 +1,6 @@
 """Running SQL in a database, on trial rows in a temporary table or on rows that are there already."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from ruletree.data.cells.summary import Content
 from ruletree.data.encode import encode
 from ruletree.errors import RuleTreeError
 from ruletree.export.sql.inputs import READING_NOTE
+from ruletree.export.sql.outputs import PREDICTION
 from ruletree.export.sql.statement import to_sql
 from ruletree.model.fitted import Fitted
 from ruletree.notices import warn
@@ -18,8 +19,9 @@ from ruletree.sql.cell_readers import truth_spellings
 from ruletree.sql.connection import Database, Result, Row
 from ruletree.sql.quoting import Type
 from ruletree.text import listing
-from ruletree.verification.query import ROW_NUMBER, Statement, matched_answers, prediction_place
-from ruletree.verification.result import ExportRun, Failure, Mismatches, answers
+from ruletree.verification.outputs import model_outputs, output_places, passed_through
+from ruletree.verification.query import ROW_NUMBER, Statement, matched_answers
+from ruletree.verification.result import ExportRun, Failure, Mismatches
 from ruletree.verification.trial import Form, Trial
 
 _TEMPORARY = "ruletree_trial"
@@ -28,38 +30,42 @@ _MOST_TEXT_COLUMNS = 150  # more may not fit in a row of MySQL or PostgreSQL
 
 def check_on_trial(trial: Trial, database: Database, sql: str | None) -> ExportRun:
     """`sql` is the user's, or None for our export."""
-    dialect = database.dialect
-    text = to_sql(trial.fitted, dialect.name, _TEMPORARY) if sql is None else sql
-    statement, name = Statement.of(text, _TEMPORARY).over_temporary(dialect.quote)
-    expected, tally = answers(trial.fitted, trial.values), Mismatches(trial.location)
+    fitted, dialect, tally = trial.fitted, database.dialect, Mismatches(trial.location)
     # Only SQL that sets out to read any type is held to that.
-    as_text = (READING_NOTE in text or sql is None) and len(trial.columns) <= _MOST_TEXT_COLUMNS
+    as_text = (sql is None or READING_NOTE in sql) and len(trial.columns) <= _MOST_TEXT_COLUMNS
     for form in [trial.typed, trial.text] if as_text else [trial.typed]:
+        options = every_output(fitted) if form is trial.typed else {}
+        text = to_sql(fitted, dialect.name, _TEMPORARY, **options) if sql is None else sql
+        statement, name = Statement.of(text, _TEMPORARY, fitted, dialect).over_temporary(dialect.quote)
         rows = form.rows.tolist()
         extra = _other_columns(trial, form, sql or "")
         columns = {ROW_NUMBER: rows, **form.columns, **extra.columns}
         types = {ROW_NUMBER: Type.INTEGER, **form.types, **extra.types}
         with database.temporary_table(name or _TEMPORARY, types, list(columns.values())):
             try:
-                got = _answers_by_row(database, statement, name or _TEMPORARY, rows)
+                got = _answers_by_row(fitted, database, statement, name or _TEMPORARY, columns)
             except RuleTreeError as error:
                 if form is trial.typed:
                     raise
-                got = [Failure(f"stopped on the cells as text. {error}")] * len(rows)
-        tally.compare(rows, form.columns, expected[form.rows].tolist(), got)
+                got = {PREDICTION: [Failure(f"stopped on the cells as text. {error}")] * len(rows)}
+        tally.compare(rows, form.columns, trial.expected(form), got)
     return tally.check("sql", database.engine, len(trial))
 
 
-def _answers_by_row(database: Database, statement: Statement, name: str, rows: Sequence[int]) -> list[Any]:
-    quote = database.dialect.quote
-    result = database.query(statement.enclosed())
-    source = f"SELECT * FROM {quote(name)}"
-    if ROW_NUMBER not in result.names:
-        return matched_answers(database.query(f"{source} ORDER BY {quote(ROW_NUMBER)}"), result)
-    answer = prediction_place(result.names, database.query(f"{source} WHERE 1 = 0").names)
-    number = result.names.index(ROW_NUMBER)
-    pairs = Result([ROW_NUMBER, "prediction"], [(row[number], row[answer]) for row in result.rows])
-    return matched_answers(Result([ROW_NUMBER], [(row,) for row in rows]), pairs)
+def every_output(fitted: Fitted) -> dict[str, Any]:
+    """The options with which the SQL gives all that the model says of a row."""
+    return {"rule_id": fitted.predictor.has_rules, "probabilities": not fitted.schema.target.is_regression}
+
+
+def _answers_by_row(
+    fitted: Fitted, database: Database, statement: Statement, name: str, columns: Mapping[str, Sequence[Any]]
+) -> dict[str, list[Any]]:
+    quote, result = database.dialect.quote, database.query(statement.enclosed())
+    if ROW_NUMBER in result.names:
+        table = Result([ROW_NUMBER], [(row,) for row in columns[ROW_NUMBER]])
+    else:
+        table = database.query(f"SELECT * FROM {quote(name)} ORDER BY {quote(ROW_NUMBER)}")
+    return matched_answers(table, result, output_places(fitted, result.names, list(columns)))
 
 
 def _other_columns(trial: Trial, form: Form, sql: str) -> Form:
@@ -113,7 +119,7 @@ class StoredAnswers:
         ]
         return [f"{item} AS ruletree_{index}" for index, item in enumerate([*cells, *widened])]
 
-    def compare(self, fetched: Sequence[Row], got: Sequence[Any]) -> None:
+    def compare(self, fetched: Sequence[Row], got: Mapping[str, Sequence[Any]]) -> None:
         """`fetched` rows start with `items`."""
         import pandas as pd
 
@@ -132,14 +138,17 @@ class StoredAnswers:
                 pd.DataFrame(cells, dtype=object), RowSource(self.title, rows=np.array(rows))
             )
             values = encode(table, self.fitted.schema, self.fitted.predictor.used_columns)
-        self.tally.compare(rows, cells, answers(self.fitted, values).tolist(), got)
+        self.tally.compare(rows, cells, model_outputs(self.fitted, values), got)
         self.rows += len(fetched)
 
-    def check_own(self, statement: Statement, answer: str) -> ExportRun:
-        """For a statement that returns the inputs beside the column `answer`."""
-        items = ", ".join([*self.items(), f"q.{self.database.dialect.quote(answer)}"])
-        for batch in self.database.stream(statement.enclosed(items)):
-            self.compare(batch.rows, [row[-1] for row in batch.rows])
+    def check_own(self, statement: Statement, table_names: Sequence[str]) -> ExportRun:
+        """For a statement that returns the inputs beside its outputs. `table_names` are no outputs."""
+        returned = self.database.query(f"{statement.enclosed()} WHERE 1 = 0").names
+        places, inputs = output_places(self.fitted, returned, table_names), self.items()
+        outputs = [f"q.{self.database.dialect.quote(returned[at])}" for at in places.values()]
+        for batch in self.database.stream(statement.enclosed(", ".join([*inputs, *outputs]))):
+            got = {name: [row[at] for row in batch.rows] for at, name in enumerate(places, len(inputs))}
+            self.compare(batch.rows, got)
         return self.check()
 
     def check(self) -> ExportRun:
@@ -166,12 +175,12 @@ def check_on_table(fitted: Fitted, database: Database, table: str, sql: str | No
     dialect = database.dialect
     stored = StoredAnswers(fitted, database, Statement(f"SELECT * FROM {dialect.table(table)}"), table)
     if sql is not None:
-        result = database.query(Statement.of(sql, dialect.table(table)).enclosed())
+        result = database.query(Statement.of(sql, dialect.table(table), fitted, dialect).enclosed())
         both = database.query(stored.statement.enclosed(", ".join([*stored.items(), "q.*"])))
         width = 2 * len(stored.columns)
-        stored.compare(
-            both.rows, matched_answers(Result(stored.names, [row[width:] for row in both.rows]), result)
-        )
+        rows = Result(stored.names, [row[width:] for row in both.rows])
+        places = output_places(fitted, result.names, stored.names)
+        stored.compare(both.rows, matched_answers(rows, result, places))
         return stored.check()
     answer = dialect.unused_name(
         "prediction", [*stored.names, *fitted.schema.positions, fitted.schema.target.name]
@@ -183,13 +192,13 @@ def check_on_table(fitted: Fitted, database: Database, table: str, sql: str | No
         )
     if stored.lower_case:
         warn(f"The column names of {table} are in lower case: export with --lower-case.")
-    ours = to_sql(fitted, dialect.name, table, prediction_column=answer, lower_case=stored.lower_case)
-    return stored.check_own(Statement(ours), answer)
+    names = {"prediction_column": answer, "lower_case": stored.lower_case}
+    ours = to_sql(fitted, dialect.name, table, **names, **every_output(fitted))
+    return stored.check_own(Statement(ours), stored.names)
 
 
 def check_deployed(fitted: Fitted, database: Database, sql: str, title: str) -> ExportRun:
     """For a query or a view that returns the inputs beside its answer."""
-    statement = Statement.of(sql, "data")
+    statement = Statement.of(sql, "data", fitted, database.dialect)
     stored = StoredAnswers(fitted, database, statement, title)
-    known = [name for name in stored.names[:-1] if name.lower() != "prediction"] + stored.found
-    return stored.check_own(statement, stored.names[prediction_place(stored.names, known)])
+    return stored.check_own(statement, passed_through(fitted, stored.names))

@@ -18,6 +18,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.schema import EPOCH, Column, Kind
 from ruletree.sql.quoting import TYPE_OF_KIND, Type
 from ruletree.verification.edge_cases import probing_rows
+from ruletree.verification.outputs import model_outputs
 
 # Of a larger table, every row is tried typed, and this many as text too.
 _MOST_TEXT_ROWS = 20_000
@@ -50,9 +51,13 @@ class Trial:
             self.values = np.hstack([encode(table, fitted.schema, used), self.values])
         self.columns = {at: fitted.schema.columns[at] for at in used}
         self.typed, self.text = self._typed(), self._text()
+        self.outputs = model_outputs(fitted, self.values)
 
     def __len__(self) -> int:
         return int(self.values.shape[1])
+
+    def expected(self, form: Form) -> dict[str, NDArray[Any]]:
+        return {name: values[form.rows] for name, values in self.outputs.items()}
 
     def location(self, row: int) -> str:
         if self.table is None or row >= self.given:

@@ -110,6 +110,42 @@ def test_a_file_of_any_shape_is_checked(titanic, options):
     assert failing(titanic.verify(TITANIC, sql=sql.replace("'died'", "'survived'", 1))) == ["sql"]
 
 
+def test_a_wrong_probability_or_rule_is_caught_where_every_label_is_right():
+    model = ruletree.fit(pd.DataFrame({"v": list("pqr") * 9, "y": list("abb") * 9}), algorithm="id3")
+    sql = model.to_sql(probabilities=True)
+    swapped = re.sub(r"(column\d AS `probability_)(.)", lambda at: at[1] + "ab"[at[2] == "a"], sql)
+    assert model.verify(sql=sql)
+    for wrong, output in ((swapped, "probability_a"), (sql.replace("THEN 2\n", "THEN 3\n"), "rule_id")):
+        assert {each.output for each in model.verify(sql=wrong).checks[1].differences} == {output}
+
+
+def test_the_python_files_probabilities_are_compared(titanic):
+    source = titanic.to_python().replace("deciding_rule(row).probabilities", "deciding_rule(row)[2][::-1]")
+    assert "the model says probability_died = " in str(titanic.verify(python=source))
+
+
+def test_a_column_of_expected_scores_is_compared_within_its_rounding(caplog):
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    frame = pd.read_csv(TITANIC)
+    inputs = frame[["Pclass", "Fare"]]
+    booster = GradientBoostingClassifier(n_estimators=3).fit(inputs, frame["Survived"])
+    model, shares = (
+        ruletree.from_model(booster).with_cutoff(0.5, positive="survived"),
+        booster.predict_proba(inputs),
+    )
+    rows = inputs.assign(no=shares[:, 0], yes=shares[:, 1].round(4), label=booster.predict(inputs))
+    for expected in ("yes", ["no", "yes"], "label"):
+        assert model.verify(rows, expected=expected)
+    assert failing(model.verify(rows, expected="yes", tolerance=1e-9)) == ["expected"]
+    rows.loc[6, "yes"] += 0.001
+    assert re.search(r"DIFFERS on 1 of 891 rows.\s.*row 7", str(model.verify(rows, expected="yes")))
+    assert not model.verify(rows, expected="no")
+    assert "equals probability_died" in caplog.text
+    with pytest.raises(RuleTreeError, match="Give the file"):
+        model.verify(expected="yes")
+
+
 def test_rows_that_an_edit_drops_or_repeats_are_disagreements(titanic):
     sql = titanic.to_sql()
     assert "left the row out" in str(titanic.verify(TITANIC, sql=f"{sql} WHERE Age > 1;"))

@@ -42,6 +42,17 @@ def command(
     python: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Run this file, not a fresh export.")
     ] = None,
+    expected: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="A column of DATA with another program's scores or labels. Repeat it for each class.",
+        ),
+    ] = None,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(metavar="NUMBER", help="How far those may lie from the model's. Default: 0.00001."),
+    ] = None,
     output: Output = None,
     **reading: Any,
 ) -> int:
@@ -49,7 +60,15 @@ def command(
     from ruletree.api.model import load
 
     found = load(model).verify(
-        data, db=db, table=table, view=view, sql=_text(sql), python=_text(python), **reading
+        data,
+        db=db,
+        table=table,
+        view=view,
+        sql=_text(sql),
+        python=_text(python),
+        expected=expected,
+        tolerance=tolerance,
+        **reading,
     )
     emit(str(found), output, (model, data, sql, python))
     return 0 if found else _DISAGREES
