@@ -19,7 +19,7 @@ from ruletree.learn.tables import LabelledRows, OpenTable
 from ruletree.learn.train import ROWS_TO_CHOOSE_ON, Training, choose_algorithm, train, train_on
 from ruletree.model.cutoff import with_positive
 from ruletree.model.fitted import Fitted
-from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_list import one_rule
 from ruletree.model.trace import TraceRequest
 from ruletree.notices import inform
 from ruletree.options import Options
@@ -74,8 +74,7 @@ def class_totals(rows: LabelledRows) -> NDArray[Any]:
     classes = rows.schema.target.outputs
     if (dataset := rows.dataset) is not None:
         return np.bincount(dataset.target, dataset.weights, classes)
-    one_rule = RuleList(rows.schema, ((),), np.zeros((1, classes)), np.zeros(1, np.int32))
-    stats = rows.measured(Fitted(one_rule)).rule_stats
+    stats = rows.measured(Fitted(one_rule(rows.schema))).rule_stats
     assert stats is not None
     return stats.sums[0]
 

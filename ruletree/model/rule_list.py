@@ -128,3 +128,9 @@ def _follow(first: int, tests: Any, members: Any, values: Any, first_row: int, f
                 holds = (value <= test["high"]) & (not value <= test["low"])
             step = test["on_holding"] if holds else test["on_failing"]
         found[row] = ~step
+
+
+def one_rule(schema: Schema) -> RuleList:
+    """A list whose only rule covers every row, and so counts them."""
+    outputs = schema.target.outputs
+    return RuleList(schema, ((),), np.full((1, outputs), 1 / outputs), np.zeros(1, np.int32))

@@ -1,5 +1,6 @@
 """A scorecard from rows anywhere: searched on a sample, and counted on them all."""
 
+from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.learn.tables import LabelledRows
 from ruletree.learn.train import train_scorecard
@@ -11,8 +12,12 @@ from ruletree.options import SCORECARD, Options
 _ROWS_FROM_AN_ENGINE = 200_000
 
 
+def scorecard_sample(rows: LabelledRows, options: Options) -> Dataset:
+    return rows.sample(_ROWS_FROM_AN_ENGINE, options.seed, "A scorecard needs")
+
+
 def fit_scorecard(rows: LabelledRows, options: Options, has_validation: bool) -> Fitted:
-    sample = rows.sample(_ROWS_FROM_AN_ENGINE, options.seed, "A scorecard needs")
+    sample = scorecard_sample(rows, options)
     fitted = apply_cutoff_options(train_scorecard(sample, options, has_validation).fitted, options, sample)
     if options.objective == "ranking" and fitted.schema.target.cutoff is None:
         fitted = with_best_f1(fitted, sample)

@@ -31,4 +31,6 @@ def scorecard_parts(fitted: Fitted, card: Scorecard, columns: Sequence[Column]) 
         "card": card,
         "is_single": is_single,
         "link": card.ensemble.link.value,
+        "calibrator": None,
+        "curves": (),
     }

@@ -65,7 +65,7 @@ def scorecard_text(fitted: Fitted, language: str = "en") -> str:
 
 
 def scorecard_document(fitted: Fitted) -> Document:
-    blocks = scorecard_blocks(fitted, lines_table(fitted, fitted.line_stats))
+    blocks = scorecard_blocks(fitted, _lines_table(fitted))
     notes = [Bullets(found)] if (found := _notes(fitted)) else []
     return Document(_title(fitted), [*blocks, *notes], _size(fitted))
 
@@ -82,9 +82,9 @@ def scorecard_blocks(fitted: Fitted, lines: TableBlock) -> list[Block]:
     return blocks
 
 
-def lines_table(fitted: Fitted, stats: RuleStats | None, caption: Inline | None = None) -> TableBlock:
+def _lines_table(fitted: Fitted) -> TableBlock:
     card = card_of(fitted)
-    figures = list(map(shown_figures, card.figures(stats)))
+    figures = list(map(shown_figures, _figures(fitted)))
     names = list(figures[0]) if figures else []
     header = [say("scorecard.column.id"), say("rules.column.conditions"), say("scorecard.column.points")]
     rows: list[list[Inline]] = [
@@ -92,7 +92,7 @@ def lines_table(fitted: Fitted, stats: RuleStats | None, caption: Inline | None 
         for place, (line, shown) in enumerate(zip(card.lines, figures, strict=True), 1)
     ]
     align = "rw" + "rw"[len(card.outputs) > 1] + "r" * len(names)
-    return TableBlock([*header, *(say(f"rules.column.{name}") for name in names)], rows, align, caption)
+    return TableBlock([*header, *(say(f"rules.column.{name}") for name in names)], rows, align)
 
 
 def scorecard_records(fitted: Fitted, language: str = "en") -> list[dict[str, Any]]:
@@ -109,9 +109,11 @@ def scorecard_records(fitted: Fitted, language: str = "en") -> list[dict[str, An
     ]
 
 
-def scorecard_csv(fitted: Fitted, language: str = "en") -> str:
-    records = scorecard_records(fitted, language) or [{}]
-    return records_csv(records, _how_to_read(fitted, language))
+def scorecard_csv(fitted: Fitted, language: str = "en", held_out: RuleStats | None = None) -> str:
+    records = scorecard_records(fitted, language)
+    for record, figures in zip(records, card_of(fitted).figures(held_out), strict=True):
+        record |= {f"held_out_{name}": value for name, value in figures.items()}
+    return records_csv(records or [{}], _how_to_read(fitted, language))
 
 
 def scorecard_json(fitted: Fitted, language: str = "en") -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ruletree.options import ENSEMBLES, SINGLE_TREES, Options
+from ruletree.options import ENSEMBLES, SCORECARD, SINGLE_TREES, Options
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.holdout import HELD_OUT
 from ruletree.reports.audit.provenance import Invocation
@@ -29,6 +29,9 @@ def _command(finding: Finding, evidence: Evidence, run: Invocation) -> str | Non
         case "identifier_used" | "leakage" | "protected_used" | "proxy" if finding.column:
             if len(evidence.subject.fitted.schema.columns) > 1:
                 return _relearned(evidence, run, **_without(options, finding.column))
+        case "overfit" | "overfit_score" | "overfit_number" if evidence.lines is not None:
+            half = evidence.subject.fitted.predictor.size.conditions // 2
+            return _relearned(evidence, run, max_conditions=max(half, 1))
         case "overfit" | "overfit_score" | "overfit_number":
             least = max(_FEWEST_IN_A_LEAF, _SHARE_OF_ROWS_IN_A_LEAF * rows, 2 * (options.min_leaf or 0))
             return _relearned(evidence, run, min_leaf=round(least))
@@ -60,7 +63,7 @@ def _relearned(evidence: Evidence, run: Invocation, **changes: Any) -> str:
             options,
             target=subject.options.target or subject.fitted.schema.target.name,
             weight=subject.options.weight,
-            algorithm=algorithm if algorithm in (*SINGLE_TREES, *ENSEMBLES) else None,
+            algorithm=algorithm if algorithm in (*SINGLE_TREES, *ENSEMBLES, SCORECARD) else None,
             ignore=tuple(dict.fromkeys([*options.ignore, *foreign])),
             **({} if options.simplify == "compact" else {"max_rules": None, "brevity": None}),  # type: ignore[arg-type]
         )

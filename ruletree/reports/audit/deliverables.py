@@ -7,6 +7,7 @@ from ruletree.model.serialization import model_file
 from ruletree.render.diagrams.dot import to_dot
 from ruletree.render.diagrams.images import draw
 from ruletree.render.rules.records import rules_csv
+from ruletree.render.rules.scorecard import scorecard_csv
 from ruletree.reports.audit.evidence.base import Evidence, Subject
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.settings import AuditOptions
@@ -36,7 +37,9 @@ def companions(evidence: Evidence, asked: AuditOptions) -> dict[str, str | bytes
     measured = Fitted(subject.rules.predictor, stats.get(TRAINING))
     dot = to_dot(evidence.drawn, language=asked.lang, numbered=evidence.drawn is subject.rules)
     files: dict[str, str | bytes] = {
-        "rules.csv": rules_csv(measured, asked.lang, held_out=stats.get(HELD_OUT)),
+        "rules.csv": rules_csv(measured, asked.lang, held_out=stats.get(HELD_OUT))
+        if evidence.lines is None
+        else scorecard_csv(subject.fitted, asked.lang, held_out=evidence.lines.stats.get(HELD_OUT)),
         "tree.dot": dot,
         **{f"tree.{kind}": draw(dot, kind) for kind in ("svg", "png", "pdf")},
     }

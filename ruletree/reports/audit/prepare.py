@@ -13,8 +13,9 @@ from ruletree.learn.inputs import class_totals, learning_inputs
 from ruletree.learn.tables import LabelledRows, OpenTable
 from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
+from ruletree.model.rule_list import one_rule
 from ruletree.option_sets import Scope
-from ruletree.options import ENSEMBLES, SINGLE_TREES, Options
+from ruletree.options import ENSEMBLES, SCORECARD, SINGLE_TREES, Options
 from ruletree.reports.audit.evidence.base import StaleFigures, Subject, TableInfo, TimeSplit
 from ruletree.reports.audit.favourable import favourable_side
 from ruletree.reports.audit.holdout import (
@@ -27,10 +28,11 @@ from ruletree.reports.audit.holdout import (
     rows_for_imitation,
 )
 from ruletree.reports.audit.parts import PartBuilder, names_in
-from ruletree.reports.audit.saved_counts import Match, recount
+from ruletree.reports.audit.saved_counts import Match, recount, saved_rows
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.audit.time_split import split_by_time
 from ruletree.rules.fit import learn_model
+from ruletree.rules.scorecard import scorecard_sample
 from ruletree.rules.simplify import simplify
 from ruletree.schema import Schema
 
@@ -161,7 +163,7 @@ def _existing_subject(
     first = parts.build(TRAINING, training) if training else parts.build(HELD_OUT, rows)
     second = parts.build(HELD_OUT, held) if training and held else None
     _announce(split, training, held)
-    if not source_model.predictor.has_rules:
+    if not source_model.predictor.has_rules and source_model.card is None:
         imitated = training or rows_for_imitation(first.dataset, options.seed)[0]
         fitted, rules = source_model, simplify(source_model, imitated, replace(options, simplify="compact"))
     elif options.simplify == "compact" and training is None:
@@ -216,6 +218,8 @@ def _with_cutoff_options(fitted: Fitted, rows: LabelledRows, options: Options) -
     fitted = fitted.with_schema(replace(fitted.schema, target=with_positive(target, options, totals)))
     if options.flag_rate is None or rows.dataset is not None:
         return apply_cutoff_options(fitted, options, rows.dataset)
+    if fitted.card is not None:
+        return apply_cutoff_options(fitted, options, scorecard_sample(rows, options))
     return replace(apply_cutoff_options(rows.measured(fitted), options), rule_stats=fitted.rule_stats)
 
 
@@ -238,7 +242,7 @@ def _unknown_columns(fitted: Fitted, target: str | None, part: DataPart) -> dict
 def _target_of_imported(fitted: Fitted, table: OpenTable) -> str | None:
     """Other libraries do not save the target's name. As in learning, it is then the last column."""
     known = _match(table, fitted.schema)
-    is_ours = fitted.metadata.algorithm in (*SINGLE_TREES, *ENSEMBLES)
+    is_ours = fitted.metadata.algorithm in (*SINGLE_TREES, *ENSEMBLES, SCORECARD)
     if is_ours or not table.names or fitted.schema.target.name in known or table.names[-1] in known.values():
         return None
     notices.inform(f"Target: {table.names[-1]!r} (the last column).")
@@ -254,6 +258,8 @@ def _simplified(
     source_model: Fitted, rows: LabelledRows | None, options: Options, default: str
 ) -> tuple[Fitted, Fitted]:
     """The model to ship, and the rules to show."""
+    if source_model.card is not None:
+        return source_model, Fitted(one_rule(source_model.schema))
     if not source_model.predictor.has_rules and options.simplify in (None, "none"):
         return source_model, simplify(source_model, rows, replace(options, simplify="compact"))
     simplified = simplify(source_model, rows, replace(options, simplify=options.simplify or default))
@@ -302,8 +308,7 @@ def _earlier_split(fitted: Fitted, rows: LabelledRows) -> _EarlierSplit | None:
 
 def _was_counted_on(fitted: Fitted, rows: LabelledRows) -> bool:
     """Also if the model was edited since."""
-    saved = fitted.rule_stats
-    return bool(saved and saved.rows == len(rows)) and recount(fitted, rows).match in (
+    return saved_rows(fitted) == len(rows) and recount(fitted, rows).match in (
         Match.EXACT,
         Match.EDITED,
     )
@@ -347,6 +352,8 @@ def _refuse_learning_options(fitted: Fitted, table: OpenTable, options: Options,
             )
     if fitted.predictor.has_rules:
         return
+    if fitted.card is not None and options.simplify not in (None, "none"):
+        raise RuleTreeError("A scorecard is audited as it is. Leave out --simplify.")
     if options.simplify not in (None, "none", "compact"):
         raise RuleTreeError("An ensemble is audited through compact rules. Leave out --simplify.")
 

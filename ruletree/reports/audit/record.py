@@ -9,6 +9,7 @@ import numpy as np
 from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import Catalogue
 from ruletree.render.rules.records import rule_records
+from ruletree.render.rules.scorecard import scorecard_records
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.groups import Grouping
@@ -188,6 +189,14 @@ def _information(evidence: Evidence) -> Record | None:
 
 
 def _rules(evidence: Evidence, language: str) -> list[Record]:
+    if (lines := evidence.lines) is not None:
+        figures = {part: lines.card.figures(stats) for part, stats in lines.stats.items()}
+        return [
+            record | {part: each[at] for part, each in figures.items()}
+            for at, record in enumerate(
+                scorecard_records(Fitted(evidence.subject.fitted.predictor), language)
+            )
+        ]
     rules: list[Record] = []
     for part, stats in evidence.rule_stats.items():
         records = rule_records(Fitted(evidence.subject.rules.predictor, stats), language)

@@ -23,6 +23,7 @@ from ruletree.reports.audit.evidence.information import information
 from ruletree.reports.audit.evidence.novelty import NovelValues, novel_values
 from ruletree.reports.audit.evidence.performance import Performance
 from ruletree.reports.audit.evidence.reasons import sample_cases
+from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.favourable import HIGH, favourable_side
 from ruletree.reports.audit.holdout import (
     HELD_OUT,
@@ -104,6 +105,7 @@ def gather(
         score_shift=score_shift,
         novel_values=_novel_values(subject),
         simplification_cost=_simplification_cost(subject, event, scores[judged.name]),
+        lines=LineEvidence.of(fitted, subject.parts),
     )
 
 
@@ -168,7 +170,7 @@ def _performance(
 def _simplification_cost(
     subject: Subject, event: int | None, shipped: Performance
 ) -> SimplificationCost | None:
-    if event is None or subject.rules is subject.source_model:
+    if event is None or subject.rules is subject.source_model or subject.fitted.card:
         return None
     part, other = subject.parts[-1], subject.rules if subject.is_imitated else subject.source_model
     assert isinstance(shipped.model, ClassScores)

@@ -24,7 +24,15 @@ class Recount(NamedTuple):
     differing: tuple[int, ...] = ()  # the ids of rules
 
 
+def saved_rows(fitted: Fitted) -> int | None:
+    if fitted.line_stats is not None:
+        return int(fitted.line_stats.counts[-1].sum())
+    return None if fitted.rule_stats is None else fitted.rule_stats.rows
+
+
 def recount(fitted: Fitted, rows: LabelledRows) -> Recount:
+    if fitted.line_stats is not None:
+        return _recount_lines(fitted.line_stats, rows.measured(fitted).line_stats)
     saved = fitted.rule_stats
     if saved is None or (now := rows.measured(fitted).rule_stats) is None:
         return Recount(Match.NONE)
@@ -37,6 +45,21 @@ def recount(fitted: Fitted, rows: LabelledRows) -> Recount:
         is_sure = saved.means is not None or saved.counts[~differs].sum() >= _FEWEST_TO_MATCH
         match = Match.EDITED if is_sure else Match.TOTALS
     return Recount(match, tuple((np.flatnonzero(differs) + 1).tolist()))
+
+
+def _recount_lines(saved: RuleStats, now: RuleStats | None) -> Recount:
+    """A scorecard's last entry has the totals."""
+    assert now is not None
+    differs = (saved.counts != now.counts).any(axis=1)
+    has_same_totals = not differs[-1] and (
+        saved.means is None
+        or now.means is None
+        or np.isclose(saved.means[-1], now.means[-1], rtol=1e-9, atol=0)
+    )
+    lines = tuple((np.flatnonzero(differs[:-1]) + 1).tolist())
+    if not has_same_totals:
+        return Recount(Match.NONE, lines)
+    return Recount(Match.EXACT if not lines else Match.TOTALS if differs[:-1].all() else Match.EDITED, lines)
 
 
 def _totals(stats: RuleStats) -> list[float]:

@@ -21,6 +21,7 @@ from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.evidence.performance import Importance, Performance
 from ruletree.reports.audit.evidence.profile import Profile
 from ruletree.reports.audit.evidence.reasons import SampleDecision
+from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.evidence.stability import Roots, Shift
 from ruletree.reports.audit.holdout import DataPart, HoldoutKind
 from ruletree.reports.audit.metrics import CellTotals, Share
@@ -60,7 +61,7 @@ class Subject:
     """At least one of `training` and `held` is there."""
 
     fitted: Fitted  # what is shipped
-    rules: Fitted  # the same or, for an ensemble, compact rules that imitate it
+    rules: Fitted  # the same; compact rules that imitate an ensemble; one rule that counts a scorecard's rows
     source_model: Fitted  # the tree or ensemble that `rules` were made from, or else the same again
     options: Options
     existing: bool  # the model was given, not learned here
@@ -86,12 +87,13 @@ class Subject:
     @property
     def is_imitated(self) -> bool:
         """Whether the rules only stand in for what is shipped."""
-        return self.rules is not self.fitted
+        return self.rules is not self.fitted and self.fitted.card is None
 
     @property
     def is_searched(self) -> bool:
         """Whether what is shipped is a list of compact rules, with no tree behind it to show."""
-        return self.fitted is self.source_model and self.fitted.metadata.simplified.get("level") == "compact"
+        is_compact = self.fitted.card is None and self.fitted.metadata.simplified.get("level") == "compact"
+        return self.fitted is self.source_model and is_compact
 
     @property
     def rows_are_told_apart(self) -> bool:
@@ -150,6 +152,7 @@ class Evidence:
     score_shift: Shift | None
     novel_values: Sequence[NovelValues]
     simplification_cost: SimplificationCost | None
+    lines: LineEvidence | None = None  # of a scorecard
 
     @property
     def event(self) -> int | None:
@@ -181,7 +184,7 @@ class Evidence:
         return [fitted.schema.columns[position].name for position in fitted.predictor.used_columns]
 
     def rules_using(self, column: str) -> tuple[int, ...]:
-        rules = enumerate(self.subject.rules.ruled.rule_conditions, 1)
+        rules = enumerate((self.subject.fitted.card or self.subject.rules.ruled).rule_conditions, 1)
         return tuple(rule for rule, conditions in rules if any(each.column == column for each in conditions))
 
     def precisions(self, part: str) -> list[Share]:

@@ -27,7 +27,7 @@ def stale_figures(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
         kind = "stale" if stale.same_totals else "stale_other_rows"
         kind = kind if stale.recounted else "stale_unsure"
         yield Finding(MEDIUM if stale.same_totals else LOW, kind, len(stale.rules), 0, rules=stale.rules)
-    elif subject.fitted.rule_stats is None:
+    elif subject.fitted.rule_stats is None and subject.fitted.line_stats is None:
         yield NotAssessed("no_saved_counts")
     elif subject.training is None:
         yield NotAssessed("no_training")

@@ -8,6 +8,7 @@ from scipy.special import bdtrc
 
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.findings.population import is_novel
+from ruletree.reports.audit.findings.scorecard import line_does_not_hold, thin_line
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
 from ruletree.reports.audit.metrics import CellTotals, mean_intervals, weighed
 from ruletree.reports.audit.settings import FindingThresholds
@@ -39,7 +40,9 @@ def failing_rules(evidence: Evidence) -> tuple[int, ...]:
 
 
 def rule_does_not_hold(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
-    if evidence.subject.is_imitated:
+    if evidence.lines is not None:
+        yield from line_does_not_hold(evidence.lines)
+    elif evidence.subject.is_imitated:
         yield NotAssessed("imitation")
     elif len(evidence.rule_stats) < 2:
         yield NotAssessed("no_training" if evidence.subject.held else "no_held_out")
@@ -68,6 +71,9 @@ def unstable_root(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 
 
 def thin_rule(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
+    if evidence.lines is not None:
+        yield from thin_line(evidence.lines, limits)
+        return
     if evidence.subject.is_imitated:
         yield NotAssessed("imitation")
         return

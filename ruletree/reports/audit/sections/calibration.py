@@ -28,6 +28,7 @@ from ruletree.reports.audit.sections.phrases import (
     with_interval,
 )
 from ruletree.reports.audit.sections.rules import MOST_IN_SECTION, largest
+from ruletree.reports.audit.sections.scorecard import band_means
 
 _MOST_POINTS = 200
 
@@ -125,11 +126,14 @@ def _regression_calibration(evidence: Evidence) -> Iterator[Block]:
     yield Paragraph(
         sentences(
             tell("calibration.bias", rows=rows_of(part, scores.rows), bias=bias, low=low, high=high),
-            tell("calibration.number"),
+            None if evidence.lines else tell("calibration.number"),
         )
     )
     if part != HELD_OUT:
         yield not_assessed("calibration_on_training")
+    if evidence.lines is not None:
+        yield from band_means(evidence)
+        return
     caption = tell("calibration.chart_number", rows=rows_of(part, stats.rows))
     yield chart_figure(
         "calibration", plot, sentences(caption, first_of(len(shown), int(np.count_nonzero(stats.counts))))

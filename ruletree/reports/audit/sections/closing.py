@@ -36,6 +36,7 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
 )
 from ruletree.reports.audit.sections.rules import answer
+from ruletree.reports.audit.sections.scorecard import card_reasons
 from ruletree.reports.audit.sections.summary import export_verdict
 from ruletree.sql.dialect import get_dialect
 from ruletree.sql.dialects import DIALECTS
@@ -43,6 +44,9 @@ from ruletree.sql.dialects import DIALECTS
 
 def reasons(review: Review) -> Iterator[Block]:
     evidence = review.evidence
+    if evidence.lines is not None:
+        yield from card_reasons(evidence, evidence.lines)
+        return
     if not any(case.reasons for case in evidence.cases):
         yield not_assessed("no_reasons")
         return
@@ -96,7 +100,9 @@ def reproduction(review: Review) -> Iterator[Block]:
         and subject.held
         and subject.held.all_rows is None
     ):
-        yield Paragraph(tell("reproduction.recount"))
+        yield Paragraph(
+            tell("reproduction.recount" if review.evidence.lines is None else "scorecard.recount")
+        )
     prints: list[list[Inline]] = [
         [source_name(each), Code(each.sha256)] for each in subject.sources if each.sha256
     ]
@@ -120,7 +126,7 @@ def limits(review: Review) -> Iterator[Block]:
         *(tell(f"limits.{key}") for key in ("rule", "new_values", "change")),
     ]
     yield Bullets(triggers)
-    yield Paragraph(tell("limits.monitor"))
+    yield Paragraph(tell("limits.monitor" if review.evidence.lines is None else "scorecard.monitor"))
 
 
 def _ranges(used: list[Profile], evidence: Evidence) -> TableBlock:

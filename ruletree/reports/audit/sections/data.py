@@ -39,6 +39,7 @@ def data(review: Review) -> Iterator[Block]:
     for part in subject.parts:
         if len(part.dataset) < (counted := evidence.rule_stats[part.name].rows):
             key = "data.sampled_ensemble" if subject.is_imitated else "data.sampled"
+            key = key if evidence.lines is None else "scorecard.sampled"
             yield Callout(tell(key, rows=rows_of(part.name, counted), sample=len(part.dataset)))
     yield _target_spread(evidence) if evidence.is_regression else _class_balance(evidence)
     if evidence.profiles:

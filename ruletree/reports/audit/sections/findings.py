@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from ruletree.document import Block, Bullets, Callout, Code, Inline, Joined, Paragraph, TableBlock
+from ruletree.options import SCORECARD
 from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.sections.phrases import (
     amount,
@@ -36,7 +37,7 @@ def _two_places(value: float) -> Inline:
 
 # How each kind prints its value and its threshold; any other kind prints three decimals.
 _UNITS: dict[str, Callable[[float], Inline]] = {
-    **dict.fromkeys(("export_differs", "no_test", "thin"), _count),
+    **dict.fromkeys(("export_differs", "no_test", "thin", "thin_lines"), _count),
     **dict.fromkeys(("no_gain", "no_gain_weighted", "repeated", "unstable_root", "few_flagged"), percent),
     **dict.fromkeys(
         ("out_of_range", "out_of_range_many", "unseen", "unseen_many", "calibration_bands"), percent
@@ -65,6 +66,8 @@ def next_step(finding: Finding) -> Inline:
     if finding.command is None:
         return advice
     purpose = _COMMANDS.get(finding.kind, "without")
+    if purpose == "larger_leaves" and f"--algorithm {SCORECARD}" in finding.command:
+        purpose = "shorter_card"
     return sentences(advice, tell(f"command.{purpose}", command=Code(finding.command)))
 
 

@@ -53,6 +53,8 @@ def _use(column: str, evidence: Evidence) -> Inline:
         return tell("groups.unused", column=column)
     if not (rules := evidence.rules_using(column)):
         return tell("groups.used_by_ensemble", column=column)
+    if evidence.lines is not None:
+        return tell("scorecard.uses", column=column, count=len(rules), rules=listed(rules, 40))
     predictor = evidence.subject.rules.predictor
     later = tell("groups.later_rules") if isinstance(predictor, RuleList) else None
     return sentences(tell("groups.used", column=column, count=len(rules), rules=listed(rules, 40)), later)

@@ -25,21 +25,26 @@ def method(review: Review) -> Iterator[Block]:
     subject = review.evidence.subject
     metadata = subject.fitted.metadata
     ours = metadata.algorithm in (*SINGLE_TREES, *ENSEMBLES)
+    is_card = subject.fitted.card is not None
     rows: list[list[Inline]] = [[tell("method.algorithm"), _algorithm(subject)]]
     if metadata.objective == "ranking":
         rows.append([tell("method.objective"), tell("method.ranking")])
     if (cutoff := subject.fitted.schema.target.cutoff) is not None:
         basis = metadata.cutoff_basis if metadata.cutoff_basis in ("f1", "flag_rate") else "given"
         rows.append([tell("method.cutoff"), tell(f"method.cutoff_{basis}", cutoff=f"{cutoff:.4g}")])
-    rows += _settings(replace(metadata, settings={}) if subject.is_searched else metadata)
-    if not subject.is_searched:
+    rows += _settings(replace(metadata, settings={}) if subject.is_searched or is_card else metadata)
+    if is_card:
+        size = subject.fitted.predictor.size._asdict()
+        rows.append([tell("scorecard.search_title"), tell("scorecard.search", **size)])
+    elif not subject.is_searched:
         cost = None if subject.is_imitated else simplification_cost(review.evidence)
         rows.append([tell("method.simplification"), sentences(_simplification(subject), cost)])
-    if ours:
+    if ours or is_card:
         rows.append([tell("method.seed"), str(metadata.seed)])
     if ours and not subject.is_searched:
         rows.append([tell("method.ties"), tell("method.ties_text")])
-    rows.append([tell("method.gaps"), tell("method.gaps_text" if ours else "method.gaps_imported")])
+    missing = "scorecard.gaps" if is_card else "method.gaps_text" if ours else "method.gaps_imported"
+    rows.append([tell("method.gaps"), tell(missing)])
     has_other = any(column.has_other for column in subject.fitted.schema.columns)
     rows.append([tell("method.unseen"), tell("method.unseen_other" if has_other else "method.unseen_text")])
     yield facts(rows)
@@ -56,6 +61,8 @@ def _algorithm(subject: Subject) -> Inline:
         if name
         else tell("method.unrecorded")
     )
+    if subject.fitted.card is not None:
+        shown = tell("scorecard.algorithm")
     if subject.is_searched:
         shown = tell("method.searched", **subject.fitted.predictor.size._asdict())
     how = "chosen" if subject.comparison else "named" if subject.options.algorithm else "by_default"

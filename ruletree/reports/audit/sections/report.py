@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from string import ascii_uppercase
 
-from ruletree.document import Block, Document, Heading, Joined
+from ruletree.document import Block, Document, Heading, Joined, Message
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import (
     calibration,
@@ -53,15 +53,21 @@ APPENDICES: dict[str, Section] = {
     "event_rates": information.event_rates,
     "derivation": _derivation,
 }
+_CARD_TITLES = {"rules": "scorecard.title", "rule_appendix": "scorecard.appendix"}
 
 
 def audit_document(review: Review) -> Document:
+    def title(name: str) -> Message:
+        return tell(
+            _CARD_TITLES[name] if review.evidence.lines and name in _CARD_TITLES else f"section.{name}"
+        )
+
     blocks: list[Block] = []
     for number, (name, section) in enumerate(SECTIONS.items(), 1):
-        blocks += [Heading(tell("numbered", number=number, title=tell(f"section.{name}"))), *section(review)]
+        blocks += [Heading(tell("numbered", number=number, title=title(name))), *section(review)]
     appendices = {name: content for name, section in APPENDICES.items() if (content := list(section(review)))}
     for letter, (name, content) in zip(ascii_uppercase, appendices.items(), strict=False):
-        blocks += [Heading(tell("appendix", letter=letter, title=tell(f"section.{name}"))), *content]
+        blocks += [Heading(tell("appendix", letter=letter, title=title(name))), *content]
     subject = review.evidence.subject
     sources = Joined([data.source_name(source) for source in subject.sources])
     return Document(

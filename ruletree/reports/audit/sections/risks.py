@@ -44,7 +44,7 @@ def stability(review: Review) -> Iterator[Block]:
         sizes = {part: rows_of(part, evidence.rule_stats[part].rows) for part in (TRAINING, HELD_OUT)}
         overall = {
             "score": evidence.score_shift,
-            "rules": None if subject.is_imitated else evidence.shifts[-1],
+            "rules": None if subject.is_imitated or evidence.lines else evidence.shifts[-1],
         }
         columns = [shift for shift in evidence.shifts if shift.column is not None]
         caption = tell("stability.table", **sizes)

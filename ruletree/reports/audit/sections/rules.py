@@ -30,6 +30,7 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
     with_interval,
 )
+from ruletree.reports.audit.sections.scorecard import card_appendix, card_at_a_glance, card_section
 
 MOST_IN_SECTION = 30
 _WHEN_MORE = 15
@@ -41,6 +42,9 @@ _MOST_AT_A_GLANCE, _LONGEST_GLANCE = 8, 600  # rules, and characters
 
 def rules(review: Review) -> Iterator[Block]:
     evidence = review.evidence
+    if evidence.lines is not None:
+        yield from card_section(evidence, evidence.lines)
+        return
     predictor = evidence.subject.rules.ruled
     count = len(predictor.rule_labels)
     legend = tell(
@@ -68,6 +72,9 @@ def rules(review: Review) -> Iterator[Block]:
 
 def rule_appendix(review: Review) -> Iterator[Block]:
     evidence = review.evidence
+    if evidence.lines is not None:
+        yield from card_appendix(evidence, evidence.lines)
+        return
     count, shown = len(evidence.subject.rules.ruled.rule_labels), largest(evidence, MOST_IN_APPENDIX)
     yield Paragraph(
         sentences(
@@ -151,6 +158,9 @@ def _statement(evidence: Evidence, position: int) -> list[Inline]:
 
 def at_a_glance(evidence: Evidence) -> Iterator[Block]:
     """The rules for the first page, if they leave room there for the findings."""
+    if evidence.lines is not None:
+        yield from card_at_a_glance(evidence.lines)
+        return
     predictor, part = evidence.subject.rules.ruled, evidence.judged.name
     count = len(predictor.rule_labels)
     if evidence.subject.is_imitated or not 1 < count <= _MOST_AT_A_GLANCE:

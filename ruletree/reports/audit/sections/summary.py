@@ -91,7 +91,9 @@ def _unchecked(review: Review) -> Inline | None:
 
 def what_it_does(evidence: Evidence) -> Inline:
     predictor, target = evidence.subject.fitted.predictor, evidence.subject.fitted.schema.target
-    if not predictor.has_rules:
+    if evidence.lines is not None:
+        size = tell("scorecard.size", count=predictor.size.rules)
+    elif not predictor.has_rules:
         size = tell("summary.trees", count=len(predictor.trees))
     else:
         size = tell("summary.rules", count=len(predictor.rule_labels))
