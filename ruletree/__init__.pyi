@@ -2,6 +2,8 @@
 
 from .api.audit import Audit as Audit
 from .api.audit import audit as audit
+from .api.check import RuleFinding as RuleFinding
+from .api.check import RuleFindings as RuleFindings
 from .api.compare import Comparison as Comparison
 from .api.compare import compare as compare
 from .api.derive import Derivation as Derivation

@@ -25,6 +25,7 @@ class Scope(Flag):
     SURROGATE = auto()
     AUDIT_MODEL = auto()  # an audit of an existing model
     PREDICT = auto()
+    CHECK = auto()
     EXERCISE = auto()
 
     COMMANDS = LEARN | COMPARE

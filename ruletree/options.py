@@ -121,7 +121,7 @@ class Options(CheckedOptions):
         normalise=_levels_by_column,
         accepts="str | Sequence[str] | Mapping[str, Sequence[Any]] | None",
         repeated=True,
-        scope=Scope.LEARNERS | Scope.SURROGATE,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.CHECK,
         saved=False,
     )
     numeric: tuple[str, ...] = option(
@@ -175,7 +175,7 @@ class Options(CheckedOptions):
     positive: Any = option(
         "Of two classes, the event that the score is for. Default: one named like yes, 1 or bad, else the "
         "rarer.",
-        scope=_FOR_SCORES,
+        scope=_FOR_SCORES | Scope.CHECK,
         saved=False,
         metavar="CLASS",
     )
@@ -306,7 +306,7 @@ class Options(CheckedOptions):
         normalise=_direction_by_column,
         accepts="str | Sequence[str] | Mapping[str, str | int] | None",
         repeated=True,
-        scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH,
+        scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH | Scope.CHECK,
         algorithms=(SCORECARD,),
         others="cannot keep its score from moving against a column",
     )

@@ -22,8 +22,6 @@ class _WithIgnore(TypedDict, total=False):
     """Columns to leave out."""
     categorical: str | int | Iterable[str | int] | None
     """Columns to take as categories, whatever they hold."""
-    ordered: str | Sequence[str] | Mapping[str, Sequence[Any]] | None
-    """Categories in their order, lowest first, such as 'grade=A,B,C,D'."""
     numeric: str | int | Iterable[str | int] | None
     """Columns to read as numbers, whatever they look like."""
     missing: str | int | Iterable[str | int] | None
@@ -31,6 +29,11 @@ class _WithIgnore(TypedDict, total=False):
     spellings: Literal["merge", "keep"] | None
     """What to do with categories such as Male and MALE. Default: merge them unless both are common. One of:
     merge, keep."""
+
+
+class _WithOrdered(TypedDict, total=False):
+    ordered: str | Sequence[str] | Mapping[str, Sequence[Any]] | None
+    """Categories in their order, lowest first, such as 'grade=A,B,C,D'."""
 
 
 class _WithKeep(TypedDict, total=False):
@@ -92,6 +95,9 @@ class _WithPositive(TypedDict, total=False):
     positive: Any
     """Of two classes, the event that the score is for. Default: one named like yes, 1 or bad, else the
     rarer."""
+
+
+class _WithCutoff(TypedDict, total=False):
     cutoff: float | None
     """A row is positive where its probability is at least this."""
     flag_rate: float | None
@@ -119,8 +125,6 @@ class _WithAlgorithm(TypedDict, total=False):
     )
     """The learner; 'auto' picks a single tree by cross-validation. 'scorecard' can also imitate a model.
     One of: id3, c45, c50, cart, chaid, sliq, sprint, public, bagging, forest, adaboost, scorecard, auto."""
-    monotone: str | Sequence[str] | Mapping[str, str | int] | None
-    """Columns that the score must never move against, such as 'dti=up,score=down'."""
 
 
 class _WithMaxDepth(TypedDict, total=False):
@@ -134,6 +138,11 @@ class _WithMaxDepth(TypedDict, total=False):
     """For 'compact': above 1 gives fewer rules, below 1 more accurate ones."""
     seed: int | None
     """The seed of every random choice."""
+
+
+class _WithMonotone(TypedDict, total=False):
+    monotone: str | Sequence[str] | Mapping[str, str | int] | None
+    """Columns that the score must never move against, such as 'dti=up,score=down'."""
 
 
 class _WithJobs(TypedDict, total=False):
@@ -286,13 +295,16 @@ class _DiagramWithMaxDepth(TypedDict, total=False):
 class FitKeywords(
     _WithTask,
     _WithIgnore,
+    _WithOrdered,
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
     _WithObjective,
     _WithPositive,
+    _WithCutoff,
     _WithAlgorithm,
     _WithMaxDepth,
+    _WithMonotone,
     _WithJobs,
     _WithDb,
     _DatabaseWithFetchMb,
@@ -304,13 +316,16 @@ class FitKeywords(
 class AuditKeywords(
     _WithTask,
     _WithIgnore,
+    _WithOrdered,
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
     _WithObjective,
     _WithPositive,
+    _WithCutoff,
     _WithAlgorithm,
     _WithMaxDepth,
+    _WithMonotone,
     _WithJobs,
     _WithDb,
     _DatabaseWithFetchMb,
@@ -323,11 +338,13 @@ class AuditKeywords(
 class DeriveKeywords(
     _WithTask,
     _WithIgnore,
+    _WithOrdered,
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
     _WithAlgorithm,
     _WithMaxDepth,
+    _WithMonotone,
     _WithJobs,
     _WithDb,
     _DatabaseWithFetchMb,
@@ -345,6 +362,7 @@ class ExerciseKeywords(_DerivationWithLang, _ExerciseWithAlgorithm):
 class CompareKeywords(
     _WithTask,
     _WithIgnore,
+    _WithOrdered,
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
@@ -360,12 +378,15 @@ class CompareKeywords(
 class SurrogateKeywords(
     _WithTask,
     _WithIgnore,
+    _WithOrdered,
     _WithWeight,
     _WithClassWeight,
     _WithObjective,
     _WithPositive,
+    _WithCutoff,
     _WithAlgorithm,
     _WithMaxDepth,
+    _WithMonotone,
     _WithJobs,
     _ReadWithEncoding,
 ):
@@ -378,20 +399,26 @@ class SimplifyKeywords(
     _WithClassWeight,
     _WithObjective,
     _WithPositive,
+    _WithCutoff,
     _WithAlgorithm,
     _WithMaxDepth,
+    _WithMonotone,
     _WithJobs,
     _ReadWithEncoding,
 ):
     """For the level 'compact'."""
 
 
-class ImportKeywords(_WithPositive, _ReadWithEncoding):
+class ImportKeywords(_WithPositive, _WithCutoff, _ReadWithEncoding):
     """For an import."""
 
 
 class PredictKeywords(_WithJobs, _ReadWithEncoding):
     """For prediction."""
+
+
+class CheckKeywords(_WithOrdered, _WithPositive, _WithMonotone, _ReadWithEncoding):
+    """For a check."""
 
 
 class ReadKeywords(_ReadWithEncoding):
@@ -406,9 +433,20 @@ class ExportKeywords(_ReadWithEncoding, _SqlWithDialect, _SqlWithShape, _Diagram
     """For export."""
 
 
-class ClassifierKeywords(_WithIgnore, _WithKeep, _WithClassWeight, _WithAlgorithm, _WithMaxDepth, _WithJobs):
+class ClassifierKeywords(
+    _WithIgnore,
+    _WithOrdered,
+    _WithKeep,
+    _WithClassWeight,
+    _WithAlgorithm,
+    _WithMaxDepth,
+    _WithMonotone,
+    _WithJobs,
+):
     """For a classifier."""
 
 
-class RegressorKeywords(_WithIgnore, _WithKeep, _WithAlgorithm, _WithMaxDepth, _WithJobs):
+class RegressorKeywords(
+    _WithIgnore, _WithOrdered, _WithKeep, _WithAlgorithm, _WithMaxDepth, _WithMonotone, _WithJobs
+):
     """For a regressor."""

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.api.signatures import EXPORT, PREDICT, READ, SIMPLIFY, SQL, simplify_signature
-from ruletree.data.io.read import read_table
+from ruletree.api.signatures import CHECK, EXPORT, PREDICT, READ, SIMPLIFY, SQL, simplify_signature
+from ruletree.data.io.read import read_optional_table, read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.export.formats import export
@@ -25,8 +25,10 @@ from ruletree.text import counted
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ruletree.api.check import RuleFindings
     from ruletree.api.frontier import Frontier
     from ruletree.api.keywords import (
+        CheckKeywords,
         ExportKeywords,
         PredictKeywords,
         ReadKeywords,
@@ -264,6 +266,33 @@ class Model:
 
         given = SIMPLIFY.parse(options)
         return Frontier(compact_task(self.fitted, data, None, given[Options], given[ReadOptions]))
+
+    @CHECK.documents
+    def check(self, data: Any = None, *, lang: str = "en", **options: Unpack[CheckKeywords]) -> RuleFindings:
+        """The rules' faults, proved for every possible input: a list, each with `code`, `rule` and `message`.
+
+        The codes are "unreachable-rule", "redundant-rule", "redundant-condition", "order-matters" and, with
+        `monotone`, "not-monotone". For that, `ordered` may also give the order of the answers.
+
+        Parameters
+        ----------
+        data
+            A DataFrame or a path. The list's `hits` then count the rows that meet each rule.
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> model = ruletree.from_rules("if age < 21 then no; if age < 18 then never; otherwise yes")
+        >>> [(each.code, each.rule, each.others) for each in model.check()]
+        [('unreachable-rule', 2, (1,))]
+        """
+        from ruletree.api.check import RuleFindings
+        from ruletree.rules.check.run import check_model
+
+        given = CHECK.parse(options)
+        table = read_optional_table(data, given[ReadOptions])
+        return RuleFindings(check_model(self.fitted, table, given[Options]), lang)
 
     @EXPORT.documents
     def export(self, format: str, **options: Unpack[ExportKeywords]) -> str | bytes:

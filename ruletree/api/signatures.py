@@ -27,6 +27,7 @@ SURROGATE = Signature("a surrogate", Options, ReadOptions, scope=Scope.SURROGATE
 SIMPLIFY = Signature("the level 'compact'", Options, ReadOptions, scope=Scope.COMPACT)
 IMPORT = Signature("an import", Options, ReadOptions, scope=Scope.IMPORT)
 PREDICT = Signature("prediction", Options, ReadOptions, scope=Scope.PREDICT)
+CHECK = Signature("a check", Options, ReadOptions, scope=Scope.CHECK)
 READ = Signature("reading a table", ReadOptions)
 SQL = Signature("SQL", SqlOptions, positional=("dialect", "table"))
 EXPORT = Signature("export", *dict.fromkeys(kind for each in EXPORTERS.values() for kind in each.option_sets))

@@ -17,14 +17,15 @@ def example_row(space: Space, box: Box, whole: bool = True) -> Row:
     return {axis.field.name: _example(axis.condition(box)) for axis in axes}
 
 
-def row_text(row: Row, missing: str = "{} is missing", separator: str = ", ") -> str:
-    def shown(value: Any) -> str:
-        if isinstance(value, str):
-            return quote_if_ambiguous(value)
-        return str(value).lower() if isinstance(value, bool) else number_text(value)
+def value_text(value: Any) -> str:
+    if isinstance(value, str):
+        return quote_if_ambiguous(value)
+    return str(value).lower() if isinstance(value, bool) else number_text(value)
 
-    return separator.join(
-        missing.format(name_text(name)) if value is None else f"{name_text(name)} = {shown(value)}"
+
+def row_text(row: Row) -> str:
+    return ", ".join(
+        f"{name_text(name)} missing" if value is None else f"{name_text(name)} = {value_text(value)}"
         for name, value in row.items()
     )
 

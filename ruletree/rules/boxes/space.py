@@ -122,6 +122,9 @@ class Space:
             excluded |= axis.cells ^ axis.admitted_by(condition)
         return self.everything ^ excluded
 
+    def axis(self, column: str) -> ColumnCells:
+        return self._by_name[column]
+
     def conditions(self, box: Box) -> tuple[Condition, ...]:
         return tuple(axis.condition(box) for axis in self.axes_of(self.tested(box)))
 

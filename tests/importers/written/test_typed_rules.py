@@ -112,7 +112,7 @@ def test_a_typing_mistake_gets_its_line_its_word_and_the_nearest(line, message):
 
 
 def test_rules_that_leave_a_row_undecided_are_refused_with_that_row():
-    with pytest.raises(RuleTreeError, match="none decides a row with age is missing"):
+    with pytest.raises(RuleTreeError, match="none decides a row with age missing"):
         ruletree.from_rules("if age < 21 then no\nif age >= 21 then yes")
 
 

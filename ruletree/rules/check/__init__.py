@@ -1,0 +1,1 @@
+"""Faults in a set of rules, proved for every possible input."""

@@ -1,0 +1,33 @@
+"""How many rows of a table meet each rule, whatever the order of the rules."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruletree.model.rule_list import RuleList
+from ruletree.model.tree import Tree
+
+
+class RuleHits(NamedTuple):
+    """By rule. The default rule's hits are the rows that meet no other."""
+
+    hits: NDArray[np.int64]  # the rows that meet it
+    unique_hits: NDArray[np.int64]  # those that meet no other rule
+    decided: NDArray[np.int64]  # those that meet no earlier rule
+
+
+def count_hits(predictor: Tree | RuleList, values: NDArray[np.float64]) -> RuleHits:
+    count, positions = len(predictor.rule_labels), predictor.schema.positions
+    deciders = predictor.route(values)
+    decided = np.bincount(deciders, minlength=count)
+    if isinstance(predictor, Tree):
+        return RuleHits(decided, decided, decided)
+    hits, times_met = decided.copy(), np.zeros(values.shape[1], np.int32)
+    for rule, conditions in enumerate(predictor.rule_conditions[:-1]):
+        meets = np.ones(values.shape[1], np.bool_)
+        for each in conditions:
+            meets &= each.holds(values[positions[each.column]])
+        hits[rule] = np.count_nonzero(meets)
+        times_met += meets
+    return RuleHits(hits, np.bincount(deciders[times_met <= 1], minlength=count), decided)
