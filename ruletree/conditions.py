@@ -27,6 +27,7 @@ class Words:
     not_among: str = "not in"
     both: str = " and "
     always: str = "always"
+    typeset: bool = False  # with ≤ and ≥
 
 
 ENGLISH = Words()
@@ -166,7 +167,7 @@ class Interval(_OnColumn):
     def _test(self, name: str, words: Words) -> str:
         if self.holds_for_every_value or self.holds_for_no_value:
             return f"{name} {words.among} {'{}' if self.holds_for_no_value else '(-inf, inf)'}"
-        return self.range_text(name)
+        return self.range_text(name, words.typeset)
 
     def range_text(self, name: str, typeset: bool = False) -> str:
         """Such as "18 <= age < 62", or with ≤ if `typeset`. The range must have a bound."""

@@ -59,7 +59,9 @@ class Code:
 
 @dataclass(frozen=True)
 class Blank:
-    """A visible space for the reader to fill in."""
+    """A visible space for the reader to fill in: within a line, or so many `lines` high as a paragraph."""
+
+    lines: int = 0
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,9 @@ Block = Heading | Paragraph | Callout | Bullets | Equation | Listing | TableBloc
 
 @dataclass(frozen=True)
 class Document:
+    """`book` names a textbook, in whose words the messages are put. Its conditions are printed with ≤."""
+
     title: Inline
     blocks: Sequence[Block]
     subtitle: Inline | None = None
+    book: str | None = None

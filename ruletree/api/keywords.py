@@ -210,16 +210,20 @@ class _DerivationWithLang(TypedDict, total=False):
     """The language: en or zh. Default: en."""
     templates: Any
     """A folder of templates and wording that replace the built-in ones."""
-    notation: Literal["zhou", "li", "han", "mitchell"] | None
-    """Whose symbols. Default: zhou. One of: zhou, li, han, mitchell."""
+    notation: Literal["zhou", "li", "han", "han2001", "mitchell"] | None
+    """Whose words and symbols. Default: zhou. One of: zhou, li, han, han2001, mitchell."""
     base: Literal[2, "2", "e"] | None
     """The base of logarithms. Default: 2. One of: 2, e."""
     digits: int | None
     """Decimals shown. Default: 3."""
     exact: bool | None
     """Also give closed forms in logarithms and fractions."""
+    brief: bool | None
+    """To hand in: the root in full, one table for each other node, and the tree."""
     worksheet: bool | None
     """Leave blanks for the answers, and add an answer key."""
+    hide_tree: bool | None
+    """Make a worksheet that does not give away the tree below its root."""
     key: bool | None
     """With --no-key, a worksheet comes without its answer key."""
 

@@ -19,13 +19,17 @@ from ruletree.render.environment import TEMPLATES
 _MARKUP = re.compile(
     r"\$(?P<math>[^$]+)\$|`(?P<code>[^`]+)`|(?P<bold>\*\*)|\{(?P<placeholder>\w+)(?::(?P<forms>[^{}]*))?\}"
 )
-_overrides_in_force: ContextVar[Path | None] = ContextVar("overrides", default=None)
+_SHORT_BRACKET = re.compile(r"([(（{][^()（）{}]{2,16}[)）}])")
+_in_force: ContextVar[tuple[Path | None, str | None]] = ContextVar("wording", default=(None, None))
 
 
 class Span(NamedTuple):
-    """A run of one kind of content. A formula's text is in the form that `formulas` describes."""
+    """A run of one kind of content. A formula's text is in the form that `formulas` describes.
 
-    kind: Literal["text", "math", "code", "blank", "break"]
+    A bracket is text in which no line may break. Room to write has a space for each line of its height.
+    """
+
+    kind: Literal["text", "bracket", "math", "code", "blank", "break", "room"]
     text: str
     strong: bool = False
 
@@ -63,7 +67,7 @@ class Catalogue:
                 if found and span.kind == found[-1].kind == "text" and strong == found[-1].strong:
                     span = span._replace(text=found.pop().text + span.text)
                 found.append(span)
-        return found
+        return [each for span in found for each in _with_brackets(span)] if self.words.typeset else found
 
     def plain(self, inline: Inline) -> str:
         """`inline` with no markup at all."""
@@ -88,7 +92,7 @@ class Catalogue:
             case Code():
                 return Span("code", piece.text, strong)
             case Blank():
-                return Span("blank", "________")
+                return Span("room", " " * piece.lines) if piece.lines else Span("blank", "________")
             case Conjunction():
                 return Span("text", conjunction_text(piece.conditions, self.words), strong)
         return Span("text", f"{piece:,}" if isinstance(piece, int) else str(piece), strong)
@@ -117,36 +121,66 @@ class Catalogue:
         return value if forms is None else forms.split("|")[0 if value in (1, "1") else -1]
 
 
+def _with_brackets(span: Span) -> list[Span]:
+    if span.kind != "text":
+        return [span]
+    pieces = enumerate(_SHORT_BRACKET.split(span.text))
+    return [
+        Span("bracket" if position % 2 else "text", text, span.strong) for position, text in pieces if text
+    ]
+
+
 def languages(overrides: Path | None = None) -> list[str]:
     """Ours, and those that a folder of overrides adds."""
     return sorted({path.parent.name for root in _roots(overrides) for path in root.glob("*/*.toml")})
 
 
 @contextmanager
-def overriding(folder: Path | None) -> Iterator[None]:
-    """Within this, code that knows only a language, as a picture's does, gets the wording in `folder`."""
-    token = _overrides_in_force.set(folder)
+def overriding(folder: Path | None, book: str | None = None) -> Iterator[None]:
+    """Within this, code that knows only a language, as a picture's does, gets this wording."""
+    token = _in_force.set((folder, book))
     try:
         yield
     finally:
-        _overrides_in_force.reset(token)
+        _in_force.reset(token)
 
 
-def catalogue(language: str, overrides: Path | None = None) -> Catalogue:
+def catalogue(language: str, overrides: Path | None = None, book: str | None = None) -> Catalogue:
     """Entries in `overrides` win over ours, and English stands in for any that a language lacks."""
-    return _read_catalogue(language, overrides or _overrides_in_force.get())
+    folder_in_force, book_in_force = _in_force.get()
+    return _read_catalogue(language, overrides or folder_in_force, book or book_in_force)
 
 
 @cache
-def _read_catalogue(language: str, overrides: Path | None) -> Catalogue:
+def _read_catalogue(language: str, overrides: Path | None, book: str | None) -> Catalogue:
     require_choice("language", language, languages(overrides))
     entries: dict[str, str] = {}
     for folder in dict.fromkeys(("en", language)):
         for root in _roots(overrides):
             for path in sorted((root / folder).glob("*.toml")):
                 entries |= read_entries(path)
-    wording = Words(**{each.name: entries[f"conditions.{each.name}"] for each in fields(Words)})
-    return Catalogue(language, entries, wording)
+    if glossary := entries.get(f"glossary.{book}"):
+        entries |= _reworded(entries, glossary)
+    phrases = {
+        each.name: entries[key] for each in fields(Words) if (key := f"conditions.{each.name}") in entries
+    }
+    return Catalogue(language, entries, Words(**phrases, typeset=book is not None))
+
+
+def _reworded(entries: dict[str, str], glossary: str) -> dict[str, str]:
+    """A derivation's wording with a book's own terms. Each line of `glossary` is `ours -> the book's`."""
+    terms = dict(line.strip().split(" -> ", 1) for line in glossary.splitlines() if " -> " in line)
+    # A term is a whole word, and never the name of a place to fill.
+    spelled = (
+        rf"(?<![A-Za-z{{]){re.escape(term)}(?![A-Za-z])" if term.isascii() else re.escape(term)
+        for term in sorted(terms, key=len, reverse=True)
+    )
+    pattern = re.compile("|".join(spelled) or "(?!)")
+    return {
+        key: pattern.sub(lambda found: terms[found[0]], text)
+        for key, text in entries.items()
+        if key.startswith("derive.")
+    }
 
 
 def read_entries(path: Path) -> dict[str, str]:

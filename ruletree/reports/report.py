@@ -28,12 +28,15 @@ class Report:
         self._catalogue = wording_of(language, templates)
         self._templates = None if templates is None else Path(templates).resolve()
         self.language = language
-        blocks = [self._prepared(block) if isinstance(block, Figure) else block for block in document.blocks]
+        blocks = [
+            self._prepared(block, document.book) if isinstance(block, Figure) else block
+            for block in document.blocks
+        ]
         self.document = replace(document, blocks=blocks)
 
-    def _prepared(self, figure: Figure) -> Figure:
+    def _prepared(self, figure: Figure, book: str | None) -> Figure:
         """With this report's wording, and drawn once, because several formats show the same picture."""
-        worded = overriding(self._templates)
+        worded = overriding(self._templates, book)
         return replace(
             figure,
             draw=cache(worded(figure.draw)),

@@ -21,7 +21,7 @@ class Page:
 
     def __init__(self, document: Document, language: str, overrides: Path | None) -> None:
         self.document = document
-        self.catalogue = catalogue(language, overrides)
+        self.catalogue = catalogue(language, overrides, document.book)
         self._overrides = overrides
         self._numbers: Counter[str] = Counter()
 

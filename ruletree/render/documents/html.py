@@ -6,9 +6,10 @@ from functools import lru_cache
 from html import escape
 from pathlib import Path
 
-from ruletree.document import Document, Equation, Figure, Inline
+from ruletree.document import Document, Equation, Figure, Inline, Strong
 from ruletree.render.documents import formulas, mathml
 from ruletree.render.documents.base import Page
+from ruletree.render.documents.table_layout import is_short_heading
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import Span
 
@@ -30,6 +31,9 @@ class _HtmlPage(Page):
     def attribute(self, inline: Inline) -> str:
         return escape(printable(self.catalogue.plain(inline)))
 
+    def is_short(self, heading: Inline) -> bool:
+        return is_short_heading(self.catalogue.spans(Strong(heading)))
+
     def equation(self, equation: Equation) -> tuple[str, list[str]]:
         return self.equation_lines(equation, lambda formula: _mathml(formula, display=True))
 
@@ -41,13 +45,17 @@ class _HtmlPage(Page):
 def _span(span: Span) -> str:
     if span.kind == "math":
         return "<wbr>".join(_mathml(term, display=False) for term in _breakable(span.text))
+    if span.kind == "room":
+        return f'<span style="display: block; height: {2 * len(span.text)}em"></span>'
     text = escape(printable(span.text), quote=False)
+    if span.kind == "bracket":
+        return f'<span style="white-space: nowrap">{text}</span>'
     return {"text": text, "code": f"<code>{text}</code>", "blank": _BLANK, "break": " <br>"}[span.kind]
 
 
 def _breakable(formula: str) -> list[str]:
     """Browsers never break a line inside MathML, so a long formula goes in as several."""
-    return formulas.terms(formula) if len(formula) > 60 else [formula]
+    return formulas.pieces(formula, formulas.LINE_EMS / 2) if len(formula) > 60 else [formula]
 
 
 def _mathml(formula: str, display: bool) -> str:

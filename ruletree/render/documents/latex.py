@@ -61,7 +61,7 @@ class _LatexPage(PageWithFiles):
 
     def _cell(self, spans: list[Span]) -> str:
         if spans == [ANSWER_LINE]:
-            return r"\hrulefill\hspace*{0pt}"
+            return r"\rule{0pt}{1.7em}\hrulefill\hspace*{0pt}"
         # The width of a formula is known less well than that of words.
         return (
             rf"\rtfit{{{self.write(spans)}}}"
@@ -92,16 +92,25 @@ class _LatexPage(PageWithFiles):
 
 def _span(span: Span) -> str:
     if span.kind == "math":
-        return "$" + r"\allowbreak ".join(map(_formula, _breakable(span.text))) + "$"
+        return (
+            "$"
+            + r"\allowbreak ".join(map(_unbroken, formulas.pieces(span.text, formulas.LINE_EMS / 2)))
+            + "$"
+        )
     if span.kind == "code":
         return rf"\rtcode{{{_code(span.text)}}}"
+    if span.kind == "bracket":
+        return rf"\mbox{{{escaping.latex(span.text)}}}"
+    if span.kind == "room":
+        return rf"\mbox{{\rule{{0pt}}{{{2 * len(span.text)}em}}}}"
     if span.kind == "break":
         return r"\newline{}"
     return r"\rtblank{}" if span.kind == "blank" else _breaking(span.text)
 
 
-def _breakable(formula: str) -> list[str]:
-    return formulas.terms(formula) if len(formula) > 40 else [formula]
+def _unbroken(formula: str) -> str:
+    """In braces, or TeX could break the line at any + or = within a bracket."""
+    return "{" + "{}" * formula.startswith(("+ ", "- ")) + _formula(formula) + "}"
 
 
 def _breaking(text: str) -> str:

@@ -88,6 +88,8 @@ def _with_room_for_maths(spans: list[Span]) -> list[Span]:
 def _span(span: Span) -> str:
     if span.kind == "math":
         return f"${_formula(span.text)}$"
+    if span.kind == "room":
+        return "<br>" * 2 * len(span.text)
     if span.kind == "code":
         text = escaping.printable(span.text)
         marks, room = _backticks(text, least=1), " " * ("`" in text)

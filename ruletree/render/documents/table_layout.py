@@ -15,6 +15,7 @@ _LINE_EMS = (51.0, 55.5, 59.0)  # on our own page, in each size of type
 _GUTTER_EMS = 1.0
 _NARROWEST_PHRASE_EMS, _NARROWEST_PASSAGE_EMS = 7.0, 16.0  # below these, wrapped text reads badly
 _TALLEST_CELL_LINES = 25
+_SHORT_HEADING_EMS = 7.5
 _LONG_WORD = re.compile(f"([^ {CJK}]{{19,}})")
 _WORD = re.compile(f"[{CJK}]{{1,2}}|[^ {CJK}]+")
 
@@ -87,8 +88,15 @@ def _bounds(header: Cell, cells: Sequence[Cell]) -> tuple[float, float, float]:
     """A column's least width, its width with only the header wrapped, and its width with nothing wrapped."""
     body = max(map(_width, cells), default=0.0)
     word = max(_widest_word(cell) for cell in (header, *cells))
+    if is_short_heading(header):
+        word = max(word, _width(header))
     least = max(word, min(body, max(_NARROWEST_PHRASE_EMS, min(2 * body**0.5, _NARROWEST_PASSAGE_EMS))))
     return least + _GUTTER_EMS, max(least, body) + _GUTTER_EMS, max(least, body, _width(header)) + _GUTTER_EMS
+
+
+def is_short_heading(header: Cell) -> bool:
+    """Such a heading is never broken."""
+    return _width(header) <= _SHORT_HEADING_EMS
 
 
 def _groups(least: Sequence[float]) -> list[list[int]]:
@@ -149,7 +157,7 @@ def _width(cell: Cell) -> float:
 def _widest_word(cell: Cell) -> float:
     widths = [0.0]
     for span in cell:
-        if span.kind in ("math", "blank"):
+        if span.kind in ("math", "blank", "bracket"):
             words = [] if span == ANSWER_LINE else [span.text]
         else:
             words = [

@@ -68,6 +68,7 @@ class _WordPage(Page):
     def __init__(self, document: Document, language: str, overrides: Path | None) -> None:
         super().__init__(document, language, overrides)
         self.file = docx.Document()
+        self.is_chinese = self.catalogue.entries["language.tag"].startswith("zh")
         self._pictures = 0
 
     def parsed(self, template: str) -> list[etree._Element]:
@@ -77,7 +78,7 @@ class _WordPage(Page):
             raise self.unusable(error) from None
 
     def write(self, spans: list[Span]) -> str:
-        return "".join(map(_span, spans))
+        return "".join(_span(span, self.is_chinese) for span in spans)
 
     def plain(self, inline: Inline) -> str:
         return printable(self.catalogue.plain(inline))
@@ -127,15 +128,18 @@ class _WordPage(Page):
         return f"<w:r><w:drawing>{etree.tostring(inline, encoding='unicode')}</w:drawing></w:r>"
 
 
-def _span(span: Span) -> str:
+def _span(span: Span, is_chinese: bool = False) -> str:
     if span.kind == "math":
         return office_math(span.text)
+    if span.kind == "room":
+        return "<w:r>" + "<w:br/>" * (2 * len(span.text) - 1) + "</w:r>"
     if span.kind == "break":
         return '<w:r><w:t xml:space="preserve"> </w:t><w:br/></w:r>'
-    text, look = (
-        printable(span.text),
-        '<w:rStyle w:val="Code"/>' * (span.kind == "code") + "<w:b/>" * span.strong,
-    )
-    if span == ANSWER_LINE:
-        text = text[:40]
+    if span.kind == "blank":  # in large type, which makes its line tall enough to write in
+        line = "_" * (30 if span == ANSWER_LINE else 5)
+        return f'<w:r><w:rPr><w:sz w:val="32"/></w:rPr><w:t>{line}</w:t></w:r>'
+    text = printable(span.text)
+    # Without the hint, Chinese quotation marks come from the Latin font, and are spaced unevenly.
+    font = '<w:rStyle w:val="Code"/>' if span.kind == "code" else '<w:rFonts w:hint="eastAsia"/>' * is_chinese
+    look = font + "<w:b/>" * span.strong
     return f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'

@@ -11,7 +11,7 @@ from lxml import etree
 
 from ruletree.render.documents import formulas, mathml
 
-_BLANK, _NOTHING = "_" * 8, "\u200b"
+_BLANK, _NOTHING = "_" * 5, "\u200b"
 _SLOT = '<m:r><m:rPr><m:sty m:val="p"/></m:rPr><m:t>slot</m:t></m:r>'
 _ACCENTS = {"~": "\u0303", "^": "\u0302", "¯": "\u0305"}
 _UNSEEN = re.compile(rf"{re.escape(formulas.STRUT)}|^\\qquad \{{\}}")

@@ -83,7 +83,7 @@ class CandidateThresholds:
         near = range(max(self._best - _CUTS_EACH_SIDE, 0), min(self._best + _CUTS_EACH_SIDE + 1, self._count))
         cuts = (
             range(0)
-            if writer.brief or self._count == 1
+            if writer.counts_only or self._count == 1
             else range(self._count)
             if criterion.view.lists_rows
             else near
@@ -165,7 +165,7 @@ class CandidateThresholds:
 def write_groupings(criterion: Criterion, candidate: Candidate, split: ExactSplit) -> None:
     """Every way to put a few categories into two groups."""
     view, writer, values = criterion.view, criterion.writer, candidate.counts.values
-    if len(values) > _MOST_GROUPED_VALUES or writer.brief:
+    if len(values) > _MOST_GROUPED_VALUES or writer.counts_only:
         writer.write(
             "groupings.ordered" if view.column(candidate).is_ordinal else "groupings.counted",
             values=len(values),
@@ -197,14 +197,12 @@ def _tabulate(
     allowed: Sequence[bool],
 ) -> None:
     view, writer = criterion.view, criterion.writer
-    by_class = len(view.class_header) > 1
 
     def side(split: ExactSplit, branch: int) -> Inline:
         sums = split.branches[branch]
         if isinstance(criterion, SquaredError):
             return criterion.cell(criterion.mean(sums))
-        counts = view.ordered(sums) if by_class else (split.sizes[branch],)
-        return writer.answer(Joined([writer.weight_text(count) for count in counts], " : "))
+        return writer.answer(view.counts_text(sums))
 
     rows = []
     for label, split, is_allowed in zip(labels, splits, allowed, strict=True):
@@ -212,8 +210,7 @@ def _tabulate(
         row = [*label, side(split, 0), side(split, 1), value if is_allowed else tell("cuts.too_small")]
         is_taken = not writer.blanks and exact.is_equal(criterion.measure(split), criterion.measure(taken))
         rows.append([Strong(cell) for cell in row] if is_taken and is_allowed else row)
-    content: Inline = Joined(view.class_names, " : ") if by_class else tell("column.count")
-    content = tell("quantity.mean") if taken.is_regression else content
+    content = tell("quantity.mean") if taken.is_regression else view.counts_heading
     keys = ("left", "right") if len(header) == 1 else ("one_side", "other_side")
     sides = [tell(f"column.{key}", content=content) for key in keys]
     writer.add(

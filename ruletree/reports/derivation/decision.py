@@ -5,17 +5,20 @@ import shlex
 from collections.abc import Sequence
 from fractions import Fraction
 
-from ruletree.document import Blank, Callout, Code, Inline, Joined, Strong
+from ruletree.conditions import CategorySet
+from ruletree.document import Blank, Callout, Inline, Joined, Paragraph, Strong
 from ruletree.model.trace import Candidate, Verdict
+from ruletree.notices import inform
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria import Criterion
 from ruletree.reports.derivation.exact import Value
 from ruletree.reports.derivation.node_paths import NumberedNode
-from ruletree.reports.derivation.node_view import branch_text
+from ruletree.reports.derivation.node_view import NodeView, branch_text
 from ruletree.reports.derivation.notation import over, series, tex
 from ruletree.reports.derivation.writer import Writer, run_on, tell
 
 _MOST_COMPARED = 25
+_MOST_VALUES_NAMED = 8
 _STANDING = (Verdict.CHOSEN, Verdict.TIED, Verdict.ELIGIBLE)
 _MOST_MORE_DIGITS = 12
 
@@ -30,23 +33,25 @@ def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
     )
 
 
-def tabulate_candidates(criterion: Criterion) -> Figures:
-    """Returns the figures of those that it shows."""
+def tabulate_candidates(criterion: Criterion, with_counts: bool = False) -> Figures:
+    """Returns the figures of those that it shows. `with_counts` adds what each branch holds."""
     view, writer, everyone = criterion.view, criterion.writer, criterion.view.numbered.candidates
     compared = everyone if len(everyone) <= _MOST_COMPARED else ranked(everyone)[:_MOST_COMPARED]
+    if with_counts and any(each.conditions for each in compared):
+        compared = [each for each in compared if each.verdict is not Verdict.ONE_VALUE]
     quantities: Figures = {}
     for candidate in compared:
         if candidate.conditions:
             criterion.check(candidate, split := view.split(candidate))
             quantities[candidate] = criterion.quantities(candidate, split)
-    if len(compared) < len(everyone):
+    if len(everyone) > _MOST_COMPARED:
         writer.write("best_compared", shown=len(compared), total=len(everyone))
-    _tabulate(criterion, compared, quantities)
+    _tabulate(criterion, compared, quantities, with_counts)
     return quantities
 
 
-def compare(criterion: Criterion) -> None:
-    view, writer, quantities = criterion.view, criterion.writer, tabulate_candidates(criterion)
+def compare(criterion: Criterion, with_counts: bool = False) -> None:
+    view, writer, quantities = criterion.view, criterion.writer, tabulate_candidates(criterion, with_counts)
     if view.record.average_gain is not None:
         _average_gain(criterion)
     if writer.blanks:
@@ -54,14 +59,17 @@ def compare(criterion: Criterion) -> None:
     elif view.numbered.winner is None:
         writer.add(Callout(tell("choice.none")))
     else:
-        writer.add(Callout(run_on(_choice(criterion, view.numbered.winner, quantities))))
+        choice = run_on(_choice(criterion, view.numbered.winner, quantities))
+        writer.add(Paragraph(choice) if with_counts else Callout(choice))
 
 
-def _tabulate(criterion: Criterion, candidates: Sequence[Candidate], quantities: Figures) -> None:
+def _tabulate(
+    criterion: Criterion, candidates: Sequence[Candidate], quantities: Figures, with_counts: bool
+) -> None:
     view, writer = criterion.view, criterion.writer
     keys = list(next(iter(quantities.values()), ()))
     remarks = {each: _remark(criterion, each) for each in candidates}
-    tests = {each: _test(criterion, each) for each in candidates}
+    tests = {each: (_branch_counts if with_counts else _test)(criterion, each) for each in candidates}
 
     def row(candidate: Candidate) -> list[Inline]:
         cells = [
@@ -74,7 +82,8 @@ def _tabulate(criterion: Criterion, candidates: Sequence[Candidate], quantities:
         line.append(remarks[candidate])
         return [Strong(cell) for cell in line] if candidate.verdict is Verdict.CHOSEN else line
 
-    lead = [tell("column.attribute"), *[tell("column.test")] * any(tests.values())]
+    heading = tell("brief.branches", content=view.counts_heading) if with_counts else tell("column.test")
+    lead = [tell("column.attribute"), *[heading] * any(tests.values())]
     header = [
         *lead,
         *(tell(f"quantity.{key}") for key in keys),
@@ -94,6 +103,29 @@ def _test(criterion: Criterion, candidate: Candidate) -> Inline:
             branch_text(min(candidate.conditions, key=lambda each: len(str(each))))
         )
     return ""
+
+
+def _branch_counts(criterion: Criterion, candidate: Candidate) -> Inline:
+    """Such as "sunny 2:3, rainy 4:0"."""
+    view, column = criterion.view, criterion.view.column(candidate)
+    if not candidate.conditions:
+        return "—"
+    split = view.split(candidate)
+
+    def branch(position: int) -> Inline:
+        test, sums = candidate.conditions[position], split.branches[position]
+        label = branch_text(test)
+        if candidate.threshold is not None:
+            label = f"{'≤>'[position]}\u00a0{column.show(candidate.threshold)}"
+        elif isinstance(test, CategorySet) and 0 < len(test.values) <= _MOST_VALUES_NAMED:
+            label = "/".join(test.values)
+        return Joined([label, view.counts_text(sums)], "\u00a0")
+
+    filled = criterion.shown_branches(split)
+    listed = [*map(branch, filled[:_MOST_VALUES_NAMED]), *["…"] * (len(filled) > _MOST_VALUES_NAMED)]
+    return criterion.writer.answer(
+        Joined([piece for each in listed for piece in (tell("semicolon"), each)][1:], "")
+    )
 
 
 def _remark(criterion: Criterion, candidate: Candidate) -> Inline:
@@ -127,7 +159,8 @@ def _average_gain(criterion: Criterion) -> None:
         sentences.append(tell("average.many_values", columns=Joined(many)))
     if any(each.in_average for each in splitting if each not in counted):
         sentences.append(tell("average.fruitless"))
-    writer.sentences(sentences)
+    if not writer.style.brief or writer.is_first("average"):
+        writer.sentences(sentences)
     working = tex(
         over("1", str(len(gains))),
         r" \times (",
@@ -167,13 +200,7 @@ def _choice(criterion: Criterion, winner: Candidate, quantities: Figures) -> lis
             )
         ]
         for rival in tied[:3]:
-            order = priority_for(view.numbered, rival.column)
-            flag = Code(f"--priority {_quoted(','.join(order or ()))}")
-            sentences.append(
-                tell(
-                    "choice.other" if order else "choice.no_other", column=view.column(rival).name, flag=flag
-                )
-            )
+            sentences += _other_tree(view, rival)
     elif not rivals:
         sentences = [tell("choice.only", **named)]
     else:
@@ -190,6 +217,19 @@ def _choice(criterion: Criterion, winner: Candidate, quantities: Figures) -> lis
     if _names_the_rows(criterion, winner):
         sentences.append(tell("choice.many_values", column=name, values=len(winner.counts.values)))
     return sentences
+
+
+def _other_tree(view: NodeView, rival: Candidate) -> list[Inline]:
+    """How a tie could go the other way. The flag goes in a notice, because the document may be handed in."""
+    order, column = priority_for(view.numbered, rival.column), view.column(rival).name
+    if order and not view.writer.counts_only:
+        where = f"node {view.numbered.number}" if view.numbered.path else "the root"
+        inform(
+            f"For the equally good tree with {column!r} at {where}, add --priority {_quoted(','.join(order))}"
+        )
+    if view.writer.style.brief:
+        return []
+    return [tell("choice.other" if order else "choice.no_other", column=column, order=Joined(order or ()))]
 
 
 def _told_apart(writer: Writer, score: Value, other: Value, rival: str) -> list[Inline]:

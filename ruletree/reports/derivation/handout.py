@@ -31,15 +31,19 @@ class Worked(Protocol):
 def handout(worked: Worked, source: str) -> Document:
     """`source` names the table, if it has a name."""
     writer = _first_sheet(worked.style)
-    worked.write_data(writer)
+    # The question has the table already, unless the rows for validation were drawn here.
+    is_drawn = isinstance(worked.fitted.metadata.options.get("validation"), float)
+    if writer.blanks or is_drawn or not worked.style.brief:
+        worked.write_data(writer)
     _write_steps(worked, writer)
-    if worked.style.worksheet and worked.style.key:
+    if worked.style.is_worksheet and worked.style.key:
         _write_key(worked, writer)
     kind = "worksheet.title" if writer.blanks else "title"
     title = tell(kind, target=worked.fitted.schema.target.name, algorithm=_algorithm(worked))
     is_textbook = worked.fitted.metadata.options.get("textbook")
     form = tell("form.textbook" if is_textbook else "form.real")
-    return Document(title, writer.blocks, tell("subtitle", source=source, form=form) if source else form)
+    subtitle = tell("subtitle", source=source, form=form) if source else form
+    return Document(title, writer.blocks, None if worked.style.brief else subtitle, worked.style.notation)
 
 
 def exercise_handout(worked: Worked, seed: int) -> Document:
@@ -50,7 +54,9 @@ def exercise_handout(worked: Worked, seed: int) -> Document:
         _write_steps(worked, writer)
     if worked.style.key:
         _write_key(worked, writer)
-    return Document(tell("exercise.title", seed=str(seed), target=target), writer.blocks)
+    return Document(
+        tell("exercise.title", seed=str(seed), target=target), writer.blocks, book=worked.style.notation
+    )
 
 
 def _algorithm(worked: Worked) -> Inline:
@@ -59,16 +65,18 @@ def _algorithm(worked: Worked) -> Inline:
 
 
 def _first_sheet(style: DerivationOptions) -> Writer:
-    writer = Writer(style, blanks=style.worksheet)
-    if style.worksheet:
-        writer.write("worksheet.name", name=Blank(), date=Blank())
+    writer = Writer(style, blanks=style.is_worksheet)
+    if writer.blanks:
+        writer.write("worksheet.student", name=Blank(), group=Blank(), number=Blank())
         writer.write("worksheet.lead")
     return writer
 
 
 def _write_steps(worked: Worked, writer: Writer) -> None:
-    writer.add(Heading(tell("method.heading")))
+    start = len(writer.blocks)
     worked.write_method(writer)
+    if len(writer.blocks) > start:
+        writer.blocks.insert(start, Heading(tell("method.heading")))
     worked.write_working(writer)
 
 

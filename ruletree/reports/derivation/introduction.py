@@ -81,8 +81,11 @@ def _listing(
 def write_method(view: NodeView) -> None:
     """The criterion in general, the limits in force, and the conventions of what follows."""
     writer, settings, criterion = view.writer, view.trace.settings, criterion_at(view)
-    criterion.define()
-    sentences = [tell("method.tested" if view.numbered.is_tested else f"method.{view.trace.criterion}")]
+    sentences = []
+    # A brief derivation states each formula where it is first used, which the tests of CHAID do not.
+    if not writer.style.brief or view.numbered.is_tested:
+        criterion.define()
+        sentences = [tell("method.tested" if view.numbered.is_tested else f"method.{view.trace.criterion}")]
     if view.trace.winnowed:
         names = [view.trace.grown.schema.columns[each].name for each in view.trace.winnowed]
         sentences.append(tell("method.winnowed", columns=Joined(names)))
@@ -92,12 +95,13 @@ def write_method(view: NodeView) -> None:
         sentences.append(tell("method.binned"))
     if view.has_costs and settings["costs_reweight"]:
         sentences.append(tell("method.reweighted"))
-    if settings["min_leaf"] > (1 if writer.brief else 0):
+    if settings["min_leaf"] > (1 if writer.counts_only else 0):
         sentences.append(
             tell("method.min_leaf", least=writer.weight_text(exact.fraction(settings["min_leaf"])))
         )
     if settings["max_depth"] is not None:
         sentences.append(tell("method.max_depth", depth=settings["max_depth"]))
-    writer.sentences(
-        [*sentences, tell("method.numbering"), tell("method.rounding", digits=writer.style.digits)]
-    )
+    if not writer.style.brief:
+        sentences += [tell("method.numbering"), tell("method.rounding", digits=writer.style.digits)]
+    if sentences:
+        writer.sentences(sentences)

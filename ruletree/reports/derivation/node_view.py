@@ -112,6 +112,17 @@ class NodeView:
             [*self.class_names] if len(self.class_names) <= _MOST_CLASS_COLUMNS else [tell("column.classes")]
         )
 
+    @property
+    def counts_heading(self) -> Inline:
+        """What `counts_text` gives."""
+        by_class = not self.is_regression and len(self.class_header) > 1
+        return Joined(self.class_names, "\u00a0:\u00a0") if by_class else tell("column.count")
+
+    def counts_text(self, sums: Counts) -> Inline:
+        if self.is_regression or len(self.class_header) == 1:
+            return self.writer.weight_text(sums[0] if self.is_regression else sum(sums, Fraction()))
+        return Joined([self.writer.weight_text(count) for count in self.ordered(sums)], ":")
+
     def class_cells(self, counts: Counts) -> list[Inline]:
         if len(counts) > _MOST_CLASS_COLUMNS:
             return [self.writer.answer(self.class_list(counts))]
@@ -162,6 +173,13 @@ class NodeView:
                 *quantities(split.branches[branch]),
             ]
 
+        if writer.style.brief and lists_rows and not writer.blanks and header == self.class_header:
+            # The class counts stand in the formulas that follow.
+            lines = (row(branch)[:3] for branch in branches)
+            writer.sentences(
+                [tell("brief.subset", rows=rows, test=test, members=ids) for rows, test, ids in lines]
+            )
+            return
         is_counted = all(size.denominator == 1 for size in split.sizes)
         lead = [tell("column.subset"), tell("column.branch"), *[tell("column.members")] * lists_rows]
         figure_align = "".join("w" if each == tell("column.classes") else "r" for each in header)

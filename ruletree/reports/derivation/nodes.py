@@ -24,7 +24,20 @@ def write_node(view: NodeView, shown: Sequence[NumberedNode], most_worked: int) 
     writer.add(Heading(view.with_path(), 2))
     _introduce(view)
     criterion.before_splitting()
+    is_first = numbered is shown[0]
+    if is_first or not writer.style.brief:
+        _write_candidates(criterion, most_worked)
+    if not writer.style.brief:
+        writer.add(Heading(tell("comparison"), 3))
+    compare(criterion, with_counts=writer.style.brief and not is_first)
+    if numbered.winner is not None and not (writer.blanks and writer.style.hide_tree):
+        if numbered.winner.counts.missing.any():
+            _write_missing(view, numbered.winner)
+        _write_branches(view, shown)
 
+
+def _write_candidates(criterion: Criterion, most_worked: int) -> None:
+    writer, numbered = criterion.writer, criterion.view.numbered
     splitting = [each for each in numbered.candidates if each.conditions]
     worked = ranked(splitting)[:most_worked]
     if len(worked) < len(splitting):
@@ -32,12 +45,6 @@ def write_node(view: NodeView, shown: Sequence[NumberedNode], most_worked: int) 
     for candidate in splitting:
         if candidate in worked:
             _write_candidate(criterion, candidate)
-    writer.add(Heading(tell("comparison"), 3))
-    compare(criterion)
-    if numbered.winner is not None:
-        if numbered.winner.counts.missing.any():
-            _write_missing(view, numbered.winner)
-        _write_branches(view, shown)
 
 
 def _introduce(view: NodeView) -> None:
@@ -72,7 +79,9 @@ def _write_candidate(criterion: Criterion, candidate: Candidate) -> None:
             is_worth_a_plot = candidate is view.numbered.winner or (
                 view.lists_rows and not view.numbered.path
             )
-            CandidateThresholds(criterion, candidate, split).write(is_worth_a_plot and not view.writer.brief)
+            CandidateThresholds(criterion, candidate, split).write(
+                is_worth_a_plot and not (view.writer.counts_only or view.writer.style.brief)
+            )
     if candidate.pays_for_chance:
         share = candidate.penalty / candidate.gain if candidate.gain else 1.0
         view.writer.write("penalty.chance", share=f"{share:.0%}")
@@ -113,11 +122,14 @@ def _write_branches(view: NodeView, shown: Sequence[NumberedNode]) -> None:
         writer.write("branches.ask")
         writer.add(Bullets([tell("branches.blank", test=Blank(), outcome=Blank())] * len(told)))
         return
-    writer.write("branches.lead", count=len(children))
     items = [_branch(view.at(child), child in shown) for child in told]
     if len(told) < len(children):
         items.append(tell("branches.more", count=len(children) - len(told)))
-    writer.add(Bullets(items))
+    if writer.style.brief:
+        writer.continue_paragraph(items)
+    else:
+        writer.write("branches.lead", count=len(children))
+        writer.add(Bullets(items))
 
 
 def _branch(view: NodeView, is_shown: bool) -> Inline:
@@ -128,6 +140,8 @@ def _branch(view: NodeView, is_shown: bool) -> Inline:
         rows = tell(
             "branches.members", members=view.members_text(numbered.members), count=len(numbered.members)
         )
+    if view.writer.style.brief:
+        return _brief_branch(view)
     if tree.column[numbered.node] == LEAF:
         outcome = leaf_reason(view)
     else:
@@ -135,15 +149,26 @@ def _branch(view: NodeView, is_shown: bool) -> Inline:
     return tell("branches.item", test=branch_text(numbered.conditions[-1]), rows=rows, outcome=outcome)
 
 
+def _brief_branch(view: NodeView) -> Inline:
+    numbered, test = view.numbered, branch_text(view.numbered.conditions[-1])
+    if view.trace.grown.column[numbered.node] != LEAF:
+        return tell("brief.to_node", test=test, number=numbered.number)
+    if numbered.record is not None and numbered.record.stop is Stop.PURE:
+        return tell("brief.to_leaf", test=test, answer=_answer(view))
+    return tell("brief.branch", test=test, outcome=leaf_reason(view))
+
+
+def _answer(view: NodeView) -> Inline:
+    tree, node = view.trace.grown, view.numbered.node
+    classes = tree.schema.target.classes
+    return Strong(str(classes[tree.label[node]]) if classes else view.writer.amount(tree.value[node, 0]))
+
+
 def leaf_reason(view: NodeView) -> Inline:
     """Why the node is a leaf, and how it got its answer."""
     writer, tree, record, settings = view.writer, view.trace.grown, view.numbered.record, view.trace.settings
     classes = tree.schema.target.classes
-    answer = Strong(
-        str(classes[tree.label[view.numbered.node]])
-        if classes
-        else writer.amount(tree.value[view.numbered.node, 0])
-    )
+    answer = _answer(view)
     if record is None:
         return tell("leaf.untraced", answer=answer)
     task = "class" if classes else "number"

@@ -102,8 +102,20 @@ NOTATIONS = {
         gain_ratio="g_R(<D>, <a>)",
         gini_index=r"\mathrm{Gini}(<D>, <a>)",
     ),
-    # Han and Kamber, Data Mining: Concepts and Techniques.
+    # Han, Kamber and Pei, Data Mining: Concepts and Techniques, third edition (2012), chapter 8.
     "han": Notation(
+        entropy=r"\mathrm{Info}(<D>)",
+        entropy_sum=r"-\sum_{i} p_i <log> p_i",
+        conditional_entropy=r"\mathrm{Info}_{<a>}(<D>)",
+        gain=r"\mathrm{Gain}(<a>)",
+        split_info=r"\mathrm{SplitInfo}_{<a>}(<D>)",
+        gain_ratio=r"\mathrm{GainRatio}(<a>)",
+        gini_index=r"\mathrm{Gini}_{<a>}(<D>)",
+        gini_sum=r"1 - \sum_{i} p_i^2",
+        index="j",
+    ),
+    # Its first edition (2001).
+    "han2001": Notation(
         entropy="I(<D>)",
         entropy_of_counts="I(<counts>)",
         entropy_sum=r"-\sum_{i} p_i <log> p_i",

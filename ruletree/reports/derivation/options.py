@@ -11,7 +11,11 @@ from ruletree.options import language_option, templates_option
 class DerivationOptions(CheckedOptions):
     lang: str = language_option()
     templates: Any = templates_option()
-    notation: str = option("Whose symbols. Default: zhou.", "zhou", choices=("zhou", "li", "han", "mitchell"))
+    notation: str = option(
+        "Whose words and symbols. Default: zhou.",
+        "zhou",
+        choices=("zhou", "li", "han", "han2001", "mitchell"),
+    )
     base: str = option(
         "The base of logarithms. Default: 2.",
         "2",
@@ -37,8 +41,18 @@ class DerivationOptions(CheckedOptions):
         most=0.499,
         scope=Scope.LEARN,
     )
+    brief: bool = option(
+        "To hand in: the root in full, one table for each other node, and the tree.", False, bool
+    )
     worksheet: bool = option("Leave blanks for the answers, and add an answer key.", False, bool)
+    hide_tree: bool | None = option(
+        "Make a worksheet that does not give away the tree below its root.", flag=bool
+    )
     key: bool = option("With --no-key, a worksheet comes without its answer key.", True, bool)
+
+    @property
+    def is_worksheet(self) -> bool:
+        return self.worksheet or bool(self.hide_tree)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,8 @@ from ruletree.rules.exact.steps import SimplificationStep, exact_steps
 
 MOST_RULES = 50
 _DEPTH_OF_A_LARGE_TREE = 2
+_LINES_FOR_A_TREE = 12
+_BRIEF_SCALE = 0.6
 
 
 def tree_figure(name: str, tree: Tree, caption: Inline) -> Figure:
@@ -54,9 +56,16 @@ def write_result(writer: Writer, fitted: Fitted, simplified: Fitted | None) -> N
     writer.add(Heading(tell("result.heading")))
     if writer.blanks:
         writer.write("result.ask")
+        writer.leave_room(_LINES_FOR_A_TREE)
         return
-    writer.write("result.size", leaves=len(tree.leaves), depth=int(tree.depth.max()))
-    writer.add(tree_figure("tree", tree, tell("result.caption")))
+    figure = tree_figure("tree", tree, tell("result.caption"))
+    if writer.style.brief:
+        writer.add(replace(figure, scale=_BRIEF_SCALE))
+    else:
+        writer.write("result.size", leaves=len(tree.leaves), depth=int(tree.depth.max()))
+        writer.add(figure)
+    if writer.style.brief and simplified is None:
+        return
     writer.add(Heading(tell("result.rules"), 2))
     if len(tree.leaves) <= MOST_RULES:
         writer.write("result.rules_lead")

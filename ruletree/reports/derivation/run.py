@@ -96,7 +96,7 @@ def _solution(
     naming = RowNames(
         len(rows), heading, ids, _row_ids(held, heading, trace.validation if trace else None), left_out
     )
-    wanted = _simplification(training.fitted, inputs.options)
+    wanted = _simplification(training.fitted, inputs.options, style)
     simplified = simplify(training.fitted, rows, wanted) if wanted else None
     if not training.fitted.predictor.has_rules:
         assert dataset is not None
@@ -115,9 +115,9 @@ def _row_ids(table: OpenTable, heading: str | None, rows: Dataset | None) -> lis
     return [texts[position].strip() for position in positions]
 
 
-def _simplification(fitted: Fitted, options: Options) -> Options | None:
-    """Unless told otherwise, a small tree of classes is simplified exactly."""
+def _simplification(fitted: Fitted, options: Options, style: DerivationOptions) -> Options | None:
+    """Unless told otherwise or to be brief, a small tree of classes is simplified exactly."""
     leaves = len(fitted.predictor.leaves) if isinstance(fitted.predictor, Tree) else 0
     is_small = 2 < leaves <= MOST_RULES and not fitted.schema.target.is_regression
-    level = options.simplify or ("exact" if is_small else "none")
+    level = options.simplify or ("exact" if is_small and not style.brief else "none")
     return None if level == "none" else replace(options, simplify=level)

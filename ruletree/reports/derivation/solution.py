@@ -24,6 +24,7 @@ from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.outcome import write_result
 from ruletree.reports.derivation.pruning import write_pruning
 from ruletree.reports.derivation.record import tree_record
+from ruletree.reports.derivation.worksheet import write_unmarked_nodes
 from ruletree.reports.derivation.writer import Writer, tell
 
 MOST_NODES = 200
@@ -91,9 +92,13 @@ class Solution:
     def write_working(self, writer: Writer) -> None:
         root = self.view(writer)
         writer.add(Heading(tell("growing")))
-        self.write_nodes(root)
+        if writer.blanks and self.style.hide_tree:
+            write_unmarked_nodes(root.at(self.start), self.shown, self.style.node is None)
+        else:
+            self.write_nodes(root)
+            if self.style.node is None:
+                write_pruning(root)
         if self.style.node is None:
-            write_pruning(root)
             write_result(writer, self.fitted, self.simplified)
 
     def write_nodes(self, root: NodeView) -> None:

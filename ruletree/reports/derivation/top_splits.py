@@ -20,7 +20,7 @@ _WORKED_AT_THE_ROOT = 2
 def top_splits(trace: Trace) -> list[Block]:
     """Headings start at level 2. Only counts are shown, never a row."""
     trace = with_unused_categories_numbered(trace, trace.final.used_columns)
-    writer = Writer(DerivationOptions(digits=4), brief=True, as_fractions=False)
+    writer = Writer(DerivationOptions(digits=4), counts_only=True, as_fractions=False)
     root = NodeView(writer, NumberedNode.root(trace, with_members=False))
     writer.add(Heading(tell("method.heading"), 2))
     write_method(root)

@@ -49,12 +49,12 @@ def run_on(sentences: Sequence[Inline]) -> Inline:
 class Writer:
     """Collects a derivation's blocks.
 
-    With `blanks` it is a worksheet. With `brief` it shows less, and no value of any single row.
+    With `blanks` it is a worksheet. With `counts_only` it shows less, and no value of any single row.
     """
 
     style: DerivationOptions
     blanks: bool = False
-    brief: bool = False
+    counts_only: bool = False
     as_fractions: bool = True  # a large table's weights read better as decimals
     blocks: list[Block] = field(default_factory=list)
     _said: set[str] = field(default_factory=set)
@@ -75,6 +75,17 @@ class Writer:
 
     def sentences(self, sentences: Sequence[Inline]) -> None:
         self.add(Paragraph(run_on(sentences)))
+
+    def continue_paragraph(self, sentences: Sequence[Inline]) -> None:
+        """As `sentences`, in the last block if that is a paragraph."""
+        if self.blocks and isinstance(last := self.blocks[-1], Paragraph):
+            sentences = [last.text, *sentences]
+            self.blocks.pop()
+        self.sentences(sentences)
+
+    def leave_room(self, lines: int) -> None:
+        """Empty space, to write or draw in by hand."""
+        self.add(Paragraph(Blank(lines)))
 
     def is_first(self, topic: str) -> bool:
         first = topic not in self._said
@@ -183,6 +194,9 @@ class Writer:
     ) -> None:
         """left = formula = working = value. `by_hand` is what the rounded numbers in `working` come to."""
         steps = [] if formula is None else [tex(formula)]
+        if steps and working and self.style.brief:  # a formula is stated once, and worked in one step
+            shape = "".join(part for part in steps[0].parts if isinstance(part, str) and not part.isdigit())
+            steps, working = (steps, working) if self.is_first(shape) else ([], working[:1])
         if self.blanks:
             self.add(Equation(left, [*steps, *[_ROOM_TO_WORK] * bool(working), tex(Blank())]))
             return
@@ -195,4 +209,5 @@ class Writer:
         self.add(Equation(left, [*steps, tex(shown if other is None else rf"{shown}^{{\dagger}}")]))
         if other is not None and self.is_first("rounding"):
             precise = self.number(value, _EXTRA_DIGITS)
-            self.add(Callout(tell("rounding", by_hand=self.number(other), precise=precise, shown=shown)))
+            note = tell("rounding", by_hand=self.number(other), precise=precise, shown=shown)
+            self.add(Paragraph(tell("brief.rounding")) if self.style.brief else Callout(note))

@@ -1,7 +1,6 @@
 """On random tables, derivations equal a calculation that shares no code with them."""
 
 import re
-import shlex
 from collections import Counter
 from math import log2
 
@@ -107,9 +106,9 @@ def test_every_figure_at_every_node(frame, algorithm):
 def test_the_priority_that_a_tie_names_gives_the_other_tree(frame, priority):
     frame.insert(0, "twin", frame["a"].str.upper())
     for section in ruletree.derive(frame, priority=priority).to_markdown().split("\n### ")[1:]:
-        for column, flag in re.findall(r"with (\w+) here, use `(.*?)`", section):
+        for order, column in re.findall(r"priority to (.*?) makes the equally good tree with (\w+)", section):
             heading = section.splitlines()[0]
-            other = ruletree.derive(frame, priority=shlex.split(flag)[1].split(",")).to_dict()
+            other = ruletree.derive(frame, priority=order.split(", ")).to_dict()
             path = [] if heading == "Root" else heading.partition(": ")[2].replace("≤", "<=").split(" and ")
             assert [node["chosen"] for node in other["nodes"] if node["path"] == path] == [column]
 

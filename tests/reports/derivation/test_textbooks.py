@@ -175,7 +175,7 @@ def test_lis_regression_split():
 def test_each_notation_uses_its_books_symbols(notation, left):
     found = results(derived("tennis", notation=notation).to_markdown())
     assert found[left] == 0.247
-    whole = {"zhou": "Ent(D)", "li": "H(D)", "han": "I(5,9)", "mitchell": "Entropy(S)"}[notation]
+    whole = {"zhou": "Ent(D)", "li": "H(D)", "han": "Info(D)", "mitchell": "Entropy(S)"}[notation]
     assert found[whole] == 0.940
 
 
