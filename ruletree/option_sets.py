@@ -17,6 +17,7 @@ class Scope(Flag):
     LEARN = auto()  # fit, derive, and an audit that learns its model
     FIT = auto()  # as LEARN, but not derive
     IMPORT = auto()
+    FROM_MODEL = auto()  # an import of another library's model, and not of written rules
     COMPARE = auto()
     CLASSIFIER = auto()
     REGRESSOR = auto()

@@ -135,7 +135,7 @@ class Options(CheckedOptions):
         "Further spellings of a missing value, such as -999,NA.",
         (),
         list,
-        scope=Scope.LEARNERS | Scope.SURROGATE,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.FROM_MODEL,
         saved=False,
         metavar="VALUE,...",
     )

@@ -3,17 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from ruletree.api.keywords import ImportKeywords
+from ruletree.api.keywords import FromModelKeywords
 from ruletree.api.model import Model
-from ruletree.api.signatures import IMPORT
+from ruletree.api.signatures import FROM_MODEL
 from ruletree.data.io.read import read_optional_table
 from ruletree.data.io.read_options import ReadOptions
+from ruletree.importers.options import ImportOptions
 from ruletree.importers.run import import_model
 from ruletree.options import Options
 from ruletree.schema import Label
 
 
-@IMPORT.documents
+@FROM_MODEL.documents
 def from_model(
     estimator: Any,
     data: Any = None,
@@ -21,16 +22,19 @@ def from_model(
     *,
     classes: Sequence[Label] | None = None,
     categories: Mapping[str, Sequence[Any]] | None = None,
-    **options: Unpack[ImportKeywords],
+    **options: Unpack[FromModelKeywords],
 ) -> Model:
-    """Convert a scikit-learn, LightGBM or XGBoost model into one that gives the same answers.
+    """Convert a scikit-learn, LightGBM, XGBoost or CatBoost model into one that gives the same answers.
+
+    A live model is asked for its own answers, on `data` and on generated rows, and refused if they differ.
 
     Parameters
     ----------
     estimator
-        A fitted model, or the path of LightGBM's text file or XGBoost's JSON.
+        A fitted model, or the path of LightGBM's text file, XGBoost's .ubj or .json, or CatBoost's JSON.
     data
-        A DataFrame or a path. It adds support and confidence, and names what the model leaves unnamed.
+        A DataFrame, a path or a sparse matrix. It adds support and confidence, and shows what the model
+        does not hold, such as names and types.
     target
         The column of `data` that the model predicts.
     classes
@@ -45,6 +49,11 @@ def from_model(
     >>> [rule.prediction for rule in ruletree.from_model(tree).rules]
     ['low', 'high']
     """
-    given = IMPORT.parse(options)
-    table = read_optional_table(data, given[ReadOptions])
-    return Model(import_model(estimator, table, target, classes, categories, given[Options]))
+    given = FROM_MODEL.parse(options)
+    matrix = data if hasattr(data, "tocsr") else None
+    table = read_optional_table(data if matrix is None else matrix.toarray(), given[ReadOptions])
+    return Model(
+        import_model(
+            estimator, table, target, classes, categories, given[Options], given[ImportOptions], matrix
+        )
+    )

@@ -24,8 +24,6 @@ class _WithIgnore(TypedDict, total=False):
     """Columns to take as categories, whatever they hold."""
     numeric: str | int | Iterable[str | int] | None
     """Columns to read as numbers, whatever they look like."""
-    missing: str | int | Iterable[str | int] | None
-    """Further spellings of a missing value, such as -999,NA."""
     spellings: Literal["merge", "keep"] | None
     """What to do with categories such as Male and MALE. Default: merge them unless both are common. One of:
     merge, keep."""
@@ -34,6 +32,11 @@ class _WithIgnore(TypedDict, total=False):
 class _WithOrdered(TypedDict, total=False):
     ordered: str | Sequence[str] | Mapping[str, Sequence[Any]] | None
     """Categories in their order, lowest first, such as 'grade=A,B,C,D'."""
+
+
+class _WithMissing(TypedDict, total=False):
+    missing: str | int | Iterable[str | int] | None
+    """Further spellings of a missing value, such as -999,NA."""
 
 
 class _WithKeep(TypedDict, total=False):
@@ -257,6 +260,16 @@ class _CompareWithAlgorithms(TypedDict, total=False):
     """The language: en or zh. Default: en."""
 
 
+class _ImportWithSparse(TypedDict, total=False):
+    sparse: bool | None
+    """Whether XGBoost was given sparse matrices, whose zeros it takes as missing. Default: detected."""
+    rounds: Literal["best", "all"] | None
+    """After early stopping in XGBoost, the rounds to use. Default: 'best', but 'all' for a live Booster.
+    One of: best, all."""
+    float32: bool | None
+    """Whether a Pipeline is given 32-bit numbers, which it rescales in 32 bits. Default: detected."""
+
+
 class _SqlWithDialect(TypedDict, total=False):
     dialect: str | None
     """One of: bigquery, duckdb, mysql, oracle, postgres, snowflake, spark, sqlite, tsql. Default:
@@ -300,6 +313,7 @@ class FitKeywords(
     _WithTask,
     _WithIgnore,
     _WithOrdered,
+    _WithMissing,
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
@@ -321,6 +335,7 @@ class AuditKeywords(
     _WithTask,
     _WithIgnore,
     _WithOrdered,
+    _WithMissing,
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
@@ -343,6 +358,7 @@ class DeriveKeywords(
     _WithTask,
     _WithIgnore,
     _WithOrdered,
+    _WithMissing,
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
@@ -367,6 +383,7 @@ class CompareKeywords(
     _WithTask,
     _WithIgnore,
     _WithOrdered,
+    _WithMissing,
     _WithKeep,
     _WithWeight,
     _WithClassWeight,
@@ -383,6 +400,7 @@ class SurrogateKeywords(
     _WithTask,
     _WithIgnore,
     _WithOrdered,
+    _WithMissing,
     _WithWeight,
     _WithClassWeight,
     _WithObjective,
@@ -417,6 +435,10 @@ class ImportKeywords(_WithPositive, _WithCutoff, _ReadWithEncoding):
     """For an import."""
 
 
+class FromModelKeywords(_WithMissing, _WithPositive, _WithCutoff, _ReadWithEncoding, _ImportWithSparse):
+    """For an import."""
+
+
 class PredictKeywords(_WithJobs, _ReadWithEncoding):
     """For prediction."""
 
@@ -440,6 +462,7 @@ class ExportKeywords(_ReadWithEncoding, _SqlWithDialect, _SqlWithShape, _Diagram
 class ClassifierKeywords(
     _WithIgnore,
     _WithOrdered,
+    _WithMissing,
     _WithKeep,
     _WithClassWeight,
     _WithAlgorithm,
@@ -451,6 +474,13 @@ class ClassifierKeywords(
 
 
 class RegressorKeywords(
-    _WithIgnore, _WithOrdered, _WithKeep, _WithAlgorithm, _WithMaxDepth, _WithMonotone, _WithJobs
+    _WithIgnore,
+    _WithOrdered,
+    _WithMissing,
+    _WithKeep,
+    _WithAlgorithm,
+    _WithMaxDepth,
+    _WithMonotone,
+    _WithJobs,
 ):
     """For a regressor."""

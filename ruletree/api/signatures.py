@@ -7,6 +7,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
 from ruletree.export.formats import EXPORTERS
 from ruletree.export.sql.options import SqlOptions
+from ruletree.importers.options import ImportOptions
 from ruletree.option_sets import Scope
 from ruletree.options import CompareOptions, Options
 from ruletree.reports.audit.settings import AuditOptions
@@ -26,6 +27,9 @@ COMPARE = Signature("compare", CompareOptions, Options, ReadOptions, scope=Scope
 SURROGATE = Signature("a surrogate", Options, ReadOptions, scope=Scope.SURROGATE, positional=_TARGET)
 SIMPLIFY = Signature("the level 'compact'", Options, ReadOptions, scope=Scope.COMPACT)
 IMPORT = Signature("an import", Options, ReadOptions, scope=Scope.IMPORT)
+FROM_MODEL = Signature(
+    "an import", ImportOptions, Options, ReadOptions, scope=Scope.IMPORT | Scope.FROM_MODEL
+)
 PREDICT = Signature("prediction", Options, ReadOptions, scope=Scope.PREDICT)
 CHECK = Signature("a check", Options, ReadOptions, scope=Scope.CHECK)
 READ = Signature("reading a table", ReadOptions)

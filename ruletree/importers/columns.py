@@ -1,7 +1,7 @@
 """An imported model's Columns, and its tests of categories as tests of those."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from numbers import Real
 from typing import Any
@@ -11,14 +11,18 @@ from numpy.typing import NDArray
 
 from ruletree.data.parse import grammar
 from ruletree.importers.features import Feature, Unrepresentable
-from ruletree.schema import BOOLEANS, Column, Kind, number_text
+from ruletree.schema import BOOLEANS, OTHER_CATEGORY, Column, Kind, number_text
 
 
-def number_column(name: str, features: Sequence[Feature]) -> Column:
+def number_column(name: str, features: Sequence[Feature], markers: Sequence[str]) -> Column:
     """It has a fill value if missing values are replaced by the same one wherever the trees read it."""
     fills = {feature.fill for feature in features}
     fill = fills.pop() if len(fills) == 1 else None
-    return Column(name, fill=float(fill) if fill is not None and isfinite(fill) else None)
+    return Column(
+        name,
+        fill=float(fill) if fill is not None and isfinite(fill) else None,
+        missing_markers=tuple(dict.fromkeys(markers)),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +32,8 @@ class Categorical:
     column: Column
     levels: Sequence[Any]
     places: NDArray[np.int64]  # for each level, its category; one past the last for a missing value
-    representatives: NDArray[
-        np.int64
-    ]  # for each category and then the missing value, its place in `Feature.codes`
+    # For each category and then the missing value, its place in `Feature.codes`.
+    representatives: NDArray[np.int64]
 
     @staticmethod
     def of(name: str, levels: Sequence[Any]) -> "Categorical":
@@ -50,6 +53,24 @@ class Categorical:
         representatives = np.array([len(levels) + 1] * len(categories) + [len(levels)])
         representatives[places] = np.arange(len(levels))
         return Categorical(Column(name, kind, categories), levels, places, representatives)
+
+    def with_reading(self, tells_unseen: bool, markers: Sequence[str]) -> Column:
+        """A marker that is one of its categories stays a category."""
+        categories = self.column.categories
+        has_other = tells_unseen and self.column.kind is not Kind.BOOLEAN
+        return replace(
+            self.column,
+            categories=categories + (OTHER_CATEGORY,) * has_other,
+            missing_markers=tuple(marker for marker in markers if marker not in categories),
+        )
+
+    def levels_of(self, encoded: NDArray[np.float64]) -> NDArray[Any]:
+        """The library's level for each encoded value. Any past the categories gives an unseen one."""
+        count, known = len(self.column.categories), [each for each in self.levels if not is_missing(each)]
+        unseen = "an unseen category" if self.column.kind is Kind.TEXT else int(max(known, default=0)) + 1
+        listed = np.array([*self.levels, np.nan, unseen], object)
+        places = np.append(self.representatives[:-1], [len(self.levels) + 1, self.representatives[-1]])
+        return listed[places[np.where(np.isnan(encoded), count + 1, np.minimum(encoded, count)).astype(int)]]
 
     def sides(self, left: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """From whether each of `Feature.codes` goes left, whether each category and then a missing value

@@ -1,27 +1,28 @@
-"""Finding the reader for a model: a live object, or the text of a file."""
+"""Finding the reader for a model's file."""
 
 import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from math import nan
-from typing import Any
 
 import numpy as np
 
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath
-from ruletree.importers.features import Hints, InputColumns, Unrepresentable
+from ruletree.importers.catboost import CatBoostModel
+from ruletree.importers.features import Hints, InputColumns
 from ruletree.importers.foreign_tree import ForeignModel
 from ruletree.importers.lightgbm import LightGBMModel
-from ruletree.importers.pipelines import Preprocessing, kind_of
-from ruletree.importers.scikit_learn import classes_of, read_estimator
-from ruletree.importers.xgboost import XGBoostModel
-from ruletree.model.serialization.model_file import FORMAT, read_model_text
-from ruletree.model.serialization.validation import ModelFormatError, require_readable_size
+from ruletree.importers.ubjson import is_ubjson, parse_ubjson
+from ruletree.importers.xgboost import XGBoostModel, stated_missing
+from ruletree.model.serialization.model_file import FORMAT, model_text, read_model_bytes
+from ruletree.model.serialization.validation import ModelFormatError, parse, require_readable_size
 
+_WAY_OUT = (
+    "Give LightGBM's text file, XGBoost's .ubj or .json file, or CatBoost's JSON. "
+    "For scikit-learn, call ruletree.from_model(estimator) in Python."
+)
 _MODEL_START = re.compile(r"\s*(\{|\[\s*\{|tree\s*\n)")
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
@@ -53,90 +54,29 @@ def is_saved_model(path: FilePath) -> bool:
     return _MODEL_START.match(text) is not None or "\0" in text or start.startswith(b"\x80")
 
 
-def read_file(path: FilePath, hints: Hints) -> tuple[str, ForeignModel, InputColumns]:
-    """The library's name, the model and its inputs."""
-    way_out = (
-        "Give LightGBM's text file, or XGBoost's JSON (save_model with a name that ends in .json). "
-        "For scikit-learn, call ruletree.from_model(estimator) in Python."
-    )
-    text = read_model_text(path, way_out)
+def read_file(path: FilePath, hints: Hints, has_classes: bool) -> tuple[str, ForeignModel, InputColumns]:
+    """The library's name, the model and its inputs. `has_classes` says that the user names some."""
+    content = read_model_bytes(path)
+    model: LightGBMModel | XGBoostModel | CatBoostModel
+    if content.startswith(b"CBM1"):
+        raise RuleTreeError(
+            f"{path} is in CatBoost's binary format. Save it with save_model(path, format='json')."
+        )
+    text = "" if is_ubjson(content) else model_text(content, path, _WAY_OUT)
     require_readable_size(text, str(path))
-    model: LightGBMModel | XGBoostModel
+    is_json = text.lstrip().startswith("{")
     if text.startswith("tree") and "max_feature_idx=" in text:
         library, model = "lightgbm", LightGBMModel(text)
-    elif text.lstrip().startswith("{") and '"learner"' in text:
-        library, model = "xgboost", XGBoostModel(text)
+    elif is_ubjson(content) or (is_json and '"learner"' in text):
+        # Some releases write NaN beside a test of categories.
+        document = parse(text, float) if is_json else parse_ubjson(content)
+        rounds = hints.options.rounds or "best"
+        library, model = "xgboost", XGBoostModel(document, stated_missing(hints), rounds, has_classes or None)
+    elif is_json and '"features_info"' in text:
+        library, model = "catboost", CatBoostModel(parse(text, float))
     elif FORMAT in text:
         raise RuleTreeError(f"{path} is a ruletree model already. Every command takes it as it is.")
     else:
-        raise RuleTreeError(f"{path} is not a model that ruletree can import. {way_out}")
+        raise RuleTreeError(f"{path} is not a model that ruletree can import. {_WAY_OUT}")
     inputs = model.inputs(hints)
     return library, model.read(inputs, inputs.features), inputs
-
-
-def read_object(estimator: Any, hints: Hints) -> tuple[str, ForeignModel, InputColumns]:
-    """As `read_file`, for a fitted estimator, a Pipeline or search that ends in one, or a Booster."""
-    steps: list[Any] = []
-    while kind_of(estimator) == "Pipeline" or hasattr(estimator, "best_estimator_"):
-        *earlier, (_, estimator) = getattr(estimator, "steps", None) or [("", estimator.best_estimator_)]
-        steps += [step for _, step in earlier if step is not None and not isinstance(step, str)]
-    library = type(estimator).__module__.partition(".")[0]
-    is_booster = type(estimator).__name__ == "Booster"
-    if library not in ("sklearn", "lightgbm", "xgboost"):
-        raise Unrepresentable(f"a {type(estimator).__name__}")
-    if not is_booster and not all(map(_is_fitted, (*steps, estimator))):
-        raise RuleTreeError(f"The {type(estimator).__name__} is not fitted yet. Call its `fit` first.")
-
-    inputs = _inputs_of((*steps, estimator)[0], hints) if steps or library == "sklearn" else None
-    if inputs is None:
-        model = _saved_form(estimator, library, is_booster, sparse=False)
-        inputs = model.inputs(hints)
-        foreign = model.read(inputs, inputs.features)
-    else:
-        preprocessing, features = Preprocessing(inputs), inputs.features
-        for step in steps:
-            features = preprocessing.through(step, features)
-        if library == "sklearn":
-            return "scikit-learn", read_estimator(estimator, inputs, features), inputs
-        foreign = _saved_form(estimator, library, is_booster, preprocessing.sparse).read(inputs, features)
-        if library == "xgboost" and preprocessing.sparse:
-            foreign = replace(foreign, rounds_stand_in=estimator.missing == 0)
-    if not is_booster:
-        if len(classes_of(estimator)) != len(foreign.classes):
-            raise Unrepresentable(f"a {type(estimator).__name__} with the objective {estimator.objective!r}")
-        foreign = replace(foreign, classes=classes_of(estimator))
-    return library, foreign, inputs
-
-
-def _is_fitted(estimator: Any) -> bool:
-    from sklearn.exceptions import NotFittedError
-    from sklearn.utils.validation import check_is_fitted
-
-    try:
-        check_is_fitted(estimator)
-    except NotFittedError:
-        return False
-    except (TypeError, AttributeError):  # not an estimator at all, which is refused later, by name
-        pass
-    return True
-
-
-def _inputs_of(first: Any, hints: Hints) -> InputColumns:
-    if not hasattr(first, "n_features_in_"):
-        raise Unrepresentable(f"a {type(first).__name__}")
-    return InputColumns(first.n_features_in_, getattr(first, "feature_names_in_", None), "x", hints)
-
-
-def _saved_form(estimator: Any, library: str, is_booster: bool, sparse: bool) -> LightGBMModel | XGBoostModel:
-    if library == "lightgbm":
-        return LightGBMModel((estimator if is_booster else estimator.booster_).model_to_string())
-    if callable(getattr(estimator, "objective", None)):
-        raise Unrepresentable("an XGBoost model with a custom objective")
-    missing = getattr(estimator, "missing", nan)
-    if sparse and missing == missing != 0:
-        raise Unrepresentable(f"an XGBoost model with sparse input and missing={missing}")
-    text = (estimator if is_booster else estimator.get_booster()).save_raw("json").decode()
-    # To XGBoost, the zeros that a sparse matrix leaves out are missing values.
-    return XGBoostModel(
-        text, 0 if sparse else nan if missing is None else missing, from_wrapper=not is_booster
-    )

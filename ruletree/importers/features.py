@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import nan
-from typing import Any, NamedTuple
+from functools import cached_property
+from math import inf, isnan, nan, nextafter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from ruletree.data.cells.summary import Content
 from ruletree.data.names import match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.importers.bounds import exact_bounds, to_float32, unrounded
+from ruletree.importers.options import ImportOptions
+from ruletree.importers.transforms import Transform
 
 
 class Unrepresentable(RuleTreeError):
@@ -31,18 +35,9 @@ class Hints:
     table: Table | None = None
     target: str | None = None
     categories: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # by column, in the order of codes
-
-
-class Scaling(NamedTuple):
-    """Rescaling, in the order of operations that gives scikit-learn's result to the last bit."""
-
-    centre: Any = 0.0
-    divisor: Any = 1.0
-    factor: Any = 1.0
-    offset: Any = 0.0
-
-    def of(self, values: Any) -> Any:
-        return (values - self.centre) / self.divisor * self.factor + self.offset
+    options: ImportOptions = field(default_factory=ImportOptions)
+    markers: tuple[str, ...] = ()  # further spellings of a missing value
+    matrix: Any = None  # the sparse matrix that `table` was made from
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,17 +45,20 @@ class Feature:
     """One input of the trees: a rising function of a column's numbers, or a code for its categories."""
 
     column: int
-    scaling: Scaling = Scaling()
+    steps: tuple[Callable[[Any], Any], ...] = ()  # from float64 to float64; none ever falls
     missing: Any = nan  # what a missing value in a column of numbers has become
     fill: Any = None  # the column's own value that replaced its missing values
-    codes: NDArray[np.float64] | None = (
-        None  # for each level, then for a missing value, then for an unknown level
-    )
+    # For each level, then for a missing value, then for an unknown level.
+    codes: NDArray[np.float64] | None = None
     hot: int | None = None  # one-hot: the feature is 1 where the code is this
+    dtype: Any = np.float64  # in which the library holds it
+    is_indicator: bool = False  # it only tells missing values from the rest
+    undefined_up_to: float = -inf  # a step is undefined for the column's values up to here,
+    undefined: float = nan  # and this is what they have become
 
     @property
     def is_raw(self) -> bool:
-        return self.codes is None and self.scaling == Scaling()
+        return self.codes is None and not self.steps
 
     @property
     def outcomes(self) -> NDArray[np.float64]:
@@ -68,27 +66,56 @@ class Feature:
         assert self.codes is not None
         return self.codes if self.hot is None else (self.codes == self.hot).astype(np.float64)
 
+    def of(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The feature at a column's numbers. Where it is undefined, its least value."""
+        for step in self.steps:
+            values = step(values)
+        return values
+
     def imputed(self, value: Any) -> Feature:
         if self.codes is not None:
             return replace(self, codes=np.where(np.isnan(self.codes), value, self.codes))
+        filled = replace(self, undefined=value) if self.steps and isnan(self.undefined) else self
         if self.missing == self.missing:
-            return self
-        return replace(self, missing=value, fill=value if self.is_raw else None)
+            return filled
+        return replace(filled, missing=value, fill=value if self.is_raw else None)
 
     def missing_indicator(self) -> Feature:
         if self.codes is not None:
-            return Feature(self.column, codes=np.isnan(self.outcomes).astype(np.float64))
-        return Feature(self.column, Scaling(factor=0.0), missing=float(self.missing != self.missing))
+            return Feature(self.column, codes=np.isnan(self.outcomes).astype(np.float64), dtype=self.dtype)
+        missing, undefined = float(self.missing != self.missing), float(isnan(self.undefined))
+        return replace(
+            self, steps=(np.zeros_like,), missing=missing, undefined=undefined, fill=None, is_indicator=True
+        )
 
-    def scaled(self, scaling: Scaling) -> Feature:
+    def transformed(self, transform: Transform, dtype: Any) -> Feature:
+        """After a transform whose input is of `dtype`. Anything but float32 is widened to float64."""
+        dtype = np.float32 if dtype == np.float32 else np.float64
+
+        def exact(values: Any) -> Any:
+            return np.asarray(transform.function(np.asarray(values, np.float64).astype(dtype)), np.float64)
+
         if self.codes is not None:
-            return Feature(self.column, codes=scaling.of(self.outcomes))
-        if self.scaling.factor == 0:
-            combined = Scaling(factor=0.0, offset=scaling.of(self.scaling.offset))
-            return replace(self, scaling=combined, missing=scaling.of(self.missing))
-        if not self.is_raw:
-            raise Unrepresentable("a Pipeline that rescales a column twice")
-        return replace(self, scaling=scaling, missing=scaling.of(self.missing))
+            return Feature(self.column, codes=exact(self.outcomes), dtype=dtype)
+        edge = self.undefined_up_to
+        if transform.least > -inf:
+            below = np.array([nextafter(transform.least, -inf)])
+            edge = max(
+                edge, exact_bounds(below, self.of, to_float32 if dtype == np.float32 else unrounded)[0]
+            )
+        if edge > self.undefined_up_to > -inf and not isnan(self.undefined):
+            raise Unrepresentable("a Pipeline that takes a logarithm or a root, imputes, and takes another")
+        missing, undefined = exact(
+            [self.missing, self.undefined if edge == self.undefined_up_to else nan]
+        ).tolist()
+        return replace(
+            self,
+            steps=(*self.steps, lambda values: exact(np.maximum(values, transform.least))),
+            missing=missing,
+            dtype=dtype,
+            undefined_up_to=float(edge),
+            undefined=undefined,
+        )
 
 
 class InputColumns:
@@ -100,8 +127,55 @@ class InputColumns:
         self.hints, self.named = hints, names is not None
         self.names = self._unnamed(count, prefix) if names is None else [str(name) for name in names]
         self.levels: dict[int, list[Any]] = {}
-        self.features = [Feature(column) for column in range(count)]
+        self.library_names = None if names is None else list(self.names)
+        self.positions = {name: column for column, name in enumerate(self.names)}
+        self.pandas_categories: set[int] = set()  # the columns that the library takes only in that type
+        self.whole: set[int] = set()  # those whose thresholds are rounded down to whole numbers
         self._in_table = match_names(self.names, hints.table.names) if hints.table is not None else {}
+        self.features = [Feature(column, dtype=self._dtype(column)) for column in range(count)]
+
+    @property
+    def knows_dtypes(self) -> bool:
+        table = self.hints.table
+        return self.hints.options.float32 is not None or (table is not None and not table.row_source.is_file)
+
+    def _dtype(self, column: int) -> Any:
+        if self.hints.options.float32 is not None:
+            return np.float32 if self.hints.options.float32 else np.float64
+        held = self._dtypes_in_table.get(self._in_table.get(self.names[column]))
+        held = getattr(held, "numpy_dtype", held)
+        return held if isinstance(held, np.dtype) and held.kind in "biuf" else np.float64
+
+    @cached_property
+    def _dtypes_in_table(self) -> dict[Any, Any]:
+        table = self.hints.table
+        return {} if table is None or table.row_source.is_file else dict(table.frame().dtypes)
+
+    def holds_whole_numbers(self, column: int) -> bool:
+        """A column of floats may hold a fraction tomorrow. A file states no types, so its cells decide."""
+        if (cells := self.cells(Feature(column))) is None:
+            return False
+        return cells.whole and (
+            cells.row_source.is_file or np.dtype(self.features[column].dtype).kind in "iu"
+        )
+
+    def as_given(self, rows: NDArray[Any]) -> Any:
+        """These rows as the user would hand them to the library, if the table is such."""
+        table = self.hints.table
+        if self.hints.matrix is not None:
+            return self.hints.matrix.tocsr()[rows]
+        if (
+            table is None
+            or table.row_source.is_file
+            or self.hints.markers
+            or len(self._in_table) < len(self.names)
+        ):
+            return None
+        frame = table.frame()[[self._in_table[name] for name in self.names]].take(rows)
+        if self.hints.options.float32 is not None:
+            width = np.float32 if self.hints.options.float32 else np.float64
+            frame = frame.astype(dict.fromkeys(frame.select_dtypes("floating"), width))
+        return frame.set_axis(self.library_names or range(len(self.names)), axis=1)
 
     def _unnamed(self, count: int, prefix: str) -> list[str]:
         own, table = [f"{prefix}{position}" for position in range(count)], self.hints.table

@@ -1,6 +1,6 @@
-"""Another library's trees before conversion, and the exact 64-bit bounds of their rounded tests."""
+"""Another library's trees before conversion."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import nan
 from typing import Any
@@ -9,24 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree import limits
-from ruletree.importers.features import Feature, Scaling
+from ruletree.importers.bounds import Rounding
+from ruletree.importers.features import Feature
 from ruletree.model.ensemble import Link
+from ruletree.model.score_transforms import Calibrator
 from ruletree.model.serialization.schema import require_count
 from ruletree.model.serialization.validation import require
 from ruletree.schema import Label
-
-Rounding = Callable[[NDArray[np.float64]], NDArray[np.float64]]
-
-_SIGN = np.int64(-(2**63))
-_INFINITY = np.float64(np.inf).view(np.int64)
-
-
-def unrounded(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return values
-
-
-def to_float32(values: Any) -> NDArray[np.float64]:
-    return np.asarray(values).astype(np.float32).astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,26 +60,22 @@ class ForeignModel:
     base: Any = 0.0
     sums_in_float32: bool = False
     rounds_stand_in: bool = True  # whether a value is rounded before it is compared with `stand_in`
+    missing_value: float = nan  # the `stand_in` of every test, if they share one
+    takes_missing: bool = True  # whether the library answers where a feature is NaN
+    score_factor: float = 1.0  # our scores over those of the library's `decision_function`
+    calibrator: Calibrator | None = None
+    positive: int | None = None
+    cutoff: float | None = None
 
+    def as_stand_in(self, values: Any) -> Any:
+        return self.rounding(values) if self.rounds_stand_in else values
 
-def exact_bounds(
-    thresholds: NDArray[np.float64], scaling: Scaling, rounding: Rounding
-) -> NDArray[np.float64]:
-    """For each threshold, the highest float64 that is at most it once it has been scaled and rounded.
-
-    Floats are in the order of their bits, so 64 halvings find it, whatever the library does to its input.
-    """
-    passes, fails = np.full(thresholds.shape, -_INFINITY), np.full(thresholds.shape, _INFINITY)
-    rescale = unrounded if all(map(np.all, map(np.equal, scaling, Scaling()))) else scaling.of
-    for _ in range(64):
-        middle = (passes >> 1) + (fails >> 1) + (passes & fails & 1)
-        goes_left = rounding(rescale(_float_at(middle))) <= thresholds
-        passes, fails = np.where(goes_left, middle, passes), np.where(goes_left, fails, middle)
-    return np.where(fails == _INFINITY, np.inf, _float_at(passes))
-
-
-def _float_at(rank: NDArray[np.int64]) -> NDArray[np.float64]:
-    return (np.abs(rank) | (rank & _SIGN)).view(np.float64)
+    def goes_left(self, tree: ForeignTree, nodes: Any, values: Any) -> tuple[Any, Any]:
+        """The library's test of `values` at `nodes`, and whether it takes each for a missing value."""
+        seen, stand_in = self.rounding(values), np.broadcast_to(tree.stand_in, len(tree.left))[nodes]
+        is_missing = np.isnan(seen) | (self.as_stand_in(values) == stand_in)
+        left = np.where(is_missing, tree.missing_left[nodes], seen <= tree.threshold[nodes])
+        return left.astype(bool), is_missing
 
 
 def bit_positions(words: Any) -> list[int]:

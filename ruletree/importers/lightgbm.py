@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.cells.summary import Content
-from ruletree.errors import RuleTreeError
+from ruletree.importers.category_lists import columns_of_lists
 from ruletree.importers.features import Feature, Hints, InputColumns, Unrepresentable
 from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, bit_positions, class_codes
 from ruletree.model.ensemble import Link
@@ -73,9 +72,8 @@ class LightGBMModel:
         trees = [_splits(tree, factor, at % per_round + is_binary) for at, tree in enumerate(self._trees)]
         for tree in trees:
             tree.require_tree(len(features), len(classes) or 1)
-        return ForeignModel(
-            self._read_features(inputs, features, trees), trees, classes, _snapped_to_zero, link
-        )
+        features = self._read_features(inputs, features, trees)
+        return ForeignModel(features, trees, classes, _snapped_to_zero, link, score_factor=factor)
 
     def _read_features(
         self, inputs: InputColumns, features: list[Feature], trees: list[ForeignTree]
@@ -113,20 +111,12 @@ class LightGBMModel:
             }
         setting = re.search(r"^\[categorical_feature: ([\d,]+)\]", self._tail, re.MULTILINE)
         declared = set(map(int, setting[1].split(","))) if setting else set()
-        declared |= {
-            at for at, seen in enumerate(self._header["feature_infos"].split(" ")) if seen[0] not in "[n"
-        }
-        texts = {at for at, feature in enumerate(features) if inputs.holds(feature, Content.TEXT)}
-        for columns in (set(given), declared, declared | texts | set(given), texts | set(given)):
-            if len(columns) == len(lists) and columns >= texts:
-                return {
-                    at: typed(each, list, "a list of categories")
-                    for at, each in zip(sorted(columns), lists, strict=True)
-                }
-        raise RuleTreeError(
-            f"The model lists the categories of {len(lists)} columns, but not which columns they are. "
-            "Give the training table as `data`, or name those columns in `categories`."
-        )
+        ranges = self._header["feature_infos"].split(" ")
+        declared |= {at for at, seen in enumerate(ranges) if seen[0] not in "[n"}
+        lists = [typed(each, list, "a list of categories") for each in lists]
+        columns = columns_of_lists(lists, ranges, declared, inputs, features)
+        inputs.pandas_categories.update(features[at].column for at in columns)
+        return dict(zip(columns, lists, strict=True))
 
 
 def _fields(block: str) -> dict[str, str]:

@@ -9,14 +9,18 @@ import numpy as np
 
 from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode, labelled
-from ruletree.data.labels import class_positions
+from ruletree.data.labels import class_positions, classes_of
 from ruletree.data.names import match_names
+from ruletree.data.parse import grammar
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.importers.agreement import require_agreement
 from ruletree.importers.convert import convert
-from ruletree.importers.detect import naming_damage, read_file, read_object
+from ruletree.importers.detect import naming_damage, read_file
 from ruletree.importers.features import Hints, InputColumns
 from ruletree.importers.foreign_tree import ForeignModel
+from ruletree.importers.live import read_object
+from ruletree.importers.options import ImportOptions
 from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata
@@ -35,8 +39,13 @@ def import_model(
     classes: Sequence[Label] | None,
     categories: Mapping[str, Sequence[Any]] | None,
     options: Options,
+    importing: ImportOptions,
+    matrix: Any = None,
 ) -> Fitted:
-    fitted, sums_in_float32 = read_foreign_model(estimator, table, target, classes, categories)
+    """`matrix` is the sparse matrix that the table was made from, if it was."""
+    markers = tuple(dict.fromkeys(filter(None, map(grammar.category, options.missing))))
+    hints = Hints(options=importing, markers=markers, matrix=matrix)
+    fitted, sums_in_float32 = read_foreign_model(estimator, table, target, classes, categories, hints)
     if table is None:
         return apply_cutoff_options(fitted, options)
     return _with_cutoff_on(_tried_on(fitted, table, sums_in_float32), table, options)
@@ -48,22 +57,35 @@ def read_foreign_model(
     target: str | None,
     classes: Sequence[Label] | None,
     categories: Mapping[str, Sequence[Any]] | None,
+    hints: Hints | None = None,
 ) -> tuple[Fitted, bool]:
     """The model, with no figures, and whether its library adds in 32 bits."""
     listed = {str(name): list(levels) for name, levels in (categories or {}).items()}
-    hints = Hints(table, None if target is None else str(target), listed)
+    hints = replace(
+        hints or Hints(), table=table, target=None if target is None else str(target), categories=listed
+    )
     is_file = isinstance(estimator, str | os.PathLike)
     with naming_damage(str(estimator) if is_file else f"the {type(estimator).__name__}"):
-        library, foreign, inputs = (read_file if is_file else read_object)(estimator, hints)
+        if is_file:
+            library, foreign, inputs = read_file(estimator, hints, has_classes=classes is not None)
+        else:
+            library, foreign, inputs, answer = read_object(estimator, hints)
+        for idle in hints.options.given().keys() & {"sparse", "rounds"} if library != "xgboost" else ():
+            raise RuleTreeError(f"`{idle}` is for XGBoost's models, and this is {library}'s. Leave it out.")
         coded = [inputs.names[column] for column in inputs.levels]
         if stray := [name for name in listed if name not in coded]:
             raise RuleTreeError(
                 f"`categories` lists {listing(stray)}, but the columns that the model takes for categories "
                 f"are: {listing(coded, 12) or 'none'}."
             )
+        target = _target_name(inputs)
+        if classes is None and table is not None and target in table.names:
+            classes = _labels_of_codes(foreign, table, target)
         if classes is not None:
             foreign = _with_classes(foreign, np.array(list(classes), object).tolist())
-        predictor = convert(foreign, inputs, _target_name(inputs))
+        predictor = convert(foreign, inputs, target)
+    if not is_file:
+        require_agreement(predictor, foreign, inputs, answer, type(estimator).__name__)
     return Fitted(predictor, metadata=Metadata(library, imported=True)), foreign.sums_in_float32
 
 
@@ -96,6 +118,28 @@ def _target_name(inputs: InputColumns) -> str:
     return target or next(
         name for count in range(len(inputs.names) + 1) if (name := "target" + "_" * count) not in inputs.names
     )
+
+
+def _labels_of_codes(foreign: ForeignModel, table: Table, target: str) -> Sequence[Label] | None:
+    """Where the model's classes are 0, 1, 2... and the table's are as many, but others."""
+    cells, codes = table.cells(target), foreign.classes
+    if not codes or codes != tuple(range(len(codes))) or cells.distinct != len(codes):
+        return None
+    known = table.take(np.flatnonzero(~cells.missing)).cells(target)
+    if (matches := class_positions(known, codes) >= 0).all():
+        return None
+    labels = classes_of(known, spellings="keep")[0]
+    shown = listing([str(label) for label in labels])
+    if foreign.link is None and isinstance(codes[0], float):
+        # So a forest numbers its sorted classes for each of its trees.
+        inform(f"The tree's classes are numbered from 0, and are taken to be {shown}.")
+        return labels
+    if matches.any():
+        raise RuleTreeError(
+            f"The model's classes are numbered from 0, but {target!r} holds {shown}. "
+            "List the labels, in the order of those numbers, in `classes`."
+        )
+    return None
 
 
 def _with_classes(foreign: ForeignModel, labels: list[Any]) -> ForeignModel:

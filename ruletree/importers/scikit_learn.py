@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ruletree.importers.bounds import to_float32, unrounded
 from ruletree.importers.features import Feature, InputColumns, Unrepresentable
-from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, bit_positions, to_float32, unrounded
+from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, bit_positions
 from ruletree.importers.pipelines import Preprocessing, kind_of
 from ruletree.model.ensemble import Link
 from ruletree.schema import Label
@@ -75,7 +76,9 @@ def _read_boosting(estimator: Any, inputs: InputColumns, features: list[Feature]
         for members in estimator.estimators_
         for output, member in enumerate(members, len(classes) == 2)
     ]
-    return ForeignModel(features, trees, classes, to_float32, link, base)
+    return ForeignModel(
+        features, trees, classes, to_float32, link, base, takes_missing=False, score_factor=factor
+    )
 
 
 def _read_histogram_boosting(estimator: Any, inputs: InputColumns, features: list[Feature]) -> ForeignModel:

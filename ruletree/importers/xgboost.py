@@ -1,7 +1,8 @@
-"""XGBoost's JSON format."""
+"""XGBoost's format, as JSON or UBJSON."""
 
 import json
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from math import nan
 from typing import Any
@@ -12,32 +13,63 @@ from ruletree import limits
 from ruletree.data.cells.summary import Content
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
+from ruletree.importers.bounds import to_float32
 from ruletree.importers.features import Feature, Hints, InputColumns, Unrepresentable
-from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, class_codes, to_float32
+from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, class_codes
+from ruletree.importers.stand_ins import detect_stand_in
 from ruletree.model.ensemble import Link
 from ruletree.model.serialization.schema import require_count
-from ruletree.model.serialization.validation import parse, require, typed
+from ruletree.model.serialization.validation import require, typed
 from ruletree.notices import inform, warn
+from ruletree.schema import Kind
 
 _LINKS = {
     **dict.fromkeys(("reg:squarederror", "reg:squaredlogerror", "reg:pseudohubererror"), Link.IDENTITY),
     **dict.fromkeys(("reg:absoluteerror", "reg:quantileerror", "reg:linear"), Link.IDENTITY),
     **dict.fromkeys(("rank:ndcg", "rank:map", "rank:pairwise"), Link.IDENTITY),
     **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"), Link.EXP),
-    **dict.fromkeys(("binary:logistic", "multi:softprob", "multi:softmax"), Link.SOFTMAX),
+    **dict.fromkeys(("binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax"), Link.SOFTMAX),
 }
-# Codes that no test lists do not go where missing values do. With no table to say which exist, so many are
-# kept apart.
-_LIKELY_CODES = 256
+_SIGMOIDS = ("binary:logistic", "reg:logistic")
+
+
+def stated_missing(hints: Hints) -> float | None:
+    """The number that the user says XGBoost took as missing: NaN for none, or None if nothing is said."""
+    if hints.options.sparse or (hints.matrix is not None and hints.options.sparse is None):
+        return 0.0  # the zeros that a sparse matrix leaves out
+    numbers = grammar.split_markers(hints.markers, Kind.NUMBER)[1]
+    return numbers[0] if numbers else None if hints.options.sparse is None else nan
 
 
 class XGBoostModel:
-    def __init__(self, text: str, missing: float = nan, from_wrapper: bool = False) -> None:
-        """`missing` is the value that counts as a missing value. No file holds it."""
-        self._learner = parse(text, float)["learner"]  # some releases write NaN beside a test of categories
-        self._missing = float(to_float32(missing))
-        self._from_wrapper = from_wrapper or "scikit_learn" in self._learner.get("attributes", {})
-        self._settings = self._learner["learner_model_param"]
+    def __init__(
+        self,
+        document: dict[str, Any],
+        missing: float | None,
+        rounds: str,
+        is_classifier: bool | None = None,
+        is_estimator: bool = False,
+    ) -> None:
+        """`missing` is the value that counts as a missing value, if that is known. Only old files hold it."""
+        self._learner = document["learner"]
+        self._settings, self._attributes = (
+            self._learner["learner_model_param"],
+            self._learner.get("attributes", {}),
+        )
+        wrapper = json.loads(self._attributes.get("scikit_learn", "{}"))
+        missing = wrapper.get("missing") if missing is None else missing
+        self.missing, self._knows_missing = nan if missing is None else float(missing), missing is not None
+        self._rounds, self._is_classifier, self._is_estimator = rounds, is_classifier, is_estimator
+        if is_classifier is None and "_estimator_type" in wrapper:
+            self._is_classifier = wrapper["_estimator_type"] == "classifier"
+        self.cuts_names_short = False
+
+    @property
+    def rounds_in_use(self) -> int:
+        """After early stopping, those up to the best; 0 for all, as in XGBoost's `iteration_range`."""
+        best = self._attributes.get("best_iteration")
+        require(best is None or int(best) >= 0, "its best round does not exist")
+        return 0 if best is None or self._rounds == "all" else int(best) + 1
 
     def inputs(self, hints: Hints) -> InputColumns:
         names = [typed(name, str, "a column's name") for name in self._learner.get("feature_names", [])]
@@ -52,7 +84,9 @@ class XGBoostModel:
         if int(self._settings.get("num_target", 1)) > 1:
             raise Unrepresentable("an XGBoost model with several targets", "Train one model for each.")
         model, link = booster.get("gbtree", booster)["model"], _LINKS[objective]
-        is_binary = objective == "binary:logistic"
+        is_binary = objective == "binary:logistic" if self._is_classifier is None else self._is_classifier
+        is_binary &= objective in _SIGMOIDS
+        link = Link.LOGISTIC if objective in _SIGMOIDS and not is_binary else link
         classes = (
             class_codes(2 if is_binary else int(self._settings["num_class"])) if link is Link.SOFTMAX else ()
         )
@@ -70,25 +104,25 @@ class XGBoostModel:
             tree.require_tree(len(features), len(classes) or 1)
         # The base is stored as an answer, but for many classes, where it is stored as their scores.
         base = to_float32(json.loads(f"[{self._settings['base_score'].strip('[]')}]"))
-        if is_binary:
-            base = np.r_[0, np.log(base / (1 - base))]
+        if objective in _SIGMOIDS:
+            base = np.r_[[0] * is_binary, np.log(base / (1 - base))]
         elif link is Link.EXP:
             base = np.log(base)
         require(base.shape in ((1,), (len(classes),)), "its base score does not fit its classes")
         features = self._read_features(inputs, features, model, trees)
-        return ForeignModel(features, trees, classes, to_float32, link, base, sums_in_float32=True)
+        foreign = ForeignModel(features, trees, classes, to_float32, link, base, sums_in_float32=True)
+        if not self._knows_missing:
+            # An estimator would hold any number but the zero of a sparse matrix.
+            self.missing = detect_stand_in(foreign, inputs, only_zero=self._is_estimator)
+        trees = [replace(tree, stand_in=float(to_float32(self.missing))) for tree in trees]
+        return replace(foreign, trees=trees, missing_value=self.missing)
 
     def _trees_in_use(self, model: dict[str, Any], outputs: int) -> int | None:
-        """After early stopping, a Booster predicts with all of its rounds; an estimator, with the best."""
-        best = self._learner.get("attributes", {}).get("best_iteration")
-        if best is None or not self._from_wrapper:
-            return None
         per_round = outputs * int(model["gbtree_model_param"].get("num_parallel_tree", 1))
-        require(int(best) >= 0 and per_round > 0, "its best round does not exist")
-        inform(
-            f"Took the {int(best) + 1} rounds up to the best one, as XGBoost's scikit-learn interface does."
-        )
-        return (int(best) + 1) * per_round
+        require(per_round > 0, "its rounds have no trees")
+        if 0 < self.rounds_in_use * per_round < len(model["trees"]):
+            inform(f"Took the {self.rounds_in_use} rounds up to the best one, as XGBoost's estimators do.")
+        return self.rounds_in_use * per_round or None
 
     def _splits(self, tree: dict[str, Any], weight: float, output: int) -> ForeignTree:
         if int(tree["tree_param"].get("size_leaf_vector", 1)) > 1:
@@ -108,19 +142,15 @@ class XGBoostModel:
                 int(node): np.array(tree["categories"][start : start + size], int).tolist()
                 for node, start, size in zip(*spans, strict=True)
             },
-            stand_in=self._missing,
         )
 
     def _read_features(
         self, inputs: InputColumns, features: list[Feature], model: dict[str, Any], trees: list[ForeignTree]
     ) -> list[Feature]:
         tested: dict[int, set[int]] = defaultdict(set)
-        missing_apart = set()
         for tree in trees:
             for node, codes in tree.right_codes.items():
                 tested[int(tree.feature[node])].update(codes)
-                if not tree.missing_left[node]:
-                    missing_apart.add(int(tree.feature[node]))
         stored, types = model.get("cats", {}).get("enc", []), self._learner.get("feature_types", [])
         read = []
         for at, feature in enumerate(features):
@@ -129,18 +159,19 @@ class XGBoostModel:
                     fault = f"it tests more categories of {inputs.names[feature.column]!r} than are listed"
                     require(max(tested[at], default=0) < len(levels), fault)
                     feature = inputs.encoded(feature, levels)
+                    inputs.pandas_categories.add(feature.column)
+                    self.cuts_names_short |= not all(str(level).isascii() for level in levels)
                 else:
-                    count = _count_of_codes(inputs, feature, tested[at], at in missing_apart)
+                    count = _count_of_codes(inputs, feature, tested[at])
                     feature = inputs.encoded(feature, range(count), unknown=count)
             read.append(feature)
         return read
 
 
-def _count_of_codes(inputs: InputColumns, feature: Feature, tested: set[int], missing_apart: bool) -> int:
+def _count_of_codes(inputs: InputColumns, feature: Feature, tested: set[int]) -> int:
     """For a column whose values are taken to be the codes themselves."""
-    name, cells = inputs.names[feature.column], inputs.cells(feature)
+    name, cells, count = inputs.names[feature.column], inputs.cells(feature), 0
     if cells is None:
-        count = _LIKELY_CODES * missing_apart
         if inputs.named:
             warn(
                 f"The model knows {name!r} only as the codes 0, 1, 2... It may hold other values. "

@@ -7,6 +7,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 import xgboost
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
@@ -57,6 +58,7 @@ def extreme(target, **settings):
         (extreme, "number", {"missing": -1, "tree_method": "approx"}),
         (extreme, "number", {"objective": "count:poisson"}),
         (extreme, "number", {"objective": "reg:gamma"}),
+        (extreme, "flag", {"objective": "reg:logistic"}),
         (extreme, "number", {"objective": "reg:absoluteerror"}),
     ],
     ids=lambda value: getattr(value, "__name__", str(value)),
@@ -125,7 +127,13 @@ def test_early_stopping_counts_as_it_does_in_each_library(tmp_path):
     estimator.fit(train, target[:200], verbose=False, **watched).save_model(tmp_path / "model.json")
     booster = estimator.get_booster()
     assert estimator.best_iteration + 1 < booster.num_boosted_rounds()
-    for source in (estimator, tmp_path / "model.json"):
+    booster.save_model(tmp_path / "booster.ubj")
+    best = ruletree.from_model(booster, rounds="best")
+    assert best.predict_proba(held) == pytest.approx(estimator.predict_proba(held), abs=FLOAT32)
+    assert (
+        ruletree.from_model(tmp_path / "booster.ubj", rounds="all").size == ruletree.from_model(booster).size
+    )
+    for source in (estimator, tmp_path / "model.json", tmp_path / "booster.ubj"):
         assert_same_answers(ruletree.from_model(source), estimator, held, FLOAT32)
     assert ruletree.from_model(booster).predict_proba(held) == pytest.approx(
         booster.inplace_predict(held), abs=FLOAT32
@@ -148,13 +156,26 @@ def test_early_stopping_counts_as_it_does_in_each_library(tmp_path):
     assert ruletree.from_model(booster, held).predict_proba(held) == pytest.approx(booster.predict(held))
 
 
-def test_lightgbm_ordered_categories_need_the_table_or_their_names():
+def test_lightgbm_ordered_categories_are_found_by_their_range():
     table = CODED.assign(city=CODED.city.cat.as_ordered())
     estimator = light("three").fit(table, TARGETS["three"])
-    with pytest.raises(RuleTreeError, match="categories of 2 columns, but not which"):
-        ruletree.from_model(estimator)
-    for data in (table, TABLE):
+    for data in (None, table, TABLE):
         assert_same_answers(ruletree.from_model(estimator, data), estimator, table)
+
+
+@pytest.mark.parametrize("regions", [20, 5])
+def test_lightgbm_lists_go_to_the_ordered_column_and_not_to_one_of_codes(regions):
+    rng = np.random.default_rng(0)
+    plain = pd.DataFrame({"rating": rng.integers(1, 6, 500), "region": rng.integers(0, regions, 500)})
+    table = plain.assign(rating=pd.Categorical(plain.rating, ordered=True))
+    target = (plain.rating > 3) ^ (plain.region % 3 == 0)
+    estimator = light("two").fit(table, target, categorical_feature=["region"])
+    hints = [{"data": table}, {"data": plain}, {"categories": {"rating": [1, 2, 3, 4, 5]}}]
+    if regions == 5:  # the file would be the same if the list were the regions'
+        with pytest.raises(RuleTreeError, match="categories of 1 column, but not which"):
+            ruletree.from_model(estimator)
+    for each in hints + [{}] * (regions == 20):
+        assert (ruletree.from_model(estimator, **each).predict(plain) == estimator.predict(table)).all()
 
 
 def test_xgboost_chinese_categories_come_from_the_table_or_the_user(tmp_path):
@@ -169,7 +190,9 @@ def test_xgboost_chinese_categories_come_from_the_table_or_the_user(tmp_path):
     assert "do not match" in refusal("import", saved, "--categories", "城市=" + ",".join(reversed(cities)))
 
 
-@pytest.mark.parametrize(("make", "name"), [(light, "model.txt"), (extreme, "model.json")])
+@pytest.mark.parametrize(
+    ("make", "name"), [(light, "model.txt"), (extreme, "model.json"), (extreme, "model.ubj")]
+)
 def test_the_command_imports_a_saved_model(tmp_path, make, name):
     estimator = make("flag").fit(CODED, TARGETS["flag"])
     saved, data, imported = tmp_path / name, tmp_path / "data.csv", tmp_path / "imported.json"
@@ -178,7 +201,8 @@ def test_the_command_imports_a_saved_model(tmp_path, make, name):
     assert "'buys' never holds" in run("import", saved, "--data", data, "-o", imported).err
     assert run("predict", imported, data).column() == estimator.predict(CODED).astype(str).tolist()
 
-    saved.write_bytes(b"\xef\xbb\xbf" + saved.read_bytes().replace(b"\n", b" \r\n"))
+    if name != "model.ubj":
+        saved.write_bytes(b"\xef\xbb\xbf" + saved.read_bytes().replace(b"\n", b" \r\n"))
     run("import", saved, "--data", data, "--classes", "stays, buys", "-o", imported)
     assert (
         run("predict", imported, data).column()
@@ -222,10 +246,9 @@ def test_a_file_from_before_xgboost_kept_categories_takes_them_from_the_table_or
 
 def test_other_files_are_refused_unopened(tmp_path):
     (tmp_path / "model.pkl").write_bytes(pickle.dumps(light("two")))
-    extreme("flag").fit(CODED, TARGETS["flag"]).save_model(tmp_path / "model.ubj")
     assert "from_model" in refusal("import", tmp_path / "model.pkl")
-    assert "ends in .json" in refusal("import", tmp_path / "model.ubj")
-    assert "not a model that ruletree can import" in refusal("import", EXAMPLES / "tennis.csv")
+    with pytest.raises(RuleTreeError, match="not a model that ruletree can import"):
+        ruletree.from_model(EXAMPLES / "tennis.csv")
     assert "a ruletree model already" in refusal("import", FIXTURES / "models" / "v1-tree.json")
 
 
@@ -242,7 +265,6 @@ def squared_error(actual, predicted):
         (light("number", objective="binary"), "flag", "LGBMRegressor with the objective 'binary'"),
         (light("three", objective="multiclassova"), "three", "multiclassova"),
         (extreme("number", objective=squared_error), "number", "custom objective"),
-        (extreme("number", objective="reg:logistic"), "flag", "reg:logistic"),
         (extreme("flag", objective="binary:hinge"), "flag", "binary:hinge"),
         (extreme("three", multi_strategy="multi_output_tree"), "three", "multi_output_tree"),
         (
@@ -270,3 +292,55 @@ def test_near_ties_in_xgboost_are_counted(caplog):
     table = pd.DataFrame({"x": [0.0, 0.0, 1.0, 1.0]})
     ruletree.from_model(extreme("flag").fit(table, [0, 1, 0, 1]), table)
     assert "all but tie in 4 rows" in caplog.text
+
+
+def test_a_rate_through_the_logistic_link(tmp_path):
+    estimator = extreme("number", objective="reg:logistic").fit(CODED, TARGETS["three"] / 2)
+    estimator.save_model(tmp_path / "model.ubj")
+    for source in (estimator, tmp_path / "model.ubj"):
+        assert_same_answers(ruletree.from_model(source), estimator, CODED, FLOAT32)
+
+
+def test_xgboosts_default_file_format(tmp_path):
+    case = FIXTURES / "faults" / "xgboost-ubj"
+    run("import", case / "model.ubj", "--classes", "no,yes", "-o", tmp_path / "model.json")
+    expected = xgboost.Booster(model_file=case / "model.ubj").inplace_predict(
+        pd.read_csv(case / "train.csv").iloc[:, :2]
+    )
+    assert ruletree.load(tmp_path / "model.json").predict_proba(case / "train.csv")[:, 1] == pytest.approx(
+        expected, abs=FLOAT32
+    )
+    content = (case / "model.ubj").read_bytes()
+    for size in range(2, len(content), 97):
+        (tmp_path / "cut.ubj").write_bytes(content[:size])
+        with pytest.raises(RuleTreeError, match=r"breaks off|has no length"):
+            ruletree.from_model(tmp_path / "cut.ubj")
+
+
+def test_xgboost_trained_on_a_sparse_matrix(tmp_path):
+    table = pd.read_csv(FIXTURES / "faults" / "xgboost-trained-sparse" / "train.csv")
+    dense = table.iloc[:, :-1].to_numpy(float)
+    matrix = scipy.sparse.csr_matrix(dense)
+    estimator = xgboost.XGBClassifier(n_estimators=10, n_jobs=1).fit(matrix, table.y)
+    estimator.save_model(saved := tmp_path / "model.ubj")
+    expected = estimator.predict(matrix).tolist()
+    assert estimator.predict(dense).tolist() != expected
+    for source in (estimator, estimator.get_booster(), saved):
+        for hints in ({"data": matrix}, {"data": table}, {"sparse": True}):
+            assert ruletree.from_model(source, **hints).predict(dense).tolist() == expected
+    assert_same_answers(ruletree.from_model(estimator, table, sparse=False), estimator, dense, FLOAT32)
+    assert_same_answers(ruletree.from_model(estimator.fit(dense, table.y), table), estimator, dense, FLOAT32)
+    run("import", saved, "--sparse", "-o", tmp_path / "model.json")
+    assert ruletree.load(tmp_path / "model.json").predict(dense).tolist() == expected
+
+
+def test_a_number_that_stands_for_a_missing_value(tmp_path):
+    table = TABLE[NUMBERS].fillna(-999)
+    estimator = extreme("flag", missing=-999).fit(table, TARGETS["flag"])
+    estimator.save_model(saved := tmp_path / "model.json")
+    for source, hints in ((estimator, {}), (saved, {"missing": -999}), (saved, {"data": table})):
+        model = ruletree.from_model(source, **hints)
+        assert_same_answers(model, estimator, table, FLOAT32)
+        assert model.size.rules == sum(tree.count("leaf") for tree in estimator.get_booster().get_dump())
+    with pytest.raises(RuleTreeError, match="`sparse` is for XGBoost"):
+        ruletree.from_model(light("two").fit(table, TARGETS["two"]), sparse=True)

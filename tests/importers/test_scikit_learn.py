@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,11 +19,13 @@ from sklearn.preprocessing import (
     OrdinalEncoder,
     RobustScaler,
     StandardScaler,
+    TargetEncoder,
 )
 
 import ruletree
 from ruletree import RuleTreeError
 from tests.support.foreign_models import NUMBERS, as_categories, assert_same_answers, customers, trying_rows
+from tests.support.paths import FIXTURES
 
 FEW = {"n_estimators": 4, "random_state": 0}
 ROUNDS = {"max_iter": 4, "max_leaf_nodes": 12, "min_samples_leaf": 5}
@@ -114,6 +118,7 @@ def deep():
             make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler()),
         ),
         before(deep(), "drop", make_pipeline(RobustScaler(), SimpleImputer())),
+        before(deep(), TargetEncoder(), make_pipeline(MinMaxScaler(clip=True), StandardScaler())),
         before(ensemble.HistGradientBoostingClassifier(**ROUNDS), "drop", MinMaxScaler((-3, 7))),
         before(ensemble.RandomForestClassifier(**FEW), "drop", MaxAbsScaler()),
         before(
@@ -159,14 +164,39 @@ def test_an_imputed_value_becomes_the_columns_fill():
     assert "missing" not in str(model.rules[0])
 
 
-def test_an_unseen_category_is_exact_or_else_announced(caplog):
-    table, targets = customers(missing=False)
-    pipeline = before(deep(), OneHotEncoder(handle_unknown="ignore")).fit(table, targets["three"])
+@pytest.mark.parametrize("missing", [False, True])
+@pytest.mark.parametrize("imputer", ["passthrough", SimpleImputer(strategy="most_frequent")])
+def test_an_unseen_category_is_a_case_of_its_own_where_the_model_makes_it_one(imputer, missing):
+    table, targets = customers(missing=missing)
+    encoder = make_pipeline(imputer, OneHotEncoder(handle_unknown="ignore"))
+    pipeline = before(deep(), encoder).fit(table, targets["three"])
     model = ruletree.from_model(pipeline)
-    assert not caplog.text
-    assert_same_answers(model, pipeline, table.assign(city="Atlantis", plan=7))
-    ruletree.from_model(pipeline.fit(TABLE, TARGETS["three"]))
-    assert "In 'city', the model tells a missing value from a category that it never saw" in caplog.text
+    rows = pd.concat([table.assign(city="Atlantis"), table.assign(plan=7), table.assign(city=np.nan)])
+    assert_same_answers(model, pipeline, rows)
+    assert model.fitted.schema.columns[3].has_other == (missing or imputer != "passthrough")
+
+
+def test_one_tree_of_a_forest_answers_the_forests_classes():
+    table = pd.read_csv(FIXTURES / "faults" / "tree-from-forest" / "train.csv")
+    inputs = table.iloc[:, :-1]
+    forest = ensemble.RandomForestClassifier(5, max_depth=2, random_state=0).fit(inputs, table.repaid)
+    member = forest.estimators_[0]
+    expected = forest.classes_[member.predict(inputs.to_numpy()).astype(int)]
+    assert ruletree.from_model(member, table).predict(table).tolist() == expected.tolist()
+    with pytest.raises(RuleTreeError, match=r"numbered from 0, but 'repaid' holds '1'.*`classes`"):
+        ruletree.from_model(deep().fit(inputs, table.repaid - 1), table)
+
+
+def test_whole_numbers_get_whole_thresholds_and_floats_keep_exact_ones():
+    path = FIXTURES / "faults" / "imported-whole-number-cuts" / "train.csv"
+    table = pd.read_csv(path)
+    inputs = table.iloc[:, :-1]
+    estimator = tree.DecisionTreeClassifier(max_depth=2, random_state=0).fit(inputs, table.repaid)
+    for data in (table, path):
+        model = ruletree.from_model(estimator, data)
+        assert re.search(r"home <= 0(?![.\d])", str(model.rules))
+        assert_same_answers(model, estimator, inputs)
+    assert_same_answers(ruletree.from_model(estimator, inputs * 1.0), estimator, inputs + 0.25)
 
 
 def test_padded_categories_and_question_marks_keep_their_answers():
@@ -211,9 +241,9 @@ def test_classes_can_be_given_their_labels():
         (make_pipeline(PCA(2), tree.DecisionTreeRegressor()), "PCA"),
         (make_pipeline(KNNImputer(), tree.DecisionTreeRegressor()), "KNNImputer"),
         (make_pipeline(FunctionTransformer(np.abs), tree.DecisionTreeRegressor()), "FunctionTransformer"),
-        (make_pipeline(MinMaxScaler(clip=True), tree.DecisionTreeRegressor()), "clip=True"),
+        (make_pipeline(FunctionTransformer(lambda x: x - x.mean()), tree.DecisionTreeRegressor()), "lambda"),
+        (make_pipeline(FunctionTransformer(lambda x: 1 - x), tree.DecisionTreeRegressor()), "lambda"),
         (make_pipeline(SimpleImputer(missing_values=0), tree.DecisionTreeRegressor()), "missing_values=0"),
-        (make_pipeline(MinMaxScaler(), StandardScaler(), tree.DecisionTreeRegressor()), "twice"),
         (
             make_pipeline(
                 make_column_transformer((OneHotEncoder(), ["visits"]), ("passthrough", ["visits"])),

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import ruletree
-from ruletree.api.signatures import IMPORT
+from ruletree.api.signatures import FROM_MODEL, IMPORT
 from ruletree.cli.flags import Output, with_flags
 from ruletree.cli.output import emit
 from ruletree.data.parse import grammar
@@ -16,12 +16,13 @@ from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
 
 
-@with_flags(IMPORT)
+@with_flags(FROM_MODEL)
 def command(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="Rules as text or CSV, a SQL CASE, LightGBM's text file, or XGBoost's JSON."
+            metavar="FILE",
+            help="Rules as text or CSV, a SQL CASE, or a saved LightGBM, XGBoost or CatBoost model.",
         ),
     ],
     output: Output = None,
@@ -44,7 +45,7 @@ def command(
     ] = None,
     **keywords: Any,
 ) -> None:
-    """Convert written rules, a SQL CASE, or a LightGBM or XGBoost model, keeping every answer."""
+    """Convert written rules, a SQL CASE, or another library's model, keeping every answer."""
     from ruletree.importers.detect import is_saved_model
     from ruletree.model.serialization.model_file import dumps
 
@@ -60,7 +61,8 @@ def command(
         _refuse_given("SQL", dialect=dialect, alias=alias)
         model = ruletree.from_model(file, data, target, classes=labels, categories=listed, **keywords)
     else:
-        _refuse_given("a LightGBM or XGBoost model", classes=classes, categories=categories)
+        own = {name: True for name in keywords if name not in IMPORT.options}
+        _refuse_given("another library's model", classes=classes, categories=categories, **own)
         model = ruletree.from_rules(file, data, target, dialect=dialect, alias=alias, **keywords)
     inform(f"Imported: {repr(model).removeprefix('<Model: ').removesuffix('>')}.")
     emit(dumps(model.fitted), output)

@@ -80,14 +80,22 @@ def load(path: FilePath) -> Fitted:
 
 def read_model_text(path: FilePath, way_out: str) -> str:
     """The text of a model file, ours or another library's."""
+    return model_text(read_model_bytes(path), path, way_out)
+
+
+def read_model_bytes(path: FilePath) -> bytes:
     try:
         size = Path(path).stat().st_size
         limits.require_at_most(limits.MODEL_BYTES, size, f"{path} has {{}} bytes", "Is it a model's file?")
         with open(path, "rb") as file:
-            content = file.read(size or limits.MODEL_BYTES + 1)  # a pipe states no size
-        return content.decode(json.detect_encoding(content))
+            return file.read(size or limits.MODEL_BYTES + 1)  # a pipe states no size
     except OSError as error:
         raise RuleTreeError(f"Cannot read the model {path}: {error.strerror}.") from None
+
+
+def model_text(content: bytes, path: FilePath, way_out: str) -> str:
+    try:
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise RuleTreeError(
             f"{path} is not a model saved as UTF-8 text. "
