@@ -85,7 +85,7 @@ class _Trial:
                 plain[at] = rng.choice(self._beside(place, bounds), _PLAIN_ROWS)
                 odd += [(at, edge - 1 - abs(edge))] * (edge > -inf)
             elif column.categories:
-                plain[at] = rng.choice(self._held_codes(column) or [nan], _PLAIN_ROWS)
+                plain[at] = rng.choice(np.array(self._held_codes(column) or [nan]), _PLAIN_ROWS)
                 odd += [(at, len(column.categories) - 1 if column.has_other else inf)]
             odd += [(at, nan)]
         yield plain
@@ -110,7 +110,7 @@ class _Trial:
     def _categorical(self, name: str) -> Categorical:
         return Categorical.of(name, self.inputs.levels[self.inputs.positions[name]])
 
-    def _held_codes(self, column: Column) -> list[int]:
+    def _held_codes(self, column: Column) -> list[float]:
         return sorted(set(self._categorical(column.name).places.tolist()) - {len(column.listed_categories)})
 
     def decoded(self, values: Values) -> Any:

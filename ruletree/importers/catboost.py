@@ -77,7 +77,8 @@ class CatBoostModel:
         self, inputs: InputColumns, features: list[Feature]
     ) -> tuple[list[Feature], dict[tuple[int, int], int]]:
         """And the code of each tested category, by its feature and its hash."""
-        features, codes = list(features), {}
+        features = list(features)
+        codes: dict[tuple[int, int], int] = {}
         names = self._names_by_hash(inputs, features)
         for coded in self._coded:
             at, hashes = coded["flat_feature_index"], coded.get("values", [])

@@ -37,8 +37,8 @@ _MOST_ENTRIES = 200_000_000
 def convert(foreign: ForeignModel, inputs: InputColumns, target: str) -> Tree | Ensemble:
     what = "The model has {} trees"
     limits.require_at_most(limits.TREES, len(foreign.trees), what, "Train it with fewer.")
-    for tree in foreign.trees:
-        tree.require_tree(len(foreign.features), len(foreign.classes) or 1)
+    for splits in foreign.trees:
+        splits.require_tree(len(foreign.features), len(foreign.classes) or 1)
     foreign = replace(foreign, features=[_as_categories(feature, inputs) for feature in foreign.features])
     converter = _Converter(with_domain_tests(foreign), inputs, target)
     trees = converter.trees()

@@ -30,11 +30,11 @@ def with_domain_tests(foreign: ForeignModel) -> ForeignModel:
     trees, room = [], _MOST_ADDED_NODES
     for tree in foreign.trees:
         nodes = np.arange(len(tree.left))
-        sides = (
+        undefined_left, lowest_left = (
             foreign.goes_left(tree, nodes, each.take(tree.feature, mode="clip"))[0]
             for each in (undefined, lowest)
         )
-        trees.append(_guarded(tree, guard_of, *sides, most=len(nodes) + room))
+        trees.append(_guarded(tree, guard_of, undefined_left, lowest_left, len(nodes) + room))
         room -= len(trees[-1].left) - len(nodes)
     return replace(foreign, features=features, trees=trees)
 

@@ -47,7 +47,7 @@ class _Traced(NDArrayOperatorsMixin):
         if ufunc in _RISING:
             return _Traced((*self.transforms, Transform(ufunc, _RISING[ufunc])))
         (constant,), is_first = constants, operands[0] is self
-        is_rising = {
+        is_rising: dict[Any, bool] = {
             **dict.fromkeys((np.add, np.maximum, np.minimum), True),
             np.subtract: is_first,
             np.multiply: constant > 0,
