@@ -9,6 +9,7 @@ from ruletree.data.labels import classes_of
 from ruletree.data.parse import grammar
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.importers.ubjson import is_ubjson
 from ruletree.learn.tables import OpenTable
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization import model_file
@@ -17,7 +18,7 @@ from ruletree.reports.audit.favourable import yes_or_no
 from ruletree.schema import Label
 
 _SAMPLED_ROWS = 20_000
-_WAY_OUT = "Give a ruletree model, LightGBM's text file or XGBoost's JSON."
+_WAY_OUT = "Give a ruletree model, or a saved LightGBM, XGBoost or CatBoost model."
 
 
 def given_model(model: Any, table: OpenTable, options: Options) -> Fitted:
@@ -25,7 +26,11 @@ def given_model(model: Any, table: OpenTable, options: Options) -> Fitted:
     if isinstance(model, Fitted):
         return model
     is_file = isinstance(model, str | os.PathLike)
-    if is_file and model_file.FORMAT in (text := model_file.read_model_text(model, _WAY_OUT)):
+    if (
+        is_file
+        and not is_ubjson(content := model_file.read_model_bytes(model))
+        and model_file.FORMAT in (text := model_file.model_text(content, model, _WAY_OUT))
+    ):
         return model_file.loads(text, str(model))
     from ruletree.importers.run import read_foreign_model
 
