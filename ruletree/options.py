@@ -12,7 +12,7 @@ from ruletree.option_sets import CheckedOptions, Scope, option
 # Each has its recipe in the module of that name in learn/algorithms.
 SINGLE_TREES = ("id3", "c45", "c50", "cart", "chaid", "sliq", "sprint", "public")
 SCORECARD = "scorecard"
-ENSEMBLES = ("bagging", "forest", "adaboost")
+ENSEMBLES = ("bagging", "forest", "adaboost", "gbdt")
 SIMPLIFY_LEVELS = ("none", "exact", "unordered", "compact")
 LANGUAGE_HELP = "The language: en or zh. Default: en."
 
@@ -214,8 +214,23 @@ class Options(CheckedOptions):
     )
     criterion: str | None = option(
         "What a split optimises.",
-        choices=("entropy", "gain-ratio", "gini", "chi2", "mse"),
+        choices=("entropy", "gain-ratio", "gini", "error", "chi2", "mse"),
         shapes_splits=True,
+    )
+    average_gain: bool | None = option(
+        "For the gain ratio: whether only columns with at least the average gain may win. Default: yes.",
+        flag=bool,
+        shapes_splits=True,
+    )
+    min_gain: float | None = option(
+        "Li's ε: a node whose best gain, or gain ratio, is below this is a leaf.", flag=float
+    )
+    root: str | None = option(
+        "The column that the root must test.",
+        normalise=str,
+        algorithms=SINGLE_TREES,
+        others="grows many trees",
+        metavar="COLUMN",
     )
     max_depth: int | None = option(
         "The most tests on any path, or in a scorecard's line.",
@@ -227,7 +242,11 @@ class Options(CheckedOptions):
     min_leaf: float | None = option("The least weight of rows in a branch.", flag=float, shapes_splits=True)
     prune: str | None = option(
         "How to prune; 'pre' and 'post' use validation rows.",
-        choices=("none", "pre", "post", "error", "cost-complexity", "mdl"),
+        choices=("none", "pre", "post", "error", "pessimistic", "cost-complexity", "entropy", "mdl"),
+    )
+    alpha: float | None = option(
+        "Prune with this charge for each leaf: by 'cost-complexity', or by 'pessimistic' or 'entropy'.",
+        flag=float,
     )
     validation: Any = option(
         "A table, or a share of the rows to hold out, for pruning.", saved=False, is_file=True
@@ -254,6 +273,14 @@ class Options(CheckedOptions):
         least=1,
         algorithms=("c50", *ENSEMBLES),
         others="grows one tree",
+    )
+    learning_rate: float | None = option(
+        "For 'gbdt': the share of each tree that is added. Default: 0.1.",
+        flag=float,
+        least=0.000001,
+        most=1,
+        algorithms=("gbdt",),
+        others="fits no residuals",
     )
     columns_per_node: int | float | str | None = option(
         "For 'forest': the columns that each node draws: 'sqrt', 'log2', a count or a share.",

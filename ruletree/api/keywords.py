@@ -45,13 +45,21 @@ class _WithKeep(TypedDict, total=False):
     guards: bool | None
     """Whether a split may ask if a value is missing, and many categories must beat chance. Default: on,
     unless an algorithm is named."""
-    criterion: Literal["entropy", "gain-ratio", "gini", "chi2", "mse"] | None
-    """What a split optimises. One of: entropy, gain-ratio, gini, chi2, mse."""
+    criterion: Literal["entropy", "gain-ratio", "gini", "error", "chi2", "mse"] | None
+    """What a split optimises. One of: entropy, gain-ratio, gini, error, chi2, mse."""
+    average_gain: bool | None
+    """For the gain ratio: whether only columns with at least the average gain may win. Default: yes."""
+    min_gain: float | None
+    """Li's ε: a node whose best gain, or gain ratio, is below this is a leaf."""
+    root: str | None
+    """The column that the root must test."""
     min_leaf: float | None
     """The least weight of rows in a branch."""
-    prune: Literal["none", "pre", "post", "error", "cost-complexity", "mdl"] | None
-    """How to prune; 'pre' and 'post' use validation rows. One of: none, pre, post, error, cost-complexity,
-    mdl."""
+    prune: Literal["none", "pre", "post", "error", "pessimistic", "cost-complexity", "entropy", "mdl"] | None
+    """How to prune; 'pre' and 'post' use validation rows. One of: none, pre, post, error, pessimistic,
+    cost-complexity, entropy, mdl."""
+    alpha: float | None
+    """Prune with this charge for each leaf: by 'cost-complexity', or by 'pessimistic' or 'entropy'."""
     validation: Any
     """A table, or a share of the rows to hold out, for pruning."""
     pruning_confidence: float | None
@@ -64,6 +72,8 @@ class _WithKeep(TypedDict, total=False):
     """The algorithm as a course teaches it."""
     trees: int | None
     """The size of an ensemble, or C5.0's boosting rounds."""
+    learning_rate: float | None
+    """For 'gbdt': the share of each tree that is added. Default: 0.1."""
     columns_per_node: int | float | str | None
     """For 'forest': the columns that each node draws: 'sqrt', 'log2', a count or a share."""
     subsets: bool | None
@@ -121,13 +131,15 @@ class _WithAlgorithm(TypedDict, total=False):
             "bagging",
             "forest",
             "adaboost",
+            "gbdt",
             "scorecard",
             "auto",
         ]
         | None
     )
     """The learner; 'auto' picks a single tree by cross-validation. 'scorecard' can also imitate a model.
-    One of: id3, c45, c50, cart, chaid, sliq, sprint, public, bagging, forest, adaboost, scorecard, auto."""
+    One of: id3, c45, c50, cart, chaid, sliq, sprint, public, bagging, forest, adaboost, gbdt, scorecard,
+    auto."""
 
 
 class _WithMaxDepth(TypedDict, total=False):

@@ -1,11 +1,28 @@
 """Top-down induction of a tree, breadth first: a source is asked for a whole frontier at a time."""
 
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
 from ruletree.learn.grown import Grown, grown_from
 from ruletree.learn.plan import Plan
 from ruletree.learn.pruning.public_bounds import PublicBounds
 from ruletree.learn.recorder import Recorder
 from ruletree.learn.source import FrontierNode, Source
-from ruletree.learn.splitting.best_split import GO_ON, NO_COLUMN, choose, stop_reason
+from ruletree.learn.splitting.best_split import (
+    CHOSEN,
+    ELIGIBLE,
+    GO_ON,
+    NO_COLUMN,
+    ONE_VALUE,
+    TIED,
+    TOO_SMALL,
+    choose,
+    stop_reason,
+)
+from ruletree.learn.splitting.column_draws import draw_columns
 from ruletree.learn.splitting.splits import split_from
 from ruletree.learn.tree_buffer import TreeBuffer
 from ruletree.model.trace import Stop
@@ -19,13 +36,18 @@ def grow(
     seed: int = 0,
     recorder: Recorder | None = None,
     bounds: PublicBounds | None = None,
+    split_helps: Callable[[Grown], NDArray[np.bool_]] | None = None,
 ) -> Grown:
-    """An unpruned tree; with `bounds`, less what pruning is sure to remove."""
+    """An unpruned tree; with `bounds`, less what pruning is sure to remove.
+
+    `split_helps` judges each node of the tree so far. Where it says no, the node's children stay leaves.
+    """
     recorder = recorder or Recorder(None)
     search = source.search(plan, seed)
     root = search.root()
     buffer = TreeBuffer(root.summary)
     frontier = {0: root}
+    forced = None if plan.recipe.root is None else plan.schema.positions[plan.recipe.root]
     if bounds:
         bounds.add(-1, NO_COLUMN, [root.summary])
 
@@ -42,9 +64,16 @@ def grow(
             for node in bounds.hopeless(list(frontier)) if bounds else ():
                 advance(weight(frontier[node]))
                 recorder.stopped(node, frontier.pop(node), Stop.BOUND)
+            if split_helps and frontier and 0 not in frontier:
+                so_far = grown_from(buffer.finish(), plan, source.floor_values)
+                rejected = so_far.node_ids[~split_helps(so_far)[so_far.tree.parent]].tolist()
+                for node in frontier.keys() & rejected:
+                    advance(weight(frontier[node]))
+                    recorder.stopped(node, frontier.pop(node), Stop.REJECTED)
 
             recorded = recorder.admit(frontier)
-            free = [node for node in frontier if node not in recorded]
+            is_forced = forced is not None and 0 in frontier
+            free = [] if is_forced or split_helps else [node for node in frontier if node not in recorded]
             if bounds:
                 free = [node for node in free if bounds.is_small(frontier[node])]
             for node, subtree in zip(
@@ -57,13 +86,16 @@ def grow(
                     del frontier[node]
 
             splits = {}
-            splits_by_node = search.best_splits(list(frontier.values()), complete=bool(recorded))
+            splits_by_node = search.best_splits(
+                list(frontier.values()),
+                complete=bool(recorded) or is_forced or bool(plan.params.tried_columns),
+            )
             for (node, frontier_node), best_splits in zip(frontier.items(), splits_by_node, strict=True):
-                winner, average = choose(
-                    plan.params, plan.layout, plan.priority, best_splits, frontier_node.summary
-                )
+                winner, average, tried = _choose(plan, frontier_node, best_splits)
+                if is_forced and forced in tried:
+                    winner = _force(forced, winner, best_splits)
                 if node in recorded:
-                    recorder.searched(node, frontier_node, best_splits, average, plan, source, search)
+                    recorder.searched(node, frontier_node, best_splits, tried, average, plan, source, search)
                 if winner == NO_COLUMN:
                     advance(weight(frontier_node))
                 else:
@@ -78,3 +110,27 @@ def grow(
                 numbers = buffer.split(node, split, summaries)
                 frontier.update(zip(numbers, children, strict=True))
     return grown_from(buffer.finish(), plan, source.floor_values)
+
+
+def _choose(
+    plan: Plan, frontier_node: FrontierNode, best_splits: Any
+) -> tuple[int, float, NDArray[np.int64]]:
+    """The winner, the average gain and the columns tried. A forest draws more only if none can split."""
+    columns, at_once = plan.priority.copy(), plan.params.tried_columns or max(len(plan.priority), 1)
+    if plan.params.tried_columns:
+        draw_columns(columns, np.zeros_like(columns), 0, len(columns), frontier_node.seed)
+    winner, average, tried = NO_COLUMN, np.inf, 0
+    while winner == NO_COLUMN and tried < len(columns):
+        drawn, tried = columns[tried : tried + at_once], tried + at_once
+        winner, average = choose(plan.params, plan.layout, drawn, best_splits, frontier_node.summary)
+    return winner, average, columns[:tried]
+
+
+def _force(column: int, winner: int, best_splits: Any) -> int:
+    """`column` wins if it has any split. In a fold of the rows it may have none."""
+    verdicts = best_splits["verdict"]
+    if verdicts[column] in (ONE_VALUE, TOO_SMALL):
+        return winner
+    verdicts[np.isin(verdicts, (CHOSEN, TIED))] = ELIGIBLE
+    verdicts[column] = CHOSEN
+    return column

@@ -28,6 +28,8 @@ def _cause(plan: Plan, source: Source, learned: Learned) -> str:
             f"The target depends on whether {names} is missing, which {recipe.name} does not ask. "
             "Name no algorithm, or turn guards on."
         )
+    if len(grown.tree) == 1 and recipe.min_gain:
+        return f"No column gains as much as min_gain, {recipe.min_gain:g}. Lower it."
     if len(grown.tree) == 1:
         return (
             "No column parts the rows well enough, in branches that are large enough. "

@@ -36,6 +36,7 @@ class SplitParams(NamedTuple):
     min_split: float
     side_share: float
     needs_gain: bool
+    min_gain: float
     penalise_thresholds: bool
     penalise_by_spacing: bool
     by_test: bool
@@ -129,11 +130,12 @@ def make_plan(
         min_split=float(max(recipe.min_split, 2 * recipe.min_leaf)),
         side_share=recipe.side_share,
         needs_gain=recipe.needs_gain,
+        min_gain=recipe.min_gain or -inf,
         penalise_thresholds=recipe.penalise_thresholds,
         penalise_by_spacing=recipe.penalise_by_spacing,
         by_test=recipe.significance is not None,
         log_significance=log(recipe.significance) if recipe.significance else -inf,
-        average_slack=recipe.average_slack,
+        average_slack=recipe.average_slack if recipe.average_gain else inf,
         average_faded=min(max(rows / schema.target.outputs / _FADING_ROWS - 1.0, 0.0), 1.0)
         * recipe.average_fades,
         missing_in_split_info=recipe.missing_in_split_info,

@@ -33,6 +33,7 @@ class Voting(StrEnum):
     BAGGING = "bagging"
     ADABOOST = "adaboost"
     CONFIDENCE_BOOSTING = "confidence-boosting"  # C5.0's
+    GRADIENT_BOOSTING = "gradient-boosting"
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,14 @@ class Recipe:
     min_split: float = 0.0
     side_share: float = 0.0  # each side of a threshold also needs this share of an average class, up to 25
     needs_gain: bool = False
+    min_gain: float = 0.0  # the least score of a split: Li's ε
+    root: str | None = None  # the column that the root tests, whatever its score
     penalise_thresholds: bool = False  # by log2(admissible cuts) / weight
     penalise_by_spacing: bool = False  # or by log2(the values' span / the cut's width), if that is less
     significance: float | None = None  # with one, tests decide merges and splits
 
-    average_slack: float = 0.0  # for the gain ratio: how far below the average a gain may be
+    average_gain: bool = True  # for the gain ratio: only a column with the average gain may win
+    average_slack: float = 0.0  # how far below the average a gain may be
     average_fades: bool = False  # in big tables, into the cost of naming a column
     many_values: float | None = None  # categories per row at which a column stays out of that average
     missing_in_split_info: bool = False
@@ -71,15 +75,20 @@ class Recipe:
     prune: str = "none"
     confidence: float = 0.25  # of error-based pruning
     prune_globally: bool = False  # after it
+    alpha: float | None = None  # the charge for a leaf; None: the pruner's own choice
     mdl_counts_errors: bool = False  # SLIQ's code rather than PUBLIC's
     mdl_while_growing: bool = False
 
     voting: Voting | None = None  # None: one tree
     trees: int = 1
+    majority_vote: bool = False  # in bagging a tree votes for one class, rather than by its class shares
+    learning_rate: float = 1.0  # of gradient boosting, as are the next two
+    ridge: float = 0.0  # added to the curvature in a leaf's Newton step
+    starts_from_zero: bool = False  # rather than from the mean
 
 
 # Up to here a textbook tree may split fractions of one row. In larger tables such trees grow without bound.
-_HAND_SIZED_ROWS = 50
+HAND_SIZED_ROWS = 50
 
 
 def as_taught(recipe: Recipe, rows: int) -> Recipe:
@@ -88,9 +97,11 @@ def as_taught(recipe: Recipe, rows: int) -> Recipe:
         recipe,
         prune="none",
         threshold=Threshold.MIDPOINT,
-        max_depth=1 if recipe.voting is Voting.ADABOOST else None,
+        bins=None if recipe.ranges is Shape.THRESHOLD else recipe.bins,  # those only speed up the search
+        criterion="error" if recipe.voting is Voting.ADABOOST else recipe.criterion,
+        max_depth=1 if recipe.voting in (Voting.ADABOOST, Voting.GRADIENT_BOOSTING) else None,
         min_leaf=0.0,
-        min_split=0.0 if rows <= _HAND_SIZED_ROWS or not recipe.spread_missing else 1.0,
+        min_split=0.0 if rows <= HAND_SIZED_ROWS or not recipe.spread_missing else 1.0,
         side_share=0.0,
         needs_gain=False,
         penalise_thresholds=False,
@@ -100,4 +111,8 @@ def as_taught(recipe: Recipe, rows: int) -> Recipe:
         missing_in_split_info=False,
         keep_empty_branches=True,
         first_seen_class_wins=True,
+        majority_vote=True,
+        learning_rate=1.0,
+        ridge=0.0,
+        starts_from_zero=True,
     )

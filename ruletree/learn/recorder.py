@@ -48,6 +48,7 @@ class Recorder:
         node: int,
         frontier_node: FrontierNode,
         best_splits: NDArray[Any],
+        tried: NDArray[np.int64],
         average: float,
         plan: Plan,
         source: Source,
@@ -55,12 +56,16 @@ class Recorder:
     ) -> None:
         candidates = tuple(
             _candidate(column, best_splits[column], frontier_node, plan, source, search)
-            for column in sorted(plan.priority.tolist())
+            for column in sorted(tried.tolist())
         )
         chosen = next((each.column for each in candidates if each.verdict is Verdict.CHOSEN), None)
         stop = Stop.NO_SPLIT if chosen is None else Stop.NONE
-        average_gain = float(average) if plan.params.by_ratio and isfinite(average) else None
-        self._nodes.append(NodeTrace(node, frontier_node.summary, stop, candidates, chosen, average_gain))
+        has_average = plan.params.by_ratio and plan.recipe.average_gain and isfinite(average)
+        average_gain = float(average) if has_average else None
+        drawn = tuple(tried.tolist()) if plan.params.tried_columns else ()
+        self._nodes.append(
+            NodeTrace(node, frontier_node.summary, stop, candidates, chosen, average_gain, drawn)
+        )
 
     def nodes(self, grown: Grown) -> tuple[NodeTrace, ...]:
         """The record, breadth first, numbered as in the unpruned tree."""

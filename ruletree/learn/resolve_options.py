@@ -6,12 +6,14 @@ from math import ceil, isfinite, isqrt, log2, sqrt
 from typing import Any
 
 from ruletree import limits
+from ruletree.data.names import find_name
 from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
-from ruletree.learn.recipe import Recipe, Shape, Voting, as_taught
+from ruletree.learn.recipe import HAND_SIZED_ROWS, Recipe, Shape, Voting, as_taught
 from ruletree.options import SCORECARD, Options
 from ruletree.schema import Schema
 
+_CHARGING_LEAVES = ("cost-complexity", "pessimistic", "entropy")
 _IN_BITS = ("entropy", "gain-ratio")
 _PRUNED_ON_HELD_OUT_ROWS = ("pre", "post", "cost-complexity")
 _RANKING_LEAF = 0.5  # times the root of the rows
@@ -24,6 +26,9 @@ _ONLY_FOR_TREES = (
     "bins",
     "priority",
     "textbook",
+    "average_gain",
+    "min_gain",
+    "alpha",
 )
 _RECIPE_FIELDS = {each.name for each in fields(Recipe)}
 
@@ -58,10 +63,22 @@ def recipe_for(schema: Schema, options: Options, rows: int, has_validation: bool
         recipe = replace(recipe, tried_columns=_columns_per_node(options.columns_per_node, schema))
     if recipe.criterion not in _IN_BITS:
         recipe = replace(recipe, penalise_thresholds=False)
+    if recipe.criterion == "error":
+        # Most cuts leave the error as it was. Taking those would peel a large table one row at a time.
+        takes_any_cut = options.textbook and (rows <= HAND_SIZED_ROWS or recipe.max_depth is not None)
+        recipe = replace(recipe, needs_gain=not takes_any_cut)
+    if recipe.root is not None:
+        recipe = replace(recipe, root=find_name(recipe.root, schema.positions, "What is learned from"))
+    if recipe.alpha is not None and options.prune is None:
+        recipe = replace(recipe, prune="cost-complexity")
     if recipe.voting is Voting.CONFIDENCE_BOOSTING and recipe.trees == 1:
         recipe = replace(recipe, voting=None)
     limits.require_at_most(limits.TREES, recipe.trees, "The option trees asks for {}", "Ask for fewer.")
-    _refuse_criterion(recipe, schema)
+    if recipe.voting is Voting.GRADIENT_BOOSTING:
+        _refuse_for_residuals(recipe, options, schema)
+    else:
+        _refuse_criterion(recipe, schema)
+    _refuse_gain_limits(recipe, options)
     _refuse_pruning(recipe, options, schema, has_validation or options.validation is not None)
     return recipe
 
@@ -148,7 +165,10 @@ def _for_ranking(recipe: Recipe, options: Options, rows: int) -> Recipe:
         recipe = replace(recipe, criterion="entropy")
     is_boosted = (options.trees or 1) > 1
     keeps_pruning = (
-        recipe.voting is Voting.BAGGING or is_boosted or recipe.significance or recipe.mdl_while_growing
+        recipe.voting in (Voting.BAGGING, Voting.GRADIENT_BOOSTING)
+        or is_boosted
+        or recipe.significance
+        or recipe.mdl_while_growing
     )
     return recipe if keeps_pruning else replace(recipe, prune="cost-complexity", prune_globally=False)
 
@@ -171,9 +191,34 @@ def _refuse_criterion(recipe: Recipe, schema: Schema) -> None:
         )
 
 
+def _refuse_for_residuals(recipe: Recipe, options: Options, schema: Schema) -> None:
+    if (classes := len(schema.target.classes)) not in (0, 2):
+        raise NotApplicable(
+            f"{recipe.name} predicts a number or two classes, and the target has {classes}",
+            "Use the algorithm 'adaboost' or 'forest'.",
+        )
+    for name in ("criterion", "prune", "alpha", "costs"):
+        if getattr(options, name) not in (None, "mse", "none"):
+            raise NotApplicable(
+                f"{recipe.name} fits unpruned trees to residuals, so the option {name} does not apply",
+                "Leave it out.",
+            )
+
+
+def _refuse_gain_limits(recipe: Recipe, options: Options) -> None:
+    if options.average_gain is not None and recipe.criterion != "gain-ratio":
+        raise NotApplicable(
+            f"The criterion {recipe.criterion!r} would not use average_gain", "Set criterion to 'gain-ratio'."
+        )
+    if options.min_gain is not None and recipe.significance is not None:
+        raise NotApplicable(
+            f"{recipe.name} compares p-values, so the option min_gain does not apply", "Use significance."
+        )
+
+
 def _refuse_pruning(recipe: Recipe, options: Options, schema: Schema, has_validation: bool) -> None:
     name, prune = recipe.name, recipe.prune
-    if schema.target.is_regression and prune in ("error", "mdl"):
+    if schema.target.is_regression and prune in ("error", "mdl", "pessimistic", "entropy"):
         raise NotApplicable(
             f"prune {prune!r} counts classes, and the target is a number",
             "Use 'cost-complexity', 'pre' or 'post'.",
@@ -194,6 +239,14 @@ def _refuse_pruning(recipe: Recipe, options: Options, schema: Schema, has_valida
             f"{name} with prune {prune!r} would not use validation rows",
             "Set prune to 'pre', 'post' or 'cost-complexity'.",
         )
+    if recipe.alpha is None and prune == "entropy":
+        raise NotApplicable("prune 'entropy' needs the charge for a leaf", "Set alpha, such as 2.")
+    if recipe.alpha is not None and prune not in _CHARGING_LEAVES:
+        raise NotApplicable(
+            f"prune {prune!r} would not use alpha", f"Set prune to {_any_of(_CHARGING_LEAVES)}."
+        )
+    if recipe.alpha is not None and has_validation:
+        raise NotApplicable("With alpha given, no validation rows are needed to choose it", "Leave one out.")
     if options.pruning_confidence is not None and prune != "error":
         raise NotApplicable(
             f"{name} with prune {prune!r} would not use pruning_confidence", "Set prune to 'error'."

@@ -1,6 +1,7 @@
 """One tree from a source: plan, grow, prune, and settle where missing values go."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from ruletree.learn.plan import Plan, make_plan
 from ruletree.learn.pruning.context import Context, Pruner
 from ruletree.learn.pruning.cost_complexity import prune_by_cost_complexity
 from ruletree.learn.pruning.error import prune_by_error
+from ruletree.learn.pruning.leaf_charge import prune_by_entropy, prune_by_pessimistic_error
 from ruletree.learn.pruning.mdl import prune_by_mdl
 from ruletree.learn.pruning.public_bounds import PublicBounds
-from ruletree.learn.pruning.validation import post_prune, pre_prune
+from ruletree.learn.pruning.validation import post_prune, pre_prune, split_helps
 from ruletree.learn.recipe import Recipe
 from ruletree.learn.recorder import Recorder
 from ruletree.learn.source import Source
@@ -32,10 +34,12 @@ PRUNERS: dict[str, Pruner] = {
     "error": prune_by_error,
     "cost-complexity": prune_by_cost_complexity,
     "mdl": prune_by_mdl,
+    "pessimistic": prune_by_pessimistic_error,
+    "entropy": prune_by_entropy,
 }
 
 # These count rows, and would cut a split that only lowers the cost. So costs weigh the rows, as in C5.0.
-_BLIND_TO_COSTS = ("error", "mdl")
+_BLIND_TO_COSTS = ("error", "mdl", "pessimistic", "entropy")
 _LEAST_RELATIVE_COST = 1e-6
 
 
@@ -80,8 +84,9 @@ def learn_tree(
         plan = replace(plan, class_factors=plan.class_factors * factors)
     recipe, recorder = plan.recipe, Recorder(request)
     bounds = PublicBounds(plan, training) if recipe.mdl_while_growing and recipe.prune == "mdl" else None
-    grown = grow(training, plan, seed, recorder, bounds)
     context = Context(plan, training, validation, seed, jobs, recording=request is not None)
+    judge = partial(split_helps, context=context) if recipe.prune == "pre" else None
+    grown = grow(training, plan, seed, recorder, bounds, judge)
     final, pruning = PRUNERS[recipe.prune](replace(grown, node_ids=np.arange(len(grown.tree))), context)
     if bounds:
         savings = {"grown": len(grown.tree), "unsplit": bounds.unsplit}

@@ -23,6 +23,7 @@ class FrontierNode:
     summary: NDArray[np.float64]  # class weights, or (weight, mean, squared error)
     depth: int
     rows: Any  # the source's own way to find them; None where `stop_reason` closes the node
+    seed: int = 0  # of a forest's draw of columns
 
 
 class Search(Protocol):

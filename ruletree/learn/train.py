@@ -14,6 +14,7 @@ from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.learn.ensembles.bagging import bag
 from ruletree.learn.ensembles.boosting import boost
+from ruletree.learn.ensembles.gradient_boosting import boost_gradients
 from ruletree.learn.importance import importance
 from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.missing_indicators import MissingIndicators
@@ -23,7 +24,7 @@ from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Recipe, Voting
 from ruletree.learn.resolve_options import recipe_for, refuse_tree_options, with_algorithm
 from ruletree.learn.selection.cross_validation import CrossValidation, compare
-from ruletree.learn.single_tree import learn_tree, plan_for
+from ruletree.learn.single_tree import Learned, learn_tree, plan_for
 from ruletree.learn.source import Source
 from ruletree.learn.winnowing import winnowed
 from ruletree.model.cutoff import with_best_f1
@@ -43,7 +44,7 @@ ROWS_TO_CHOOSE_ON = 20_000
 @dataclass(frozen=True, eq=False)
 class Training:
     fitted: Fitted
-    trace: Trace | None = None  # bagging and forests have none
+    trace: Trace | None = None
     comparison: CrossValidation | None = None
     remarks: tuple[str, ...] = ()  # for whoever asked for the model
 
@@ -147,6 +148,8 @@ def train_on(
     plan, source = indicators.plan_with(plan, source), indicators.added_to(source)
     validation = validation and indicators.added_to(validation)
     learned = learn_tree(plan, source, validation, options.seed, options.jobs, trace)
+    if recipe.root is not None:
+        remarks += _check_root(schema.positions[recipe.root], learned)
     if (unsplit := learned.pruning.details.get("unsplit")) is not None:
         remarks.append(
             f"{recipe.name} grew {counted(learned.pruning.details['grown'], 'node')}. Its bounds saved the "
@@ -159,6 +162,18 @@ def train_on(
     )
     fitted = Fitted(indicators.removed_from(learned.grown.tree), metadata=_metadata(recipe, options))
     return Training(fitted, record, remarks=tuple(remarks))
+
+
+def _check_root(column: int, learned: Learned) -> list[str]:
+    name = learned.grown.tree.schema.columns[column].name
+    if learned.unpruned.tree.column[0] != column:
+        raise RuleTreeError(
+            f"{name!r} cannot split the root: it has one value, its branches are under min_leaf, or nothing "
+            "is left to split. Name another column as the root, or lower min_leaf."
+        )
+    if learned.grown.tree.column[0] == column:
+        return []
+    return [f"Pruning removed the root's split on {name!r}. Set prune to 'none' to keep it."]
 
 
 def _rows_of(source: Source | None) -> Dataset | None:
@@ -184,12 +199,21 @@ def _ensemble(
     plan, dropped, remarks = _plan(dataset.schema, source, recipe, options)
     error, trace, out_of_bag = None, None, None
     if recipe.voting is Voting.BAGGING:
-        bagged = bag(plan, dataset, source, options.seed, options.jobs)
+        bagged = bag(plan, dataset, source, options.seed, options.jobs, request)
+        if bagged.bootstraps:
+            trace = replace(
+                bagged.bootstraps[0].trace, bootstraps=bagged.bootstraps, out_of_bag=bagged.out_of_bag
+            )
         ensemble, error = bagged.ensemble, bagged.out_of_bag_error(dataset.target, source.weights)
         out_of_bag = bagged.out_of_bag
         if error is not None:
             figure = f"RMSE: {error:.4g}" if plan.objective.is_regression else f"error: {error:.2%}"
             remarks.append(f"Out-of-bag {figure}.")
+    elif recipe.voting is Voting.GRADIENT_BOOSTING:
+        ensemble, stages = boost_gradients(plan, dataset, source, options.seed, options.jobs, request)
+        trace = replace(stages[0].trace, stages=stages) if stages else None
+        if len(ensemble.trees) < recipe.trees:
+            remarks.append(f"Boosting stopped at {counted(len(ensemble.trees), 'tree')}: no error is left.")
     else:
         ensemble, rounds = boost(plan, dataset, source, options.seed, options.jobs, request)
         trace = replace(rounds[0].trace, rounds=rounds, winnowed=dropped) if rounds else None

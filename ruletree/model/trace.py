@@ -30,6 +30,7 @@ class Verdict(IntEnum):
     NO_GAIN = 5  # nothing is left of its gain, after any penalty
     BELOW_AVERAGE = 6  # its gain is under the average
     NOT_SIGNIFICANT = 7  # its adjusted p-value is over the limit, or chance explains all of its gain
+    BELOW_MIN_GAIN = 8  # neither it nor any other reached `min_gain`
 
 
 class Stop(IntEnum):
@@ -42,6 +43,7 @@ class Stop(IntEnum):
     DEPTH = 4
     NO_SPLIT = 5  # no column was eligible
     BOUND = 6  # pruning was sure to remove whatever grew there
+    REJECTED = 7  # pre-pruning turned down its parent's split
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class TraceRequest:
 
     depth: int | None = None
     nodes: int = 200
-    rounds: int = 10  # of boosting
+    rounds: int = 10  # the trees of an ensemble
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +132,7 @@ class NodeTrace:
     average_gain: float | None = (
         None  # where a gain had to reach it; C5.0 blends it with a floor in big tables
     )
+    drawn: tuple[int, ...] = ()  # in a forest, the columns of `candidates`, in the order of the draw
 
 
 @dataclass(frozen=True)
@@ -146,6 +149,7 @@ class Pruning:
     method: str  # a value of the option `prune`
     steps: tuple[PruningStep, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+    losses: NDArray[np.float64] | None = None  # per node of `Trace.grown`, the loss that it weighed as a leaf
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,13 +166,17 @@ class Trace:
     final: Tree
     training: Dataset | None = None  # the rows that it grew on, with their weights, unless in a database
     validation: Dataset | None = None
-    rounds: tuple[Round, ...] = ()  # of boosting; all else then describes the first round
+    # An ensemble has one of these three. All else then describes its first tree.
+    rounds: tuple[Round, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    bootstraps: tuple[Bootstrap, ...] = ()
+    out_of_bag: NDArray[np.float64] | None = None  # (rows, outputs), by the trees that did not draw the row
     winnowed: tuple[int, ...] = ()  # columns dropped before growing
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """One tree of a boosted ensemble. The arrays have an entry for each row of `Trace.training`."""
+    """One tree of AdaBoost, or of C5.0's boosting. The arrays have an entry for each row of `Trace.training`."""
 
     trace: Trace
     weights: NDArray[np.float64]  # that it grew on; they add up to 1
@@ -177,3 +185,20 @@ class Round:
     alpha: float | None  # AdaBoost: ln((1 - ε) / ε) + ln(K - 1), or 1 if ε is 0. C5.0's leaves vote instead.
     next_weights: NDArray[np.float64] | None  # None if boosting cannot go on
     ensemble_wrong: NDArray[np.bool_]  # by the vote of the trees so far
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One tree of gradient boosting. The targets of `trace.training` are the residuals that it grew on."""
+
+    trace: Trace
+    steps: NDArray[np.float64]  # per node, what a leaf adds to the score, before the learning rate
+    scores: NDArray[np.float64]  # per row of `trace.training`, with this tree added
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """One tree of bagging. The weights of `trace.training` count how often each row was drawn."""
+
+    trace: Trace
+    drawn: NDArray[np.int64]  # positions in the whole training set, in the order of the draws

@@ -16,7 +16,15 @@ from ruletree.model.serialization.model_file import dumps
 from ruletree.options import Options
 from tests.learn.random_tables import inputs_of, random_table, traced
 
-ENSEMBLES = [("bagging", 3), ("forest", 2), ("forest", 0), ("adaboost", 3), ("c50", 3)]
+ENSEMBLES = [
+    ("bagging", 3),
+    ("forest", 2),
+    ("forest", 0),
+    ("adaboost", 3),
+    ("c50", 3),
+    ("gbdt", 2),
+    ("gbdt", 0),
+]
 
 
 def test_adaboost_takes_the_steps_of_lis_example():
@@ -95,6 +103,15 @@ def test_the_out_of_bag_error_foretells_the_error_on_fresh_rows(classes):
     answers = model.predict(fresh)
     error = np.mean(answers != fresh.y) if classes else np.sqrt(np.mean((answers - fresh.y) ** 2))
     assert model.fitted.metadata.out_of_bag_error == pytest.approx(error, rel=0.12)
+
+
+@pytest.mark.parametrize("classes", [3, 0])
+def test_a_recorded_forest_is_the_same_forest(classes):
+    table, options = random_table(0, 60, classes, missing=0.1), {"algorithm": "forest", "trees": 3}
+    samples = traced(table, **options).bootstraps
+    for sample, tree in zip(samples, ruletree.fit(table, **options).fitted.predictor.trees, strict=True):
+        np.testing.assert_array_equal(sample.trace.final.column, tree.column)
+        np.testing.assert_array_equal(sample.trace.final.upper, tree.upper)
 
 
 def test_a_bootstrap_draws_as_many_rows_and_leaves_out_one_in_e():

@@ -28,6 +28,7 @@ RECIPES = [
     (3, {"algorithm": "public"}),
     (3, {"algorithm": "chaid", "bins": ["fine=-1,0,1", "coarse=2,4,6", "repeats=20,40,60"]}),
     (0, {"algorithm": "chaid", "bins": ["fine=-1,0,1", "coarse=2,4,6", "repeats=20,40,60"]}),
+    (3, {"algorithm": "cart", "prune": "none", "criterion": "error", "min_gain": 0.02}),
 ]
 
 

@@ -10,7 +10,7 @@ from tests.support.paths import EXAMPLES
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"trees": 5}, "c45 grows one tree.*'c50', 'bagging', 'forest' or 'adaboost'"),
+        ({"trees": 5}, "c45 grows one tree.*'c50', 'bagging', 'forest', 'adaboost' or 'gbdt'"),
         ({"algorithm": "auto", "trees": 5}, "auto picks a single tree"),
         ({"algorithm": "auto", "columns_per_node": 2}, "None of the algorithms"),
         ({"algorithm": "bagging", "columns_per_node": 2}, "tries every column"),
@@ -39,7 +39,7 @@ def test_for_classes(options, reason):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"algorithm": "adaboost"}, "predicts classes.*'cart', 'chaid', 'bagging' or 'forest'"),
+        ({"algorithm": "adaboost"}, "predicts classes.*'cart', 'chaid', 'bagging', 'forest' or 'gbdt'"),
         ({"prune": "error"}, "counts classes"),
         ({"prune": "mdl"}, "counts classes"),
         ({"criterion": "gini"}, "is for classes"),

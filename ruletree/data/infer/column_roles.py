@@ -102,6 +102,8 @@ def decide(
     reasons = {name: Reason.IGNORED for name in ignored if name != weight}
     candidates = [name for name in names if name not in (target, weight) and name not in reasons]
     kinds, row_ids = {}, None
+    # The books take a few whole numbers as categories, except in boosting, whose stumps are thresholds.
+    reads_codes = bool(options.textbook) and options.algorithm not in ("adaboost", "gbdt")
     for name in candidates:
         column = summary_of(name)
         wanted = name in (*categorical, *numeric, *kept) or not find_identifiers
@@ -116,9 +118,7 @@ def decide(
         elif identifies and not wanted:
             reasons[name] = Reason.NEAR_IDENTIFIER if identifies is NameKind.MOST_ROWS else Reason.IDENTIFIER
         else:
-            kinds[name] = kind_of(
-                column, name in categorical, bool(options.textbook) and name not in numeric, source
-            )
+            kinds[name] = kind_of(column, name in categorical, reads_codes and name not in numeric, source)
 
     left_out = tuple(LeftOut(name, reasons[name]) for name in names if name in reasons)
     if not kinds:

@@ -14,6 +14,7 @@ from ruletree.learn.resolve_options import recipe_for
 from ruletree.learn.single_tree import learn_tree, plan_for
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.metrics import error_rate_or_rmse
+from ruletree.model.trace import Bootstrap, TraceRequest
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
 from ruletree.options import Options
@@ -26,6 +27,7 @@ class Bagged:
 
     ensemble: Ensemble
     out_of_bag: NDArray[np.float64]  # (rows, outputs), by the trees that did not draw the row; else NaN
+    bootstraps: tuple[Bootstrap, ...] = ()  # those that were recorded
 
     def out_of_bag_error(self, target: NDArray[Any], weights: NDArray[np.float64]) -> float | None:
         """The share of wrong answers, or the RMSE."""
@@ -46,21 +48,35 @@ def grow_forest(dataset: Dataset, options: Options) -> Bagged:
     return bag(plan, dataset, source, options.seed, options.jobs)
 
 
-def bag(plan: Plan, dataset: Dataset, source: MemorySource, seed: int, jobs: int | None) -> Bagged:
+def bag(
+    plan: Plan,
+    dataset: Dataset,
+    source: MemorySource,
+    seed: int,
+    jobs: int | None,
+    request: TraceRequest | None = None,
+) -> Bagged:
     count, weights, is_regression = plan.recipe.trees, source.weights, plan.objective.is_regression
     present, left_out = np.flatnonzero(weights), np.empty((count, len(dataset)), np.bool_)
+    bootstraps: dict[int, Bootstrap] = {}
 
     with progress("Growing the trees", count) as advance:
 
         def grow_one(number: int) -> Tree:
             random = np.random.default_rng([seed, number])
             drawn = random.integers(len(present), size=len(present))
-            draws = np.bincount(drawn if len(present) == len(dataset) else present[drawn], None, len(dataset))
+            drawn = drawn if len(present) == len(dataset) else present[drawn]
+            draws = np.bincount(drawn, None, len(dataset))
             np.equal(draws, 0, out=left_out[number])
-            tree = learn_tree(
-                plan, source.reweighted(draws * weights), seed=int(random.integers(2**31)), jobs=jobs
-            ).grown.tree
+            sample = source.reweighted(draws * weights)
+            recorded = request if request is not None and number < request.rounds else None
+            learned = learn_tree(plan, sample, None, int(random.integers(2**31)), jobs, recorded)
+            if learned.trace is not None:
+                bootstraps[number] = Bootstrap(replace(learned.trace, training=sample.as_dataset()), drawn)
             advance(1)
+            tree = learned.grown.tree
+            if plan.recipe.majority_vote and not is_regression:
+                return replace(tree, value=np.eye(plan.schema.target.outputs)[tree.label])
             return replace(tree, value=tree.value / count) if is_regression else tree
 
         trees = tuple(map_threads(grow_one, range(count), jobs))
@@ -69,4 +85,5 @@ def bag(plan: Plan, dataset: Dataset, source: MemorySource, seed: int, jobs: int
     ensemble = Ensemble(plan.schema, trees, np.zeros(plan.schema.target.outputs), link)
     votes = left_out.sum(axis=0, dtype=np.uint16) / (count if is_regression else 1)
     sums = ensemble.scores(dataset.values, jobs, left_out)
-    return Bagged(ensemble, sums / np.where(votes > 0, votes, np.nan)[:, None])
+    out_of_bag = sums / np.where(votes > 0, votes, np.nan)[:, None]
+    return Bagged(ensemble, out_of_bag, tuple(bootstraps[number] for number in sorted(bootstraps)))

@@ -7,6 +7,7 @@ from ruletree.compiling import inlined_kernel, kernel, lowest_bit, unsigned
 from ruletree.learn.memory.columns import MISSING_RANK, Columns, class_of, rank_of, row_of
 from ruletree.learn.memory.sorted_scan import (
     count_cuts,
+    scan_errors,
     scan_numbers,
     scan_weighted_classes,
     scan_whole_entropy,
@@ -26,6 +27,7 @@ from ruletree.learn.splitting.chance import charge_for_chance
 from ruletree.learn.splitting.count_table import MISSING, CountTable
 from ruletree.learn.splitting.criteria import (
     ENTROPY,
+    ERROR,
     MSE,
     WEIGHT_SLACK,
     just_above,
@@ -207,6 +209,8 @@ def _search_list(
         last, gain, left, cuts = scan_numbers(
             items, weights, moments, weight, known[1], least, to_beat, magnitude
         )
+    elif criterion == ERROR:
+        last, gain, left, cuts = scan_errors(items, weights, vectors, weight, least, to_beat, magnitude)
     elif len(weights):
         last, gain, left, cuts = scan_weighted_classes(
             criterion, items, weights, vectors, weight, least, to_beat, magnitude

@@ -20,6 +20,7 @@ from ruletree.learn.memory.subtree import grow_subtree
 from ruletree.learn.memory.workspace import SPAN, RowBuffer, Workspace, make_workspace
 from ruletree.learn.plan import Plan
 from ruletree.learn.source import FrontierNode
+from ruletree.learn.splitting.column_draws import child_seed
 from ruletree.learn.splitting.criteria import MSE
 from ruletree.learn.tree_buffer import NO_TABLE, NODE_RECORD, NodeArrays, Split
 from ruletree.model.ensemble_kernels import TEXTBOOK_ROWS
@@ -39,7 +40,7 @@ class MemorySearch:
         rows = row_buffer.lists.shape[1]
         self._root = row_buffer, _span(0, rows, 0, weighted, seed)
         self._cells = rows * len(plan.priority)
-        # Columns are drawn at random only inside the subtree kernel.
+        # Only the subtree kernel saves the search of the columns that are not drawn.
         shared = self._cells > CELLS_WORTH_THREADS and not plan.params.tried_columns
         self._threads = thread_count(jobs) if shared else 1
         self._largest_subtree = rows if self._threads == 1 else rows // (_SUBTREES_PER_THREAD * self._threads)
@@ -57,7 +58,7 @@ class MemorySearch:
             summary = np.array(
                 [weights.sum(), targets[0] + offset, (weights * (distances - offset) ** 2).sum()]
             )
-        return FrontierNode(summary, 0, self._root)
+        return FrontierNode(summary, 0, self._root, int(span["seed"]))
 
     def finish(
         self, frontier: Sequence[FrontierNode], advance: Callable[[float], None]
@@ -190,11 +191,10 @@ class MemorySearch:
             )
 
         children, depth = [], frontier_node.depth + 1
-        for summary, rows in zip(
-            child_arrays.summaries[:branches].copy(), child_arrays.sizes.tolist(), strict=False
-        ):
-            child_span = _span(first, rows, depth, weighted or spread > 0, 0)
-            children.append(FrontierNode(summary, depth, (target, child_span) if rows else None))
+        for branch, summary in enumerate(child_arrays.summaries[:branches].copy()):
+            rows, seed = int(child_arrays.sizes[branch]), child_seed(frontier_node.seed, branch)
+            child_span = _span(first, rows, depth, weighted or spread > 0, seed)
+            children.append(FrontierNode(summary, depth, (target, child_span) if rows else None, seed))
             first += rows
         return children
 

@@ -177,6 +177,29 @@ def scan_weighted_classes(
 
 
 @kernel
+def scan_errors(
+    items: Any, weights: Any, vectors: Any, weight: float, least: float, to_beat: float, magnitude: float
+) -> Any:
+    """For the misclassification error. `vectors[0]` holds the class weights; no `weights` means all are 1."""
+    known, left, whole = vectors[0], vectors[1], 0.0
+    for label in range(len(known)):
+        left[label], whole = 0.0, max(whole, known[label])
+    best, best_gain, best_left, on_left, most_left = -1, 0.0, 0.0, 0.0, 0.0
+    for index in range(len(items) - 1):
+        label, moved = class_of(items[index]), weights[row_of(items[index])] if len(weights) else 1.0
+        left[label] += moved
+        on_left, most_left = on_left + moved, max(most_left, left[label])
+        if _differ(items, index) and min(on_left, weight - on_left) > least:
+            most_right = 0.0
+            for other in range(len(known)):
+                most_right = max(most_right, known[other] - left[other])
+            gain = most_left + most_right - whole
+            if gain > to_beat:
+                best, best_gain, best_left, to_beat = index, gain, on_left, just_above(gain, magnitude)
+    return best, best_gain, best_left, 0
+
+
+@kernel
 def scan_numbers(
     items: Any,
     weights: Any,

@@ -59,6 +59,14 @@ class MemorySource:
         source._shared = source._for_reweighted = self._for_reweighted
         return source
 
+    def with_targets(self, schema: Schema, targets: NDArray[np.float64]) -> MemorySource:
+        """The same rows as a regression of `targets`: the residuals, in gradient boosting. It sorts once."""
+        source = MemorySource(
+            replace(self._dataset, schema=schema, target=targets), self._weights, self._jobs
+        )
+        source._shared = source._for_reweighted = self._for_reweighted
+        return source
+
     @property
     def weights(self) -> NDArray[np.float64]:
         return np.ones(len(self._dataset)) if self._weights is None else self._weights
@@ -86,6 +94,8 @@ class MemorySource:
 
     def search(self, plan: Plan, seed: int) -> MemorySearch:
         columns, lists = (self._shared or _Prepared()).get(self._dataset, plan, self._jobs)
+        if self._shared and plan.objective.is_regression:
+            columns = columns._replace(targets=np.array(self._dataset.target, np.float64))
         if self.rows < len(self._dataset):
             there, whole, lists = self.weights > 0, lists, np.empty((len(lists), self.rows), np.int64)
             rows = np.flatnonzero(there)

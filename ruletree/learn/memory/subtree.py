@@ -22,6 +22,7 @@ from ruletree.learn.memory.partition import (
 from ruletree.learn.memory.workspace import SPAN, RowBuffer, Workspace
 from ruletree.learn.plan import Plan, SplitParams
 from ruletree.learn.splitting.best_split import NO_COLUMN, SPREAD, choose
+from ruletree.learn.splitting.column_draws import child_seed, draw_columns, put_columns_back
 from ruletree.learn.splitting.criteria import weight_of
 from ruletree.learn.splitting.table_search import THRESHOLD, fill_branches
 from ruletree.learn.tree_buffer import NO_TABLE, NODE_RECORD, NodeArrays
@@ -31,7 +32,6 @@ from ruletree.threads import stop_if_cancelled
 
 _DONE, _PAUSED, _NEEDS_NODES, _NEEDS_ROOM = range(4)
 _CELLS_BETWEEN_PAUSES = 20_000_000
-_SEED_MASK = (1 << 31) - 1
 
 _STATE = np.dtype(
     [
@@ -157,7 +157,7 @@ def _grow(
                 min(tried + (params.tried_columns or len(scratch.columns)), len(scratch.columns)),
             )
             if params.tried_columns:
-                _draw_columns(scratch.columns, scratch.swaps, first, tried, span["seed"])
+                draw_columns(scratch.columns, scratch.swaps, first, tried, span["seed"])
             drawn = scratch.columns[first:tried]
             search_columns(
                 params,
@@ -174,7 +174,7 @@ def _grow(
             )
             column, _ = choose(params, layout, drawn, scratch.best_splits, summary)
         if params.tried_columns:
-            _put_columns_back(scratch.columns, scratch.swaps, tried)
+            put_columns_back(scratch.columns, scratch.swaps, tried)
         if column == NO_COLUMN:
             state["pending"] -= 1
             state["finished_weight"] += weight_of(criterion, summary, len(summary))
@@ -279,27 +279,5 @@ def _add_children(
         span = stack[state["pending"]]
         state["pending"] += 1
         span["node"], span["start"], span["size"], span["depth"] = node, start, sizes[branch], depth
-        span["seed"], span["weighted"] = _mix(seed, -1 - branch), weighted
+        span["seed"], span["weighted"] = child_seed(seed, branch), weighted
         start += sizes[branch]
-
-
-@inlined_kernel
-def _mix(seed: int, salt: int) -> int:
-    """A 31-bit hash, so that no product overflows, compiled or not."""
-    mixed = (seed + salt * 0x3C6EF35F) & _SEED_MASK
-    mixed = (mixed ^ mixed >> 15) * 0x2C1B3C6D & _SEED_MASK
-    mixed = (mixed ^ mixed >> 13) * 0x297A2D39 & _SEED_MASK
-    return mixed ^ mixed >> 16
-
-
-@inlined_kernel
-def _draw_columns(columns: Any, swaps: Any, first: int, stop: int, seed: int) -> None:
-    for index in range(first, stop):
-        other = swaps[index] = index + (_mix(seed, index + 1) * (len(columns) - index) >> 31)
-        columns[index], columns[other] = columns[other], columns[index]
-
-
-@inlined_kernel
-def _put_columns_back(columns: Any, swaps: Any, drawn: int) -> None:
-    for index in range(drawn - 1, -1, -1):
-        columns[index], columns[swaps[index]] = columns[swaps[index]], columns[index]

@@ -3,9 +3,10 @@
 Losses and α are per unit of weight. A step is a weakest link, with the quantities `alpha`, `as_leaf`,
 `as_subtree` and `leaves` (of that subtree then). The details hold the `table` of subtrees, largest first
 (`alpha`, `cp`, `leaves`, `loss`, `held_out_loss`, `standard_error`), the `chosen` row and the `folds`
-(0 for a validation table).
+(0 for a validation table). Where the recipe gives `alpha`, so do the details, and nothing is held out.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,10 @@ from numpy.typing import NDArray
 from ruletree.compiling import kernel, runner
 from ruletree.learn.grower import grow
 from ruletree.learn.grown import Grown
-from ruletree.learn.pruning.context import Context
+from ruletree.learn.pruning.context import Context, steps_at
 from ruletree.learn.source import Source
 from ruletree.learn.splitting.criteria import RELATIVE_TIE
-from ruletree.model.trace import Pruning, PruningStep
+from ruletree.model.trace import Pruning
 from ruletree.model.tree import LEAF
 from ruletree.notices import progress
 from ruletree.threads import map_threads
@@ -31,7 +32,9 @@ _RANKING_ERRORS = 0.05
 def prune_by_cost_complexity(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
     if len(grown.tree) == 1:
         return grown, Pruning("cost-complexity")
-    cut_at, saved, extra_leaves = weakest_links(grown)
+    if context.plan.recipe.alpha is not None:
+        return _prune_at(grown, context.plan.recipe.alpha, context)
+    cut_at = weakest_links(grown)[0]
     alphas = np.unique(np.append(cut_at[grown.tree.column != LEAF], 0.0))
     alphas = alphas[np.append(alphas[1:] > alphas[:-1] * (1 + RELATIVE_TIE), True)]
     typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.finfo(np.float64).max)
@@ -59,20 +62,24 @@ def prune_by_cost_complexity(grown: Grown, context: Context) -> tuple[Grown, Pru
         dict(zip(columns, row, strict=True))
         for row in zip(*(each.tolist() for each in columns.values()), strict=True)
     ]
-    steps = []
+    pruned, pruning = _prune_at(grown, alphas[chosen], context)
+    return pruned, replace(pruning, details={"table": table, "chosen": chosen, "folds": folds})
+
+
+def _prune_at(grown: Grown, alpha: float, context: Context) -> tuple[Grown, Pruning]:
+    """The smallest subtree with the least loss plus `alpha` for each leaf."""
+    cut_at, saved, extra_leaves = weakest_links(grown)
+    cut, shares, steps = cut_at <= alpha * (1 + RELATIVE_TIE), grown.losses / grown.tree.weight[0], []
     if context.recording:
         links = np.flatnonzero((grown.tree.column != LEAF) & (cut_at < _parents_cut_at(grown, cut_at)))
-        for node in links[np.argsort(cut_at[links], kind="stable")].tolist():
-            quantities = {
-                "alpha": cut_at[node],
-                "as_leaf": shares[node],
-                "as_subtree": shares[node] - saved[node],
-                "leaves": extra_leaves[node] + 1,
-            }
-            action = "prune" if cut_at[node] <= alphas[chosen] else "keep"
-            steps.append(PruningStep(node, action, {name: float(each) for name, each in quantities.items()}))
-    details = {"table": table, "chosen": chosen, "folds": folds}
-    return grown.cut(cut_at <= alphas[chosen]), Pruning("cost-complexity", tuple(steps), details)
+        quantities = {
+            "alpha": cut_at,
+            "as_leaf": shares,
+            "as_subtree": shares - saved,
+            "leaves": extra_leaves + 1,
+        }
+        steps = steps_at(links[np.argsort(cut_at[links], kind="stable")], cut, quantities)
+    return grown.cut(cut), Pruning("cost-complexity", tuple(steps), {"alpha": alpha}, shares)
 
 
 def _held_out(grown: Grown, cut_at: Any, alphas: Any, typical: Any, context: Context) -> tuple[Any, int]:

@@ -16,10 +16,20 @@ from ruletree.model.trace import Pruning, PruningStep
 from ruletree.model.tree import LEAF
 
 
+def split_helps(grown: Grown, context: Context) -> NDArray[np.bool_]:
+    """Per node, whether its children as leaves beat it as a leaf. The grower asks after each level."""
+    losses = _validation_losses(grown, context)[1]
+    return _is_lower(_once_split(grown, losses), losses)
+
+
+def _once_split(grown: Grown, losses: NDArray[np.float64]) -> Any:
+    return np.bincount(grown.tree.parent[1:], losses[1:], len(losses))
+
+
 def pre_prune(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
-    """A node's choice does not depend on what is below its children, so it can be made on the grown tree."""
+    """Take back the splits that were tried and did not help. The grower went no further below those."""
     tree, (weight, losses) = grown.tree, _validation_losses(grown, context)
-    once_split: Any = np.bincount(tree.parent[1:], losses[1:], len(tree))
+    once_split = _once_split(grown, losses)
     helps = _is_lower(once_split, losses)
     pruned, steps, total = grown.cut(~helps), [], float(losses[0])
     if context.recording:

@@ -14,7 +14,7 @@ from ruletree.model.trace import Stop, Verdict
 ELIGIBLE, CHOSEN, TIED = int(Verdict.ELIGIBLE), int(Verdict.CHOSEN), int(Verdict.TIED)
 ONE_VALUE, TOO_SMALL = int(Verdict.ONE_VALUE), int(Verdict.TOO_SMALL)
 NO_GAIN, BELOW_AVERAGE = int(Verdict.NO_GAIN), int(Verdict.BELOW_AVERAGE)
-NOT_SIGNIFICANT = int(Verdict.NOT_SIGNIFICANT)
+NOT_SIGNIFICANT, BELOW_MIN_GAIN = int(Verdict.NOT_SIGNIFICANT), int(Verdict.BELOW_MIN_GAIN)
 GO_ON, _EMPTY, _PURE = int(Stop.NONE), int(Stop.EMPTY), int(Stop.PURE)
 _TOO_LIGHT, _TOO_DEEP = int(Stop.TOO_SMALL), int(Stop.DEPTH)
 
@@ -140,6 +140,11 @@ def choose(
                 best_split["verdict"] = BELOW_AVERAGE
             elif best_split["score"] > to_beat:
                 winner, to_beat = column, just_above(best_split["score"], magnitude)
+    if winner != NO_COLUMN and just_above(best_splits[winner]["score"], magnitude) < params.min_gain:
+        winner = NO_COLUMN
+        for column in columns:
+            if best_splits[column]["verdict"] == ELIGIBLE:
+                best_splits[column]["verdict"] = BELOW_MIN_GAIN
     if winner != NO_COLUMN:
         best = best_splits[winner]["score"]
         for column in columns:

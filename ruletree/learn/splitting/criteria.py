@@ -1,4 +1,4 @@
-"""Split criteria: entropy, Gini, chi-square and squared error.
+"""Split criteria: entropy, Gini, chi-square, squared error and misclassification error.
 
 They read sums of rows: class weights, or (weight, Σ w·d) with d the centred target.
 Each criterion has a `purity` such that a split's gain, times the node's weight, is the branches' purities
@@ -12,8 +12,8 @@ import numpy as np
 
 from ruletree.compiling import inlined_kernel, unsigned
 
-ENTROPY, GINI, CHI2, MSE = range(4)
-CRITERIA = {"entropy": ENTROPY, "gain-ratio": ENTROPY, "gini": GINI, "chi2": CHI2, "mse": MSE}
+ENTROPY, GINI, CHI2, MSE, ERROR = range(5)
+CRITERIA = {"entropy": ENTROPY, "gain-ratio": ENTROPY, "gini": GINI, "chi2": CHI2, "mse": MSE, "error": ERROR}
 
 # Fractions of rows that should add up to a limit may miss it by rounding.
 WEIGHT_SLACK = 1e-7
@@ -58,6 +58,10 @@ def purity(criterion: int, sums: Any, width: int, weight: float, class_scale: An
         for index in range(width):
             total += n_log_n(sums[index])
         return total - n_log_n(weight)
+    if criterion == ERROR:
+        for index in range(width):
+            total = max(total, sums[index])
+        return total
     for index in range(width):
         total += sums[index] * sums[index] * class_scale[index]
     return total / weight

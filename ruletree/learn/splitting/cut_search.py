@@ -7,6 +7,7 @@ from ruletree.compiling import inlined_kernel, kernel, unsigned
 from ruletree.learn.splitting.count_table import KNOWN, LEFT, RIGHT, SCALE, CountTable
 from ruletree.learn.splitting.criteria import (
     ENTROPY,
+    ERROR,
     GINI,
     MSE,
     WEIGHT_SLACK,
@@ -25,7 +26,7 @@ def best_cut(
 ) -> tuple[int, float, int]:
     """The last place left of the best cut (or -1), the new `to_beat`, and the cuts tried."""
     left, width, least = table.vectors[LEFT], table.sums.shape[1], max(least - WEIGHT_SLACK, 0.0)
-    if width == 2:
+    if width == 2 and criterion != ERROR:
         return _best_cut_of_pairs(criterion, table, rows, least, whole, to_beat, magnitude)
     weight = weight_of(criterion, table.vectors[KNOWN], width)
     for index in range(width):
@@ -48,7 +49,7 @@ def best_cut(
 def _best_cut_of_pairs(
     criterion: int, table: CountTable, rows: int, least: float, whole: float, to_beat: float, magnitude: float
 ) -> tuple[int, float, int]:
-    """With two sums, each criterion is a multiple of the squared error saved, or for entropy below one."""
+    """With two sums, a smooth criterion is a multiple of the squared error saved, or for entropy below one."""
     first, second = table.vectors[KNOWN, 0], table.vectors[KNOWN, 1]
     second_weighs = 0.0 if criterion == MSE else 1.0
     weight = first + second_weighs * second

@@ -14,13 +14,12 @@ import numpy as np
 
 from ruletree.conditions import Condition
 from ruletree.errors import RuleTreeError, suggestion
+from ruletree.learn.recipe import HAND_SIZED_ROWS as HAND_SIZED_ROWS
 from ruletree.model.trace import Candidate, Counts, NodeTrace, Trace, Verdict
 from ruletree.model.tree import Tree
 from ruletree.render.i18n import languages, words
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.split import ExactSplit
-
-HAND_SIZED_ROWS = 50
 
 Members = Mapping[int, Fraction]  # each row's position in the training set, and its weight
 

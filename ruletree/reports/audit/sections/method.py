@@ -16,8 +16,8 @@ from ruletree.reports.audit.sections.phrases import algorithm_name, facts, rows_
 from ruletree.reports.audit.sections.rules import simplification_cost
 from ruletree.reports.comparison import comparison_table, size_plot
 
-_CRITERIA = ("entropy", "gain-ratio", "gini", "chi2", "mse")
-_PRUNINGS = ("none", "pre", "post", "error", "cost-complexity", "mdl")
+_CRITERIA = ("entropy", "gain-ratio", "gini", "error", "chi2", "mse")
+_PRUNINGS = ("none", "pre", "post", "error", "pessimistic", "cost-complexity", "entropy", "mdl")
 _SHOWN_ELSEWHERE = ("algorithm", "seed", "simplify", "criterion", "prune", "max_depth", "min_leaf")
 
 
