@@ -233,6 +233,10 @@ class _DerivationWithLang(TypedDict, total=False):
     """Decimals shown. Default: 3."""
     exact: bool | None
     """Also give closed forms in logarithms and fractions."""
+    impurity: Literal["entropy", "gini"] | None
+    """Show this in each node of the pictures. One of: entropy, gini."""
+    nested_dict: bool | None
+    """Also give the tree as a nested Python dict."""
     brief: bool | None
     """To hand in: the root in full, one table for each other node, and the tree."""
     worksheet: bool | None
@@ -250,6 +254,8 @@ class _DerivationWithDepth(TypedDict, total=False):
     """Work out one node: its number, such as 1.2, or its path, such as Outlook=Sunny."""
     learner_error: float | None
     """For ensembles: the ε of the majority vote's section. Default: measured."""
+    classify: Any
+    """A new sample to take to its class, such as 'Outlook=Sunny,Wind=Weak', or a file of samples."""
 
 
 class _ExerciseWithAlgorithm(TypedDict, total=False):
@@ -317,6 +323,8 @@ class _DiagramWithMaxDepth(TypedDict, total=False):
     """Diagram: mark the path of a row of this table."""
     row: int | None
     """Diagram: that row's number, from 1. The command's default is 1."""
+    impurity: Literal["entropy", "gini"] | None
+    """Diagram: show this in each node of a tree. One of: entropy, gini."""
     lang: str | None
     """The language: en or zh. Default: en."""
 

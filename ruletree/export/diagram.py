@@ -10,17 +10,21 @@ from ruletree.data.io.read import read_optional_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
+from ruletree.render.diagrams.boxes import NodeNotes
 from ruletree.render.diagrams.dot import to_dot
+from ruletree.render.diagrams.impurity import impurity_notes
 from ruletree.render.diagrams.mermaid import to_mermaid
 from ruletree.render.diagrams.options import DiagramOptions
 
 
 def write_dot(fitted: Fitted, options: DiagramOptions, reading: ReadOptions) -> str:
-    return to_dot(fitted, options.max_depth, _highlighted(fitted, options, reading), options.lang)
+    row = _highlighted(fitted, options, reading)
+    return to_dot(fitted, options.max_depth, row, options.lang, notes=_notes(fitted, options))
 
 
 def write_mermaid(fitted: Fitted, options: DiagramOptions, reading: ReadOptions) -> str:
-    return to_mermaid(fitted, options.max_depth, _highlighted(fitted, options, reading), options.lang)
+    row = _highlighted(fitted, options, reading)
+    return to_mermaid(fitted, options.max_depth, row, options.lang, _notes(fitted, options))
 
 
 def _write_picture(format: str, fitted: Fitted, options: DiagramOptions, reading: ReadOptions) -> bytes:
@@ -30,6 +34,10 @@ def _write_picture(format: str, fitted: Fitted, options: DiagramOptions, reading
 
 
 write_svg, write_png, write_pdf = (partial(_write_picture, format) for format in ("svg", "png", "pdf"))
+
+
+def _notes(fitted: Fitted, options: DiagramOptions) -> NodeNotes | None:
+    return None if options.impurity is None else impurity_notes(fitted, options.impurity)
 
 
 def _highlighted(fitted: Fitted, options: DiagramOptions, reading: ReadOptions) -> NDArray[np.float64] | None:

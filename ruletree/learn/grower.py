@@ -92,7 +92,7 @@ def grow(
             )
             for (node, frontier_node), best_splits in zip(frontier.items(), splits_by_node, strict=True):
                 winner, average, tried = _choose(plan, frontier_node, best_splits)
-                if is_forced and forced in tried:
+                if node == 0 and forced is not None and forced in tried:
                     winner = _force(forced, winner, best_splits)
                 if node in recorded:
                     recorder.searched(node, frontier_node, best_splits, tried, average, plan, source, search)

@@ -66,7 +66,14 @@ def resolve_objective(options: Options, totals: NDArray[Any] | None) -> str | No
     if options.objective is not None or totals is None:
         return options.objective
     has_a_method = options.algorithm not in (None, "auto") or any(
-        each is not None for each in (options.prune, options.pruning_confidence, options.textbook)
+        each is not None
+        for each in (
+            options.prune,
+            options.pruning_confidence,
+            options.alpha,
+            options.average_gain,
+            options.textbook,
+        )
     )
     return None if weighs_classes or has_a_method or totals.min() >= RARE_SHARE * totals.sum() else "ranking"
 

@@ -116,6 +116,7 @@ def learn_tree(
         grown.tree,
         pruning,
         final.tree,
+        final.node_ids,
     )
     return Learned(final, grown, pruning, trace)
 

@@ -202,7 +202,10 @@ def _ensemble(
         bagged = bag(plan, dataset, source, options.seed, options.jobs, request)
         if bagged.bootstraps:
             trace = replace(
-                bagged.bootstraps[0].trace, bootstraps=bagged.bootstraps, out_of_bag=bagged.out_of_bag
+                bagged.bootstraps[0].trace,
+                training=source.as_dataset(),
+                bootstraps=bagged.bootstraps,
+                out_of_bag=bagged.out_of_bag[source.weights > 0],
             )
         ensemble, error = bagged.ensemble, bagged.out_of_bag_error(dataset.target, source.weights)
         out_of_bag = bagged.out_of_bag
@@ -211,7 +214,7 @@ def _ensemble(
             remarks.append(f"Out-of-bag {figure}.")
     elif recipe.voting is Voting.GRADIENT_BOOSTING:
         ensemble, stages = boost_gradients(plan, dataset, source, options.seed, options.jobs, request)
-        trace = replace(stages[0].trace, stages=stages) if stages else None
+        trace = replace(stages[0].trace, training=source.as_dataset(), stages=stages) if stages else None
         if len(ensemble.trees) < recipe.trees:
             remarks.append(f"Boosting stopped at {counted(len(ensemble.trees), 'tree')}: no error is left.")
     else:

@@ -149,7 +149,7 @@ class Pruning:
     method: str  # a value of the option `prune`
     steps: tuple[PruningStep, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
-    losses: NDArray[np.float64] | None = None  # per node of `Trace.grown`, the loss that it weighed as a leaf
+    losses: NDArray[np.float64] | None = None  # per node of `Trace.grown`, its loss as a leaf
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,9 +164,10 @@ class Trace:
     grown: Tree  # before pruning
     pruning: Pruning
     final: Tree
+    final_nodes: NDArray[np.int64]  # per node of `final`, the node of `grown` that it was
     training: Dataset | None = None  # the rows that it grew on, with their weights, unless in a database
     validation: Dataset | None = None
-    # An ensemble has one of these three. All else then describes its first tree.
+    # An ensemble has one of these three. All else but `training` then describes its first tree.
     rounds: tuple[Round, ...] = ()
     stages: tuple[Stage, ...] = ()
     bootstraps: tuple[Bootstrap, ...] = ()
@@ -176,7 +177,7 @@ class Trace:
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """One tree of AdaBoost, or of C5.0's boosting. The arrays have an entry for each row of `Trace.training`."""
+    """One tree of AdaBoost or C5.0. The arrays have an entry for each row of `Trace.training`."""
 
     trace: Trace
     weights: NDArray[np.float64]  # that it grew on; they add up to 1

@@ -26,6 +26,7 @@ COMPACT = "compact"
 _TREE_OPTIONS = {
     *("criterion", "max_depth", "min_leaf", "prune", "validation", "pruning_confidence", "priority"),
     *("textbook", "guards", "trees", "subsets", "winnow", "significance"),
+    *("average_gain", "min_gain", "root", "alpha"),
 }
 _FEWEST_CASES_FOR_COMPACT = 100
 

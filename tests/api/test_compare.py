@@ -93,7 +93,7 @@ def test_auto_chooses_among_the_algorithms_that_take_the_options():
 
 def test_no_algorithm_starts_the_compiler_for_a_textbook_table():
     code = f"""import sys, ruletree
-for name in ('auto', 'sliq', 'bagging', 'forest', 'adaboost'):
+for name in ('auto', 'sliq', 'bagging', 'forest', 'adaboost', 'gbdt'):
     table = {str(EXAMPLES / "watermelon_3.0.csv")!r}
     ruletree.fit(table, algorithm=name).predict(table)
     assert 'numba' not in sys.modules, name"""

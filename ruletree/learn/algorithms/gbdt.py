@@ -1,4 +1,4 @@
-"""Friedman, Greedy Function Approximation: A Gradient Boosting Machine (2001), for a number or two classes."""
+"""Friedman, Greedy Function Approximation: A Gradient Boosting Machine (2001)."""
 
 from ruletree.learn.recipe import Recipe, Shape, Voting
 

@@ -65,8 +65,7 @@ def bag(
         def grow_one(number: int) -> Tree:
             random = np.random.default_rng([seed, number])
             drawn = random.integers(len(present), size=len(present))
-            drawn = drawn if len(present) == len(dataset) else present[drawn]
-            draws = np.bincount(drawn, None, len(dataset))
+            draws = np.bincount(drawn if len(present) == len(dataset) else present[drawn], None, len(dataset))
             np.equal(draws, 0, out=left_out[number])
             sample = source.reweighted(draws * weights)
             recorded = request if request is not None and number < request.rounds else None

@@ -6,6 +6,7 @@ each leaf then takes one Newton step.
 
 from dataclasses import replace
 from math import log
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +62,7 @@ def boost_gradients(
             tree = learned.grown.tree
             leaves, steps = tree.leaves[tree.route(dataset.values, jobs)], tree.value[:, 0]
             if not is_regression:
-                curvatures = np.bincount(leaves, weights * expected * (1 - expected), len(tree))
+                curvatures: Any = np.bincount(leaves, weights * expected * (1 - expected), len(tree))
                 steps = _newton_steps(learned.grown, curvatures, recipe.ridge)
             scores = scores + (recipe.learning_rate * steps)[leaves]
             trees.append(_as_member(tree, schema, recipe.learning_rate * steps))

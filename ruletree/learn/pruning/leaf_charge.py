@@ -1,6 +1,6 @@
 """The subtree with the least training loss plus a charge α for each leaf, from the bottom up.
 
-Tan's pessimistic error (Introduction to Data Mining, section 4.4.4) counts errors, and Li's loss (统计学习方法,
+Tan's pessimistic error (Introduction to Data Mining, chapter 4) counts errors, and Li's loss (统计学习方法,
 algorithm 5.4) is the rows times their entropy, in bits. A step's quantities are `as_leaf` and `as_subtree`,
 with their charges, and the `leaves` of that subtree then. The details give `alpha`.
 """

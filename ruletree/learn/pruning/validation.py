@@ -33,7 +33,7 @@ def pre_prune(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
     helps = _is_lower(once_split, losses)
     pruned, steps, total = grown.cut(~helps), [], float(losses[0])
     if context.recording:
-        for node in sorted(pruned.node_ids.tolist(), key=lambda node: tree.depth[node]):
+        for node in pruned.node_ids.tolist():
             if tree.column[node] != LEAF:
                 after = total + float(once_split[node] - losses[node])
                 steps.append(

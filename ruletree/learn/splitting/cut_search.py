@@ -49,7 +49,7 @@ def best_cut(
 def _best_cut_of_pairs(
     criterion: int, table: CountTable, rows: int, least: float, whole: float, to_beat: float, magnitude: float
 ) -> tuple[int, float, int]:
-    """With two sums, a smooth criterion is a multiple of the squared error saved, or for entropy below one."""
+    """With two sums, a smooth gain is a multiple of the squared error saved, or for entropy below one."""
     first, second = table.vectors[KNOWN, 0], table.vectors[KNOWN, 1]
     second_weighs = 0.0 if criterion == MSE else 1.0
     weight = first + second_weighs * second

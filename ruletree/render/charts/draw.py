@@ -14,13 +14,14 @@ import numpy as np
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
 from ruletree import notices
 from ruletree.document import Inline
 from ruletree.render import fonts
-from ruletree.render.charts.spec import Axis, Bars, Chart, Grid, Guide, Line, Plot, Points, RowChart
+from ruletree.render.charts.spec import Axis, Bars, Chart, Grid, Guide, Line, Plot, Points, Regions, RowChart
 from ruletree.render.i18n import plain
 
 Wording = Callable[[Inline | None], str]
@@ -143,6 +144,9 @@ def _draw_plot(axes: Axes, plot: Plot, word: Wording) -> list[Any]:
         if isinstance(series, Guide):
             drawn.append(_draw_guide(axes, series))
             continue
+        if isinstance(series, Regions):
+            drawn.append(_draw_regions(axes, series))
+            continue
         colour, marker = (_GREY, ".") if series.muted else next(styles)
         if isinstance(series, Line):
             drawn += axes.plot(
@@ -158,9 +162,19 @@ def _draw_plot(axes: Axes, plot: Plot, word: Wording) -> list[Any]:
             drawn.append(_draw_points(axes, series, colour, marker))
     _scale(axes, "x", plot.x, word)
     _scale(axes, "y", plot.y, word)
-    axes.grid()
+    axes.grid(not any(isinstance(each, Regions) for each in plot.series))
     _write_notes(axes, [each for each in plot.series if isinstance(each, Points)], word)
     return drawn
+
+
+def _draw_regions(axes: Axes, regions: Regions) -> Any:
+    x, y, parts = np.asarray(regions.x), np.asarray(regions.y), regions.parts
+    tints = 0.82 + 0.18 * to_rgba_array([colour for colour, _ in _STYLES])
+    rows, columns = np.nonzero(parts[:, 1:] != parts[:, :-1])
+    axes.vlines(x[columns + 1], y[rows], y[rows + 1], color=_INK, linewidth=0.9)
+    rows, columns = np.nonzero(parts[1:] != parts[:-1])
+    axes.hlines(y[rows + 1], x[columns], x[columns + 1], color=_INK, linewidth=0.9)
+    return axes.pcolormesh(x, y, tints[regions.series % len(tints)], zorder=0)
 
 
 def _draw_points(axes: Axes, points: Points, colour: str, marker: str) -> Any:

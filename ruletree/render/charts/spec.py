@@ -46,6 +46,20 @@ class Points:
 
 
 @dataclass(frozen=True)
+class Regions:
+    """A grid of cells, each tinted like one of the plot's series of Points.
+
+    `series[i, j]` and `parts[i, j]` are for the cell above `y[i]` and right of `x[j]`. A line divides parts.
+    """
+
+    x: Numbers
+    y: Numbers
+    series: NDArray[Any]
+    parts: NDArray[Any]
+    label: None = None
+
+
+@dataclass(frozen=True)
 class Guide:
     """A dotted line across the chart, at one value of x or y."""
 
@@ -88,7 +102,7 @@ class Axis:
 class Plot:
     """Numbers against numbers."""
 
-    series: Sequence[Line | Points | Guide]
+    series: Sequence[Line | Points | Guide | Regions]
     x: Axis = Axis()
     y: Axis = Axis()
     square: bool = False

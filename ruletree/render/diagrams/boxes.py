@@ -1,11 +1,12 @@
 """A diagram as boxes and arrows, and what each kind of box says. DOT and Mermaid only print these."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.document import say
+from ruletree.document import Inline, say
 from ruletree.model.ensemble import Link
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
@@ -13,6 +14,9 @@ from ruletree.render import i18n, palette
 from ruletree.render.diagrams.labels import visible
 
 _MOST_VOTES = 3
+
+# Further lines for the box of a tree's node.
+NodeNotes = Callable[[int], Sequence[Inline]]
 
 
 @dataclass(frozen=True)
@@ -61,11 +65,11 @@ class Diagram:
 class Boxes:
     """Makes the boxes of one model, in one language. Rules are given by their positions."""
 
-    def __init__(self, fitted: Fitted, language: str, numbered: bool) -> None:
+    def __init__(self, fitted: Fitted, language: str, numbered: bool, notes: NodeNotes | None = None) -> None:
         # Leaves are rules, with ids, unless the rules that readers see are other ones.
         self.ends = "rules" if numbered and fitted.predictor.has_rules else "leaves"
         self.words = i18n.words(language)
-        self._fitted, self._language = fitted, language
+        self._fitted, self._language, self._notes = fitted, language, notes
         self._classes = [
             visible("NULL" if each is None else str(each)) for each in fitted.schema.target.classes
         ]
@@ -78,6 +82,10 @@ class Boxes:
 
     def say(self, key: str, **arguments: str | int) -> str:
         return i18n.plain(say(f"diagram.{key}", **arguments), self._language)
+
+    def noted(self, box: Box, node: int) -> Box:
+        lines = (i18n.plain(each, self._language) for each in (self._notes(node) if self._notes else ()))
+        return replace(box, details=(*box.details, *lines))
 
     def empty_diagram(self) -> Diagram:
         legend = tuple(zip(self._classes, palette.CLASS_COLOURS, strict=False)) if self._has_legend else ()

@@ -8,7 +8,7 @@ from typing import Any
 
 from ruletree.model.fitted import Fitted
 from ruletree.render import palette
-from ruletree.render.diagrams.boxes import Box, Diagram
+from ruletree.render.diagrams.boxes import Box, Diagram, NodeNotes
 from ruletree.render.diagrams.layout import Row, plan_diagram
 from ruletree.render.diagrams.scorecard import DrawnCard, DrawnLine, bar_colour, drawn_card
 from ruletree.render.fonts import FAMILIES
@@ -24,11 +24,12 @@ def to_dot(
     highlight: Row | None = None,
     language: str = "en",
     numbered: bool = True,
+    notes: NodeNotes | None = None,
 ) -> str:
     """`highlight` is an encoded row, whose path is marked. Unless `numbered`, leaves show no rule ids."""
     if fitted.card is not None:
         return _card_dot(drawn_card(fitted, max_depth, highlight, language))
-    return diagram_dot(plan_diagram(fitted, max_depth, highlight, language, numbered=numbered))
+    return diagram_dot(plan_diagram(fitted, max_depth, highlight, language, numbered=numbered, notes=notes))
 
 
 def diagram_dot(diagram: Diagram) -> str:

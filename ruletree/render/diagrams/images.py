@@ -14,8 +14,9 @@ from tempfile import NamedTemporaryFile
 from ruletree.document import Figure, Inline
 from ruletree.errors import require_choice
 from ruletree.model.fitted import Fitted
+from ruletree.render.diagrams.boxes import NodeNotes
 from ruletree.render.diagrams.dot import diagram_dot, to_dot
-from ruletree.render.diagrams.layout import plan_diagram
+from ruletree.render.diagrams.layout import Row, plan_diagram
 from ruletree.render.fonts import font_folders
 
 # A larger drawing is scaled down to `size` inches: viewers and TeX refuse pages over 200, and a bitmap
@@ -39,7 +40,13 @@ def draw(dot: str, format: str) -> bytes:
 
 
 def diagram_figure(
-    name: str, fitted: Fitted, caption: Inline, max_depth: int | None = None, numbered: bool = True
+    name: str,
+    fitted: Fitted,
+    caption: Inline,
+    max_depth: int | None = None,
+    numbered: bool = True,
+    highlight: Row | None = None,
+    notes: NodeNotes | None = None,
 ) -> Figure:
     """The model's diagram for a report, turned or folded until it can be read on a page."""
 
@@ -48,7 +55,7 @@ def diagram_figure(
         if fitted.card is not None:
             return to_dot(fitted, language=language)
         for room in _PAGE_ROOMS:
-            diagram = plan_diagram(fitted, max_depth, None, language, room, numbered)
+            diagram = plan_diagram(fitted, max_depth, highlight, language, room, numbered, notes)
             for sideways in (False, True):
                 dot = diagram_dot(replace(diagram, sideways=sideways))
                 width, height = map(float, _run_graphviz(dot, "plain").split(maxsplit=4)[2:4])

@@ -13,7 +13,7 @@ from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import LEAF, Tree
-from ruletree.render.diagrams.boxes import Arrow, Box, Boxes, Diagram
+from ruletree.render.diagrams.boxes import Arrow, Box, Boxes, Diagram, NodeNotes
 from ruletree.render.diagrams.labels import branch_lines, conjunction_lines, visible, wrapped
 
 Row = NDArray[np.float64]
@@ -32,6 +32,7 @@ def plan_diagram(
     language: str,
     room: int | None = None,
     numbered: bool = True,
+    notes: NodeNotes | None = None,
 ) -> Diagram:
     """`highlight` is one encoded row. What does not fit is folded, and the diagram says so."""
     if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 0):
@@ -40,7 +41,7 @@ def plan_diagram(
     row = (
         None if highlight is None else np.array(highlight, np.float64).reshape(len(fitted.schema.columns), 1)
     )
-    boxes = Boxes(fitted, language, numbered)
+    boxes = Boxes(fitted, language, numbered, notes)
     diagram, predictor = boxes.empty_diagram(), fitted.predictor
     if isinstance(predictor, RuleList):
         _add_chain(diagram, boxes, predictor, row, room if max_depth is None else min(room, max_depth))
@@ -151,16 +152,18 @@ class _TreeView:
                 continue
             rules = self._rules(node)
             if tree.column[node] == LEAF:
-                diagram.add(answer(rules.start), arrow, self._on_path(node))
+                diagram.add(boxes.noted(answer(rules.start), node), arrow, self._on_path(node))
                 leaves += 1
                 continue
             name = tree.schema.columns[tree.column[node]].name
             if node not in self._opened:
                 folded = boxes.folded(visible(name), rules.stop - rules.start, rules)
-                diagram.add(folded, arrow, self._on_path(node))
+                diagram.add(boxes.noted(folded, node), arrow, self._on_path(node))
                 continue
             test = diagram.add(
-                boxes.test(wrapped(visible(name).split(" ")), rules), arrow, self._on_path(node)
+                boxes.noted(boxes.test(wrapped(visible(name).split(" ")), rules), node),
+                arrow,
+                self._on_path(node),
             )
             if others := [child for child in tree.children(node) if child not in self._opened[node]]:
                 pending.append(

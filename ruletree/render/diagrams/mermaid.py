@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ruletree.model.fitted import Fitted
 from ruletree.render import palette
-from ruletree.render.diagrams.boxes import Diagram
+from ruletree.render.diagrams.boxes import Diagram, NodeNotes
 from ruletree.render.diagrams.layout import USUAL_ROOM, Row, plan_diagram
 from ruletree.render.diagrams.scorecard import drawn_card
 
@@ -17,14 +17,18 @@ _SPECIAL = re.compile(r"[^0-9A-Za-z ,./()=+\-:%\x80-\U0010ffff]|:(?! )|%(?=%)|^[
 
 
 def to_mermaid(
-    fitted: Fitted, max_depth: int | None = None, highlight: Row | None = None, language: str = "en"
+    fitted: Fitted,
+    max_depth: int | None = None,
+    highlight: Row | None = None,
+    language: str = "en",
+    notes: NodeNotes | None = None,
 ) -> str:
     """As `dot.to_dot`, but folded further if Mermaid's limits require."""
     if fitted.card is not None:
         return _source(drawn_card(fitted, max_depth, highlight, language).as_chain())
     room = USUAL_ROOM
     while True:
-        diagram = plan_diagram(fitted, max_depth, highlight, language, room)
+        diagram = plan_diagram(fitted, max_depth, highlight, language, room, notes=notes)
         source = _source(diagram)
         if room == 1 or (len(source) <= _MOST_CHARACTERS and len(diagram.arrows) < _MOST_ARROWS):
             return source

@@ -14,4 +14,5 @@ class DiagramOptions(CheckedOptions):
     row: int | None = option(
         "Diagram: that row's number, from 1. The command's default is 1.", flag=int, least=1
     )
+    impurity: str | None = option("Diagram: show this in each node of a tree.", choices=("entropy", "gini"))
     lang: str = language_option()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.conditions import CategorySet
 from ruletree.document import Inline, Joined, Strong, TableBlock
 from ruletree.learn.recipe import Shape
 from ruletree.model.trace import Candidate
@@ -15,10 +16,10 @@ from ruletree.render.charts.spec import Axis, Guide, Line, Plot
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria import Criterion
 from ruletree.reports.derivation.criteria.squared_error import SquaredError
-from ruletree.reports.derivation.node_view import NodeView
+from ruletree.reports.derivation.node_view import NodeView, branch_text
 from ruletree.reports.derivation.split import ExactSplit
 from ruletree.reports.derivation.writer import tell
-from ruletree.schema import Kind
+from ruletree.schema import Column, Kind
 
 _CUTS_EACH_SIDE = 2
 _FEWEST_PLOTTED, _MOST_PLOTTED = 4, 600
@@ -45,6 +46,33 @@ def rival_splits(view: NodeView, candidate: Candidate) -> list[ExactSplit]:
             for cut in range(1, len(candidate.counts.values))
         ]
     return [_divided(view, candidate, side, ~side) for side in _sides(view, candidate)]
+
+
+def two_way_splits(view: NodeView, candidate: Candidate) -> list[tuple[Inline, ExactSplit, bool]]:
+    """Each way to cut a column in two: its first branch, the split, and whether it is the column's best."""
+    column, values, taken = (
+        view.column(candidate),
+        candidate.counts.values,
+        np.array(candidate.branch_of_value) == 0,
+    )
+    ways: list[tuple[Inline, NDArray[np.bool_]]] = [(branch_text(candidate.conditions[0]), taken)]
+    if candidate.threshold is not None:
+        cuts = range(len(values) - 1)
+        ways = [(f"{column.name} ≤ {_midpoint(column, values, cut)}", values <= values[cut]) for cut in cuts]
+    elif is_one_of_several(view, candidate) and len(values) <= _MOST_GROUPED_VALUES:
+        sides = _sides(view, candidate)
+        ways = [(branch_text(CategorySet(column, frozenset(map(int, values[side])))), side) for side in sides]
+    return [
+        (test, _divided(view, candidate, side, ~side), len(set(side == taken)) == 1) for test, side in ways
+    ]
+
+
+def _midpoint(column: Column, values: NDArray[np.float64], cut: int) -> str:
+    low, high = values[cut : cut + 2].tolist()
+    if not (isfinite(low) and isfinite(high)):
+        return f"{column.show(low)} … {column.show(high)}"
+    middle = float((Decimal(repr(low)) + Decimal(repr(high))) / 2)
+    return column.show(middle if column.kind is Kind.NUMBER else floor(middle))
 
 
 def _divided(view: NodeView, candidate: Candidate, *sides: Any) -> ExactSplit:
@@ -114,13 +142,9 @@ class CandidateThresholds:
         self._conclude([cut for cut in equal if cut != self._best and self._allowed[cut]])
 
     def _point(self, cut: int) -> str:
-        low, high = self._values[cut : cut + 2].tolist()
         if self._edges is not None:
-            return self._column.show(self._edges[int(low)])
-        if not (isfinite(low) and isfinite(high)):
-            return f"{self._column.show(low)} … {self._column.show(high)}"
-        middle = float((Decimal(repr(low)) + Decimal(repr(high))) / 2)
-        return self._column.show(middle if self._column.kind is Kind.NUMBER else floor(middle))
+            return self._column.show(self._edges[int(self._values[cut])])
+        return _midpoint(self._column, self._values, cut)
 
     def _introduce(self) -> None:
         writer, cuts = self._criterion.writer, self._count

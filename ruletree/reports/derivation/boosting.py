@@ -10,25 +10,30 @@ from sympy import Expr
 from ruletree.document import Bullets, Conjunction, Heading, Inline, Joined, TableBlock
 from ruletree.model.trace import Round
 from ruletree.reports.derivation import exact
-from ruletree.reports.derivation.criteria import criterion_at
-from ruletree.reports.derivation.decision import tabulate_candidates
+from ruletree.reports.derivation.ensemble_symbols import symbols_of
 from ruletree.reports.derivation.node_paths import NumberedNode
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.notation import over, series, tex
+from ruletree.reports.derivation.stumps import write_stumps
 from ruletree.reports.derivation.writer import Writer, tell
+from ruletree.schema import Label
 
 _MOST_RULES = 8
 
 
-def state_adaboost(writer: Writer, classes: int) -> None:
-    writer.write("boost.lead")
-    writer.state(tex(r"\varepsilon_t"), r"\sum_{i:\ h_t(x_i) \ne y_i} w_{t,i}")
-    writer.state(tex(r"\alpha_t"), _alpha_formula(classes, r"1 - \varepsilon_t", r"\varepsilon_t", "K - 1"))
+def state_adaboost(writer: Writer, labels: Sequence[Label]) -> None:
+    symbols, classes = symbols_of(writer), len(labels)
+    learner, error, alpha = (symbols.at(each) for each in (symbols.learner, symbols.error, r"\alpha"))
+    weight, scale = f"w_{{{symbols.index},i}}", symbols.at("Z")
+    writer.write("boost.lead", learner=tex(learner), index=tex(symbols.index), weight=tex(weight))
+    writer.state(tex(error), rf"\sum_{{i:\ {learner}(x_i) \ne y_i}} {weight}")
+    writer.state(tex(alpha), _alpha_formula(classes, f"1 - {error}", error, "K - 1"))
     if classes == 2:
-        writer.write("boost.update_two")
-        writer.state(tex("w_{t+1,i}"), r"\frac{w_{t,i} \exp(-\alpha_t y_i h_t(x_i))}{Z_t}")
+        writer.write("boost.update_two", scale=tex(scale), negative=str(labels[0]), positive=str(labels[1]))
+        following = tex(f"w_{{{symbols.index}+1,i}}")
+        writer.state(following, rf"\frac{{{weight} \exp(-{alpha} y_i {learner}(x_i))}}{{{scale}}}")
     else:
-        writer.write("boost.update_many")
+        writer.write("boost.update_many", factor=tex(rf"\exp({alpha})"))
 
 
 def _alpha_formula(classes: int, right: str, wrong: str, others: str) -> str:
@@ -50,10 +55,10 @@ def write_round(writer: Writer, number: int, round_: Round, row_ids: Sequence[st
     tree, view = round_.trace.final, NodeView(writer, NumberedNode.root(round_.trace, with_members=False))
     classes = tree.schema.target.classes
     writer.add(Heading(tell("boost.round", number=number), 2))
-    if row_ids and view.numbered.was_searched:
-        writer.write("boost.candidates")
-        tabulate_candidates(criterion_at(view))
-    learner = tex(f"h_{{{number}}}")
+    if row_ids:
+        write_stumps(view)
+    symbols = symbols_of(writer)
+    learner = tex(symbols.at(symbols.learner, number))
     if len(tree.leaves) <= _MOST_RULES:
         writer.write("boost.learner", learner=learner)
         rules = zip(tree.rule_conditions, tree.rule_labels.tolist(), strict=True)
@@ -78,7 +83,7 @@ def write_round(writer: Writer, number: int, round_: Round, row_ids: Sequence[st
         writer.write("boost.wrong_count", count=writer.answer(len(wrong)))
     if working and len(wrong) > 1 and exact.is_simple([error]):
         working.append(tex(writer.weight(error)))
-    writer.equation(tex(rf"\varepsilon_{{{number}}}"), None, working, error)
+    writer.equation(tex(symbols.at(symbols.error, number)), None, working, error)
     if (alpha := alpha_of(round_)) is not None:
         _work_update(writer, number, round_, alpha)
     elif round_.next_weights is None and not writer.blanks:
@@ -94,11 +99,12 @@ def _work_update(writer: Writer, number: int, round_: Round, alpha: Expr) -> Non
         if writer.as_fractions and exact.is_simple([error])
         else writer.number(error, 1)
     )
+    symbol = symbols_of(writer).at(symbols_of(writer).error, number)
     filled = _alpha_formula(classes, f"1 - {e}", e, str(classes - 1))
     writer.equation(tex(rf"\alpha_{{{number}}}"), None, [filled], exact.decimal(alpha))
     if classes == 2:
         normaliser = exact.decimal(4 * error * (1 - error)).sqrt()
-        formula = rf"2\sqrt{{\varepsilon_{{{number}}}(1 - \varepsilon_{{{number}}})}}"
+        formula = rf"2\sqrt{{{symbol}(1 - {symbol})}}"
         writer.equation(tex(f"Z_{{{number}}}"), formula, [rf"2\sqrt{{{e} \times (1 - {e})}}"], normaliser)
 
     # After the update, the wrong rows hold (K - 1) / K of the weight.
@@ -106,8 +112,8 @@ def _work_update(writer: Writer, number: int, round_: Round, alpha: Expr) -> Non
     assert round_.next_weights is not None
     exact.require_agreement("new weights", factors["wrong"] * error, round_.next_weights[round_.wrong].sum())
     formulas = {
-        "wrong": over(str(classes - 1), rf"{classes} \varepsilon_{{{number}}}"),
-        "right": over("1", rf"{classes} (1 - \varepsilon_{{{number}}})"),
+        "wrong": over(str(classes - 1), f"{classes} {symbol}"),
+        "right": over("1", f"{classes} (1 - {symbol})"),
     }
     shown = {
         side: writer.answer(tex(formulas[side], f" = {writer.number(factors[side])}")) for side in factors
@@ -124,7 +130,7 @@ def tabulate_weights(
         columns.append((last, np.zeros(len(last), bool)))
 
     def cell(weight: float, is_wrong: bool) -> Inline:
-        return writer.answer(writer.number(weight, 1) + "*" * bool(is_wrong))
+        return writer.answer(writer.number(weight) + "*" * bool(is_wrong))
 
     rows = [
         [name, *(cell(weights[row], wrong[row]) for weights, wrong in columns)]

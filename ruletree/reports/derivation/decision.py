@@ -57,10 +57,34 @@ def compare(criterion: Criterion, with_counts: bool = False) -> None:
     if writer.blanks:
         writer.add(Callout(tell("choice.ask", blank=Blank())))
     elif view.numbered.winner is None:
-        writer.add(Callout(tell("choice.none")))
+        writer.add(Callout(_no_choice(criterion)))
+    elif view.trace.settings["root"] == view.column(view.numbered.winner).name and not view.numbered.path:
+        writer.add(Callout(tell("choice.forced", column=Strong(view.trace.settings["root"]))))
     else:
         choice = run_on(_choice(criterion, view.numbered.winner, quantities))
         writer.add(Paragraph(choice) if with_counts else Callout(choice))
+
+
+def least_gain(view: NodeView) -> str:
+    """Li's ε, in the units in which gains are shown."""
+    unit = exact.per_bit(view.writer.style.base) if view.trace.criterion == "entropy" else 1
+    return f"{view.trace.settings['min_gain'] * unit:.10g}"
+
+
+def _no_choice(criterion: Criterion) -> Inline:
+    view = criterion.view
+    if not (short := [each for each in view.numbered.candidates if each.verdict is Verdict.BELOW_MIN_GAIN]):
+        return tell("choice.none")
+    best = max(short, key=lambda each: each.score)
+    unit = exact.per_bit(view.writer.style.base) if view.trace.criterion == "entropy" else 1
+    return tell(
+        "choice.below_min_gain",
+        column=view.column(best).name,
+        measure=tell(f"min_gain.{view.trace.criterion}"),
+        score=view.writer.amount(best.score * unit),
+        least=least_gain(view),
+        answer=Strong(view.answer()),
+    )
 
 
 def _tabulate(
@@ -191,15 +215,16 @@ def _choice(criterion: Criterion, winner: Candidate, quantities: Figures) -> lis
     if tied:
         everyone = Joined([view.column(each).name for each in (winner, *tied)])
         is_ordered = view.trace.priority != tuple(sorted(view.trace.priority))
+        origin = "draw" if view.record.drawn else "priority" if is_ordered else "table"
         sentences = [
             tell(
                 "choice.tie",
                 columns=everyone,
-                order=tell("choice.by_priority" if is_ordered else "choice.by_table"),
+                order=tell(f"choice.by_{origin}"),
                 **named,
             )
         ]
-        for rival in tied[:3]:
+        for rival in () if view.record.drawn else tied[:3]:
             sentences += _other_tree(view, rival)
     elif not rivals:
         sentences = [tell("choice.only", **named)]

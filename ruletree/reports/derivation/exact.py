@@ -73,6 +73,11 @@ def gini(counts: Counts) -> Fraction:
     return Fraction(1 - sum(count**2 for count in counts) / total**2 if total else 0)
 
 
+def error_rate(counts: Counts) -> Fraction:
+    """Of answering with the commonest class."""
+    return Fraction(1 - max(counts) / sum(counts) if any(counts) else 0)
+
+
 def is_simple(counts: Iterable[Fraction]) -> bool:
     """Whether these weights are better read as fractions than as decimals."""
     return lcm(*{count.denominator for count in counts}) <= _LARGEST_READABLE_DENOMINATOR

@@ -8,6 +8,7 @@ from ruletree.data.dataset import Dataset
 from ruletree.document import Heading, Inline, Joined, TableBlock
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria import criterion_at
+from ruletree.reports.derivation.decision import least_gain
 from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.unused_values import is_numbered
@@ -85,7 +86,11 @@ def write_method(view: NodeView) -> None:
     # A brief derivation states each formula where it is first used, which the tests of CHAID do not.
     if not writer.style.brief or view.numbered.is_tested:
         criterion.define()
-        sentences = [tell("method.tested" if view.numbered.is_tested else f"method.{view.trace.criterion}")]
+        choice = view.trace.criterion if settings["average_gain"] else "plain-gain-ratio"
+        sentences = [tell("method.tested" if view.numbered.is_tested else f"method.{choice}")]
+    if settings["min_gain"]:
+        measure = tell(f"min_gain.{view.trace.criterion}")
+        sentences.append(tell("method.min_gain", measure=measure, least=least_gain(view)))
     if view.trace.winnowed:
         names = [view.trace.grown.schema.columns[each].name for each in view.trace.winnowed]
         sentences.append(tell("method.winnowed", columns=Joined(names)))

@@ -73,6 +73,12 @@ class NodeView:
         path = [piece for text in (*lead, *texts) for piece in (tell("and"), text)]
         return tell("node_heading", node=self.title, path=Joined(path[1:], "")) if tests else self.title
 
+    def answer(self, node: int | None = None) -> str:
+        """What this node of the grown tree, or another, predicts as a leaf."""
+        tree, node = self.trace.grown, self.numbered.node if node is None else node
+        classes = tree.schema.target.classes
+        return str(classes[tree.label[node]]) if classes else self.writer.amount(tree.value[node, 0])
+
     def at(self, numbered: NumberedNode) -> "NodeView":
         return replace(self, numbered=numbered)
 

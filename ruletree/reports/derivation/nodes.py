@@ -140,9 +140,13 @@ def _branch(view: NodeView, is_shown: bool) -> Inline:
         rows = tell(
             "branches.members", members=view.members_text(numbered.members), count=len(numbered.members)
         )
-    if view.writer.style.brief:
+    is_rejected = numbered.record is not None and numbered.record.stop is Stop.REJECTED
+    is_on_trial = view.trace.pruning.method == "pre" and (tree.column[numbered.node] != LEAF or is_rejected)
+    if view.writer.style.brief and not is_on_trial:
         return _brief_branch(view)
-    if tree.column[numbered.node] == LEAF:
+    if is_on_trial:
+        outcome: Inline = tell("branches.on_trial", number=numbered.number, answer=Strong(view.answer()))
+    elif tree.column[numbered.node] == LEAF:
         outcome = leaf_reason(view)
     else:
         outcome = tell("branches.worked" if is_shown else "branches.not_worked", number=numbered.number)
@@ -154,21 +158,15 @@ def _brief_branch(view: NodeView) -> Inline:
     if view.trace.grown.column[numbered.node] != LEAF:
         return tell("brief.to_node", test=test, number=numbered.number)
     if numbered.record is not None and numbered.record.stop is Stop.PURE:
-        return tell("brief.to_leaf", test=test, answer=_answer(view))
+        return tell("brief.to_leaf", test=test, answer=Strong(view.answer()))
     return tell("brief.branch", test=test, outcome=leaf_reason(view))
-
-
-def _answer(view: NodeView) -> Inline:
-    tree, node = view.trace.grown, view.numbered.node
-    classes = tree.schema.target.classes
-    return Strong(str(classes[tree.label[node]]) if classes else view.writer.amount(tree.value[node, 0]))
 
 
 def leaf_reason(view: NodeView) -> Inline:
     """Why the node is a leaf, and how it got its answer."""
     writer, tree, record, settings = view.writer, view.trace.grown, view.numbered.record, view.trace.settings
     classes = tree.schema.target.classes
-    answer = _answer(view)
+    answer = Strong(view.answer())
     if record is None:
         return tell("leaf.untraced", answer=answer)
     task = "class" if classes else "number"
@@ -178,6 +176,7 @@ def leaf_reason(view: NodeView) -> Inline:
     reason = {
         Stop.TOO_SMALL: tell("leaf.too_small", least=least),
         Stop.BOUND: tell("leaf.bound"),
+        Stop.REJECTED: tell("leaf.rejected"),
         Stop.DEPTH: tell("leaf.depth", depth=settings["max_depth"] or 0),
     }.get(record.stop, tell("leaf.no_split" if view.numbered.was_searched else "leaf.alike"))
     if not classes:

@@ -41,6 +41,14 @@ class DerivationOptions(CheckedOptions):
         most=0.499,
         scope=Scope.LEARN,
     )
+    classify: Any = option(
+        "A new sample to take to its class, such as 'Outlook=Sunny,Wind=Weak', or a file of samples.",
+        repeated=True,
+        scope=Scope.LEARN,
+        metavar="ROW",
+    )
+    impurity: str | None = option("Show this in each node of the pictures.", choices=("entropy", "gini"))
+    nested_dict: bool = option("Also give the tree as a nested Python dict.", False, bool)
     brief: bool = option(
         "To hand in: the root in full, one table for each other node, and the tree.", False, bool
     )

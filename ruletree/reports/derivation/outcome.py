@@ -1,69 +1,43 @@
 """The finished tree, its rules, and how those are simplified."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from pprint import pformat
 
 from ruletree.conditions import Condition
-from ruletree.document import Bullets, Conjunction, Figure, Heading, Inline, Joined, Listing, Paragraph, say
+from ruletree.document import Bullets, Conjunction, Heading, Inline, Joined, Listing, Paragraph, say
+from ruletree.export.nested_dict import nested_dict
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
 from ruletree.model.rule_list import RuleList
-from ruletree.model.tree import LEAF, Tree
-from ruletree.render.diagrams.images import diagram_figure
-from ruletree.render.diagrams.mermaid import to_mermaid
-from ruletree.render.escaping import printable
-from ruletree.render.i18n import words
+from ruletree.model.tree import Tree
 from ruletree.render.rules.notes import order_note
 from ruletree.render.rules.text import answer_text
+from ruletree.reports.derivation import exact
+from ruletree.reports.derivation.geometry import write_geometry
+from ruletree.reports.derivation.node_view import NodeView
+from ruletree.reports.derivation.tree_pictures import tree_figure
 from ruletree.reports.derivation.writer import Writer, tell
 from ruletree.rules.exact.steps import SimplificationStep, exact_steps
 
 MOST_RULES = 50
-_DEPTH_OF_A_LARGE_TREE = 2
 _LINES_FOR_A_TREE = 12
-_BRIEF_SCALE = 0.6
 
 
-def tree_figure(name: str, tree: Tree, caption: Inline) -> Figure:
-    """Drawn as the books draw it, with no statistics in the boxes."""
-    fitted, depth = Fitted(tree), None if len(tree.leaves) <= MOST_RULES else _DEPTH_OF_A_LARGE_TREE
-
-    def stand_in(format: str, language: str) -> Listing:
-        if format == "md":
-            return Listing(to_mermaid(fitted, depth, language=language), "mermaid")
-        return Listing(_outline(tree, language))
-
-    return replace(diagram_figure(name, fitted, caption), stand_in=stand_in, scale=0.75)
-
-
-def _outline(tree: Tree, language: str) -> str:
-    classes = tree.schema.target.classes
-    lines: list[str] = []
-    pending: list[tuple[int, str]] = [(0, tree.schema.target.name)]
-    while pending and len(lines) < 2 * MOST_RULES:
-        node, test = pending.pop()
-        answer = answer_text(classes[tree.label[node]] if classes else float(tree.value[node, 0]))
-        lines.append(
-            "  " * tree.depth[node] + printable(test + f": {answer}" * bool(tree.column[node] == LEAF))
-        )
-        pending += [(child, each.text(words(language))) for child, each in reversed(tree.branches(node))]
-    return "\n".join(lines + ["…"] * bool(pending))
-
-
-def write_result(writer: Writer, fitted: Fitted, simplified: Fitted | None) -> None:
-    tree = fitted.predictor
+def write_result(root: NodeView, fitted: Fitted, simplified: Fitted | None) -> None:
+    writer, tree = root.writer, fitted.predictor
     assert isinstance(tree, Tree)
     writer.add(Heading(tell("result.heading")))
     if writer.blanks:
         writer.write("result.ask")
         writer.leave_room(_LINES_FOR_A_TREE)
         return
-    figure = tree_figure("tree", tree, tell("result.caption"))
-    if writer.style.brief:
-        writer.add(replace(figure, scale=_BRIEF_SCALE))
-    else:
+    if not writer.style.brief:
         writer.write("result.size", leaves=len(tree.leaves), depth=int(tree.depth.max()))
-        writer.add(figure)
+    writer.add(tree_figure("tree", root, tell("result.caption"), tree))
+    if writer.style.nested_dict:
+        writer.write("result.nested_dict")
+        writer.add(Listing(pformat(nested_dict(tree), sort_dicts=False), "python"))
+    write_geometry(writer, tree, root.trace.training if root.lists_rows else None)
     if writer.style.brief and simplified is None:
         return
     writer.add(Heading(tell("result.rules"), 2))
@@ -87,12 +61,14 @@ def _write_rules(writer: Writer, fitted: Fitted) -> None:
             str(rule.id),
             say("rules.otherwise") if is_default else Conjunction(rule.conditions),
             writer.amount(float(rule.prediction or 0)) if is_regression else str(rule.prediction),
-            rule.covered or 0,
+            (rule.covered or 0) if rule.weight is None else writer.weight_text(exact.fraction(rule.weight)),
             *("—" if share is None else writer.percent(share) for share in shares),
         ]
 
     statistics = ("covered", "support") if is_regression else ("covered", "support", "confidence")
     header: list[Inline] = [say(f"rules.column.{name}") for name in ("id", "conditions", *statistics)]
+    if fitted.rule_stats is not None and fitted.rule_stats.weighted is not None:
+        header[2] = tell("result.weighted", column=fitted.rule_stats.weighted.column)
     header.insert(2, fitted.schema.target.name)
     writer.add(Paragraph(order_note(fitted.ruled)))
     writer.table(header, "rwl" + "r" * len(statistics), fitted.rules, row)

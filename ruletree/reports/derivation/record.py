@@ -12,7 +12,7 @@ from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.split import squared_error
 from ruletree.schema import Kind
 
-_ALWAYS = ("threshold", "gain", "split_info", "gain_ratio", "gini_index")
+_ALWAYS = ("threshold", "gain", "split_info", "gain_ratio", "gini_index", "error")
 
 
 def tree_record(root: NodeView, shown: Sequence[NumberedNode]) -> dict[str, Any]:
@@ -59,6 +59,7 @@ def _node(view: NodeView) -> dict[str, Any]:
     else:
         found |= {"mean": float(record.summary[1]), "squared_error": float(record.summary[2])}
     return found | {
+        **({"drawn": [tree.schema.columns[each].name for each in record.drawn]} if record.drawn else {}),
         "chosen": None if winner is None else view.column(winner).name,
         "stop": None if record.stop is Stop.NONE else record.stop.name.lower(),
         "candidates": [_candidate(view, each) for each in numbered.candidates]
@@ -72,8 +73,9 @@ def _candidate(view: NodeView, candidate: Candidate) -> dict[str, Any]:
     found = {"column": column.name, **dict.fromkeys(_ALWAYS), "verdict": candidate.verdict.name.lower()}
     if not candidate.conditions:
         if len(candidate.counts.values) == 1 and view.trace.grown.schema.target.classes:
-            gini = exact.gini(exact.fractions(candidate.counts.sums[0]))
-            return found | {"gain": 0.0, "split_info": 0.0, "gini_index": float(gini)}
+            counts = exact.fractions(candidate.counts.sums[0])
+            impurities = {"gini_index": float(exact.gini(counts)), "error": float(exact.error_rate(counts))}
+            return found | {"gain": 0.0, "split_info": 0.0, **impurities}
         return found
     if candidate.threshold is not None:
         is_number = column.kind is Kind.NUMBER
@@ -85,6 +87,7 @@ def _candidate(view: NodeView, candidate: Candidate) -> dict[str, Any]:
         info = split.split_info(with_missing=False)
         quantities |= {"gain": split.gain, "split_info": info, "gini_index": split.gini_index}
         quantities |= {"conditional_entropy": split.conditional_entropy, "gain_ratio": split.gain / info}
+        quantities["error"] = split.error_rate
     quantities |= criterion.quantities(candidate, split)
     branches = [
         {"test": str(test), "weight": float(size)}

@@ -15,6 +15,7 @@ from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
 from ruletree.document import Document
 from ruletree.errors import RuleTreeError
+from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.inputs import TrainingInputs, learning_inputs, train_from
 from ruletree.learn.memory.table import MemoryTable
 from ruletree.learn.tables import OpenTable
@@ -24,9 +25,11 @@ from ruletree.model.tree import Tree
 from ruletree.options import ENSEMBLES, SCORECARD, Options
 from ruletree.render.i18n import Catalogue
 from ruletree.reports.derivation.ensembles import EnsembleSolution
+from ruletree.reports.derivation.exact import per_bit
 from ruletree.reports.derivation.exercises import drawn_tables, is_fair
 from ruletree.reports.derivation.handout import Worked, handout
 from ruletree.reports.derivation.introduction import RowNames
+from ruletree.reports.derivation.new_samples import read_samples
 from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
 from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
 from ruletree.reports.derivation.outcome import MOST_RULES
@@ -58,7 +61,7 @@ def draw_exercise(
 ) -> tuple[Worked, dict[str, list[str]]]:
     """Rejection sampling of a table that is free of ties: its solution, and its cells by column."""
     for columns in islice(drawn_tables(wanted, wording), _MOST_DRAWS):
-        learning = Options(algorithm=wanted.algorithm, textbook=True)
+        learning = _as_in_the_book(Options(algorithm=wanted.algorithm, textbook=True), style)
         table = read_table(columns)
         inputs = learning_inputs(table, learning, quiet=True)
         training = train(inputs.dataset, inputs.options, trace=trace_request(style, wanted.rows))
@@ -74,13 +77,33 @@ def _with_algorithm(options: Options, schema: Schema, style: DerivationOptions) 
     if algorithm == SCORECARD:
         raise RuleTreeError("A derivation works out how a tree is grown, and a scorecard has none. Use fit.")
     is_ensemble = algorithm in ENSEMBLES or (options.trees or 1) > 1
-    for name in ("depth", "node") if is_ensemble else ("learner_error",):
-        if getattr(style, name) is not None:
+    for name in ("depth", "node", "nested_dict") if is_ensemble else ("learner_error",):
+        if name in style.given():
             kind = "a single tree" if is_ensemble else "an ensemble"
             raise RuleTreeError(
                 f"{name} applies only to {kind}, which {algorithm} does not make here. Leave it out."
             )
-    return replace(options, algorithm=algorithm)
+    if algorithm == "gbdt" and style.learner_error is not None:
+        raise RuleTreeError("learner_error applies only to a vote, and gbdt adds up its trees. Leave it out.")
+    if style.impurity and (
+        schema.target.is_regression or (is_ensemble and algorithm not in ("bagging", "forest"))
+    ):
+        raise RuleTreeError("impurity is for the pictures of trees that predict classes. Leave it out.")
+    return _as_in_the_book(replace(options, algorithm=algorithm), style)
+
+
+def _as_in_the_book(options: Options, style: DerivationOptions) -> Options:
+    """Li's C4.5 has no average-gain filter, and his α charges entropy. ε is in the units that are shown."""
+    criterion = options.criterion or getattr(RECIPES.get(options.algorithm or ""), "criterion", None)
+    if options.min_gain and criterion == "entropy":
+        options = replace(options, min_gain=options.min_gain / per_bit(style.base))
+    if style.notation != "li" or not options.textbook:
+        return options
+    if criterion == "gain-ratio" and options.average_gain is None:
+        options = replace(options, average_gain=False)
+    if criterion in ("entropy", "gain-ratio") and options.alpha is not None and options.prune is None:
+        options = replace(options, prune="entropy")
+    return options
 
 
 def _solution(
@@ -98,11 +121,9 @@ def _solution(
     )
     wanted = _simplification(training.fitted, inputs.options, style)
     simplified = simplify(training.fitted, rows, wanted) if wanted else None
-    if not training.fitted.predictor.has_rules:
-        assert dataset is not None
-        return EnsembleSolution(trace, training.fitted, style, simplified, naming, dataset)
     assert trace is not None
-    return Solution(trace, training.fitted, style, simplified, naming)
+    kind = Solution if training.fitted.predictor.has_rules else EnsembleSolution
+    return kind(trace, training.fitted, style, simplified, naming, read_samples(style.classify, rows.schema))
 
 
 def _row_ids(table: OpenTable, heading: str | None, rows: Dataset | None) -> list[str]:

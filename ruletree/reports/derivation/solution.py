@@ -1,16 +1,20 @@
 """A whole derivation, from what training recorded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ruletree.document import Callout, Heading, Paragraph
 from ruletree.errors import RuleTreeError
+from ruletree.export.nested_dict import MOST_LEVELS, nested_dict
 from ruletree.model.fitted import Fitted
 from ruletree.model.trace import Trace, TraceRequest
 from ruletree.model.tree import LEAF
 from ruletree.render.rules.records import rule_records
+from ruletree.reports.derivation.classifying import samples_record, write_path, write_samples
 from ruletree.reports.derivation.introduction import RowNames, write_data, write_method
+from ruletree.reports.derivation.new_samples import NewSample
 from ruletree.reports.derivation.node_paths import (
     HAND_SIZED_ROWS,
     NumberedNode,
@@ -23,6 +27,7 @@ from ruletree.reports.derivation.nodes import leaf_reason, write_node
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.outcome import write_result
 from ruletree.reports.derivation.pruning import write_pruning
+from ruletree.reports.derivation.pruning.validation import write_trial
 from ruletree.reports.derivation.record import tree_record
 from ruletree.reports.derivation.worksheet import write_unmarked_nodes
 from ruletree.reports.derivation.writer import Writer, tell
@@ -54,6 +59,7 @@ class Solution:
     style: DerivationOptions
     simplified: Fitted | None
     naming: RowNames
+    samples: Sequence[NewSample] = ()
 
     @cached_property
     def root(self) -> NumberedNode:
@@ -97,9 +103,12 @@ class Solution:
         else:
             self.write_nodes(root)
             if self.style.node is None:
-                write_pruning(root)
+                write_pruning(root, self.naming.validation)
         if self.style.node is None:
-            write_result(writer, self.fitted, self.simplified)
+            write_result(root, self.fitted, self.simplified)
+        write_samples(
+            writer, self.fitted, self.samples, partial(write_path, root, self.fitted.predictor.trees[0])
+        )
 
     def write_nodes(self, root: NodeView) -> None:
         writer, splits = root.writer, self.splits
@@ -114,10 +123,14 @@ class Solution:
         for numbered in self.shown:
             size = "small" if root.lists_rows else "root" if numbered is self.start else "below"
             write_node(root.at(numbered), self.shown, _WORKED_CANDIDATES[size])
+            write_trial(root.at(numbered), self.naming.validation)
 
     def record(self) -> dict[str, Any]:
         found = tree_record(self.view(Writer(self.style)), self.shown or [self.start])
         for name, model in (("rules", self.fitted), ("simplified_rules", self.simplified)):
             is_listed = model is not None and len(model.ruled.rule_labels) <= _MOST_RECORDED_RULES
             found[name] = rule_records(model, "en") if model and is_listed else None
-        return found
+        tree = self.fitted.predictor.trees[0]
+        is_small = len(tree.leaves) <= _MOST_RECORDED_RULES and tree.depth.max() <= MOST_LEVELS
+        found["nested_dict"] = repr(nested_dict(tree)) if is_small else None
+        return found | {"classified": samples_record(self.fitted, self.samples)}

@@ -86,6 +86,14 @@ class ExactSplit:
         return self.rho * (exact.gini(self.known) - self.gini_index)
 
     @cached_property
+    def error_rate(self) -> Fraction:
+        return 1 - sum(map(max, self.branches), Fraction()) / sum(self.sizes)
+
+    @property
+    def error_rate_fall(self) -> Fraction:
+        return self.rho * (exact.error_rate(self.known) - self.error_rate)
+
+    @cached_property
     def cells(self) -> list[tuple[Fraction, Fraction]]:
         """Each count, with what it would be if branch and class were independent."""
         weight = sum(self.sizes)

@@ -1,7 +1,8 @@
 """Keeping the categories of columns that a model does not use out of its working."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import replace
+from typing import Any
 
 from ruletree.data.dataset import Dataset
 from ruletree.model.trace import Candidate, Trace
@@ -19,7 +20,12 @@ def with_unused_categories_numbered(trace: Trace, used: Container[int]) -> Trace
         return replace(candidate, conditions=tuple(conditions))
 
     def rows(dataset: Dataset | None) -> Dataset | None:
-        return None if dataset is None else replace(dataset, schema=schema)
+        return None if dataset is None else replace(dataset, schema=replace(dataset.schema, columns=columns))
+
+    def members(recorded: Iterable[Any]) -> tuple[Any, ...]:
+        return tuple(
+            replace(each, trace=with_unused_categories_numbered(each.trace, used)) for each in recorded
+        )
 
     return replace(
         trace,
@@ -28,9 +34,9 @@ def with_unused_categories_numbered(trace: Trace, used: Container[int]) -> Trace
         final=replace(trace.final, schema=schema),
         training=rows(trace.training),
         validation=rows(trace.validation),
-        rounds=tuple(
-            replace(each, trace=with_unused_categories_numbered(each.trace, used)) for each in trace.rounds
-        ),
+        rounds=members(trace.rounds),
+        stages=members(trace.stages),
+        bootstraps=members(trace.bootstraps),
     )
 
 

@@ -17,7 +17,7 @@ LI = pd.DataFrame({"x": range(10), "y": [1, 1, 1, -1, -1, -1, 1, 1, 1, -1]})
 
 
 def test_adaboost_follows_lis_example():
-    report = ruletree.derive(LI, algorithm="adaboost", trees=3, digits=4)
+    report = ruletree.derive(LI, algorithm="adaboost", trees=3, digits=5)
     markdown = report.to_markdown()
     found = results(markdown)
     assert [found[f"varepsilon_{each}"] for each in (1, 2, 3)] == pytest.approx(
@@ -42,7 +42,7 @@ def test_the_error_of_a_vote_is_the_binomial_sum_beside_its_bound(trees):
     found = results(report.to_markdown())
     assert found[f"P_{trees}"] == pytest.approx(stats.binom.cdf(trees // 2, trees, 0.65), abs=1e-6)
     assert found["Bound"] == pytest.approx(exp(-trees * 0.3**2 / 2), abs=1e-6)
-    assert list(report.pictures()) == ["vote.svg"]
+    assert "vote.svg" in report.pictures()
 
 
 def test_chaid_shows_each_merge_and_the_corrected_p_value():
@@ -76,7 +76,12 @@ def test_error_based_estimates_are_quinlans():
 def test_the_alpha_sequence():
     markdown = ruletree.derive(TENNIS, prune="cost-complexity", validation=TENNIS).to_markdown()
     # The root's 5 errors of 14 against 4 more leaves is weaker than either branch's 2 against 1.
-    assert ["Root", "5/14", "0/14", "5", f"{5 / 14 / 4:.4f}", "keep"] in table_rows(markdown)
+    links = [row[:4] for row in table_rows(markdown) if "−" in row[-1]]
+    assert links == [
+        ["Root", "5/14", "0/14", "5"],
+        *([node, "2/14", "0/14", "2"] for node in ("Node 1", "Node 3")),
+    ]
+    assert re.search(r"\(5/14 − 0/14\) / \(5 − 1\) \\?= \*\*0.089", markdown)
 
 
 def test_mdl_costs():

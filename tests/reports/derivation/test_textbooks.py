@@ -119,13 +119,16 @@ def test_zhous_pruning_steps(method):
         "watermelon_2.0_train", validation=validation, prune=method, priority=tuple(book["priority"])
     )
     markdown = report.to_markdown()
-    shown = [row for row in table_rows(markdown) if len(row) == 4 and "/7 = " in row[2]]
+    shown = [row for row in table_rows(markdown) if len(row) == 5 and "/7 = " in row[2]]
     for row, step in zip(shown, book[f"{method}_steps"], strict=True):
         assert row[0].partition(": ")[2] == " and ".join(step["node"])
         assert (row[1][0], row[2][0]) == (str(step["before"]), str(step["after"]))
-        assert (row[3] in ("split", "prune")) == step["applied"]
+        assert (row[4] in ("split", "prune")) == step["applied"]
     assert f"is 5/7 = {book['printed_percent'][method]}%" in markdown
-    assert set(report.pictures()) == {"tree-before-pruning.svg", "tree.svg"}
+    # Zhou, section 4.3: the rows that the single node, the grown tree and the pruned tree get right.
+    for rows in ("4, 5, 8" if method == "pre" else "4, 11, 12", "4, 5, 8, 11, 12"):
+        assert f"gets these validation rows right: {rows}. " in markdown
+    assert set(report.pictures()) == {"tree.svg", *["tree-before-pruning.svg"] * (method == "post")}
 
 
 def test_missing_values_are_worked_in_exact_fractions():

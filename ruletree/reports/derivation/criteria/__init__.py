@@ -4,6 +4,7 @@ from ruletree.reports.derivation.criteria.chi_square import ChiSquare
 from ruletree.reports.derivation.criteria.criterion import Criterion
 from ruletree.reports.derivation.criteria.entropy import Gain, GainRatio
 from ruletree.reports.derivation.criteria.gini import Gini
+from ruletree.reports.derivation.criteria.misclassification import Misclassification
 from ruletree.reports.derivation.criteria.significance import Tested
 from ruletree.reports.derivation.criteria.squared_error import SquaredError
 from ruletree.reports.derivation.node_view import NodeView
@@ -12,6 +13,7 @@ _CRITERIA: dict[str, type[Criterion]] = {
     "entropy": Gain,
     "gain-ratio": GainRatio,
     "gini": Gini,
+    "error": Misclassification,
     "chi2": ChiSquare,
     "mse": SquaredError,
 }

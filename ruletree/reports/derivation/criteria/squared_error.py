@@ -48,7 +48,10 @@ class SquaredError(Criterion):
         return tex(rf"\sum_{{{index}}} ", self.writer.symbol(_ERROR, rows.branch(index)))
 
     def mean(self, sums: Counts) -> float:
-        return float(self.view.record.summary[1]) + float(sums[1] / sums[0])
+        """What is left of a cancellation counts as nothing: residuals often average exactly 0."""
+        weight, centre, error = self.view.record.summary.tolist()
+        mean = centre + float(sums[1] / sums[0])
+        return mean if mean**2 > 1e-22 * error / weight else 0.0
 
     def before_splitting(self) -> None:
         _, mean, error = self.view.record.summary.tolist()

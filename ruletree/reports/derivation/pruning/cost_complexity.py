@@ -3,15 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ruletree.document import Callout, Inline, Message, Strong
+import numpy as np
+
+from ruletree.document import Blank, Callout, Inline, Joined, Message, Strong
 from ruletree.model.trace import PruningStep
 from ruletree.render.charts.spec import Axis, Guide, Line, Plot
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.notation import tex
-from ruletree.reports.derivation.pruning.steps import counted, tabulate
+from ruletree.reports.derivation.pruning.steps import counted, leaves_below, tabulate
 from ruletree.reports.derivation.writer import tell
 
+_LINK_HEADER = [tex(each) for each in ("R(t)", "R(T_t)", "|T_t|", "g(t)")]
+_MOST_WORKED_TESTS = 12
 _SUBTREES_EACH_SIDE = 8
 _MOST_LEAVES_ON_A_PLAIN_AXIS = 50
 
@@ -32,8 +36,15 @@ def write(root: NodeView) -> None:
         exact.require_agreement("alpha", (as_leaf - as_subtree) / (leaves - 1), alpha, as_leaf)
         return [_loss(root, as_leaf), _loss(root, as_subtree), round(leaves), writer.amount(alpha)]
 
-    writer.sentences([_tell("links")])
-    tabulate(root, pruning.steps, [tex(each) for each in ("R(t)", "R(T_t)", "|T_t|", "g(t)")], link)
+    if len(root.trace.grown) - len(root.trace.grown.leaves) <= _MOST_WORKED_TESTS:
+        _work_weakest_links(root)
+    else:
+        writer.sentences([_tell("links")])
+        tabulate(root, pruning.steps, _LINK_HEADER, link)
+    if "alpha" in pruning.details:
+        leaves = writer.answer(len(root.trace.final.leaves))
+        writer.add(Callout(_tell("given", alpha=f"{pruning.details['alpha']:.10g}", leaves=leaves)))
+        return
 
     table, chosen, folds = (pruning.details[name] for name in ("table", "chosen", "folds"))
     writer.sentences([_tell("sequence", source=_tell("folds", folds=folds) if folds else _tell("held"))])
@@ -49,12 +60,72 @@ def write(root: NodeView) -> None:
         writer.add(Callout(_tell("choice", tree=tex(f"T_{{{chosen}}}"), leaves=taken["leaves"], **shown)))
 
 
+def _work_weakest_links(root: NodeView) -> None:
+    """Every test's g(t) in each tree of the sequence."""
+    writer, tree, pruning = root.writer, root.trace.grown, root.trace.pruning
+    losses, cut, number = pruning.losses, set[int](), 0
+    assert losses is not None
+    writer.sentences([_tell("every_link")])
+    while 0 not in cut:
+        leaves = np.array(leaves_below(tree, 0, cut))
+        links = {}
+        for node in range(len(tree)):
+            if len(below := leaves[(node <= leaves) & (leaves < tree.end[node])]) > 1:
+                saved = losses[node] - losses[below].sum()
+                links[node] = (
+                    losses[below].sum(),
+                    len(below),
+                    saved * (saved > 1e-9 * losses[node]) / (len(below) - 1),
+                )
+        alpha = min(strength for _, _, strength in links.values())
+        weakest = [node for node, link in links.items() if link[2] <= alpha * (1 + 1e-9)]
+        recorded = next(step for step in pruning.steps if step.node == weakest[0])
+        exact.require_agreement("alpha", float(alpha), recorded.quantities["alpha"], losses[0])
+        name = tex(f"T_{{{number}}}") if alpha else _tell("grown")
+        writer.sentences([_tell("stage", tree=name, leaves=writer.answer(len(leaves)))])
+        _tabulate_links(root, links, weakest)
+        number += bool(alpha)
+        tops = [node for node in weakest if not any(other < node < tree.end[other] for other in weakest)]
+        cuts = Joined([_tell("new_leaf", node=_title(root, node), answer=root.answer(node)) for node in tops])
+        least = tex(rf"\alpha_{{{number}}} = ", Blank() if writer.blanks else writer.amount(float(alpha)))
+        writer.sentences(
+            [_tell("weakest", alpha=least, cuts=writer.answer(cuts), tree=tex(f"T_{{{number}}}"))]
+        )
+        cut |= set(weakest)
+
+
+def _title(root: NodeView, node: int) -> Inline:
+    return root.at(root.numbered.descendant(node)).title
+
+
+def _tabulate_links(
+    root: NodeView, links: Mapping[int, tuple[float, int, float]], weakest: Sequence[int]
+) -> None:
+    writer, losses = root.writer, root.trace.pruning.losses
+    assert losses is not None
+
+    def row(node: int) -> list[Inline]:
+        as_subtree, leaves, strength = links[node]
+        first, second, value = (
+            _loss(root, losses[node]),
+            _loss(root, as_subtree),
+            writer.amount(float(strength)),
+        )
+        working = f"({first} − {second}) / ({leaves} − 1) = "
+        shown = Joined([working, Strong(value) if node in weakest else value], "")
+        cells: list[Inline] = [first, second, leaves, shown]
+        return [_title(root, node), *map(writer.answer, cells)]
+
+    writer.table([tell("column.node"), *_LINK_HEADER], "lrrrr", list(links), row)
+
+
 def _loss(root: NodeView, share: float) -> str:
-    total = counted(root.trace.grown.weight[0])
+    assert root.trace.pruning.losses is not None
+    whole, total = root.trace.pruning.losses[0], counted(root.trace.grown.weight[0])
     mistakes = counted(share * float(total))
     if not root.is_regression and mistakes.denominator == total.denominator == 1:
         return f"{mistakes}/{total}"
-    return root.writer.amount(share if share > 1e-12 * root.trace.pruning.details["table"][-1]["loss"] else 0)
+    return root.writer.amount(share if share > 1e-12 * whole else 0)
 
 
 def _tabulate_subtrees(root: NodeView, table: Sequence[Mapping[str, Any]], chosen: int, best: int) -> None:

@@ -1,7 +1,8 @@
 """C4.5's error-based pruning, and C5.0's second pass."""
 
+from collections.abc import Mapping
 from fractions import Fraction
-from math import sqrt
+from math import isclose, sqrt
 from statistics import NormalDist
 from typing import Any
 
@@ -9,9 +10,10 @@ from ruletree.document import Inline
 from ruletree.model.trace import PruningStep
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.node_view import NodeView
-from ruletree.reports.derivation.notation import over, tex
+from ruletree.reports.derivation.notation import over, series, tex
+from ruletree.reports.derivation.pruning.estimate_terms import Terms, estimate_terms
 from ruletree.reports.derivation.pruning.steps import counted, tabulate, view_of
-from ruletree.reports.derivation.writer import tell
+from ruletree.reports.derivation.writer import Writer, tell
 
 _MOST_COLLAPSES = 8
 
@@ -45,10 +47,30 @@ def write(root: NodeView) -> None:
         workable = [
             step for step in shown if 1 <= step.quantities["errors"] < step.quantities["weight"] - 0.5
         ]
-        for step in workable if root.lists_rows else workable[-1:]:
+        for step in () if root.lists_rows else workable[-1:]:
             _work_estimate(view_of(root, step), step, z)
+        for step, terms in estimate_terms(root.trace) if root.lists_rows else ():
+            if step in shown:
+                writer.write("pruning.error.terms", node=view_of(root, step).title)
+                _add_up_terms(root.writer, step, terms)
+            if step in workable:
+                _work_estimate(view_of(root, step), step, z)
     if "global" in pruning.details:
         _write_second_pass(root, pruning.details["global"])
+
+
+def _add_up_terms(writer: Writer, step: PruningStep, terms: Mapping[str, Terms]) -> None:
+    as_leaf = [(step.quantities["weight"], step.quantities["as_leaf"])]
+    for name, leaves in {**terms, "as_leaf": as_leaf}.items():
+        total, repeats = step.quantities[name], name == "as_branch" and len(leaves) == 1
+        # In a raised branch C4.5 spreads missing values by earlier shares, which the replay does not have.
+        agrees = isclose(sum(errors for _, errors in leaves), total, rel_tol=1e-9)
+        pairs = [(counted(size), errors / size) for size, errors in leaves if size]
+        working = series([rf"{writer.weight(size)} \times {writer.number(bound)}" for size, bound in pairs])
+        by_hand = sum((size * writer.as_shown(bound) for size, bound in pairs), Fraction())
+        if not repeats:
+            left = tex(writer.name(f"pruning.{name}"))
+            writer.equation(left, None, [working] * agrees, total, [by_hand] * agrees)
 
 
 def _work_estimate(view: NodeView, step: PruningStep, z: float) -> None:

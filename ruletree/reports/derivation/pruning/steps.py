@@ -1,16 +1,18 @@
 """A table of a pruner's decisions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from fractions import Fraction
 
 from ruletree.document import Inline, Strong
 from ruletree.model.trace import PruningStep
+from ruletree.model.tree import Tree
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.writer import tell
 
 _MOST_STEPS = 20
 _MOST_TESTS = 3
+_TO_A_LEAF = ("prune", "collapse")
 
 
 def tabulate(
@@ -26,20 +28,34 @@ def tabulate(
     if len(kept) < len(steps):
         writer.write("pruning.some_steps", shown=len(kept), total=len(steps))
 
+    makes_leaves = any(step.action in _TO_A_LEAF for step in steps)
+
     def row(step: PruningStep) -> list[Inline]:
         action = tell(f"pruning.action.{'pre_' * (root.trace.pruning.method == 'pre')}{step.action}")
-        answers = [*cells(step), action if step.action == "keep" else Strong(action)]
+        leaf = root.answer(step.node) if step.action in _TO_A_LEAF else "—"
+        answers = [*cells(step), *[leaf] * makes_leaves, action if step.action == "keep" else Strong(action)]
         return [view_of(root, step).with_path(_MOST_TESTS), *map(writer.answer, answers)]
 
     shown = [steps[each] for each in sorted(kept)]
+    outcome = [*[tell("pruning.new_leaf")] * makes_leaves, tell("column.decision")]
     writer.table(
-        [tell("column.node"), *header, tell("column.decision")], f"w{'r' * len(header)}l", shown, row
+        [tell("column.node"), *header, *outcome], f"w{'r' * len(header)}{'l' * len(outcome)}", shown, row
     )
     return shown
 
 
 def view_of(root: NodeView, step: PruningStep) -> NodeView:
     return root.at(root.numbered.descendant(step.node))
+
+
+def leaves_below(tree: Tree, top: int, cut: Container[int]) -> list[int]:
+    """The leaves of the subtree at `top`, once the nodes in `cut` are leaves too."""
+    found, node = [], top
+    while node < tree.end[top]:
+        is_leaf = node in cut or tree.end[node] == node + 1
+        found += [node] * bool(is_leaf)
+        node = int(tree.end[node]) if is_leaf else node + 1
+    return found
 
 
 def counted(weight: float) -> Fraction:
