@@ -28,7 +28,7 @@ class Bins:
         """At most so many ranges of equal frequency, or the commonest categories and a bin for the rest."""
         known = values[~np.isnan(values)]
         if column.is_ordered:
-            edges = _edges_of_sorted(np.sort(known), ranges)
+            edges = edges_of_sorted(np.sort(known), ranges)
             return Bins(len(edges) + 2, edges)
         sizes = np.bincount(known.astype(np.intp), minlength=len(column.categories))
         kept = np.sort(np.argsort(-sizes, kind="stable")[:categories])
@@ -64,7 +64,7 @@ def equal_frequency_edges(quantiles: Edges, floor_values: Callable[[Edges], Edge
     return np.unique(np.append(inner[inner < quantiles[-1]], below))
 
 
-def _edges_of_sorted(values: NDArray[np.float64], ranges: int) -> Edges:
+def edges_of_sorted(values: NDArray[np.float64], ranges: int) -> Edges:
     last_places = np.flatnonzero(values[1:] != values[:-1])  # of each value but the highest
     if len(last_places) < ranges:
         return values[last_places]

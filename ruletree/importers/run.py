@@ -21,6 +21,7 @@ from ruletree.importers.features import Hints, InputColumns
 from ruletree.importers.foreign_tree import ForeignModel
 from ruletree.importers.live import read_object
 from ruletree.importers.options import ImportOptions
+from ruletree.learn.profile import with_profile
 from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata
@@ -48,7 +49,8 @@ def import_model(
     fitted, sums_in_float32 = read_foreign_model(estimator, table, target, classes, categories, hints)
     if table is None:
         return apply_cutoff_options(fitted, options)
-    return _with_cutoff_on(_tried_on(fitted, table, sums_in_float32), table, options)
+    fitted, rows = _tried_on(fitted, table, sums_in_float32)
+    return with_profile(_with_cutoff_on(fitted, table, options), rows)
 
 
 def read_foreign_model(
@@ -153,12 +155,13 @@ def _with_classes(foreign: ForeignModel, labels: list[Any]) -> ForeignModel:
     return replace(foreign, classes=tuple(labels))
 
 
-def _tried_on(fitted: Fitted, table: Table, sums_in_float32: bool) -> Fitted:
-    """With the figures of its rules, if it has rules and the table has the true answers."""
+def _tried_on(fitted: Fitted, table: Table, sums_in_float32: bool) -> tuple[Fitted, Dataset]:
+    """With the figures of its rules, if it has rules and the table has the true answers; and the rows."""
     schema, predictor = fitted.schema, fitted.predictor
     has_answers = schema.target.name in table.names
     if has_answers and predictor.has_rules:
-        return fitted.measured(labelled(table, schema, predictor.used_columns))
+        rows = labelled(table, schema, predictor.used_columns)
+        return fitted.measured(rows), rows
     values = encode(table, schema, predictor.used_columns)
     if predictor.has_rules:
         warn(f"The rules have no figures: {table.source} has no column of true answers. Name it as `target`.")
@@ -178,4 +181,4 @@ def _tried_on(fitted: Fitted, table: Table, sums_in_float32: bool) -> Fitted:
                     f"Two classes all but tie in {counted(int(close), 'row')}. "
                     "XGBoost adds in 32 bits, and may choose the other."
                 )
-    return fitted
+    return fitted, Dataset(schema, values, np.zeros(len(table)))

@@ -40,7 +40,10 @@ class Fitted:
         return self.predictor.schema
 
     def with_schema(self, schema: Schema) -> Fitted:
-        return replace(self, predictor=self.predictor.with_schema(schema))
+        profile = self.profile
+        if profile is not None and (schema.target.positive == 0) != (self.schema.target.positive == 0):
+            profile = replace(profile, score=None)  # which was that of the other class
+        return replace(self, predictor=self.predictor.with_schema(schema), profile=profile)
 
     def columns_without_values(self, among: Iterable[int]) -> list[int]:
         """The unused columns with no categories and no fill value, as a model's file leaves them."""

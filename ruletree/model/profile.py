@@ -19,3 +19,4 @@ class TrainingProfile:
     rows: int
     columns: Mapping[str, BinShares]  # by name; only those that the model uses are saved
     score: BinShares | None = None  # of the positive class's probability, or of the predicted number
+    hits: tuple[float, ...] | None = None  # each rule's share of the rows, if the rules have no figures

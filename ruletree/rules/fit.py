@@ -8,6 +8,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
 from ruletree.learn.inputs import learning_inputs, train_from
+from ruletree.learn.profile import with_profile
 from ruletree.learn.resolve_options import with_algorithm
 from ruletree.learn.selection.folds import hold_out
 from ruletree.learn.tables import LabelledRows
@@ -40,6 +41,7 @@ def fit_model(data: Any, learning: Options, reading: ReadOptions, database: Data
         for remark in training.remarks:
             inform(remark)
         fitted = simplify(training.fitted, inputs.rows, replace(inputs.options, simplify=level))
+        fitted = with_profile(fitted, inputs.rows)
     if fitted.metadata.cutoff_basis == "f1":
         target = fitted.schema.target
         inform(

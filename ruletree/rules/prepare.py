@@ -12,6 +12,7 @@ from ruletree.data.names import match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.table import MemoryTable
+from ruletree.learn.profile import with_profile
 from ruletree.model.cutoff import apply_cutoff_options
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform
@@ -32,7 +33,8 @@ def simplified(
     fitted: Fitted, level: str, data: Any, test: Any, options: Options, reading: ReadOptions
 ) -> Fitted:
     if level == "compact":
-        return compact(compact_task(fitted, data, test, options, reading))
+        task = compact_task(fitted, data, test, options, reading)
+        return with_profile(compact(task), task.answered)
     if test is not None:
         raise RuleTreeError(f"test applies only to the level 'compact': {level!r} changes no answer.")
     options = replace(options, simplify=level)
@@ -41,7 +43,7 @@ def simplified(
             inform("Without a table, the simplified rules have no support or confidence.")
         return simplify(apply_cutoff_options(fitted, options), None, options)
     dataset = _labelled(fitted, read_table(data, reading), fitted.ruled.used_columns, options)
-    return simplify(apply_cutoff_options(fitted, options, dataset), dataset, options)
+    return with_profile(simplify(apply_cutoff_options(fitted, options, dataset), dataset, options), dataset)
 
 
 def with_given_cutoff(fitted: Fitted, data: Any, options: Options, reading: ReadOptions) -> Fitted:

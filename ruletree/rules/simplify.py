@@ -63,7 +63,8 @@ def simplify(
         _fill_in_shares(result, fitted, overlap)
     if len(target.classes) == 2 and stats is not None and stats_before is not None:
         summary |= rule_auc("auc_before", source, stats_before) | rule_auc("auc", result, stats)
-    return Fitted(result, stats, replace(fitted.metadata, objective=objective, simplified=summary))
+    profile = fitted.profile and replace(fitted.profile, hits=None)
+    return Fitted(result, stats, replace(fitted.metadata, objective=objective, simplified=summary), profile)
 
 
 def _with_same_answers(source: Tree | RuleList, any_order: bool) -> RuleList:

@@ -17,6 +17,7 @@ from ruletree.data.labels import class_positions, finite_numbers
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.learn.objective import resolve_objective
+from ruletree.learn.profile import with_profile
 from ruletree.model.cutoff import with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options
@@ -106,7 +107,7 @@ def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading
             schema, encode(other, schema), _encoded(predict(tested), schema.target, strict=False)
         )
         task = replace(task, unseen=unseen, unseen_scores=score(tested) if score else None)
-    fitted = compact(task)
+    fitted = with_profile(compact(task), answered)
     return replace(fitted, metadata=replace(fitted.metadata, algorithm="surrogate"))
 
 

@@ -18,6 +18,7 @@ from ruletree.importers.written.logic import alternatives
 from ruletree.importers.written.printed import PrintedLines
 from ruletree.importers.written.read import read_rules
 from ruletree.importers.written.syntax import ConstantForm, LineError, WrittenRule, WrittenRules
+from ruletree.learn.profile import with_profile
 from ruletree.model.alternatives import Term
 from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
@@ -173,13 +174,13 @@ def _measured(fitted: Fitted, table: Table) -> tuple[Fitted, Dataset | None]:
     schema, rules = fitted.schema, fitted.predictor
     assert isinstance(rules, RuleList)
     if schema.measured_target.name not in table.names or schema.measured_target.name in schema.positions:
-        encode(table, schema)  # which refuses cells that the rules cannot read
+        rows = Dataset(schema, encode(table, schema), np.zeros(len(table)))
         warn(f"The rules have no figures: {table.source} has no column of true answers. Name it as `target`.")
-        return fitted, None
+        return with_profile(fitted, rows), None
     fitted = fitted.measured(dataset := labelled(table, schema))
     if fitted.rule_stats is not None and schema.observed is None and not schema.target.is_regression:
         sums = fitted.rule_stats.sums
         totals = sums.sum(axis=1, keepdims=True)
         shares = np.divide(sums, totals, out=rules.rule_values.copy(), where=totals > 0)
         fitted = replace(fitted, predictor=replace(rules, rule_values=shares))
-    return fitted, dataset
+    return with_profile(fitted, dataset), dataset

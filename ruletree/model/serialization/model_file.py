@@ -160,5 +160,6 @@ def _read(document: dict[str, Any]) -> Fitted:
         require("scale" in document, "an ensemble has 'figures' only if it is a scorecard")
         line_stats = rules.read_rule_stats(document["figures"], schema.target, len(predictor.trees) + 1)
     if "profile" in document:
-        profile = read_profile(document["profile"], schema, predictor.used_columns)
+        count = len(predictor.rule_labels) if predictor.has_rules else 0
+        profile = read_profile(document["profile"], schema, predictor.used_columns, count)
     return Fitted(predictor, stats, Metadata.from_json(origin), profile, line_stats)

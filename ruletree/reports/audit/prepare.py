@@ -10,6 +10,7 @@ from ruletree.data.names import find_names, match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.learn.inputs import class_totals, learning_inputs
+from ruletree.learn.profile import with_profile
 from ruletree.learn.tables import LabelledRows, OpenTable
 from ruletree.model.cutoff import apply_cutoff_options, with_positive
 from ruletree.model.fitted import Fitted
@@ -69,7 +70,19 @@ def prepare_subject(
         subject = _learned_subject(table, test, options, audit)
     else:
         subject = _existing_subject(existing, table, test, options, audit)
-    return replace(subject, options=replace(subject.options, positive=positive))
+    subject = replace(subject, options=replace(subject.options, positive=positive))
+    return _with_profile(subject)
+
+
+def _with_profile(subject: Subject) -> Subject:
+    """So that what is shipped can be monitored. A ready-made model of ours keeps its fingerprint."""
+    fitted = subject.fitted
+    is_wanted = not subject.existing or subject.stale or (fitted.metadata.imported and not fitted.profile)
+    if subject.training is None or not is_wanted:
+        return subject
+    profiled = with_profile(fitted, subject.training.dataset)
+    rules, source = (profiled if each is fitted else each for each in (subject.rules, subject.source_model))
+    return replace(subject, fitted=profiled, rules=rules, source_model=source)
 
 
 def _has_two_classes(table: OpenTable, existing: Fitted | None, options: Options) -> bool:
