@@ -7,11 +7,13 @@ from .api.check import RuleFindings as RuleFindings
 from .api.compare import Comparison as Comparison
 from .api.compare import compare as compare
 from .api.derive import Derivation as Derivation
-from .api.derive import Exercise as Exercise
 from .api.derive import derive as derive
-from .api.derive import exercise as exercise
 from .api.diff import Difference as Difference
 from .api.diff import diff as diff
+from .api.exercise import ClassSet as ClassSet
+from .api.exercise import Exercise as Exercise
+from .api.exercise import class_set as class_set
+from .api.exercise import exercise as exercise
 from .api.fit import fit as fit
 from .api.from_model import from_model as from_model
 from .api.from_rules import from_rules as from_rules

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -20,12 +21,12 @@ def write_files(contents: Mapping[Path, str | bytes], inputs: Iterable[object] =
             if path.is_dir():
                 raise RuleTreeError(f"Cannot write {path}: it is a folder. Give a file name.")
             if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-                path.write_bytes(encoded(content))
+                path.write_bytes(encoded(content, path))
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
             final = path.resolve()
             drafts[final] = final.with_name(f".ruletree-{secrets.token_hex(6)}.part")
-            drafts[final].write_bytes(encoded(content))
+            drafts[final].write_bytes(encoded(content, path))
         for path, draft in drafts.items():
             if path.exists():
                 draft.chmod(path.stat().st_mode)
@@ -58,6 +59,9 @@ def is_input(path: FilePath, inputs: Iterable[object]) -> bool:
     return os.path.exists(path) and any(os.path.samefile(path, each) for each in read)
 
 
-def encoded(content: str | bytes) -> bytes:
-    """As UTF-8. The bytes of a file name that is not UTF-8 are written as escapes."""
-    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+def encoded(content: str | bytes, path: FilePath = "") -> bytes:
+    """As UTF-8, for the file `path`. The bytes of a file name that is not UTF-8 are written as escapes."""
+    raw = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    # Without a byte order mark, Excel reads a table in the system's own code page.
+    needs_mark = Path(path).suffix.lower() in (".csv", ".tsv") and not raw.isascii()
+    return BOM_UTF8 + raw.removeprefix(BOM_UTF8) if needs_mark else raw

@@ -12,6 +12,7 @@ NODES = 50_000_000
 TREES = 10_000
 SCORECARD_CLASSES = 30
 SCORECARD_CONDITIONS = 100
+STUDENTS = 1_000  # in a class set
 MODEL_BYTES = 1 << 30
 RULE_TEXT_BYTES = 20_000_000  # of written rules or SQL
 WRITTEN_RULES = 50_000  # once each "or" is multiplied out

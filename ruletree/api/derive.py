@@ -1,22 +1,19 @@
-"""`ruletree.derive` and `ruletree.exercise`."""
+"""`ruletree.derive`."""
 
-import csv
-import io
 import json
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Unpack
 
-from ruletree.api.keywords import DeriveKeywords, ExerciseKeywords
+from ruletree.api.keywords import DeriveKeywords
 from ruletree.api.model import Model
-from ruletree.api.signatures import DERIVE, EXERCISE
+from ruletree.api.signatures import DERIVE
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
 from ruletree.document import Document
 from ruletree.options import Options
-from ruletree.reports.derivation.handout import Worked, exercise_handout
-from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
-from ruletree.reports.derivation.run import derive_solution, draw_exercise
+from ruletree.reports.derivation.handout import Worked
+from ruletree.reports.derivation.options import DerivationOptions
+from ruletree.reports.derivation.run import derive_solution
 from ruletree.reports.report import Report, wording_of
 
 
@@ -56,23 +53,6 @@ class Derivation(Report):
         return self.to_json() if format == "json" else super().text(format, pictures, fragment=fragment)
 
 
-class Exercise(Derivation):
-    """A question with its solution. `table` holds the data, by column."""
-
-    def __init__(self, solution: Worked, seed: int, table: dict[str, list[str]]) -> None:
-        super().__init__(solution, partial(exercise_handout, seed=seed))
-        self.table = table
-
-    def to_csv(self) -> str:
-        """The table of the question."""
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([self.table, *zip(*self.table.values(), strict=True)])
-        return text.getvalue()
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "table": self.table}
-
-
 @DERIVE.documents
 def derive(data: Any, target: str | None = None, **options: Unpack[DeriveKeywords]) -> Derivation:
     """Work out the learning of a tree as a textbook does. By default: ID3, in its textbook form.
@@ -96,23 +76,3 @@ def derive(data: Any, target: str | None = None, **options: Unpack[DeriveKeyword
     return Derivation(
         *derive_solution(data, given[Options], given[ReadOptions], given[DatabaseOptions], style)
     )
-
-
-@EXERCISE.documents
-def exercise(seed: int = 0, **options: Unpack[ExerciseKeywords]) -> Exercise:
-    """Make a fresh small table that is free of ties, with its worked solution.
-
-    Parameters
-    ----------
-    seed
-        The same seed gives the same exercise.
-
-    Examples
-    --------
-    >>> len(ruletree.exercise(7, rows=10).to_csv().splitlines())  # with the header
-    11
-    """
-    given = EXERCISE.parse(options, seed=seed)
-    wanted, style = given[ExerciseOptions], given[DerivationOptions]
-    solution, columns = draw_exercise(wanted, style, wording_of(style.lang, style.templates))
-    return Exercise(solution, wanted.seed, columns)

@@ -259,14 +259,19 @@ class _DerivationWithDepth(TypedDict, total=False):
 
 
 class _ExerciseWithAlgorithm(TypedDict, total=False):
-    algorithm: Literal["id3", "c45", "cart"] | None
-    """The learner to practise. Default: id3. One of: id3, c45, cart."""
+    algorithm: Literal["id3", "c45", "cart", "adaboost"] | None
+    """The learner to practise. Default: id3, or cart for a regression. One of: id3, c45, cart, adaboost."""
+    topic: str | int | Iterable[str | int] | None
+    """What else it covers: thresholds, missing, pruning, regression, adaboost."""
     rows: int | None
     """The size of the table. Default: 12."""
     columns: int | None
-    """The number of attributes. Default: 3."""
+    """The number of attributes. Default: 3, or all of your own."""
     numeric: bool | None
-    """Make one attribute a number."""
+    """Make one attribute a number, as the topic thresholds does."""
+    attributes: Any
+    """Your own attributes and then the target, each with its values from the most favourable on:
+    'Sky=sunny,rainy;Wind=0..30;Play=yes,no'. Or a table, whose columns are imitated."""
 
 
 class _CompareWithAlgorithms(TypedDict, total=False):
@@ -397,6 +402,10 @@ class DeriveKeywords(
 
 class ExerciseKeywords(_DerivationWithLang, _ExerciseWithAlgorithm):
     """For an exercise."""
+
+
+class ClassSetKeywords(_ReadWithEncoding, _DerivationWithLang, _ExerciseWithAlgorithm):
+    """For a class set."""
 
 
 class CompareKeywords(

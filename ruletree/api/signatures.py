@@ -11,7 +11,8 @@ from ruletree.importers.options import ImportOptions
 from ruletree.option_sets import Scope
 from ruletree.options import CompareOptions, Options
 from ruletree.reports.audit.settings import AuditOptions
-from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
+from ruletree.reports.derivation.exercises.options import ExerciseOptions
+from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.signature import Signature
 
 _TARGET = ("target",)
@@ -22,6 +23,9 @@ AUDIT = Signature("an audit", AuditOptions, *_LEARNING, scope=Scope.LEARN | Scop
 DERIVE = Signature("a derivation", DerivationOptions, *_LEARNING, scope=Scope.LEARN, positional=_TARGET)
 EXERCISE = Signature(
     "an exercise", ExerciseOptions, DerivationOptions, scope=Scope.EXERCISE, positional=("seed",)
+)
+CLASS_SET = Signature(
+    "a class set", ExerciseOptions, DerivationOptions, ReadOptions, scope=Scope.EXERCISE, positional=("seed",)
 )
 COMPARE = Signature("compare", CompareOptions, Options, ReadOptions, scope=Scope.COMPARE, positional=_TARGET)
 SURROGATE = Signature("a surrogate", Options, ReadOptions, scope=Scope.SURROGATE, positional=_TARGET)

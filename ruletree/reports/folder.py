@@ -43,7 +43,7 @@ class ResultFolder:
         self.require_room_for(files)
         stale = [name for name in self._earlier() if name not in files]
         stale = [name for name in stale if not is_input(self.path / name, inputs)]
-        digests = {name: _digest(encoded(content)) for name, content in files.items()}
+        digests = {name: _digest(encoded(content, name)) for name, content in files.items()}
         contents = {self.path / name: content for name, content in files.items()}
         write_files(contents | {self._manifest: json.dumps(digests, indent=2) + "\n"}, inputs)
         for name in stale:

@@ -141,11 +141,11 @@ def is_word_file(path: FilePath) -> bool:
     return Path(path).suffix.lower() == ".docx"
 
 
-def wording_of(language: str, templates: FilePath | None) -> Catalogue:
+def wording_of(language: str, templates: FilePath | None, book: str | None = None) -> Catalogue:
     """Also a way to refuse a wrong language or folder before any long work."""
     if templates is not None and not Path(templates).is_dir():
         raise RuleTreeError(f"There is no folder {templates}. Give the folder that holds your templates.")
-    return catalogue(language, None if templates is None else Path(templates).resolve())
+    return catalogue(language, None if templates is None else Path(templates).resolve(), book)
 
 
 def _unused_name(path: Path, report: Report) -> Path:

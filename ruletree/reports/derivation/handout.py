@@ -1,9 +1,9 @@
-"""A solution as a document: whole, as a worksheet, or after the question that it answers."""
+"""A solution as a document: whole, or as a worksheet with its key."""
 
 from dataclasses import replace
 from typing import Any, Protocol
 
-from ruletree.document import Blank, Block, Document, Figure, Heading, Inline
+from ruletree.document import Blank, Block, Document, Figure, Heading, Inline, Joined
 from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import say_or
 from ruletree.reports.derivation.options import DerivationOptions
@@ -30,49 +30,42 @@ class Worked(Protocol):
 
 def handout(worked: Worked, source: str) -> Document:
     """`source` names the table, if it has a name."""
-    writer = _first_sheet(worked.style)
+    writer = first_sheet(worked.style)
     # The question has the table already, unless the rows for validation were drawn here.
     is_drawn = isinstance(worked.fitted.metadata.options.get("validation"), float)
     if writer.blanks or is_drawn or not worked.style.brief:
         worked.write_data(writer)
-    _write_steps(worked, writer)
+    write_steps(worked, writer)
     if worked.style.is_worksheet and worked.style.key:
-        _write_key(worked, writer)
+        write_key(worked, writer)
     kind = "worksheet.title" if writer.blanks else "title"
-    title = tell(kind, target=worked.fitted.schema.target.name, algorithm=_algorithm(worked))
+    title = tell(kind, target=worked.fitted.schema.target.name, algorithm=algorithm_title(worked))
     is_textbook = worked.fitted.metadata.options.get("textbook")
     form = tell("form.textbook" if is_textbook else "form.real")
     subtitle = tell("subtitle", source=source, form=form) if source else form
     return Document(title, writer.blocks, None if worked.style.brief else subtitle, worked.style.notation)
 
 
-def exercise_handout(worked: Worked, seed: int) -> Document:
-    writer, target = _first_sheet(worked.style), worked.fitted.schema.target.name
-    writer.write("exercise.task", algorithm=_algorithm(worked), target=target, digits=worked.style.digits)
-    worked.write_data(writer)
-    if writer.blanks:
-        _write_steps(worked, writer)
-    if worked.style.key:
-        _write_key(worked, writer)
-    return Document(
-        tell("exercise.title", seed=str(seed), target=target), writer.blocks, book=worked.style.notation
-    )
-
-
-def _algorithm(worked: Worked) -> Inline:
+def algorithm_title(worked: Worked) -> Inline:
     name = str(worked.fitted.metadata.algorithm)
     return say_or(f"derive.algorithm.{name}", name.upper())
 
 
-def _first_sheet(style: DerivationOptions) -> Writer:
+def first_sheet(style: DerivationOptions) -> Writer:
     writer = Writer(style, blanks=style.is_worksheet)
     if writer.blanks:
-        writer.write("worksheet.student", name=Blank(), group=Blank(), number=Blank())
+        write_student(writer)
         writer.write("worksheet.lead")
     return writer
 
 
-def _write_steps(worked: Worked, writer: Writer) -> None:
+def write_student(writer: Writer, name: str = "", group: str = "", number: str = "") -> None:
+    """What is not known is left to fill in."""
+    line = Joined([Blank(), Blank()], "")
+    writer.write("worksheet.student", name=name or line, group=group or Blank(), number=number or line)
+
+
+def write_steps(worked: Worked, writer: Writer) -> None:
     start = len(writer.blocks)
     worked.write_method(writer)
     if len(writer.blocks) > start:
@@ -80,12 +73,12 @@ def _write_steps(worked: Worked, writer: Writer) -> None:
     worked.write_working(writer)
 
 
-def _write_key(worked: Worked, writer: Writer) -> None:
+def write_key(worked: Worked, writer: Writer) -> None:
     key = Writer(worked.style)
     if writer.blanks:
         worked.write_working(key)
     else:
-        _write_steps(worked, key)
+        write_steps(worked, key)
     writer.add(Heading(tell("worksheet.key"), new_page=True), *map(_in_key, key.blocks))
 
 

@@ -107,6 +107,7 @@ def write_method(view: NodeView) -> None:
     if settings["max_depth"] is not None:
         sentences.append(tell("method.max_depth", depth=settings["max_depth"]))
     if not writer.style.brief:
-        sentences += [tell("method.numbering"), tell("method.rounding", digits=writer.style.digits)]
+        sentences += [tell("method.numbering")] * (not (writer.blanks and writer.style.hide_tree))
+        sentences.append(tell("method.rounding", digits=writer.style.digits))
     if sentences:
         writer.sentences(sentences)

@@ -61,12 +61,3 @@ class DerivationOptions(CheckedOptions):
     @property
     def is_worksheet(self) -> bool:
         return self.worksheet or bool(self.hide_tree)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ExerciseOptions(CheckedOptions):
-    seed: int = option("The same seed gives the same exercise. Default: 0.", 0, int, least=0)
-    algorithm: str = option("The learner to practise. Default: id3.", "id3", choices=("id3", "c45", "cart"))
-    rows: int = option("The size of the table. Default: 12.", 12, int, least=8, most=30)
-    columns: int = option("The number of attributes. Default: 3.", 3, int, least=2, most=5)
-    numeric: bool = option("Make one attribute a number.", False, bool)

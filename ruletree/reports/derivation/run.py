@@ -1,15 +1,13 @@
-"""From a table to its worked solution, and the drawing of an exercise."""
+"""From a table to its worked solution."""
 
 import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ruletree.data.dataset import Dataset
-from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
@@ -17,28 +15,23 @@ from ruletree.document import Document
 from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.inputs import TrainingInputs, learning_inputs, train_from
-from ruletree.learn.memory.table import MemoryTable
 from ruletree.learn.tables import OpenTable
-from ruletree.learn.train import Training, train
+from ruletree.learn.train import Training
 from ruletree.model.fitted import Fitted
 from ruletree.model.tree import Tree
 from ruletree.options import ENSEMBLES, SCORECARD, Options
-from ruletree.render.i18n import Catalogue
 from ruletree.reports.derivation.ensembles import EnsembleSolution
 from ruletree.reports.derivation.exact import per_bit
-from ruletree.reports.derivation.exercises import drawn_tables, is_fair
 from ruletree.reports.derivation.handout import Worked, handout
 from ruletree.reports.derivation.introduction import RowNames
 from ruletree.reports.derivation.new_samples import read_samples
 from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
-from ruletree.reports.derivation.options import DerivationOptions, ExerciseOptions
+from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.outcome import MOST_RULES
 from ruletree.reports.derivation.solution import Solution, trace_request
 from ruletree.reports.derivation.unused_values import with_unused_categories_numbered
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 from ruletree.schema import Schema
-
-_MOST_DRAWS = 5_000
 
 
 def derive_solution(
@@ -51,25 +44,9 @@ def derive_solution(
         inputs = learning_inputs(table, learning)
         rows, options = inputs.rows, _with_algorithm(inputs.options, inputs.rows.schema, style)
         training = train_from(rows, options, inputs.validation_rows, trace_request(style, len(rows)))
-        solution = _solution(training, inputs, style, table)
+        solution = solution_of(training, inputs, style, table)
     is_file = not table.in_engine and isinstance(data, str | os.PathLike) and data != "-"
     return solution, partial(handout, source=Path(data).name if is_file else "")
-
-
-def draw_exercise(
-    wanted: ExerciseOptions, style: DerivationOptions, wording: Catalogue
-) -> tuple[Worked, dict[str, list[str]]]:
-    """Rejection sampling of a table that is free of ties: its solution, and its cells by column."""
-    for columns in islice(drawn_tables(wanted, wording), _MOST_DRAWS):
-        learning = _as_in_the_book(Options(algorithm=wanted.algorithm, textbook=True), style)
-        table = read_table(columns)
-        inputs = learning_inputs(table, learning, quiet=True)
-        training = train(inputs.dataset, inputs.options, trace=trace_request(style, wanted.rows))
-        if training.trace is not None and is_fair(training.trace):
-            return _solution(training, inputs, style, MemoryTable(table)), columns
-    raise RuleTreeError(
-        "No table of this shape without ties was found. Ask for more rows, or try another seed."
-    )
 
 
 def _with_algorithm(options: Options, schema: Schema, style: DerivationOptions) -> Options:
@@ -89,10 +66,10 @@ def _with_algorithm(options: Options, schema: Schema, style: DerivationOptions) 
         schema.target.is_regression or (is_ensemble and algorithm not in ("bagging", "forest"))
     ):
         raise RuleTreeError("impurity is for the pictures of trees that predict classes. Leave it out.")
-    return _as_in_the_book(replace(options, algorithm=algorithm), style)
+    return as_in_the_book(replace(options, algorithm=algorithm), style)
 
 
-def _as_in_the_book(options: Options, style: DerivationOptions) -> Options:
+def as_in_the_book(options: Options, style: DerivationOptions) -> Options:
     """Li's C4.5 has no average-gain filter, and his α charges entropy. ε is in the units that are shown."""
     criterion = options.criterion or getattr(RECIPES.get(options.algorithm or ""), "criterion", None)
     if options.min_gain and criterion == "entropy":
@@ -106,7 +83,7 @@ def _as_in_the_book(options: Options, style: DerivationOptions) -> Options:
     return options
 
 
-def _solution(
+def solution_of(
     training: Training, inputs: TrainingInputs, style: DerivationOptions, table: OpenTable
 ) -> Worked:
     trace, rows, heading = training.trace, inputs.rows, inputs.decisions.row_ids

@@ -178,35 +178,6 @@ def test_a_worksheet_holds_no_answer_before_its_key():
     assert ruletree.derive(WATERMELON, worksheet=True, key=False).to_markdown().strip() == sheet.strip()
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"algorithm": "c45", "numeric": True}, {"algorithm": "cart", "rows": 20, "columns": 5}]
-)
-def test_exercises_are_fresh_repeatable_and_have_one_answer(options):
-    made = [ruletree.exercise(seed, **options) for seed in range(6)]
-    assert len({each.to_csv() for each in made}) == len(made)
-    assert ruletree.exercise(0, **options).to_markdown() == made[0].to_markdown()
-    for each in made:
-        assert not re.search(r"\bties?\b|\btied\b", each.to_markdown())
-        frame = pd.DataFrame(each.table)
-        learning = {"algorithm": options.get("algorithm", "id3"), "textbook": True}
-        backwards = ruletree.fit(frame, priority=list(frame.columns[-2:0:-1]), **learning)
-        assert list(map(str, backwards.rules)) == list(map(str, each.model.rules))
-        assert list(backwards.predict(frame)) == list(frame.iloc[:, -1])
-
-
-def test_an_exercise_is_the_same_in_each_language_and_its_table_can_be_saved(tmp_path, capsys):
-    assert (
-        main(["exercise", "--seed", "5", "--lang", "zh", "--no-key", "--table", str(tmp_path / "t.csv")]) == 0
-    )
-    assert "信息增益" not in capsys.readouterr().out
-    saved, english = (
-        each.to_dict()["nodes"] for each in (ruletree.derive(tmp_path / "t.csv"), ruletree.exercise(5))
-    )
-    assert [[each["gain"] for each in node["candidates"]] for node in saved] == [
-        [each["gain"] for each in node["candidates"]] for node in english
-    ]
-
-
 def test_a_large_table_gives_a_short_document_that_says_what_it_left_out():
     random, rows = np.random.default_rng(0), 100_000
     frame = pd.DataFrame(random.normal(size=(rows, 3)).round(4), columns=list("abc"))

@@ -1,0 +1,1 @@
+"""Fresh tables to practise on, for one student or for a class."""
