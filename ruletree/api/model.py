@@ -164,7 +164,8 @@ class Model:
 
         `reason` is a shortest sufficient reason, `reason_1` to `reason_4` are its conditions as ranked
         codes, and `change` is the smallest one that would give another answer. A scorecard gives its
-        `points`, and the reasons that cost the row most, each with its `points_lost`.
+        `points`, and the reasons that cost the row most, each with its `points_lost`. Any other
+        ensemble gives the cells that push the row most towards its answer, each with its `contribution`.
 
         Parameters
         ----------
@@ -183,6 +184,32 @@ class Model:
         from ruletree.render.rules.explanations import explanation_frame
 
         return explanation_frame(self.fitted, data, lang, READ.parse(reading)[ReadOptions])
+
+    @PREDICT.documents
+    def contributions(self, data: Any, label: Any = None, **options: Unpack[PredictKeywords]) -> pd.DataFrame:
+        """Exact path-dependent Shapley values (TreeSHAP): one for each of `columns`, and then `base`.
+
+        A row adds up to its raw score: a booster's log odds or margin, before any calibration, or a tree's or
+        a forest's probability or number.
+
+        Parameters
+        ----------
+        data
+            A DataFrame, a path, records, an array, or one row as a mapping.
+        label
+            The class whose score is explained. Default: `positive`, or of more classes each row's answer.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> day = {"Outlook": "Sunny", "Humidity": "Normal", "Wind": "Weak"}
+        >>> model.contributions(day).sum(axis=1).round(9).tolist()
+        [1.0]
+        """
+        from ruletree.render.rules.contributions import contribution_frame
+
+        given = PREDICT.parse(options)
+        return contribution_frame(self.fitted, data, label, given[ReadOptions], given[Options].jobs)
 
     @READ.documents
     def with_cutoff(

@@ -13,6 +13,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
 from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import words
+from ruletree.render.rules.contributions import by_contributions
 from ruletree.rules.points_lost import Reasons, distinct_reasons
 from ruletree.rules.reasons import REASON_CODES, Explanation, distinct_explanations
 
@@ -26,7 +27,13 @@ def explanation_frame(fitted: Fitted, data: Any, language: str, reading: ReadOpt
     table = read_table(data, reading, [fitted.schema.columns[at].name for at in used])
     values = encode(table, fitted.schema, used)
     answers, labels = fitted.predict(values), np.array(fitted.schema.target.classes, object)
-    describe = _by_rules if fitted.card is None else _by_points_lost
+    describe = (
+        _by_rules
+        if fitted.predictor.has_rules
+        else by_contributions
+        if fitted.card is None
+        else _by_points_lost
+    )
     frame = pd.DataFrame(
         {
             "prediction": answers if fitted.schema.target.is_regression else labels[answers],
