@@ -157,7 +157,10 @@ def _branches(trees: Sequence[Tree], starts: NDArray[Any], used: NDArray[np.intp
         joined("table"),
         tested == LEAF,
         weight / np.where(depth > 0, np.bincount(parent, weight)[parent], 1),
-        *(np.empty(len(nodes), kind) for kind in (np.int32, np.float64, np.float64, np.int32)),
+        earlier_depth=np.empty_like(depth),
+        earlier_share=np.empty(len(nodes)),
+        reach=np.empty(len(nodes)),
+        columns_above=np.empty_like(depth),
     )
     path, last_depth = np.zeros(depth.max() + 1, np.int64), np.zeros(len(used) + 1, np.int32)
     runner(link_branches, 5 * len(nodes))(branches, path, last_depth)

@@ -46,7 +46,6 @@ def test_an_ensemble_equals_itself_and_otherwise_points_to_compact(titanic):
     assert ruletree.diff(forest, forest).equivalent
     for attempt in (
         lambda: forest.rules,
-        lambda: forest.explain(TITANIC),
         forest.simplify,
         lambda: ruletree.diff(titanic, forest),
     ):

@@ -131,7 +131,7 @@ def test_explain_ranks_the_cells_that_push_a_row_towards_its_answer(tmp_path):
     assert list(model.contributions(table)) == ["age", "base", "visits", "base_"]
     table.to_csv(tmp_path / "rows.csv", index=False)
     run("predict", tmp_path / "model.json", tmp_path / "rows.csv", "--explain", "-o", tmp_path / "out.csv")
-    out = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip")
+    out = pd.read_csv(tmp_path / "out.csv")
     towards = (
         estimator.predict(table, pred_contrib=True)[:, :3] * np.where(out.prediction == "yes", 1, -1)[:, None]
     )
