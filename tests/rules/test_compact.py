@@ -183,7 +183,7 @@ def test_a_table_with_nothing_to_tell_apart_gets_one_rule(table, algorithm):
 def test_the_best_condition_on_a_column_is_the_best_of_all_masks(seed):
     rng = np.random.default_rng(seed)
     sums, price, bins = rng.integers(-60, 60, 6), int(rng.integers(1, 6)), 6
-    column = np.array([(0, bins, 63, 32 * (seed % 2), bins, 1)], COLUMN)[0]
+    column = np.array([(0, bins, 63, 32 * (seed % 2), bins, 1, 5, 3, 0)], COLUMN)[0]
 
     def worth(mask, cost):
         return sum(sums[each] for each in range(bins) if mask >> each & 1) - price * cost

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ruletree.compiling import runner
 from ruletree.notices import progress
-from ruletree.rules.compact.arrays import Paths, Problem, state_for
+from ruletree.rules.compact.arrays import CONDITION, Paths, Problem, state_for
 from ruletree.rules.compact.list_moves import edit
-from ruletree.rules.compact.refine_rule import CONDITION
+from ruletree.rules.compact.refine_rule import is_allowed
 from ruletree.threads import stop_if_cancelled
 
 Rules = NDArray[np.int64]
@@ -32,6 +32,7 @@ class Budget:
     rounds: int
     work: int  # after so many steps, the rounds that are left are given up
     falling: bool = False  # each rule's answer must be at least the next one's, and above the default's
+    shifts_answers: bool = False  # they are levels, so a near one may do better
 
 
 def search(problem: Problem, paths: Paths, budget: Budget, seed: int) -> Rules:
@@ -53,6 +54,8 @@ class _Search:
             self._turn_a_condition_into_a_rule: 9,
             self._change_the_default: 4,
         }
+        if budget.shifts_answers:
+            self.moves[self._shift_an_answer] = 25
 
     def run(self) -> Rules:
         budget, random, work = self.budget, self.random, self.state.work
@@ -150,8 +153,17 @@ class _Search:
             values = mask & ~missing
             upper = values & (values + (values & -values))  # a closed range has two sides
             mask = self.random.choice((upper, mask ^ upper)) if upper else mask
+        if not is_allowed(self.problem.columns[column], mask):
+            return rules
         opposite[column] = mask
         return np.insert(rules, self.random.randint(0, position), opposite, axis=0)
+
+    def _shift_an_answer(self, rules: Rules) -> Rules:
+        """A sweep then narrows or widens the rule to suit."""
+        rules, position = rules.copy(), self._any_rule(rules)
+        shifted = rules[position, -1] + self.random.choice((-4, -2, 2, 4))
+        rules[position, -1] = min(max(shifted, 0), self.problem.loss.shape[1] - 1)
+        return rules
 
     def _change_the_default(self, rules: Rules) -> Rules:
         answer = rules[self._any_rule(rules), -1]

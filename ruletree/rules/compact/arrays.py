@@ -13,6 +13,11 @@ from numpy.typing import NDArray
 WORD = 63
 MOST_BINS = 62
 
+# What a condition costs to read, in tenths.
+CONDITION = 10
+SECOND_BOUND = 5
+EXTRA_VALUE = 3
+
 COLUMN = np.dtype(
     [
         ("start", "i8"),
@@ -21,6 +26,9 @@ COLUMN = np.dtype(
         ("missing", "i8"),
         ("levels", "i8"),
         ("is_ordered", "i8"),
+        ("second_bound", "i8"),  # the cost of closing a range, or
+        ("extra_value", "i8"),  # of each category after the first
+        ("direction", "i8"),  # 1: a range may have only a lower bound; -1: only an upper one
     ]
 )
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ruletree.conditions import CategorySet, Condition, Interval
 from ruletree.model.tree import Tree
 from ruletree.rules.boxes.space import set_bits, with_missing_filled
-from ruletree.rules.compact.arrays import MOST_BINS
+from ruletree.rules.compact.arrays import COLUMN, EXTRA_VALUE, MOST_BINS, SECOND_BOUND
 from ruletree.schema import Column, Schema
 
 _MOST_COLUMNS = 64
@@ -124,25 +124,45 @@ def bin_columns(
     use = np.bincount(branches.column + 1, branches.weight + 1e-9, len(schema.columns) + 1)[1:]
     found = []
     for position in np.argsort(-use, kind="stable")[: min(_MOST_COLUMNS, np.count_nonzero(use))].tolist():
-        field, known = schema.columns[position], ~np.isnan(values[position])
-        edges, groups = np.empty(0), np.empty(0, np.int64)
-        if field.is_ordered:
-            cuts = (branches.column == position) & (branches.high < inf)
-            edges = _edges(
-                values[position][known], branches.high[cuts], branches.weight[cuts], only_their_cuts
-            )
-        elif field.is_ordinal:  # neighbours share a bin if there are too many
-            groups = (
-                np.arange(len(field.categories))
-                * min(len(field.categories), MOST_BINS - 1)
-                // len(field.categories)
-            )
-        else:
-            groups = _groups(values[position][known].astype(np.intp), ranks[known], len(field.categories))
-        count = (len(edges) + 1 if field.is_ordered else int(groups.max(initial=-1)) + 1) + field.has_missing
-        if count > 1:
-            found.append(Binning(position, field, count, edges, groups))
-    return found
+        cuts = (branches.column == position) & (branches.high < inf)
+        liked = (branches.high[cuts], branches.weight[cuts])
+        found.append(bin_column(schema, position, values[position], ranks, *liked, only_their_cuts))
+    return [each for each in found if each.count > 1]
+
+
+def bin_column(
+    schema: Schema,
+    position: int,
+    values: Floats,
+    ranks: Floats,
+    cuts: Floats,
+    weights: Floats,
+    only_cuts: bool,
+) -> Binning:
+    """Half of a number's edges follow its values, and half the `cuts`, which have `weights`."""
+    field, known = schema.columns[position], ~np.isnan(values)
+    edges, groups, categories = np.empty(0), np.empty(0, np.int64), len(field.categories)
+    if field.is_ordered:
+        edges = _edges(values[known], cuts, weights, only_cuts)
+    elif field.is_ordinal:  # neighbours share a bin if there are too many
+        groups = np.arange(categories) * min(categories, MOST_BINS - 1) // categories
+    else:
+        groups = _groups(values[known].astype(np.intp), ranks[known], categories)
+    count = (len(edges) + 1 if field.is_ordered else int(groups.max(initial=-1)) + 1) + field.has_missing
+    return Binning(position, field, count, edges, groups)
+
+
+def column_records(binnings: Sequence[Binning]) -> NDArray[np.void]:
+    """What the kernels know of each column."""
+    columns = np.zeros(len(binnings), COLUMN)
+    columns["bins"] = [each.count for each in binnings]
+    columns["start"] = np.cumsum(columns["bins"]) - columns["bins"]
+    columns["whole"] = (1 << columns["bins"]) - 1
+    columns["missing"] = [each.missing for each in binnings]
+    columns["levels"] = [each.levels.sum() for each in binnings]
+    columns["is_ordered"] = [each.field.is_ordered or each.field.is_ordinal for each in binnings]
+    columns["second_bound"], columns["extra_value"] = SECOND_BOUND, EXTRA_VALUE
+    return columns
 
 
 def _edges(values: Floats, cuts: Floats, cut_weights: Floats, only_cuts: bool) -> Floats:

@@ -7,6 +7,7 @@ from ruletree.rules.compact.arrays import WORD, Paths, Problem, SearchState
 from ruletree.rules.compact.refine_rule import (
     cheapest_answer,
     copy,
+    is_allowed,
     keep_only,
     refine_rule,
     rows_meeting,
@@ -169,7 +170,7 @@ def _propose(
             for _ in range(depth - 1 - level):
                 node = paths.parent[node]
             column = paths.column[node]
-            if column < 0:
+            if column < 0 or not is_allowed(columns[column], paths.mask[node]):
                 continue
             mask = trial[column] & paths.mask[node]
             conditions += trial[column] == columns[column]["whole"]

@@ -1,94 +1,129 @@
-"""The ranking loss of the compact search: a rule answers with a probability, and pays its log loss.
+"""The ranking loss of the compact search: a rule answers with a probability, and pays a proper score.
 
 The search is the one for numbers. Its answers are a few dozen levels of the positive class's probability.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
-from math import sqrt
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
-from ruletree.learn.ensembles.bagging import Bagged, grow_forest
+from ruletree.learn.algorithms import RECIPES
+from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.objective import row_weights
 from ruletree.learn.resampling import balanced_sample, mixed_rows, unit_weights
 from ruletree.learn.shrinkage import log_odds, logistic
+from ruletree.learn.splitting.bins import edges_for
 from ruletree.model.tree import Tree
 from ruletree.options import Options
 from ruletree.rules.compact.distill import Ask, training_set_from_model
+from ruletree.rules.compact.teacher import teach
 from ruletree.rules.compact.training_set import TrainingSet
 from ruletree.schema import Schema, Target
 
 Floats = NDArray[np.float64]
 
-_LEVELS = 40
 _MOST_ROWS = 30_000
-_MOST_CELLS = 100_000_000
-_PATH_TREES = 10
+_MOST_CELLS = 50_000_000
 
-_TEACHER_TREES = 64
-_TEACHER_LEAF = 0.3  # times the root of the rows
-_SLOPE_PENALTY = 4.0  # draws the teacher's calibration towards leaving it as it is
-_SYNTHETIC_ROWS = 6_000
-_SYNTHETIC_SHARE = 0.4  # of all the weight
-_DOUBT = 0.5  # the share of a real row's answer that is the teacher's, out of bag
-_PRICE = 0.5  # in nats
-_PRICE_SHARE = 0.001  # of the loss with no rule
+# Learning from the truth
+_LEVELS = 20
+_SYNTHETIC_ROWS = 7_000
+_SYNTHETIC_SHARE = 0.65  # of all the weight
+_DOUBT = 0.75  # the share of a real row's answer that is the teacher's, less the share that it explains
+_LEAST_KEPT = 0.3  # the chance that the search sees a row of very low risk
+_PRICE = 0.03  # in nats
+_PRICE_SHARE = 0.004  # of the loss that the teacher saves
+_OUT_OF_FOCUS = 0.1
+_FEWEST_IN_FOCUS = 15
+
+# Imitating
+_IMITATION_LEVELS = 40
 _IMITATION_PRICE_SHARE = 0.002  # of the loss that perfect imitation would save
 
 
-def ranking_set_from_data(dataset: Dataset, source_trees: Sequence[Tree], options: Options) -> TrainingSet:
-    """The true classes, softened by a calibrated forest, and that forest's scores on synthetic rows."""
-    random, schema = np.random.default_rng(options.seed), dataset.schema
-    most = min(_MOST_ROWS, _MOST_CELLS // max(len(dataset.values), 1))
-    sample = balanced_sample(as_evidence(dataset, options), most, random)[0]
-    truth, weights = (sample.target == schema.target.positive) * 1.0, unit_weights(sample)
-    totals = np.bincount(sample.target, weights, 2)
-    rate = float(np.average(truth, weights=weights))
-    teacher = _teacher(sample, options)
+@dataclass(frozen=True)
+class Emphasis:
+    """The part of a ranking that matters most. By default, all of it does, as in log loss."""
 
-    def smoothed(shares: Floats) -> Floats:
-        """A forest's share of 0 means only that the rate is low."""
-        own = np.nan_to_num(shares[:, schema.target.positive], nan=rate)
-        return log_odds(0.9 * own + 0.1 * rate) - log_odds(np.array(rate))
+    power: float = 0  # of the beta family of losses (Buja, Stuetzle and Shen 2005); 1 is the Brier score
+    hit_rate: float = 1  # the riskiest rows, up to this share of all
+    precision: float = 0  # and as long as they have this event rate
 
-    evidence = weights * rarer_class_scale(replace(sample, weights=weights))
-    slope, intercept = _platt_scaling(smoothed(teacher.out_of_bag), truth, evidence)
 
-    def calibrated(shares: Floats) -> Floats:
-        return logistic(slope * smoothed(shares) + intercept)
+def ranking_sample(dataset: Dataset, random: np.random.Generator) -> tuple[Dataset, NDArray[np.int64]]:
+    """As many rows as the search takes, and their positions."""
+    return balanced_sample(dataset, min(_MOST_ROWS, _MOST_CELLS // max(len(dataset.values), 1)), random)
 
-    count = min(max(_SYNTHETIC_ROWS, len(sample) // 2), 20 * len(sample))
+
+def given_edges(dataset: Dataset, options: Options) -> dict[int, Floats]:
+    """Where the option `bins` cuts each column."""
+    if not options.bins:
+        return {}
+    source = MemorySource(dataset, row_weights(dataset, options), options.jobs)
+    return edges_for(dataset.schema, source, RECIPES["cart"], options.bins)
+
+
+def ranking_set_from_data(dataset: Dataset, options: Options) -> TrainingSet:
+    """`ranking_set`, for rows as they were read."""
+    random = np.random.default_rng(options.seed)
+    sample = ranking_sample(as_evidence(dataset, options), random)[0]
+    return ranking_set(sample, given_edges(dataset, options), Emphasis(), random, options.jobs)
+
+
+def ranking_set(
+    sample: Dataset,
+    edges: dict[int, Floats],
+    emphasis: Emphasis,
+    random: np.random.Generator,
+    jobs: int | None,
+) -> TrainingSet:
+    """The true classes, softened by a teacher, and that teacher's scores on synthetic rows."""
+    schema, real = sample.schema, len(sample)
+    truth = (sample.target == schema.target.positive) * 1.0
+    evidence = unit_weights(sample) * rarer_class_scale(replace(sample, weights=unit_weights(sample)))
+    rate, totals = float(np.average(truth, weights=evidence)), np.bincount(sample.target, evidence, 2)
+    count = min(max(_SYNTHETIC_ROWS, real // 2), 20 * real)
     donors, synthetic_weights = mixed_rows(sample, 1 / np.sqrt(totals[sample.target]), count, random)
-    synthetic = np.take_along_axis(sample.values, donors, axis=1)
-    expected = np.append(
-        calibrated(teacher.out_of_bag), calibrated(teacher.ensemble.outputs(synthetic, options.jobs))
-    )
-    outputs = expected.copy()
-    outputs[: len(sample)] += (1 - _DOUBT) * (truth - expected[: len(sample)])
-    all_weights = np.append(
-        (1 - _SYNTHETIC_SHARE) * evidence, _SYNTHETIC_SHARE * synthetic_weights * evidence.mean()
-    )
-    trees = [
-        *(_scoring(tree, tree.value[:, schema.target.positive]) for tree in source_trees),
-        *(_scoring(tree, calibrated(tree.value)) for tree in teacher.ensemble.trees[:_PATH_TREES]),
-    ]
-    levels, loss = _log_losses(outputs, expected, all_weights)
+    teacher = teach(sample, evidence, donors, edges, random, jobs) if 0 < rate < 1 else None
+    expected = np.full(real + count, rate) if teacher is None else teacher.expected
+
+    # The more the teacher explains, the less of what it leaves is noise.
+    residuals = truth - expected[:real]
+    explained = 1 - np.average(residuals**2, weights=evidence) / (rate * (1 - rate) or 1)
+    outputs = expected + np.append((1 - np.clip(_DOUBT - explained, 0.1, 1)) * residuals, np.zeros(count))
+    synthetic_weights *= evidence.mean()
+    weights = np.append((1 - _SYNTHETIC_SHARE) * evidence, _SYNTHETIC_SHARE * synthetic_weights)
+
+    # Most rows are of low risk and much alike, so a few can stand for them.
+    chance = np.clip(expected / (rate or 1), _LEAST_KEPT, 1)
+    chance[:real] = np.maximum(chance[:real], truth)
+    rows = np.flatnonzero(random.random(len(chance)) < chance)
+    real_rows, weights = int(np.searchsorted(rows, real)), (weights / chance)[rows]
+
+    odds = log_odds(expected)
+    levels = logistic(np.linspace(min(np.quantile(odds, 0.05), -1), max(odds.max(), 0), _LEVELS))
+    stakes = _threshold_weights(levels, emphasis, expected[:real], truth, evidence)
+    binned = None if teacher is None else teacher.binned(rows, weights, levels)
+    values = np.zeros((len(sample.values), len(rows)))
+    for position in (each.position for each in binned.binnings) if binned else ():
+        values[position] = sample.values[position, np.append(np.arange(real), donors[position])[rows]]
     return TrainingSet(
         schema,
-        np.concatenate([sample.values, synthetic], axis=1),
-        len(sample),
-        all_weights,
-        outputs[:, None],
-        loss,
+        values,
+        real_rows,
+        weights,
+        outputs[rows, None],
+        _losses(outputs[rows], weights, levels, stakes),
         levels,
         None,
-        trees,
-        _PRICE + _PRICE_SHARE * float(loss.sum(axis=0).min()),
-        keeps_thresholds=bool(options.bins),
-        expected_scores=expected,
+        (),
+        _PRICE + _PRICE_SHARE * _at_stake(_losses(expected[rows], weights, levels, stakes)),
+        keeps_thresholds=bool(edges),
+        expected_scores=expected[rows],
+        binned=binned,
     )
 
 
@@ -96,19 +131,51 @@ def ranking_set_from_model(
     scored: Dataset, schema: Schema, ask: Ask, source_trees: Sequence[Tree], options: Options
 ) -> TrainingSet:
     """A model's own scores, which `scored` and `ask` give as numbers. `schema` has its two classes."""
-    trees = [_scoring(tree, tree.value[:, schema.target.positive]) for tree in source_trees]
+    trees = [
+        replace(
+            tree, schema=with_numeric_target(tree.schema), value=tree.value[:, schema.target.positive, None]
+        )
+        for tree in source_trees
+    ]
     training = training_set_from_model(scored, ask, trees, replace(options, class_weight=None, costs=None))
-    scores, weights = training.outputs[:, 0], training.weights
-    levels, loss = _log_losses(scores, scores, weights)
-    at_stake = float(loss.sum(axis=0).min() - loss.min(axis=1).sum())
-    return replace(
-        training,
-        schema=schema,
-        loss=loss,
-        numbers=levels,
-        price=_IMITATION_PRICE_SHARE * at_stake,
-        expected_scores=scores,
-    )
+    scores, half = training.outputs[:, 0], _IMITATION_LEVELS // 2
+    # Half of the levels are even in log odds, and half lie where the rows do.
+    odds = np.clip(log_odds(scores), -12, 12)
+    even = np.linspace(odds.min() - 1, odds.max() + 1, half)
+    levels = logistic(np.unique([even, np.quantile(odds, (np.arange(half) + 0.5) / half)]))
+    loss = _losses(scores, training.weights, levels, np.diff(log_odds(levels)))
+    price = _IMITATION_PRICE_SHARE * _at_stake(loss)
+    return replace(training, schema=schema, loss=loss, numbers=levels, price=price, expected_scores=scores)
+
+
+def _losses(outputs: Floats, weights: Floats, levels: Floats, stakes: Floats) -> Floats:
+    """[row, level]. A proper score is a weighted sum of the mistakes' costs at each cut-off (Schervish 1989).
+
+    The cut-offs lie between the levels, and `stakes` are their weights.
+    """
+    cutoffs, events = (levels[1:] + levels[:-1]) / 2, weights * outputs
+    missed = np.append(np.cumsum((stakes * (1 - cutoffs))[::-1])[::-1], 0)
+    return np.outer(events, missed) + np.outer(weights - events, np.append(0, np.cumsum(stakes * cutoffs)))
+
+
+def _at_stake(loss: Floats) -> float:
+    """What the best answer for each row saves over the best one for all."""
+    return float(loss.sum(axis=0).min() - loss.min(axis=1).sum())
+
+
+def _threshold_weights(
+    levels: Floats, emphasis: Emphasis, scores: Floats, truth: Floats, weights: Floats
+) -> Floats:
+    """The weight of each cut-off between two levels. `scores` tell where the emphasised rows end."""
+    cutoffs = (levels[1:] + levels[:-1]) / 2
+    stakes = np.diff(log_odds(levels)) * (10 * cutoffs * (1 - cutoffs)) ** emphasis.power
+    if emphasis.hit_rate == 1 and not emphasis.precision:
+        return stakes
+    order = np.argsort(-scores, kind="stable")
+    flagged, caught = np.cumsum(weights[order]), np.cumsum((weights * truth)[order])
+    qualifies = (flagged <= emphasis.hit_rate * flagged[-1]) & (caught >= emphasis.precision * flagged)
+    last = order[np.flatnonzero(qualifies).max(initial=min(_FEWEST_IN_FOCUS, len(order) - 1))]
+    return np.where(levels[1:] < scores[last], _OUT_OF_FOCUS, 1) * stakes
 
 
 def with_numeric_target(schema: Schema) -> Schema:
@@ -143,46 +210,3 @@ def rarer_class_scale(dataset: Dataset) -> float:
     totals = np.bincount(dataset.target, dataset.weights)
     rarer = np.where(totals > 0, totals, np.inf).argmin()
     return float(np.count_nonzero(dataset.weights[dataset.target == rarer]) / totals[rarer])
-
-
-def _teacher(sample: Dataset, options: Options) -> Bagged:
-    """A random forest with leaves that are large enough to estimate a low rate."""
-    columns = len(sample.values)
-    settings = Options(
-        trees=_TEACHER_TREES if len(sample) < _MOST_ROWS // 2 else _TEACHER_TREES // 2,
-        criterion="entropy",
-        min_leaf=_TEACHER_LEAF * sqrt(len(sample)),
-        columns_per_node=int(max(1, sqrt(columns), min(columns / 3, 2 * sqrt(columns)))),
-        bins=options.bins,
-        seed=options.seed,
-        jobs=options.jobs,
-    )
-    return grow_forest(replace(sample, weights=unit_weights(sample)), settings)
-
-
-def _platt_scaling(scores: Floats, truth: Floats, weights: Floats) -> tuple[float, float]:
-    """A logistic regression's slope, not below 0, and its intercept; by Newton's method with short steps."""
-    design, penalty = np.column_stack([scores, np.ones(len(scores))]), np.array([_SLOPE_PENALTY, 1e-6])
-    start = np.array([1.0, log_odds(np.array(np.average(truth, weights=weights)))])
-    found = start.copy()
-    for _ in range(25):
-        fitted = logistic(design @ found)
-        gradient = design.T @ (weights * (truth - fitted)) - penalty * (found - start)
-        step = np.linalg.solve(
-            (design.T * weights * fitted * (1 - fitted)) @ design + np.diag(penalty), gradient
-        )
-        found += step / max(1.0, np.abs(step).max())
-    return (float(found[0]), float(found[1])) if found[0] > 0 else (0.0, float(start[1]))
-
-
-def _scoring(tree: Tree, scores: Floats) -> Tree:
-    return replace(tree, schema=with_numeric_target(tree.schema), value=scores[:, None])
-
-
-def _log_losses(outputs: Floats, expected: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The levels, and each row's loss at each. Half are even in log odds, and half lie where the rows do."""
-    odds, half = np.clip(log_odds(expected), -12, 12), _LEVELS // 2
-    even = np.linspace(odds.min() - 1, odds.max() + 1, half)
-    levels = logistic(np.unique([even, np.quantile(odds, (np.arange(half) + 0.5) / half)]))
-    events = weights * outputs
-    return levels, -np.outer(events, np.log(levels)) - np.outer(weights - events, np.log1p(-levels))

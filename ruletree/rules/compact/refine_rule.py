@@ -7,12 +7,7 @@ gains give the best condition on each column in one scan.
 from typing import Any
 
 from ruletree.compiling import inlined_kernel, kernel, lowest_bit, unsigned
-from ruletree.rules.compact.arrays import WORD, Problem, SearchState
-
-# What a condition costs to read, in tenths.
-CONDITION = 10
-SECOND_BOUND = 5
-EXTRA_VALUE = 3
+from ruletree.rules.compact.arrays import CONDITION, EXTRA_VALUE, WORD, Problem, SearchState
 
 _MOST_CHANGES = 10
 _NOTHING = -(2**62)
@@ -23,20 +18,35 @@ def condition_cost(column: Any, levels: Any, mask: int) -> int:
     if mask == column["whole"]:
         return 0
     if column["is_ordered"]:
-        values, top = mask & ~column["missing"], 1 << (column["bins"] - 1)
-        is_closed = (
-            values != 0 and (values & 1) == 0 and (values & (top >> 1 if column["missing"] else top)) == 0
-        )
-        return CONDITION + SECOND_BOUND * is_closed + EXTRA_VALUE * (values != 0 and values != mask)
+        values, (has_lower, has_upper) = mask & ~column["missing"], _bounds(column, mask)
+        cost = CONDITION + column["second_bound"] * (has_lower and has_upper)
+        return cost + EXTRA_VALUE * (values != 0 and values != mask)
     listed = 0
     for each in range(column["bins"]):
         listed += levels[column["start"] + each] * (mask >> each & 1)
-    return _set_cost(listed, column["levels"])
+    return _set_cost(listed, column)
 
 
 @inlined_kernel
-def _set_cost(listed: int, levels: int) -> int:
-    return CONDITION + EXTRA_VALUE * ((listed if 2 * listed < levels else levels - listed) - 1)
+def _bounds(column: Any, mask: int) -> tuple[bool, bool]:
+    """Whether a range has a lower bound, and whether an upper one."""
+    values, top = mask & ~column["missing"], 1 << (column["bins"] - 1 - (column["missing"] != 0))
+    return values != 0 and (values & 1) == 0, values != 0 and (values & top) == 0
+
+
+@kernel
+def is_allowed(column: Any, mask: int) -> bool:
+    """Whether a condition keeps to its column's direction."""
+    if not column["direction"]:
+        return True
+    has_lower, has_upper = _bounds(column, mask)
+    return not (has_upper if column["direction"] > 0 else has_lower)
+
+
+@inlined_kernel
+def _set_cost(listed: int, column: Any) -> int:
+    levels = column["levels"]
+    return CONDITION + column["extra_value"] * ((listed if 2 * listed < levels else levels - listed) - 1)
 
 
 @kernel
@@ -103,14 +113,15 @@ def _best_range(sums: Any, column: Any, price: int) -> tuple[int, int]:
         total += sums[each]
     best, first, stop = _NOTHING, 0, bins
     below, least_below, least_at = 0, -_NOTHING, 0
+    direction, closing = column["direction"], column["second_bound"] * price
     for cut in range(1, bins):
         below += sums[unsigned(cut - 1)]
-        if below > best:
+        if below > best and direction <= 0:
             best, first, stop = below, 0, cut
-        if total - below >= best:
+        if total - below >= best and direction >= 0:
             best, first, stop = total - below, cut, bins
-        if below - least_below - SECOND_BOUND * price > best:
-            best, first, stop = below - least_below - SECOND_BOUND * price, least_at, cut
+        if below - least_below - closing > best and not direction:
+            best, first, stop = below - least_below - closing, least_at, cut
         if below <= least_below:
             least_below, least_at = below, cut
     mask = (1 << stop) - (1 << first)
@@ -138,8 +149,8 @@ def _best_set(sums: Any, column: Any, levels: Any, price: int, order: Any) -> tu
     for place in range(column["bins"] - 1):
         each = order[place]
         gain, listed, mask = gain + sums[each], listed + levels[column["start"] + each], mask | 1 << each
-        if gain - price * _set_cost(listed, column["levels"]) > best:
-            best, best_mask = gain - price * _set_cost(listed, column["levels"]), mask
+        if gain - price * _set_cost(listed, column) > best:
+            best, best_mask = gain - price * _set_cost(listed, column), mask
     return best, best_mask
 
 

@@ -1,6 +1,7 @@
 """From a training set to a list of rules."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from math import inf, log2, sqrt
 
@@ -15,8 +16,8 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import Tree
 from ruletree.rules.compact.annealing import Budget, search
+from ruletree.rules.compact.arrays import CONDITION
 from ruletree.rules.compact.ranking import rarer_class_scale
-from ruletree.rules.compact.refine_rule import CONDITION
 from ruletree.rules.compact.thresholds import conditions_of
 from ruletree.rules.compact.training_set import TrainingSet, encode_training_set
 from ruletree.rules.exact.simplify import exact_rules
@@ -38,6 +39,9 @@ class Caps:
     conditions: float = inf
     conditions_per_rule: int = 8
     falling: bool = False  # for the ranking loss: a falling rule list, whose scores fall from rule to rule
+    # In such a list, by column: 1 if the score may only rise with it, -1 if it may only fall.
+    directions: Mapping[str, int] = field(default_factory=dict)
+    rounds: int = _MOST_ROUNDS  # of the search
 
 
 def solve(
@@ -54,7 +58,7 @@ def solve(
     """
     training = replace(training, price=training.price * brevity)
     encoded = (
-        encode_training_set(training, caps.conditions_per_rule)
+        encode_training_set(training, caps.conditions_per_rule, caps.directions)
         if caps.rules > 1 and caps.conditions
         else None
     )
@@ -65,9 +69,10 @@ def solve(
             price=int(np.clip(training.price * encoded.scale / CONDITION, 1, 2**44)),
             rules=min(caps.rules, len(encoded.problem.bins) + 1),
             conditions=caps.conditions,
-            rounds=min(2 * rows, _ROUNDS + rows // 30, _MOST_ROUNDS),
+            rounds=min(2 * rows, _ROUNDS + rows // 30, caps.rounds),
             work=int(_WORK + _WORK_PER_COMPARISON * rows * log2(rows + 1) * sqrt(columns)),
             falling=caps.falling,
+            shifts_answers=training.expected_scores is not None,
         )
         found = search(encoded.problem, encoded.paths, budget, seed)
         rules = list(map(tuple, conditions_of(found, encoded, training)))

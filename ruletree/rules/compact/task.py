@@ -94,9 +94,9 @@ class Task:
         trees = list(self.ruled_source.trees) if self.ruled_source else []
         goal = self.goal if len(rows) == len(self.answered) else self.goal.take(rows)
         if (ask := self.ask) is None:
-            return (ranking_set_from_data if self.ranks else training_set_from_data)(
-                goal, trees, self.options
-            )
+            if self.ranks:
+                return ranking_set_from_data(goal, self.options)
+            return training_set_from_data(goal, trees, self.options)
         if self.ranks:
             schema = self.answered.schema
             return ranking_set_from_model(goal, schema, lambda donors: ask(rows[donors]), trees, self.options)

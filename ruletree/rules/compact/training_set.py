@@ -1,6 +1,6 @@
 """What the search is given, and its translation into bins, sets of rows and whole numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.model.tree import Tree
-from ruletree.rules.compact.arrays import COLUMN, Paths, Problem, pack
-from ruletree.rules.compact.binning import Binning, Branches, bin_columns
+from ruletree.rules.compact.arrays import CONDITION, Paths, Problem, pack
+from ruletree.rules.compact.binning import Binning, Branches, bin_columns, column_records
 from ruletree.schema import Schema
 
 _LARGEST_LOSS = 2**30
+_CHOICE_COST = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    binnings: Sequence[Binning]  # the most telling column first
+    bins: NDArray[np.uint8]  # [column, row]
+    paths: Paths
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +42,7 @@ class TrainingSet:
     # For the ranking loss: a teacher's probability of the positive class, per row. `outputs` and `numbers`
     # are then such probabilities too.
     expected_scores: NDArray[np.float64] | None = None
+    binned: Binned | None = None  # from a teacher that works on bins, in place of `trees`
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,29 +53,31 @@ class Encoded:
     scale: float  # whole units to one unit of the training loss
 
 
-def encode_training_set(training: TrainingSet, most_conditions: int) -> Encoded | None:
+def encode_training_set(
+    training: TrainingSet, most_conditions: int, directions: Mapping[str, int]
+) -> Encoded | None:
     """None if no rule could tell any rows apart."""
-    branches, real = Branches.of(training.trees), slice(training.real_rows)
-    ranks = training.loss[real].argmin(axis=1).astype(np.float64)
-    binnings = bin_columns(
-        training.schema, training.values[:, real], ranks, branches, training.keeps_thresholds
-    )
-    if not binnings or not most_conditions:
+    binned = training.binned or _binned_by_trees(training)
+    if binned is None or not most_conditions:
         return None
-    bins = np.array([each.locate(training.values[each.position]) for each in binnings], np.uint8)
-    chosen, loss = _merge_alike(bins, training.loss)
+    binnings = binned.binnings
+    chosen, loss = _merge_alike(binned.bins, training.loss)
     loss -= loss.min(axis=1, keepdims=True)
     if not loss.any():
         return None
-    scale, bins = _LARGEST_LOSS / loss.max(), bins[:, chosen]
-
-    columns = np.zeros(len(binnings), COLUMN)
-    columns["bins"] = [each.count for each in binnings]
-    columns["start"] = np.cumsum(columns["bins"]) - columns["bins"]
-    columns["whole"] = (1 << columns["bins"]) - 1
-    columns["missing"] = [each.missing for each in binnings]
-    columns["levels"] = [each.levels.sum() for each in binnings]
-    columns["is_ordered"] = [each.field.is_ordered or each.field.is_ordinal for each in binnings]
+    scale, bins, columns = (
+        _LARGEST_LOSS / loss.max(),
+        binned.bins.take(chosen, axis=1),
+        column_records(binnings),
+    )
+    if training.binned is not None:
+        # Among few events, chance alone favours some range or some of many categories.
+        columns["second_bound"] = CONDITION
+        columns["extra_value"] += np.rint(_CHOICE_COST * (np.log2(columns["levels"]) - 1) ** 2).astype(
+            np.int64
+        )
+    columns["direction"] = [directions.get(each.field.name, 0) for each in binnings]
+    columns["is_ordered"] |= columns["direction"] != 0  # false comes before true
     up_to = np.concatenate(
         [
             pack(row <= np.arange(each.count, dtype=np.uint8)[:, None])
@@ -82,7 +93,22 @@ def encode_training_set(training: TrainingSet, most_conditions: int) -> Encoded 
         up_to[-1].copy(),
         most_conditions,
     )
-    return Encoded(problem, _paths(training, branches, binnings, chosen), binnings, scale)
+    paths = binned.paths._replace(leaf=binned.paths.leaf.take(chosen, axis=1))
+    return Encoded(problem, paths, binnings, scale)
+
+
+def _binned_by_trees(training: TrainingSet) -> Binned | None:
+    if not training.trees:
+        return None
+    branches, real = Branches.of(training.trees), slice(training.real_rows)
+    ranks = training.loss[real].argmin(axis=1).astype(np.float64)
+    binnings = bin_columns(
+        training.schema, training.values[:, real], ranks, branches, training.keeps_thresholds
+    )
+    if not binnings:
+        return None
+    bins = np.array([each.locate(training.values[each.position]) for each in binnings], np.uint8)
+    return Binned(binnings, bins, _paths(training, branches, binnings))
 
 
 def _merge_alike(bins: NDArray[np.uint8], loss: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[Any]]:
@@ -94,16 +120,13 @@ def _merge_alike(bins: NDArray[np.uint8], loss: NDArray[np.float64]) -> tuple[ND
     return order[starts], np.add.reduceat(loss[order], starts)
 
 
-def _paths(
-    training: TrainingSet, branches: Branches, binnings: Sequence[Binning], rows: NDArray[np.intp]
-) -> Paths:
+def _paths(training: TrainingSet, branches: Branches, binnings: Sequence[Binning]) -> Paths:
     masks, column = np.zeros(len(branches.parent), np.int64), np.full(len(branches.parent), -1, np.int32)
     for place, binning in enumerate(binnings):
         binning.masks(branches, masks)
         column[(branches.column == binning.position) & (masks != (1 << binning.count) - 1)] = place
-    values = training.values.take(rows, axis=1)
     leaf = [
-        root + tree.leaves[tree.route(values, 1)]
+        root + tree.leaves[tree.route(training.values, 1)]
         for root, tree in zip(branches.roots, training.trees, strict=True)
     ]
     answer = np.full(len(column), -1)
