@@ -18,6 +18,8 @@ from .api.fit import fit as fit
 from .api.from_model import from_model as from_model
 from .api.from_rules import from_rules as from_rules
 from .api.frontier import Frontier as Frontier
+from .api.impurity import Impurity as Impurity
+from .api.impurity import impurity as impurity
 from .api.model import Model as Model
 from .api.model import load as load
 from .api.rules import Rules as Rules

@@ -192,6 +192,8 @@ class _ReadWithEncoding(TypedDict, total=False):
     """The worksheet, by name or by number from 1. Default: the first table."""
     header_row: int | None
     """The line of the column names, from 1; 0 if there are none. Default: detected."""
+    transpose: bool | None
+    """The table is sideways: its column names run down its left side."""
 
 
 class _AuditWithModel(TypedDict, total=False):
@@ -272,6 +274,21 @@ class _ExerciseWithAlgorithm(TypedDict, total=False):
     attributes: Any
     """Your own attributes and then the target, each with its values from the most favourable on:
     'Sky=sunny,rainy;Wind=0..30;Play=yes,no'. Or a table, whose columns are imitated."""
+
+
+class _FormulaWithLang(TypedDict, total=False):
+    lang: str | None
+    """The language: en or zh. Default: en."""
+    templates: Any
+    """A folder of templates and wording that replace the built-in ones."""
+    notation: Literal["zhou", "li", "han", "han2001", "mitchell"] | None
+    """Whose words and symbols. Default: zhou. One of: zhou, li, han, han2001, mitchell."""
+    base: Literal[2, "2", "e"] | None
+    """The base of logarithms. Default: 2. One of: 2, e."""
+    digits: int | None
+    """Decimals shown. Default: 3."""
+    exact: bool | None
+    """Also give closed forms in logarithms and fractions."""
 
 
 class _CompareWithAlgorithms(TypedDict, total=False):
@@ -406,6 +423,10 @@ class ExerciseKeywords(_DerivationWithLang, _ExerciseWithAlgorithm):
 
 class ClassSetKeywords(_ReadWithEncoding, _DerivationWithLang, _ExerciseWithAlgorithm):
     """For a class set."""
+
+
+class ImpurityKeywords(_FormulaWithLang):
+    """For impurity."""
 
 
 class CompareKeywords(

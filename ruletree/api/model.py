@@ -368,7 +368,13 @@ class Model:
         """
         return export(self.fitted, "python", {})
 
-    def to_dot(self, max_depth: int | None = None, highlight: Any = None, lang: str = "en") -> str:
+    def to_dot(
+        self,
+        max_depth: int | None = None,
+        highlight: Any = None,
+        lang: str = "en",
+        impurity: str | None = None,
+    ) -> str:
         """A diagram, as Graphviz source.
 
         Parameters
@@ -379,6 +385,8 @@ class Model:
             One row, such as a dict, whose path is marked.
         lang
             "en" or "zh".
+        impurity
+            "entropy" or "gini", to show in each node of a tree.
 
         Examples
         --------
@@ -386,9 +394,19 @@ class Model:
         >>> "digraph" in model.to_dot(max_depth=1)
         True
         """
-        return export(self.fitted, "dot", {"max_depth": max_depth, "highlight": highlight, "lang": lang})
+        return export(
+            self.fitted,
+            "dot",
+            {"max_depth": max_depth, "highlight": highlight, "lang": lang, "impurity": impurity},
+        )
 
-    def to_mermaid(self, max_depth: int | None = None, highlight: Any = None, lang: str = "en") -> str:
+    def to_mermaid(
+        self,
+        max_depth: int | None = None,
+        highlight: Any = None,
+        lang: str = "en",
+        impurity: str | None = None,
+    ) -> str:
         """A diagram, for a `mermaid` block in Markdown.
 
         Parameters
@@ -399,6 +417,8 @@ class Model:
             One row, such as a dict, whose path is marked.
         lang
             "en" or "zh".
+        impurity
+            "entropy" or "gini", to show in each node of a tree.
 
         Examples
         --------
@@ -406,10 +426,19 @@ class Model:
         >>> "Outlook" in model.to_mermaid()
         True
         """
-        return export(self.fitted, "mermaid", {"max_depth": max_depth, "highlight": highlight, "lang": lang})
+        return export(
+            self.fitted,
+            "mermaid",
+            {"max_depth": max_depth, "highlight": highlight, "lang": lang, "impurity": impurity},
+        )
 
     def draw(
-        self, format: str = "svg", max_depth: int | None = None, highlight: Any = None, lang: str = "en"
+        self,
+        format: str = "svg",
+        max_depth: int | None = None,
+        highlight: Any = None,
+        lang: str = "en",
+        impurity: str | None = None,
     ) -> bytes:
         """A diagram, as the bytes of a picture.
 
@@ -423,6 +452,8 @@ class Model:
             One row, such as a dict, whose path is marked.
         lang
             "en" or "zh".
+        impurity
+            "entropy" or "gini", to show in each node of a tree.
 
         Examples
         --------
@@ -431,7 +462,11 @@ class Model:
         b'%PDF'
         """
         require_choice("picture format", format, ("svg", "png", "pdf"))
-        return export(self.fitted, format, {"max_depth": max_depth, "highlight": highlight, "lang": lang})
+        return export(
+            self.fitted,
+            format,
+            {"max_depth": max_depth, "highlight": highlight, "lang": lang, "impurity": impurity},
+        )
 
     @READ.documents
     def verify(

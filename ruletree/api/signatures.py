@@ -12,7 +12,7 @@ from ruletree.option_sets import Scope
 from ruletree.options import CompareOptions, Options
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.derivation.exercises.options import ExerciseOptions
-from ruletree.reports.derivation.options import DerivationOptions
+from ruletree.reports.derivation.options import DerivationOptions, FormulaOptions
 from ruletree.signature import Signature
 
 _TARGET = ("target",)
@@ -27,6 +27,7 @@ EXERCISE = Signature(
 CLASS_SET = Signature(
     "a class set", ExerciseOptions, DerivationOptions, ReadOptions, scope=Scope.EXERCISE, positional=("seed",)
 )
+IMPURITY = Signature("impurity", FormulaOptions)
 COMPARE = Signature("compare", CompareOptions, Options, ReadOptions, scope=Scope.COMPARE, positional=_TARGET)
 SURROGATE = Signature("a surrogate", Options, ReadOptions, scope=Scope.SURROGATE, positional=_TARGET)
 SIMPLIFY = Signature("the level 'compact'", Options, ReadOptions, scope=Scope.COMPACT)

@@ -15,7 +15,7 @@ from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
 
 if TYPE_CHECKING:
-    from ruletree.api.derive import Derivation
+    from ruletree.reports.report import Report
 
 Format = Annotated[
     str | None,
@@ -42,7 +42,7 @@ def choose_format(output: Path | None, format: str | None, fragment: bool, input
 
 
 def deliver(
-    report: Derivation, output: Path | None, format: str, fragment: bool, inputs: Sequence[object]
+    report: Report, output: Path | None, format: str, fragment: bool, inputs: Sequence[object]
 ) -> None:
     from ruletree.reports.report import BINARY_FORMATS
 

@@ -103,6 +103,11 @@ class Table:
         """A column's cells as text."""
         return _each_text(self.cells(name)).tolist()
 
+    def every_column(self) -> list[list[str]]:
+        """Each column's name and cells, as text and in order. Here those that share a name stay apart."""
+        named = sorted((at, name) for name, positions in self._positions.items() for at in positions)
+        return [[name, *_each_text(self._make_cells(at)).tolist()] for at, name in named]
+
     def frame(self) -> Any:
         """The cells as a DataFrame. Those of a text file or a worksheet are text."""
         frame = self._make_frame()

@@ -21,6 +21,8 @@ def nested_dict(tree: Tree) -> Any:
         subtree: Any = classes[tree.label[node]] if classes else float(tree.value[node, 0])
         if tree.column[node] != LEAF:
             branches = {_key(test): subtrees.pop(child) for child, test in tree.branches(node)}
+            if all(isinstance(key, int | float) for key in branches):
+                branches = dict(sorted(branches.items()))
             subtree = {tree.schema.columns[tree.column[node]].name: branches}
         subtrees[node] = subtree
     return subtrees[0]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
 from ruletree.data.infer.column_roles import Decisions
+from ruletree.data.infer.count_column import named_like_a_count, refuse_count_column
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
@@ -52,6 +53,10 @@ def learning_inputs(
     share = validation_share(options.validation)
     opened = MemoryTable(table, reading, options.jobs, inferring) if isinstance(table, Table) else table
     rows, decisions = opened.training_set(options)
+    # An estimator's columns are its caller's own choice.
+    count = named_like_a_count(decisions, options) if inferring.get("find_identifiers", True) else None
+    if count is not None and rows.dataset is not None:
+        refuse_count_column(rows.dataset, count, opened.source)
     totals = class_totals(rows) if len(rows.schema.target.classes) == 2 else None
     if (target := with_positive(rows.schema.target, options, totals)) != rows.schema.target:
         rows = rows.under(replace(rows.schema, target=target))

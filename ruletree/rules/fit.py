@@ -1,5 +1,6 @@
 """From what the user gave to a finished model: read, choose, learn, set the cut-off, simplify."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -16,10 +17,11 @@ from ruletree.learn.train import ROWS_TO_CHOOSE_ON, Training, choose_algorithm, 
 from ruletree.model.cutoff import apply_cutoff_options, with_best_f1
 from ruletree.model.fitted import Fitted
 from ruletree.model.trace import TraceRequest
-from ruletree.notices import inform
+from ruletree.notices import inform, logger
 from ruletree.options import SCORECARD, Options
 from ruletree.rules.scorecard import fit_scorecard
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
+from ruletree.rules.training_accuracy import training_accuracy
 
 COMPACT = "compact"
 
@@ -42,6 +44,10 @@ def fit_model(data: Any, learning: Options, reading: ReadOptions, database: Data
             inform(remark)
         fitted = simplify(training.fitted, inputs.rows, replace(inputs.options, simplify=level))
         fitted = with_profile(fitted, inputs.rows)
+        if logger.isEnabledFor(logging.INFO):  # an ensemble must predict its rows for this
+            dataset = None if fitted.rule_stats else inputs.rows.dataset
+            if accuracy := training_accuracy(fitted, dataset, learning.jobs):
+                inform(accuracy)
     if fitted.metadata.cutoff_basis == "f1":
         target = fitted.schema.target
         inform(

@@ -18,6 +18,7 @@ from ruletree.data.infer.identifiers import naming
 from ruletree.data.infer.notices import announce
 from ruletree.data.infer.ordered import with_order
 from ruletree.data.infer.spellings import merge_spellings
+from ruletree.data.io.orientation import MOST_LINES, refuse_sideways
 from ruletree.data.labels import classes_of, finite_numbers, weights_of
 from ruletree.data.parse.categories import likeness
 from ruletree.data.table import Table
@@ -28,6 +29,7 @@ from ruletree.threads import map_threads
 
 __all__ = ["Decisions", "infer_column", "is_identifier", "refit_columns", "training_set"]
 
+_MOST_SIDEWAYS_ROWS = 200
 _EXACT_INTEGERS = 2.0**53
 _ROWS_TO_PARSE_ON_THREADS = 4_000
 _ROWS_TO_COPY_ON_THREADS = 20_000
@@ -40,6 +42,8 @@ def training_set(
     if not len(table) or not table.names:
         raise RuleTreeError(f"{table.source} is empty: it has no rows to learn from.")
     options = table.with_roles(options)
+    if find_identifiers and not quiet:
+        _refuse_sideways(table, options)
     target = target_name(table.names, options, table.source)
     marked = _with_markers(table, options)
     answers = marked.cells(target)
@@ -61,6 +65,14 @@ def training_set(
     if not quiet:
         announce(kept, dataset.schema, decisions, options)
     return replace(dataset, rows=rows), decisions
+
+
+def _refuse_sideways(table: Table, options: Options) -> None:
+    """For a table whose names were not searched for, such as a DataFrame or one in Markdown."""
+    is_small = table.named and len(table) < MOST_LINES and len(table.names) <= _MOST_SIDEWAYS_ROWS
+    if is_small and not (options.target or options.ignore):
+        lines = [*zip(*table.every_column(), strict=True)]
+        refuse_sideways(lines, table.source, "name its target with --target")
 
 
 def _with_markers(table: Table, options: Options, target: Cells | None = None) -> Table:

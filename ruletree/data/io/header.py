@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from ruletree.data.cells.base import RowSource
 from ruletree.data.io import orange
+from ruletree.data.io.orientation import refuse_sideways
 from ruletree.data.names import POSITIONAL, match_names
 from ruletree.data.parse import grammar
 from ruletree.data.table import Roles
@@ -62,6 +63,8 @@ def find_header(
     headerless = Header(None, len(head[first]), first)
     if header_row == 0:
         return headerless
+    if not row_source.expected_names:
+        refuse_sideways(head[first:], row_source.name, f"give --header-row {lines[first]} and --target")
     header = _header_at(head, first, row_source.name)
     if header.body > first + 1 or header.width != len(head[first]):
         return header

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ruletree.data.cells.base import RowSource
@@ -21,6 +22,12 @@ def read_table(data: Any, reading: ReadOptions | None = None, expected_names: Se
     if isinstance(data, Table):
         return data
     reading = reading or ReadOptions()
+    if reading.transpose:
+        from ruletree.data.io.sideways import transposed
+
+        return transposed(
+            read_table(data, replace(reading, transpose=False, header_row=reading.header_row or 0))
+        )
     notation = CellFormat(
         reading.decimal or ".",
         reading.decimal is not None,

@@ -43,3 +43,4 @@ class ReadOptions(CheckedOptions):
     header_row: int | None = option(
         "The line of the column names, from 1; 0 if there are none. Default: detected.", flag=int
     )
+    transpose: bool = option("The table is sideways: its column names run down its left side.", False, bool)

@@ -91,7 +91,7 @@ class DuckDBEngine(Engine):
 
     def _csv(self, path: str, first: str, name: str, reading: ReadOptions) -> tuple[str, str]:
         """A query, and the separator. Cells are text, so that their types are decided as in memory."""
-        if reading.sheet is not None or reading.header_row == 0:
+        if reading.sheet is not None or reading.header_row == 0 or reading.transpose:
             raise RuleTreeError("With duckdb://, a file must be Parquet, or CSV with a line of column names.")
         string = self.dialect.string
         # Left to guess, DuckDB may take ' for a quote or # for a comment, and lose rows.

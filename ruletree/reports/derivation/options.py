@@ -8,7 +8,7 @@ from ruletree.options import language_option, templates_option
 
 
 @dataclass(frozen=True, kw_only=True)
-class DerivationOptions(CheckedOptions):
+class FormulaOptions(CheckedOptions):
     lang: str = language_option()
     templates: Any = templates_option()
     notation: str = option(
@@ -25,6 +25,10 @@ class DerivationOptions(CheckedOptions):
     )
     digits: int = option("Decimals shown. Default: 3.", 3, int, least=1, most=20)
     exact: bool = option("Also give closed forms in logarithms and fractions.", False, bool)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DerivationOptions(FormulaOptions):
     depth: int | None = option(
         "Levels of splits to work out; 1 is the root alone.", flag=int, scope=Scope.LEARN
     )

@@ -25,7 +25,17 @@ from ruletree.render.charts.spec import Chart, chart_figure
 from ruletree.render.documents.formulas import STRUT
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.exact import Counts, Value
-from ruletree.reports.derivation.notation import NOTATIONS, Notation, Part, RowSet, fill, over, tex
+from ruletree.reports.derivation.notation import (
+    NOTATIONS,
+    Notation,
+    Part,
+    RowSet,
+    bracketed,
+    fill,
+    over,
+    series,
+    tex,
+)
 from ruletree.reports.derivation.options import DerivationOptions
 
 _EXTRA_DIGITS = 3
@@ -170,6 +180,16 @@ class Writer:
             return [over(self.weight(count), self.weight(sum(counts, Fraction()))) for count in counts]
         scale = lcm(*(count.denominator for count in counts))
         return [over(str(count * scale), str(sum(counts) * scale)) for count in counts]
+
+    def entropy_terms(self, counts: Counts) -> Math:
+        return tex(
+            "-", bracketed(series([tex(share, f" {self.log} ", share) for share in self.shares(counts)]))
+        )
+
+    def gini_terms(self, counts: Counts) -> Math:
+        return tex(
+            "1 - ", series([tex(r"\left(", share, r"\right)^2") for share in self.shares(counts)], " - ")
+        )
 
     def closed_form(self, value: Value) -> str | None:
         """If one is asked for, and is short enough to be read."""

@@ -86,15 +86,11 @@ class Gain(Criterion):
             return fill(notation.entropy_of_counts, counts=listed)
         return self.writer.symbol(notation.entropy, rows)
 
-    def _entropy_terms(self, counts: Counts) -> Math:
-        shares = self.writer.shares(counts)
-        return tex("-", bracketed(series([tex(share, f" {self.writer.log} ", share) for share in shares])))
-
     def _work_entropy(self, rows: RowSet, counts: Counts, formula: Math | None = None) -> None:
         shown = self.view.ordered(counts)
         if len(shown) > _MOST_CLASSES_WITH_ZEROS:
             shown = tuple(count for count in shown if count)
-        working = self._entropy_terms(shown)
+        working = self.writer.entropy_terms(shown)
         self.writer.equation(self._entropy_symbol(rows, counts), formula, [working], self._entropy(counts))
         if not all(counts):
             self.writer.write_once("zero_log", convention=tex(f"0 {self.writer.log} 0 = 0"))
@@ -246,7 +242,7 @@ class GainRatio(Gain):
         info_symbol = writer.symbol(notation.split_info, rows, view.attribute(candidate))
         sizes = tuple(size for size in split.sizes + (split.missing_weight,) * with_missing if size)
         info = split.split_info(self.counts_missing)
-        writer.equation(info_symbol, self._split_info_sum(rows), [self._entropy_terms(sizes)], info)
+        writer.equation(info_symbol, self._split_info_sum(rows), [self.writer.entropy_terms(sizes)], info)
 
         gain = split.gain - self.penalty(candidate, split)
         working: list[Part] = [over(self.show(gain), self.show(info))]

@@ -10,7 +10,7 @@ from ruletree.model.trace import Candidate
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria.criterion import MOST_WORKED_BRANCHES, Criterion
 from ruletree.reports.derivation.exact import Counts, Value
-from ruletree.reports.derivation.notation import RowSet, series, tex
+from ruletree.reports.derivation.notation import RowSet, tex
 from ruletree.reports.derivation.split import ExactSplit
 
 
@@ -40,8 +40,7 @@ class Gini(Criterion):
     def _work_gini(self, rows: RowSet, counts: Counts, formula: Math | None = None) -> None:
         writer = self.writer
         shown = tuple(count for count in self.view.ordered(counts) if count or len(counts) == 2)
-        squares = [tex(r"\left(", share, r"\right)^2") for share in writer.shares(shown)]
-        working = tex("1 - ", series(squares, " - "))
+        working = writer.gini_terms(shown)
         writer.equation(writer.symbol(writer.notation.gini, rows), formula, [working], exact.gini(counts))
 
     def work(self, candidate: Candidate, split: ExactSplit) -> None:

@@ -1,0 +1,43 @@
+"""What `fit` says of how well a model fits its own rows."""
+
+from math import sqrt
+
+import numpy as np
+
+from ruletree.data.dataset import Dataset
+from ruletree.model.fitted import Fitted
+from ruletree.model.metrics import rmse
+from ruletree.text import counted
+
+
+def training_accuracy(fitted: Fitted, dataset: Dataset | None, jobs: int | None) -> str | None:
+    """From the rules' figures, or else from `dataset`. None if there are neither."""
+    stats, is_regression = fitted.rule_stats, fitted.schema.target.is_regression
+    if stats is not None:
+        column = stats.weighted and stats.weighted.column
+        total, sums = stats.sums.sum(), stats.sums
+        right = sums[np.arange(len(sums)), fitted.ruled.rule_labels].sum()
+        error = _rmse_of_rules(fitted) if is_regression else 0.0
+    elif dataset is not None:
+        column, answers = dataset.weight_column, fitted.predict(dataset.values, jobs)
+        weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
+        total, right = weights.sum(), weights[answers == dataset.target].sum()
+        error = rmse(answers, dataset.target, weights) if is_regression else 0.0
+    else:
+        return None
+    if is_regression:
+        return f"Training RMSE: {error:.4g}" + f", weighted by {column!r}" * bool(column) + "."
+    whole = f"{total:,.10g}, weighted by {column!r}" if column else counted(int(total), "row")
+    share = right / total if right == total else min(right / total, 0.999)  # only all reads as 100%
+    return f"Training accuracy: {share:.1%} ({right:,.10g} of {whole})."
+
+
+def _rmse_of_rules(fitted: Fitted) -> float:
+    stats, predicted = fitted.rule_stats, fitted.ruled.rule_values[:, 0]
+    assert stats is not None
+    if (weighted := stats.weighted) is None:
+        return stats.rmse(predicted)
+    assert weighted.means is not None and weighted.deviations is not None
+    sums = weighted.sums[:, 0]
+    within = weighted.deviations**2 * (sums - weighted.squares / np.where(sums > 0, sums, 1))
+    return sqrt((np.nansum(within) + np.nansum(sums * (weighted.means - predicted) ** 2)) / sums.sum())
