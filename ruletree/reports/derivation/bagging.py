@@ -140,7 +140,7 @@ class Bagging:
                     len(drawn) > self.trace.settings["tried_columns"]
                 )
             writer.sentences(sentences)
-            compare(criterion_at(view), with_counts=True)
+            compare(criterion_at(view), with_counts=not view.is_regression)
         if not writer.blanks:
             caption = tell("bagging.caption", learner=self._learner(number))
             writer.add(tree_figure(f"tree-{number}", root, caption, sample.trace.final))

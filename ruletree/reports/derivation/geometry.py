@@ -129,7 +129,7 @@ def _plot_steps(
 ) -> None:
     name, target = predictor.schema.columns[column].name, predictor.schema.target.name
     heights = predictor.outputs(_rows_at(predictor, [column], [edges]))[:, 0]
-    drawn: list[Line | Points] = [Line(edges, heights, "f(x)", steps=True)]
+    drawn: list[Line | Points] = [Line(edges, heights, tell("geometry.model"), steps=True)]
     if rows is not None:
         drawn.append(Points(rows.values[column], rows.target, tell("data.training")))
     plot = Plot(drawn, Axis(name, (edges[0], edges[-1])), Axis(target))

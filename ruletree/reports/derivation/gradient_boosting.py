@@ -154,13 +154,13 @@ class GradientBoosting:
         writer, tree = self.writer, stage.trace.final
         symbol = self._symbols.of_x(self._symbols.regression_tree, number)
         if len(tree.leaves) > _MOST_LEAVES:
-            writer.write("boost.large_learner", learner=symbol, leaves=len(tree.leaves))
+            writer.write("gradient.large_tree", learner=symbol, leaves=len(tree.leaves))
             return
         steps = stage.steps[tree.leaves].tolist()
         if not self._is_regression:
             self._work_steps(stage, scores)
         pieces = [*zip(tree.rule_conditions, steps, strict=True)]
-        writer.write("boost.learner", learner=symbol)
+        writer.write("gradient.tree", learner=symbol)
         if (function := piecewise(writer, pieces)) and not writer.blanks:
             writer.state(symbol, function)
         else:

@@ -10,6 +10,7 @@ from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.writer import tell
 
 _MOST_STUMPS = 60
+_TINY_VARIANCE = 1e-4  # such residuals need more decimals than were asked for
 
 
 def write_stumps(view: NodeView) -> None:
@@ -23,9 +24,11 @@ def write_stumps(view: NodeView) -> None:
         tabulate_candidates(criterion)
         return
 
+    is_tiny = view.is_regression and view.record.summary[2] < _TINY_VARIANCE * view.record.summary[0]
+
     def answer(sums: Counts) -> Inline:
         if isinstance(criterion, SquaredError):
-            return criterion.cell(criterion.mean(sums))
+            return (criterion.cell if is_tiny else writer.cell)(criterion.mean(sums))
         counts = view.ordered(sums)
         return writer.answer(view.class_names[counts.index(max(counts))])
 
