@@ -368,6 +368,17 @@ class Model:
         """
         return export(self.fitted, "python", {})
 
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document, whose outputs are `prediction` and each class's probability.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+        >>> "<TreeModel" in model.to_pmml()
+        True
+        """
+        return export(self.fitted, "pmml", {})
+
     def to_dot(
         self,
         max_depth: int | None = None,

@@ -36,6 +36,7 @@ EXPORTERS = {
     "sql": Exporter("ruletree.export.sql.statement:write_sql", ("sql",), (SqlOptions,)),
     "python": Exporter("ruletree.export.python.module:to_python", ("py",)),
     "dict": Exporter("ruletree.export.nested_dict:write_dict", ()),
+    "pmml": Exporter("ruletree.export.pmml.document:to_pmml", ("pmml", "xml")),
     "dot": Exporter("ruletree.export.diagram:write_dot", ("dot", "gv"), _DIAGRAM),
     "mermaid": Exporter("ruletree.export.diagram:write_mermaid", ("mmd", "md"), _DIAGRAM),
     "svg": Exporter("ruletree.export.diagram:write_svg", ("svg",), _DIAGRAM),

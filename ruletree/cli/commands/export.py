@@ -22,7 +22,7 @@ def command(
     output: Output = None,
     **keywords: Any,
 ) -> None:
-    """Write a model as SQL, a Python file or a diagram."""
+    """Write a model as SQL, a Python file, PMML or a diagram."""
     from ruletree.api.model import load
 
     format = _format(to, output)
