@@ -22,6 +22,8 @@ from .api.impurity import Impurity as Impurity
 from .api.impurity import impurity as impurity
 from .api.model import Model as Model
 from .api.model import load as load
+from .api.monitor import Monitoring as Monitoring
+from .api.monitor import monitor as monitor
 from .api.rules import Rules as Rules
 from .api.surrogate import surrogate as surrogate
 from .conditions import CategorySet as CategorySet

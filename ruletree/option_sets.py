@@ -28,6 +28,7 @@ class Scope(Flag):
     PREDICT = auto()
     CHECK = auto()
     EXERCISE = auto()
+    MONITOR = auto()
 
     COMMANDS = LEARN | COMPARE
     LEARNERS = COMMANDS | CLASSIFIER | REGRESSOR

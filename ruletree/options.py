@@ -92,8 +92,8 @@ class Options(CheckedOptions):
     default_scope = Scope.LEARNERS
 
     target: str | None = option(
-        "The column to predict. Default: the last one.",
-        scope=Scope.COMMANDS | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL,
+        "The column to predict. Default: the model's own, or else the last one.",
+        scope=Scope.MONITOR | Scope.COMMANDS | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL,
         saved=False,
     )
     task: str | None = option(
@@ -149,7 +149,8 @@ class Options(CheckedOptions):
         "Columns to learn from even if they look like identifiers.", (), list, saved=False
     )
     weight: str | None = option(
-        "A column of row weights.", scope=Scope.COMMANDS | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL
+        "A column of row weights.",
+        scope=Scope.COMMANDS | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL | Scope.MONITOR,
     )
     class_weight: str | Mapping[Any, float] | None = option(
         "'balanced', or weights such as 'bad=5,good=1'.",
@@ -357,7 +358,7 @@ class Options(CheckedOptions):
     )
     db: str | None = option(
         "A database URL. The data then names a table there, and its rows stay there.",
-        scope=Scope.LEARN | Scope.AUDIT_MODEL,
+        scope=Scope.LEARN | Scope.AUDIT_MODEL | Scope.MONITOR,
         advice={Scope.COMPARE: "It needs the rows in memory. Give it a sample as a file."},
         saved=False,
         spell=lambda url: "URL",  # it may hold a password

@@ -1,85 +1,57 @@
 """`ruletree.audit`."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Unpack
 
 from ruletree.api.keywords import AuditKeywords
 from ruletree.api.model import Model
+from ruletree.api.reviewed import Reviewed
 from ruletree.api.signatures import AUDIT
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
-from ruletree.errors import require_choice
-from ruletree.files import FilePath
+from ruletree.document import Document, Inline
 from ruletree.options import Options
-from ruletree.render.i18n import overriding
+from ruletree.render.i18n import Catalogue, overriding
 from ruletree.reports.audit import deliverables
-from ruletree.reports.audit.folder import audit_folder, report_files, write_folder
+from ruletree.reports.audit.folder import audit_folder, report_files
 from ruletree.reports.audit.record import audit_record
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.report import audit_document
 from ruletree.reports.audit.sections.summary import digest
-from ruletree.reports.audit.settings import SEVERITIES, AuditOptions
+from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.audit.workflow import run_audit
-from ruletree.reports.report import Report, is_word_file, wording_of
+from ruletree.reports.folder import ResultFolder
+from ruletree.reports.report import wording_of
 
 
-class Audit:
+class Audit(Reviewed):
     """A model with the evidence about it. It displays as its report in Jupyter."""
 
     def __init__(
         self, review: Review, shipped: Mapping[str, str], asked: AuditOptions, inputs: Sequence[object]
     ) -> None:
-        self._review, self._shipped, self._asked, self._inputs = review, shipped, asked, inputs
-        self._wording = wording_of(asked.lang, asked.templates)
-        self._templates = None if asked.templates is None else Path(asked.templates).resolve()
+        super().__init__(asked.lang, asked.templates, inputs)
+        self._review, self._shipped, self._asked = review, shipped, asked
         self.model = Model(review.evidence.subject.fitted)
 
-    @cached_property
-    def report(self) -> Report:
-        """The report, in any format."""
-        return Report(audit_document(self._review), self._asked.lang, self._asked.templates)
+    def _document(self) -> Document:
+        return audit_document(self._review)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What audit.json holds."""
-        with overriding(self._templates):
-            return audit_record(self._review, self._wording)
+    def _record(self, wording: Catalogue) -> dict[str, Any]:
+        return audit_record(self._review, wording)
 
-    @cached_property
-    def findings(self) -> list[dict[str, Any]]:
-        """Worst first, each with its `code`, `severity`, `column` and `message`."""
-        return self.to_dict()["findings"]
+    def _digest(self) -> list[Inline]:
+        return digest(self._review)
 
-    def fails(self, severity: str = "high") -> bool:
-        """Whether any finding is at least this severe."""
-        require_choice("severity", severity, SEVERITIES)
-        return any(each["severity"] in SEVERITIES[: SEVERITIES.index(severity) + 1] for each in self.findings)
+    def _folder(self, path: Path) -> ResultFolder:
+        return audit_folder(path)
 
     def files(self) -> dict[str, str | bytes]:
-        """What `save` writes, by its path within the folder; all but the PDF and the Word file."""
         report = self.report
         with overriding(self._templates):
             companions = deliverables.companions(self._review.evidence, self._asked)
-            return {**report_files(report, self.to_dict()), **self._shipped, **companions}
-
-    def save(self, folder: FilePath, *, pdf: bool = False, docx: bool = False) -> None:
-        """Write all the files or none, in place of an earlier audit's, and never over any other file.
-
-        `pdf` and `docx` add report.pdf and report.docx. If only the PDF fails, the rest are kept.
-        A name that ends in .docx gets the Word report alone.
-        """
-        if is_word_file(folder):
-            self.report.save(folder, inputs=self._inputs)
-            return
-        files = self.files() | ({"report.docx": self.report.to_docx()} if docx else {})
-        write_folder(audit_folder(Path(folder)), files, self.report if pdf else None, self._inputs)
-
-    def _repr_html_(self) -> str:
-        return self.report._repr_html_()
-
-    def __str__(self) -> str:
-        return "\n".join(map(self._wording.plain, digest(self._review)))
+            return {**report_files(report, "audit.json", self.to_dict()), **self._shipped, **companions}
 
     def __repr__(self) -> str:
         return (

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict
 
 class _WithTarget(TypedDict, total=False):
     target: str | None
-    """The column to predict. Default: the last one."""
+    """The column to predict. Default: the model's own, or else the last one."""
 
 
 class _WithTask(TypedDict, total=False):
@@ -222,6 +222,15 @@ class _AuditWithModel(TypedDict, total=False):
     """The table that classifier.sql reads. Default: data."""
 
 
+class _MonitorWithConfig(TypedDict, total=False):
+    config: Any
+    """A TOML file with the findings' thresholds, as for an audit."""
+    lang: str | None
+    """The language: en or zh. Default: en."""
+    templates: Any
+    """A folder of templates and wording that replace the built-in ones."""
+
+
 class _DerivationWithLang(TypedDict, total=False):
     lang: str | None
     """The language: en or zh. Default: en."""
@@ -394,6 +403,12 @@ class AuditKeywords(
     _AuditWithModel,
 ):
     """For an audit."""
+
+
+class MonitorKeywords(
+    _WithTarget, _WithWeight, _WithDb, _DatabaseWithFetchMb, _ReadWithEncoding, _MonitorWithConfig
+):
+    """For monitoring."""
 
 
 class DeriveKeywords(

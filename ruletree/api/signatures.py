@@ -13,6 +13,7 @@ from ruletree.options import CompareOptions, Options
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.derivation.exercises.options import ExerciseOptions
 from ruletree.reports.derivation.options import DerivationOptions, FormulaOptions
+from ruletree.reports.monitor.options import MonitorOptions
 from ruletree.signature import Signature
 
 _TARGET = ("target",)
@@ -20,6 +21,9 @@ _LEARNING = (Options, DatabaseOptions, ReadOptions)
 
 FIT = Signature("fit", *_LEARNING, scope=Scope.LEARN | Scope.FIT, positional=_TARGET)
 AUDIT = Signature("an audit", AuditOptions, *_LEARNING, scope=Scope.LEARN | Scope.FIT, positional=_TARGET)
+MONITOR = Signature(
+    "monitoring", MonitorOptions, *_LEARNING, scope=Scope.MONITOR, positional=("baseline", "by")
+)
 DERIVE = Signature("a derivation", DerivationOptions, *_LEARNING, scope=Scope.LEARN, positional=_TARGET)
 EXERCISE = Signature(
     "an exercise", ExerciseOptions, DerivationOptions, scope=Scope.EXERCISE, positional=("seed",)

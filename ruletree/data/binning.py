@@ -31,7 +31,12 @@ class Bins:
             edges = edges_of_sorted(np.sort(known), ranges)
             return Bins(len(edges) + 2, edges)
         sizes = np.bincount(known.astype(np.intp), minlength=len(column.categories))
-        kept = np.sort(np.argsort(-sizes, kind="stable")[:categories])
+        return Bins.of_categories(column, sizes, categories)
+
+    @staticmethod
+    def of_categories(column: Column, sizes: NDArray[Any], most: int) -> Bins:
+        """From the size of each category. One that stands for any other value goes with the rest."""
+        kept = np.sort(np.argsort(-sizes[: len(column.listed_categories)], kind="stable")[:most])
         bin_of_category = np.full(len(sizes) + 1, len(kept))
         bin_of_category[kept], bin_of_category[-1] = np.arange(len(kept)), len(kept) + 1
         return Bins(len(kept) + 2, bin_of_category=bin_of_category)

@@ -33,6 +33,7 @@ _STYLES = tuple(
 _PALE, _GREY, _INK = "#c4c8ce", "#8a8f98", "#24292f"
 _WIDTH_INCHES = 6.2
 _LONGEST_NAME = 34
+_CHARACTERS_ACROSS = 80
 _UNDATED: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
@@ -275,6 +276,13 @@ def _scale(axes: Axes, which: str, axis: Axis, word: Wording) -> None:
         drawn.set_minor_locator(ticker.NullLocator())
     elif axis.whole:
         drawn.set_major_locator(ticker.MaxNLocator(integer=True))
+    if axis.names:
+        names = [_shortened(word(name), 12) for name in axis.names]
+        step = 1 + len(names) * (2 + max(map(cell_len, names))) // _CHARACTERS_ACROSS
+        drawn.set_ticks(range(len(names) - 1, -1, -step), names[::-step])
+    if axis.from_zero:
+        top = drawn.get_view_interval()[1]
+        axes.set(**{f"{which}lim": (-0.02 * top, 1.03 * top)})
     if axis.percent:
         drawn.set_major_formatter(ticker.FuncFormatter(lambda share, _: f"{round(100 * share, 6) + 0:g}%"))
     if axis.span is not None:

@@ -96,6 +96,8 @@ class Axis:
     percent: bool = False  # values are shares
     log: bool = False
     whole: bool = False  # ticks at whole numbers only
+    names: Sequence[Inline] = ()  # of the values 0, 1, 2 and so on
+    from_zero: bool = False
 
 
 @dataclass(frozen=True)

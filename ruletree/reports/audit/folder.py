@@ -20,17 +20,17 @@ _ALWAYS = (
 )
 
 
-def report_files(report: Report, record: Mapping[str, Any]) -> dict[str, str | bytes]:
-    """The report in each format but PDF, its pictures and audit.json, by path within the folder."""
+def report_files(report: Report, name: str, record: Mapping[str, Any]) -> dict[str, str | bytes]:
+    """The report in each format but PDF, its pictures and its record as `name`, by path within the folder."""
     files: dict[str, str | bytes] = {}
     with notices.progress("Writing the report", 3) as advance:
         for kind in ("svg", "pdf"):
-            files |= {f"{_FIGURES}/{name}": picture for name, picture in report.pictures(kind).items()}
+            files |= {f"{_FIGURES}/{file}": picture for file, picture in report.pictures(kind).items()}
             advance(1)
         files["report.md"], files["report.tex"] = report.to_markdown(_FIGURES), report.to_latex(_FIGURES)
         files["report.html"] = report.to_html()
         advance(1)
-    return files | {"audit.json": json.dumps(record, ensure_ascii=False, indent=2) + "\n"}
+    return files | {name: json.dumps(record, ensure_ascii=False, indent=2) + "\n"}
 
 
 def audit_folder(path: Path) -> ResultFolder:

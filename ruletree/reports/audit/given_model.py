@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ruletree.data.labels import classes_of
+from ruletree.data.names import find_names, match_names
 from ruletree.data.parse import grammar
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
@@ -46,6 +47,14 @@ def given_model(model: Any, table: OpenTable, options: Options) -> Fitted:
     ):
         return read_foreign_model(model, cells, options.target, labels, None)[0]
     return fitted
+
+
+def weight_column(fitted: Fitted, table: OpenTable, options: Options) -> str | None:
+    """The one named, or else the one that the model was learned with, if the table has it."""
+    if options.weight is not None:
+        return find_names((options.weight,), table.names, table.source)[0]
+    trained = fitted.metadata.options.get("weight")
+    return match_names([trained], table.names).get(trained) if isinstance(trained, str) else None
 
 
 def _no_and_yes(table: Table, target: str, path: object) -> list[Label] | None:

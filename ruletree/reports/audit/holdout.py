@@ -81,6 +81,9 @@ class DataPart:
         lines, outputs, labels = self.answers(fitted)
         return outputs[lines, 0] if fitted.schema.target.is_regression else labels[lines]
 
+    def measured(self, fitted: Fitted) -> Fitted:
+        return fitted.measured(self.dataset) if self.all_rows is None else self.all_rows.measured(fitted)
+
     def prediction_counts(self, fitted: Fitted) -> PredictionCounts:
         lines, outputs, labels = self.answers(fitted)
         if self.all_rows is not None and (stats := self.all_rows.measured(fitted).rule_stats) is not None:

@@ -6,7 +6,7 @@ Where the rows have weights, every figure is weighted, and an interval rests on 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import nan, sqrt
+from math import log, nan, sqrt
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,35 @@ class Share:
     @property
     def interval(self) -> tuple[float, float]:
         return wilson_interval(self.value * self.size, self.size) if self.size else (nan, nan)
+
+
+@dataclass(frozen=True)
+class ShareChange:
+    """A share of some earlier rows and of some later ones, with the (effective) number of each."""
+
+    before: float
+    after: float
+    earlier_rows: float
+    later_rows: float
+
+    @property
+    def psi_term(self) -> float:
+        before, after = max(self.before, 0.5 / self.earlier_rows), max(self.after, 0.5 / self.later_rows)
+        return (after - before) * log(after / before)
+
+    @property
+    def p_value(self) -> float:
+        """The two-sided conditional binomial test of equal rates, on the rarer of the hits and the rest."""
+        shares = (
+            (self.before, self.after) if self.before + self.after <= 1 else (1 - self.before, 1 - self.after)
+        )
+        earlier, later = max(shares[0], 0) * self.earlier_rows, max(shares[1], 0) * self.later_rows
+        expected = self.later_rows / (self.earlier_rows + self.later_rows)
+        tails = (
+            betainc(hits, others + 1, chance) if hits > 0 else 1.0
+            for hits, others, chance in ((later, earlier, expected), (earlier, later, 1 - expected))
+        )
+        return min(1.0, 2 * float(min(tails)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from ruletree.option_sets import Scope
 from ruletree.options import ENSEMBLES, SCORECARD, SINGLE_TREES, Options
 from ruletree.reports.audit.evidence.base import StaleFigures, Subject, TableInfo, TimeSplit
 from ruletree.reports.audit.favourable import favourable_side
+from ruletree.reports.audit.given_model import weight_column
 from ruletree.reports.audit.holdout import (
     FEWEST_ROWS_TO_SPLIT,
     HELD_OUT,
@@ -149,7 +150,7 @@ def _existing_subject(
     _refuse_protected_target(table, options.target or source_model.schema.target.name, audit)
     schema = source_model.schema
     favourable_side(schema.target, audit.favourable, needed=bool(audit.protected))
-    options = replace(options, weight=_weight_column(source_model, table, options))
+    options = replace(options, weight=weight_column(source_model, table, options))
     emptied = source_model.columns_without_values(schema.positions[name] for name in names_in(table, schema))
     source_model = source_model.with_schema(table.refit_columns(schema, emptied))
     rows = _rows_for(source_model, table, options.target, options.weight)
@@ -194,14 +195,6 @@ def _existing_subject(
         time_split=time_split,
         stale=stale,
     )
-
-
-def _weight_column(fitted: Fitted, table: OpenTable, options: Options) -> str | None:
-    """The one named, or else the one that the model was learned with, if the table has it."""
-    if options.weight is not None:
-        return find_names((options.weight,), table.names, table.source)[0]
-    trained = fitted.metadata.options.get("weight")
-    return match_names([trained], table.names).get(trained) if isinstance(trained, str) else None
 
 
 def _split_by_time(

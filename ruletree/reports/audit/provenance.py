@@ -42,7 +42,7 @@ def provenance(run: Invocation, shipped: Mapping[str, str]) -> Provenance:
         "SQLite": sqlite3.sqlite_version,
     }
     return Provenance(
-        _today(),
+        today(),
         f"{run.command} -o out",
         {name: hashlib.sha256(text.encode()).hexdigest() for name, text in shipped.items()},
         versions | {name: version(name) for name in _LIBRARIES},
@@ -50,7 +50,7 @@ def provenance(run: Invocation, shipped: Mapping[str, str]) -> Provenance:
     )
 
 
-def _today() -> date:
+def today() -> date:
     """SOURCE_DATE_EPOCH is the convention by which builds are made repeatable."""
     fixed = os.environ.get("SOURCE_DATE_EPOCH", "")
     return (

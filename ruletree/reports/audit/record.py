@@ -12,7 +12,9 @@ from ruletree.render.rules.records import rule_records
 from ruletree.render.rules.scorecard import scorecard_records
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.calibration import Calibration
+from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.groups import Grouping
+from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.metrics import NumberScores, Scores, Share
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import findings
@@ -51,7 +53,7 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
         "comparison": _comparison(evidence),
         "performance": {
             part: {
-                name: scores and _scores(scores, evidence.positive)
+                name: scores and scores_record(scores, evidence.positive)
                 for name in ("model", "baseline", "one_split")
                 for scores in [getattr(found, name)]
             }
@@ -59,21 +61,18 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
         },
         "fidelity": evidence.fidelity and _fields(evidence.fidelity),
         "rules": _rules(evidence, wording.language),
-        "calibration": evidence.calibration and _calibration(evidence.calibration),
+        "calibration": evidence.calibration and calibration_record(evidence.calibration),
         "gains": [_fields(band) for band in evidence.gains],
         "information": _information(evidence),
         "simplification": evidence.simplification_cost and _fields(evidence.simplification_cost),
         "importance_measure": evidence.importance.measure,
-        "score_psi": evidence.score_shift and _fields(evidence.score_shift),
-        "novel_values": [
-            {"column": each.column.name, "share": _share(each.share), "p_value": each.p_value}
-            for each in evidence.novel_values
-        ],
+        "score_psi": evidence.score_shift and shift_record(evidence.score_shift),
+        "novel_values": [novelty_record(each) for each in evidence.novel_values],
         "importance": evidence.importance.losses,
-        "psi": [_fields(shift) for shift in evidence.shifts],
+        "psi": [shift_record(shift) for shift in evidence.shifts],
         "root": evidence.roots and {"column": evidence.roots.root, "kept": evidence.roots.kept},
         "single_column_power": evidence.powers and evidence.powers.by_column,
-        "repeated_rows": evidence.repeats and _share(evidence.repeats.repeated),
+        "repeated_rows": evidence.repeats and share_record(evidence.repeats.repeated),
         "groups": [_grouping(grouping) for grouping in evidence.groupings],
         "verification": [asdict(export) for export in evidence.exports],
         "command": provenance.command,
@@ -82,7 +81,7 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
     }
 
 
-def _number(value: Any) -> Any:
+def json_number(value: Any) -> Any:
     """JSON has no NaN."""
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not isfinite(value) else value
@@ -90,16 +89,34 @@ def _number(value: Any) -> Any:
 
 def _fields(item: Any) -> Record:
     return {
-        name: _share(value) if isinstance(value, Share) else _number(value)
+        name: share_record(value) if isinstance(value, Share) else json_number(value)
         for name, value in vars(item).items()
     }
 
 
-def _share(share: Share | None) -> Record | None:
+def share_record(share: Share | None) -> Record | None:
     if share is None:
         return None
-    low, high = map(_number, share.interval)
-    return {"value": _number(share.value), "low": low, "high": high, "count": share.hits, "rows": share.rows}
+    low, high = map(json_number, share.interval)
+    return {
+        "value": json_number(share.value),
+        "low": low,
+        "high": high,
+        "count": share.hits,
+        "rows": share.rows,
+    }
+
+
+def shift_record(shift: Shift) -> Record:
+    changes = [
+        {"name": each.name, "pooled": each.pooled, "before": each.share.before, "after": each.share.after}
+        for each in shift.changes
+    ]
+    return _fields(shift) | {"changes": changes}
+
+
+def novelty_record(values: NovelValues) -> Record:
+    return {"column": values.column.name, "share": share_record(values.share), "p_value": values.p_value}
 
 
 def finding_record(code: str, finding: Finding, wording: Catalogue) -> Record:
@@ -109,8 +126,8 @@ def finding_record(code: str, finding: Finding, wording: Catalogue) -> Record:
         "column": finding.column,
         "message": wording.plain(findings.message(finding)),
         "next_step": wording.plain(findings.next_step(finding)),
-        "value": _number(finding.value),
-        "threshold": _number(finding.threshold),
+        "value": json_number(finding.value),
+        "threshold": json_number(finding.threshold),
         "rules": list(finding.rules),
         "columns": list(finding.columns or filter(None, [finding.column])),
         "command": finding.command,
@@ -135,12 +152,12 @@ def _comparison(evidence: Evidence) -> Record | None:
     return {"contenders" if name == "algorithm_scores" else name: value for name, value in fields.items()}
 
 
-def _scores(scores: Scores, positive: int | None) -> Record:
+def scores_record(scores: Scores, positive: int | None) -> Record:
     if isinstance(scores, NumberScores):
         return _fields(scores) | {
-            "rmse_interval": list(map(_number, scores.rmse_interval)),
-            "bias": _number(scores.bias.value),
-            "bias_interval": list(map(_number, scores.bias.interval)),
+            "rmse_interval": list(map(json_number, scores.rmse_interval)),
+            "bias": json_number(scores.bias.value),
+            "bias_interval": list(map(json_number, scores.bias.interval)),
         }
     classes, roc = range(len(scores.confusion)), scores.roc
     return {
@@ -153,23 +170,23 @@ def _scores(scores: Scores, positive: int | None) -> Record:
         "auc_interval": roc and list(roc.auc_interval),
         "event_rate": None if positive is None else scores.actual(positive).value,
         "flagged_share": None if positive is None else scores.predicted(positive).value,
-        "mean_score": _number(scores.mean_score),
-        "precision": [_number(scores.precision(label).value) for label in classes],
-        "recall": [_number(scores.recall(label).value) for label in classes],
+        "mean_score": json_number(scores.mean_score),
+        "precision": [json_number(scores.precision(label).value) for label in classes],
+        "recall": [json_number(scores.recall(label).value) for label in classes],
         "confusion": scores.confusion.tolist(),
         "weighted_confusion": scores.totals.weights.T.tolist(),
     }
 
 
-def _calibration(found: Calibration) -> Record:
+def calibration_record(found: Calibration) -> Record:
     return {
         "part": found.part,
         "mean_gap": found.mean_gap,
-        "observed_over_expected": _number(found.ratio),
-        "observed_over_expected_interval": list(map(_number, found.ratio_interval)),
-        "p_value": _number(found.p_value),
+        "observed_over_expected": json_number(found.ratio),
+        "observed_over_expected_interval": list(map(json_number, found.ratio_interval)),
+        "p_value": json_number(found.p_value),
         "bands" if found.by_band else "rules": [
-            {"id": line + 1, "expected": float(found.stated[at]), "observed": _share(found.rate(at))}
+            {"id": line + 1, "expected": float(found.stated[at]), "observed": share_record(found.rate(at))}
             for at, line in enumerate(found.lines.tolist())
         ],
     }

@@ -15,12 +15,12 @@ from ruletree.model.cutoff import with_cutoff
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.options import Options
-from ruletree.reports.audit.evidence import groups, leakage, performance, profile, stability
+from ruletree.reports.audit.evidence import drift, groups, leakage, performance, profile, stability
 from ruletree.reports.audit.evidence.base import Evidence, Fidelity, SimplificationCost, Subject
 from ruletree.reports.audit.evidence.calibration import BANDS, Calibration, gains
 from ruletree.reports.audit.evidence.exports import ExportCheck
 from ruletree.reports.audit.evidence.information import information
-from ruletree.reports.audit.evidence.novelty import NovelValues, novel_values
+from ruletree.reports.audit.evidence.novelty import NovelValues, novel_values, seen_by_model, seen_in_rows
 from ruletree.reports.audit.evidence.performance import Performance
 from ruletree.reports.audit.evidence.reasons import sample_cases
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
@@ -70,16 +70,16 @@ def gather(
     powers = leakage.single_column_powers(development, seed)
     informative = None if positive is None else information(development, positive, subject.identifiers, seed)
     advance(1)
-    shifts, repeats, score_shift = [], None, None
+    novel, shifts, repeats, score_shift = _novel_values(subject), [], None, None
     if subject.training and subject.held:
         lacking = subject.training.absent | subject.held.absent
         before, after = (without_columns(part.dataset, lacking) for part in subject.parts)
-        shifts = stability.column_shifts(before, after)
+        shifts = drift.column_shifts(before, after, novel, _used(fitted) - set(subject.identifiers))
         repeats = leakage.repeated_rows(before, after, judged.predictions(fitted), seed)
     if len(rule_stats) > 1:
-        shifts.append(stability.rule_shift(*rule_stats.values()))
+        shifts.append(drift.rule_shift(*rule_stats.values()))
         if target.is_regression or positive is not None:
-            score_shift = stability.score_shift(counted_by_part[TRAINING], counted, positive or 0)
+            score_shift = drift.score_shift(counted_by_part[TRAINING], counted, positive or 0)
     advance(1)
     named = {"positive": subject.options.positive, "favourable": audit.favourable}
     return Evidence(
@@ -103,7 +103,7 @@ def gather(
         gains=gains(bands) if bands else [],
         information=informative,
         score_shift=score_shift,
-        novel_values=_novel_values(subject),
+        novel_values=novel,
         simplification_cost=_simplification_cost(subject, event, scores[judged.name]),
         lines=LineEvidence.of(fitted, subject.parts),
     )
@@ -140,13 +140,19 @@ def _novel_values(subject: Subject) -> list[NovelValues]:
     """An identifier's values are always new. Those of a column that the model does not use are not shown."""
     if subject.held is None:
         return []
-    found, fitted = novel_values(subject.training, subject.held), subject.fitted
-    used = {fitted.schema.columns[position].name for position in fitted.predictor.used_columns}
+    seen, used = seen_by_model(subject.fitted), _used(subject.fitted)
+    if subject.training:
+        absent, positions = subject.training.absent | subject.held.absent, subject.fitted.schema.positions
+        seen = seen_in_rows(subject.training, (at for name, at in positions.items() if name not in absent))
     return [
         each if each.column.name in used else replace(each, examples=())
-        for each in found
-        if each.column.name not in subject.identifiers and (subject.training or each.column.name in used)
+        for each in novel_values(seen, subject.held)
+        if each.column.name not in subject.identifiers
     ]
+
+
+def _used(fitted: Fitted) -> set[str]:
+    return {fitted.schema.columns[position].name for position in fitted.predictor.used_columns}
 
 
 def _performance(

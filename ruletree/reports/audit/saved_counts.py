@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ruletree.learn.profile import with_profile
 from ruletree.learn.tables import LabelledRows
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
+from ruletree.reports.audit.holdout import DataPart
 
 _FEWEST_TO_MATCH = 20  # rows, in rules whose counts agree, that rule out coincidence
+_FEWEST_EDGES = 3
 
 
 class Match(Enum):
@@ -30,12 +33,31 @@ def saved_rows(fitted: Fitted) -> int | None:
     return None if fitted.rule_stats is None else fitted.rule_stats.rows
 
 
-def recount(fitted: Fitted, rows: LabelledRows) -> Recount:
-    if fitted.line_stats is not None:
-        return _recount_lines(fitted.line_stats, rows.measured(fitted).line_stats)
-    saved = fitted.rule_stats
-    if saved is None or (now := rows.measured(fitted).rule_stats) is None:
+def recount(fitted: Fitted, rows: LabelledRows | DataPart) -> Recount:
+    if saved_rows(fitted) is None:
         return Recount(Match.NONE)
+    now = rows.measured(fitted)
+    if fitted.line_stats is not None:
+        found = _recount_lines(fitted.line_stats, now.line_stats)
+    else:
+        found = _recount_rules(fitted.rule_stats, now.rule_stats)
+    if found.match is Match.TOTALS and _has_saved_profile(fitted, rows):
+        return found._replace(match=Match.EDITED)
+    return found
+
+
+def _has_saved_profile(fitted: Fitted, rows: LabelledRows | DataPart) -> bool:
+    """Whether some number has the very deciles that were saved, as no other rows would."""
+    if fitted.profile is None or rows.dataset is None:
+        return False
+    saved, now = fitted.profile.columns, with_profile(fitted, rows.dataset).profile
+    return now is not None and any(
+        len(each.edges) > _FEWEST_EDGES and each == saved.get(name) for name, each in now.columns.items()
+    )
+
+
+def _recount_rules(saved: RuleStats | None, now: RuleStats | None) -> Recount:
+    assert saved is not None and now is not None
     differs = (saved.counts != now.counts).any(axis=1)
     if not differs.any():
         return Recount(Match.EXACT)

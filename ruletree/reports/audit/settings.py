@@ -79,6 +79,9 @@ class FindingThresholds(CheckedOptions):
     bias_share: float = _share("A regression's mean error, over its target's standard deviation.", 0.10)
     flagged_ratio: float = _share("The flagged share over the event rate, where no cut-off is set.", 0.25)
     novel_share: float = _share("Rows out of a column's training range, or with a new category.", 0.01)
+    share_ratio: float = option(
+        "The factor by which a hit rate, or the share of missing values, may change.", 1.5, float, least=1
+    )
     drift_watch: float = option("The PSI to watch.", 0.10, float, least=0)
     drift_high: float = option("The PSI that is high.", 0.25, float, least=0)
     root_share: float = _share("The share of refits that must keep the root's column.", 0.70)

@@ -25,7 +25,12 @@ def split_by_time(
     column, values = infer_column(cells, name)
     values = values if dataset.rows is None else values[dataset.rows]
     known = values[~np.isnan(values)]
-    order = None if column.is_ordered else _periods_in_order(column)
+    order = None if column.is_ordered else periods_in_order(column)
+    if order is None and not column.is_ordered:
+        raise RuleTreeError(
+            f"--time-column needs dates, numbers, or periods such as 2024-03, but {column.name!r} holds "
+            "other text. Write its dates as 2024-03-31."
+        )
     times, sizes = np.unique(
         known if order is None else np.argsort(order)[known.astype(int)], return_counts=True
     )
@@ -48,14 +53,11 @@ def split_by_time(
     return rows.where(sides[0]), rows.where(sides[1]), TimeSplit(column.name, column.show(last))
 
 
-def _periods_in_order(column: Column) -> list[int]:
-    """The codes of months, quarters or weeks that are written as text, earliest first."""
+def periods_in_order(column: Column) -> list[int] | None:
+    """The codes of months, quarters or weeks written as text, earliest first. None for other text."""
     periods = []
     for text in column.categories:
         if not (found := _PERIOD.fullmatch(text)):
-            raise RuleTreeError(
-                f"--time-column needs dates, numbers, or periods such as 2024-03, but {column.name!r} holds "
-                "other text. Write its dates as 2024-03-31."
-            )
+            return None
         periods.append((int(found[1]), int(found[2])))
     return sorted(range(len(periods)), key=periods.__getitem__)

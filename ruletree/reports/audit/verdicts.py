@@ -1,6 +1,6 @@
 """What a check concludes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +24,9 @@ class Finding:
     rules: tuple[int, ...] = ()
     columns: tuple[str, ...] = ()  # where one finding is about several; `column` is the worst
     command: str | None = None  # that acts on the advice
+    advice: str | None = None  # picks the wording of the next step, where `kind` does not
+    parts: tuple[str, str] = ("training", "held_out")  # what the earlier and the later rows are called
+    segment: str | None = None  # the period, if it is about one alone
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,6 @@ class CheckResult:
         )
 
 
-def worst_first(checks: list[CheckResult]) -> list[tuple[str, Finding]]:
+def worst_first(checks: Sequence[CheckResult]) -> list[tuple[str, Finding]]:
     found = [(check.code, finding) for check in checks for finding in check.findings]
     return sorted(found, key=lambda pair: SEVERITIES.index(pair[1].severity))

@@ -13,6 +13,7 @@ from ruletree.model.rule_stats import RuleStats
 from ruletree.model.trace import Trace
 from ruletree.options import Options
 from ruletree.reports.audit.evidence.calibration import Calibration, GainsBand
+from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.exports import ExportCheck
 from ruletree.reports.audit.evidence.groups import Grouping, Outcome
 from ruletree.reports.audit.evidence.information import Information
@@ -22,7 +23,7 @@ from ruletree.reports.audit.evidence.performance import Importance, Performance
 from ruletree.reports.audit.evidence.profile import Profile
 from ruletree.reports.audit.evidence.reasons import SampleDecision
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
-from ruletree.reports.audit.evidence.stability import Roots, Shift
+from ruletree.reports.audit.evidence.stability import Roots
 from ruletree.reports.audit.holdout import DataPart, HoldoutKind
 from ruletree.reports.audit.metrics import CellTotals, Share
 

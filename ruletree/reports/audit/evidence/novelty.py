@@ -1,12 +1,14 @@
 """Values that training never saw: numbers beyond its range, and new categories. No outcome is read."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import nbdtrc
 
 from ruletree.data.encode import category_keys, locate
+from ruletree.model.fitted import Fitted
 from ruletree.reports.audit.evidence.information import FEWEST_ROWS_NAMED
 from ruletree.reports.audit.holdout import DataPart
 from ruletree.reports.audit.metrics import Share, share_of
@@ -24,50 +26,92 @@ class NovelValues:
     span: tuple[float, float] | None = None  # of the earlier rows
 
 
-def novel_values(earlier: DataPart | None, later: DataPart) -> list[NovelValues]:
-    """For each column that has any. With no earlier rows, categories are compared with the model's own."""
-    found = []
-    for position, column in enumerate(later.dataset.schema.columns):
-        if column.name in later.absent or (earlier and column.name in earlier.absent):
-            continue
-        if not column.is_ordered:
-            found.append(_unseen(position, earlier, later))
-        elif earlier:
-            found.append(_out_of_range(position, earlier, later))
-    return [each for each in found if each]
+@dataclass(frozen=True)
+class Seen:
+    """What the earlier rows held in one column."""
+
+    rows: float  # with a value, if the column is ordered
+    span: tuple[float, float] | None = None
+    single_categories: int = 0  # met only once
+    unlisted: frozenset[str] = frozenset()  # categories that the model does not name
 
 
-def _out_of_range(position: int, earlier: DataPart, later: DataPart) -> NovelValues | None:
-    column = later.dataset.schema.columns[position]
-    before, after = earlier.dataset.values[position], later.dataset.values[position]
-    low, high = float(np.fmin.reduce(before)), float(np.fmax.reduce(before))
-    if not (outside := (after < low) | (after > high)).any():
+def seen_in_rows(part: DataPart, positions: Iterable[int]) -> dict[int, Seen]:
+    found = {}
+    for position in positions:
+        column, values = part.dataset.schema.columns[position], part.dataset.values[position]
+        known = values[~np.isnan(values)]
+        if column.is_ordered:
+            found[position] = Seen(
+                len(known), (known.min().item(), known.max().item()) if len(known) else None
+            )
+        else:
+            unlisted = Counter(_unlisted(position, part)[1])
+            sizes = [*np.bincount(known.astype(np.intp))[: len(column.listed_categories)], *unlisted.values()]
+            found[position] = Seen(len(values), None, sizes.count(1), frozenset(unlisted))
+    return found
+
+
+def seen_by_model(fitted: Fitted) -> dict[int, Seen]:
+    """From its profile, or else from the categories that it lists, with 0 for the rows that are not known.
+
+    A category that the model does not name may be no new one, if it has a case for any other value.
+    """
+    found, profile = {}, fitted.profile
+    for position in fitted.predictor.used_columns:
+        column = fitted.schema.columns[position]
+        if profile is None or (saved := profile.columns.get(column.name)) is None:
+            if not column.is_ordered and not column.has_other:
+                found[position] = Seen(0)
+        elif column.is_ordered:
+            found[position] = Seen(profile.rows * (1 - saved.shares[-1]), saved.span)
+        elif not (column.has_other and saved.shares[-2]):
+            singles = sum(
+                share * profile.rows < 1.5 for share in saved.shares[: len(column.listed_categories)]
+            )
+            found[position] = Seen(profile.rows, None, singles)
+    return found
+
+
+def novel_values(earlier: Mapping[int, Seen], later: DataPart) -> list[NovelValues]:
+    """For each column that has any. `earlier` is by the columns' positions."""
+    columns = later.dataset.schema.columns
+    found = (
+        (_out_of_range if columns[position].is_ordered else _unseen)(position, seen, later)
+        for position, seen in earlier.items()
+    )
+    return [each for each in found if each and each.share.size]
+
+
+def _out_of_range(position: int, earlier: Seen, later: DataPart) -> NovelValues | None:
+    if earlier.span is None:
         return None
-    ends = [each for each in (np.fmin.reduce(after), np.fmax.reduce(after)) if not low <= each <= high]
-    sizes = (int(np.count_nonzero(~np.isnan(each))) for each in (before, after))
+    column, values, (low, high) = (
+        later.dataset.schema.columns[position],
+        later.dataset.values[position],
+        earlier.span,
+    )
+    if not (outside := (values < low) | (values > high)).any():
+        return None
+    ends = [each for each in (np.fmin.reduce(values), np.fmax.reduce(values)) if not low <= each <= high]
     share = share_of(outside, later.dataset.weights)
     # Of the earlier rows, only the least and the greatest would have been outside the range of the rest.
-    return NovelValues(
-        column, share, _p_value(share.hits, 2, *sizes), tuple(map(column.show, ends)), (low, high)
-    )
+    p_value = _p_value(share.hits, 2, earlier.rows, int(np.count_nonzero(~np.isnan(values))))
+    return NovelValues(column, share, p_value, tuple(map(column.show, ends)), earlier.span)
 
 
-def _unseen(position: int, earlier: DataPart | None, later: DataPart) -> NovelValues | None:
+def _unseen(position: int, earlier: Seen, later: DataPart) -> NovelValues | None:
     rows, texts = _unlisted(position, later)
-    if earlier and texts:
-        known = set(_unlisted(position, earlier)[1])
-        is_new = np.array([text not in known for text in texts])
-        rows, texts = rows[is_new], [text for text in texts if text not in known]
+    if earlier.unlisted and texts:
+        is_new = np.array([text not in earlier.unlisted for text in texts])
+        rows, texts = rows[is_new], [text for text in texts if text not in earlier.unlisted]
     if not texts:
         return None
     unseen = np.zeros(len(later.dataset), bool)
     unseen[rows] = True
-    p_value = 0.0
-    if earlier:
-        # Good and Turing: new categories turn up about as often as training met one only once.
-        codes = earlier.dataset.values[position]
-        once = int((np.bincount(codes[~np.isnan(codes)].astype(np.intp)) == 1).sum())
-        p_value = _p_value(len(rows), 2 * once + 2, len(codes), len(unseen))
+    # Good and Turing: new categories turn up about as often as training met one only once.
+    expected = 2 * earlier.single_categories + 2
+    p_value = _p_value(len(rows), expected, earlier.rows, len(unseen)) if earlier.rows else 0.0
     examples = tuple(text for text, count in Counter(texts).most_common(3) if count >= FEWEST_ROWS_NAMED)
     column = later.dataset.schema.columns[position]
     return NovelValues(column, share_of(unseen, later.dataset.weights), p_value, examples)
@@ -92,6 +136,6 @@ def _unlisted(position: int, part: DataPart) -> tuple[np.ndarray, list[str]]:
     return rows[is_value[codes]], [texts[code].strip() for code in codes[is_value[codes]].tolist()]
 
 
-def _p_value(later_novel: int, earlier_novel: int, earlier_rows: int, later_rows: int) -> float:
+def _p_value(later_novel: int, earlier_novel: int, earlier_rows: float, later_rows: int) -> float:
     """The negative binomial tail: so many later rows among the rarest, before so many earlier ones."""
     return float(nbdtrc(later_novel - 1, earlier_novel, earlier_rows / (earlier_rows + later_rows)))

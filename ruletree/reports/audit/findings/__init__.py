@@ -85,7 +85,8 @@ def _score_drift(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 
 
 def _out_of_range(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
-    if len(evidence.subject.parts) < 2:
+    subject = evidence.subject
+    if subject.held is None or (subject.training is None and subject.fitted.profile is None):
         yield _one_part_only(evidence)
     yield from population.out_of_range(evidence.novel_values, evidence.used, limits)
 

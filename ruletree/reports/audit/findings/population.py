@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.evidence.stability import Shift
+from ruletree.reports.audit.metrics import ShareChange
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, SIGNIFICANCE, Finding, Verdicts
 
@@ -21,11 +22,32 @@ def drift_severity(shift: Shift, limits: FindingThresholds) -> str | None:
 def _drift_finding(shift: Shift, kind: str, limits: FindingThresholds) -> Iterator[Finding]:
     if severity := drift_severity(shift, limits):
         threshold = limits.drift_high if severity == HIGH else limits.drift_watch
-        yield Finding(severity, kind, shift.psi, threshold, shift.column)
+        yield Finding(severity, kind, shift.psi, threshold, shift.column, {"moved": shift.moved})
 
 
-def drift(shifts: Sequence[Shift], used: Collection[str], limits: FindingThresholds) -> Verdicts:
-    """A shift across the rules is a finding only where no column accounts for it."""
+def has_changed(share: ShareChange, limits: FindingThresholds, tests: float = 1) -> bool:
+    """By the factor of the threshold, either way, and beyond chance among so many tests."""
+    low, high = sorted((share.before, share.after))
+    return high > low * limits.share_ratio and share.p_value * tests < SIGNIFICANCE
+
+
+def missing_rose(shift: Shift, limits: FindingThresholds, tests: float = 1) -> ShareChange | None:
+    share = shift.missing
+    return (
+        share
+        if share and share.after - share.before > limits.novel_share and has_changed(share, limits, tests)
+        else None
+    )
+
+
+def drift(
+    shifts: Sequence[Shift], used: Collection[str], limits: FindingThresholds, tests: float = 1
+) -> Verdicts:
+    """A shift across the rules is a finding only where no column accounts for it.
+
+    `tests` multiplies each p-value, as Bonferroni's correction.
+    """
+    shifts = [replace(shift, p_value=shift.p_value * tests) for shift in shifts]
     found = [
         finding if shift.column in used else replace(finding, severity=LOW, kind="drift_unused")
         for shift in sorted(shifts, key=lambda shift: -shift.psi)
@@ -33,6 +55,12 @@ def drift(shifts: Sequence[Shift], used: Collection[str], limits: FindingThresho
         for finding in _drift_finding(shift, "drift", limits)
     ]
     yield from _merged(found, "drift_many", used)
+    emptier = [
+        Finding(MEDIUM, "missing", share.after, None, shift.column, {"before": share.before})
+        for shift in shifts
+        if not drift_severity(shift, limits) and (share := missing_rose(shift, limits, tests))
+    ]
+    yield from _merged(emptier, "missing_many", used)
     if all(finding.severity == LOW for finding in found):
         for shift in shifts:
             if shift.column is None:

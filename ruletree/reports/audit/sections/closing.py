@@ -126,7 +126,7 @@ def limits(review: Review) -> Iterator[Block]:
         *(tell(f"limits.{key}") for key in ("rule", "new_values", "change")),
     ]
     yield Bullets(triggers)
-    yield Paragraph(tell("limits.monitor" if review.evidence.lines is None else "scorecard.monitor"))
+    yield Paragraph(tell("limits.monitor"))
 
 
 def _ranges(used: list[Profile], evidence: Evidence) -> TableBlock:

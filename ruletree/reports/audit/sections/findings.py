@@ -1,11 +1,13 @@
 """Findings in plain words: what was measured, against which threshold, and what to do next."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from ruletree.document import Block, Bullets, Callout, Code, Inline, Joined, Paragraph, TableBlock
 from ruletree.options import SCORECARD
 from ruletree.reports.audit.evidence.novelty import NovelValues
+from ruletree.reports.audit.metrics import ShareChange
 from ruletree.reports.audit.sections.phrases import (
     amount,
     bin_name,
@@ -20,7 +22,7 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
 )
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
-from ruletree.reports.audit.verdicts import CheckResult, Finding
+from ruletree.reports.audit.verdicts import CheckResult, Finding, worst_first
 
 
 def _count(value: float) -> Inline:
@@ -44,7 +46,9 @@ _UNITS: dict[str, Callable[[float], Inline]] = {
     ),
     **dict.fromkeys(("disparity", "disparity_uncertain", "calibration_ratio"), _two_places),
     **dict.fromkeys(("no_gain_number", "bias_high", "bias_low"), amount),
+    **dict.fromkeys(("missing", "missing_many"), percent),
     "overfit": _points,
+    "hit_rate": lambda value: f"{value:g}",
 }
 # What the command of each kind does, unless it learns a model without the finding's column.
 _COMMANDS = {
@@ -58,11 +62,12 @@ def root_name(column: str | None) -> Inline:
 
 
 def message(finding: Finding) -> Inline:
-    return tell(f"finding.{finding.kind}", **_arguments(finding))
+    text = tell(f"finding.{finding.kind}", **_arguments(finding))
+    return text if finding.segment is None else tell("finding.in_segment", segment=finding.segment, text=text)
 
 
 def next_step(finding: Finding) -> Inline:
-    advice = tell(f"next.{finding.kind}", **_arguments(finding))
+    advice = tell(f"next.{finding.advice or finding.kind}", **_arguments(finding))
     if finding.command is None:
         return advice
     purpose = _COMMANDS.get(finding.kind, "without")
@@ -71,7 +76,43 @@ def next_step(finding: Finding) -> Inline:
     return sentences(advice, tell(f"command.{purpose}", command=Code(finding.command)))
 
 
-def callout(code: str, finding: Finding) -> Callout:
+def callouts(checks: Sequence[CheckResult]) -> Iterator[Block]:
+    """How many findings there are, and each one, worst first."""
+    found, skipped = worst_first(checks), len(_skipped(checks))
+    unchecked = tell("summary.unchecked", count=skipped, checks=len(checks)) if skipped else None
+    verdict = sentences(_tally(checks), unchecked)
+    yield Paragraph(verdict) if found else Callout(verdict)
+    yield from (_callout(code, finding) for code, finding in found)
+
+
+def lines(checks: Sequence[CheckResult]) -> Iterator[Inline]:
+    """As `callouts`, for a terminal."""
+    yield _tally(checks)
+    for code, finding in worst_first(checks):
+        severity = tell(f"severity.{finding.severity}")
+        yield tell("finding.line", severity=severity, title=tell(f"check.{code}"), message=message(finding))
+    if skipped := _skipped(checks):
+        yield tell("summary.skipped", checks=Joined([tell(f"check.{code}") for code in skipped]))
+
+
+def _tally(checks: Sequence[CheckResult]) -> Inline:
+    counts = Counter(finding.severity for _, finding in worst_first(checks))
+    each = [
+        tell("summary.so_many", count=count, severity=tell(f"level.{level}"))
+        for level, count in counts.items()
+    ]
+    return (
+        tell("summary.found", count=counts.total(), tally=Joined(each))
+        if counts
+        else tell("summary.none_found")
+    )
+
+
+def _skipped(checks: Sequence[CheckResult]) -> list[str]:
+    return [check.code for check in checks if check.not_assessed and not check.findings]
+
+
+def _callout(code: str, finding: Finding) -> Callout:
     text = tell(
         "finding.whole",
         severity=tell(f"severity.{finding.severity}"),
@@ -88,6 +129,8 @@ def _arguments(finding: Finding) -> dict[str, Inline]:
         "value": "" if finding.value is None else unit(finding.value),
         "threshold": "" if finding.threshold is None else unit(finding.threshold),
         "column": finding.column or "",
+        "earlier": part_name(finding.parts[0]),
+        "later": part_name(finding.parts[1]),
         "rules": listed(finding.rules, 8),
         "count": len(finding.rules or finding.columns),
         "about": tell("finding.about", column=finding.column, count=len(finding.rules))
@@ -98,10 +141,10 @@ def _arguments(finding: Finding) -> dict[str, Inline]:
         pairs = zip(finding.columns, finding.facts["values_by_column"], strict=True)
         named = (tell("finding.column_value", column=column, value=unit(value)) for column, value in pairs)
         return arguments | {"columns": listed(named, 6), "used": finding.facts["used"]}
-    return arguments | _details(finding.kind, dict(finding.facts))
+    return arguments | _details(finding.kind, dict(finding.facts), arguments["earlier"])
 
 
-def _details(kind: str, facts: dict[str, Any]) -> dict[str, Inline]:
+def _details(kind: str, facts: dict[str, Any], earlier: Inline) -> dict[str, Inline]:
     match kind:
         case "leakage" | "leakage_unused":
             return {"measure": tell("leakage.r2" if facts["regression"] else "leakage.auc")}
@@ -109,7 +152,7 @@ def _details(kind: str, facts: dict[str, Any]) -> dict[str, Inline]:
             return {"why": tell(f"split.{facts['split']}")}
         case "no_gain" | "no_gain_weighted" | "no_gain_score" | "weak_gain_score":
             return {name: (p_value if name == "p" else decimal)(value) for name, value in facts.items()}
-        case "overfit" | "few_flagged" | "calibration_ratio":
+        case "overfit" | "few_flagged" | "calibration_ratio" | "missing":
             return {name: percent(value) for name, value in facts.items()}
         case "overfit_number" | "overfit_score" | "calibration":
             return {name: decimal(value) for name, value in facts.items()}
@@ -125,7 +168,17 @@ def _details(kind: str, facts: dict[str, Any]) -> dict[str, Inline]:
                 "others": tell("finding.other_groups", count=others) if others else "",
             }
         case "out_of_range" | "unseen":
-            return _novelty(facts["values"]) | {"unused": "" if facts["used"] else tell("finding.unused")}
+            return _novelty(facts["values"], earlier) | {
+                "unused": "" if facts["used"] else tell("finding.unused")
+            }
+        case "drift" | "drift_unused" | "drift_rules" | "score_drift" | "score_drift_in_sample":
+            moved = [_moved(bin_name(each), each.share) for each in facts["moved"]]
+            return {"moved": tell("finding.moved", changes=Joined(moved)) if moved else ""}
+        case "hit_rate":
+            moved = [
+                _moved(tell(f"finding.{facts['noun']}", id=str(id)), share) for id, share in facts["shares"]
+            ]
+            return {"changes": listed(moved, 3)}
         case "repeated":
             return {"rows": facts["repeats"].repeated.hits, "chance": percent(facts["repeats"].by_chance)}
         case "rule_fails" | "rule_fails_number" | "rule_fails_score":
@@ -140,15 +193,21 @@ def _details(kind: str, facts: dict[str, Any]) -> dict[str, Inline]:
     return facts
 
 
-def _novelty(values: NovelValues) -> dict[str, Inline]:
+def _moved(name: Inline, share: ShareChange) -> Inline:
+    return tell("finding.from_to", name=name, before=percent(share.before), after=percent(share.after))
+
+
+def _novelty(values: NovelValues, earlier: Inline) -> dict[str, Inline]:
     key = "finding.furthest" if values.column.is_ordered else "finding.commonest"
     details: Inline = tell(key, examples=Joined(values.examples)) if values.examples else ""
-    span = tell("finding.range_seen", span=span_of(values.column, values.span)) if values.span else ""
+    span: Inline = ""
+    if values.span:
+        span = tell("finding.range_seen", earlier=earlier, span=span_of(values.column, values.span))
     return {"rows": values.share.hits, "examples": details, "span": span}
 
 
 def checklist(
-    checks: Sequence[CheckResult], thresholds: FindingThresholds, variant: str | None = None
+    checks: Sequence[CheckResult], thresholds: FindingThresholds, variant: str | None, parts: tuple[str, str]
 ) -> Iterator[Block]:
     """Every check, so that one which could not run is never taken for a pass.
 
@@ -159,6 +218,7 @@ def checklist(
     }
     for name in ("overfit_gap", "root_share", "repeated_share", "novel_share", "flagged_ratio"):
         limits[f"{name}_percent"] = f"{100 * getattr(thresholds, name):g}"
+    limits |= {"earlier": part_name(parts[0]), "later": part_name(parts[1])}
     rows, skipped = [], []
     for check in checks:
         title = tell(f"check.{check.code}")
@@ -175,7 +235,13 @@ def checklist(
         yield Bullets(skipped)
 
 
-_BY_THE_TARGET = ("no-better-than-baseline", "overfit", "rule-does-not-hold", "poor-calibration")
+_BY_THE_TARGET = (
+    "no-better-than-baseline",
+    "overfit",
+    "performance-drop",
+    "rule-does-not-hold",
+    "poor-calibration",
+)
 _OWN_TRIGGERS: dict[str | None, Collection[str]] = {
     "number": ("leakage", *_BY_THE_TARGET),
     "score": _BY_THE_TARGET,

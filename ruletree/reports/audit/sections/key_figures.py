@@ -5,9 +5,9 @@ from math import nan
 from typing import Any
 
 from ruletree.document import Inline, Strong, TableBlock
+from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.performance import Performance
-from ruletree.reports.audit.evidence.stability import Shift
-from ruletree.reports.audit.metrics import ClassScores, NumberScores
+from ruletree.reports.audit.metrics import ClassScores, NumberScores, Scores
 from ruletree.reports.audit.sections.phrases import (
     NONE,
     amount,
@@ -29,11 +29,8 @@ def key_figures(
     """The last part comes first, in bold, and the baselines are those on its rows."""
     parts = dict(reversed(list(performance.items())))
     judged = next(iter(parts.values()))
-    figures = (
-        _NUMBERS if isinstance(judged.model, NumberScores) else _LABELS if event is None else _score(event)
-    )
     rows: list[list[Inline]] = []
-    for name, show in figures.items():
+    for name, show in figures_of(judged.model, event).items():
         first, *others = (show(found.model) for found in parts.values())
         baselines = [
             _without_bounds(show(each)) if each and name in _COMPARED else ""
@@ -45,6 +42,11 @@ def key_figures(
     return TableBlock(
         headers("figure", *parts, "one_split", "constant"), rows, "l" + "r" * (len(parts) + 2), caption
     )
+
+
+def figures_of(scores: Scores, event: int | None) -> Figures:
+    """How to show each figure that such scores have."""
+    return _NUMBERS if isinstance(scores, NumberScores) else _LABELS if event is None else _score(event)
 
 
 def _without_bounds(text: Inline) -> Inline:

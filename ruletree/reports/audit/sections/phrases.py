@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from math import floor, isfinite, log10
 
-from ruletree.document import Inline, Joined, Message, Paragraph, TableBlock, say
+from ruletree.document import Conjunction, Inline, Joined, Message, Paragraph, TableBlock, say
+from ruletree.model.rule_list import RuleList
+from ruletree.model.tree import Tree
 from ruletree.options import SINGLE_TREES
+from ruletree.reports.audit.evidence.drift import BinChange
 from ruletree.reports.audit.evidence.groups import Group
 from ruletree.reports.audit.evidence.information import RangeRate
 from ruletree.reports.audit.metrics import Share
@@ -63,7 +66,7 @@ def span_of(column: Column, span: tuple[float, float]) -> Inline:
     return tell("data.span", low=low, high=high)
 
 
-def bin_name(each: Group | RangeRate) -> Inline:
+def bin_name(each: Group | RangeRate | BinChange) -> Inline:
     return tell(f"groups.{each.name}") if each.pooled else each.name
 
 
@@ -72,7 +75,21 @@ def first_of(shown: int, count: int) -> Inline | None:
 
 
 def label(value: Label) -> str:
-    return str(value)
+    return "NULL" if value is None else str(value)
+
+
+def rule_answer(rules: Tree | RuleList, position: int) -> str:
+    if rules.schema.target.is_regression:
+        return amount(rules.rule_values.item(position, 0))
+    return label(rules.schema.target.classes[rules.rule_labels[position]])
+
+
+def rule_test(rules: Tree | RuleList, position: int) -> Inline:
+    """The conditions, one to a line, after the rule's name if it has one."""
+    conditions = rules.rule_conditions[position]
+    test = Conjunction(conditions, stacked=True) if conditions or not position else say("rules.otherwise")
+    name = rules.names[position] if isinstance(rules, RuleList) and rules.names else None
+    return test if name is None else tell("rules.with_name", name=name, test=test)
 
 
 def algorithm_name(name: str) -> str:

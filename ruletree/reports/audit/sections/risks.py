@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from math import nan
 
 from ruletree.document import Blank, Block, Inline, Joined, Paragraph, TableBlock
+from ruletree.learn.profile import RANGES
 from ruletree.render.charts.spec import Axis, Bars, Guide, RowChart, chart_figure
 from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.evidence.drift import CATEGORIES, Shift
 from ruletree.reports.audit.evidence.leakage import FOLDS, POWER_RANGES
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.evidence.stability import CATEGORIES, RANGES, Roots, Shift
-from ruletree.reports.audit.findings.population import drift_severity, is_novel
+from ruletree.reports.audit.evidence.stability import Roots
+from ruletree.reports.audit.findings.population import drift_severity, is_novel, missing_rose
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.findings import root_name
@@ -24,6 +26,7 @@ from ruletree.reports.audit.sections.phrases import (
     listed,
     not_assessed,
     p_value,
+    part_name,
     percent,
     rows_of,
     sentences,
@@ -40,7 +43,7 @@ def stability(review: Review) -> Iterator[Block]:
     evidence, limits = review.evidence, review.settings.thresholds
     subject = evidence.subject
     if evidence.shifts:
-        yield Paragraph(tell("stability.method", ranges=RANGES, categories=CATEGORIES, p=f"{SIGNIFICANCE:g}"))
+        yield Paragraph(psi_method(TRAINING, HELD_OUT))
         sizes = {part: rows_of(part, evidence.rule_stats[part].rows) for part in (TRAINING, HELD_OUT)}
         overall = {
             "score": evidence.score_shift,
@@ -54,6 +57,11 @@ def stability(review: Review) -> Iterator[Block]:
     elif len(subject.parts) < 2:
         yield not_assessed("drift_one_table")
     yield not_assessed("root_none") if evidence.roots is None else _roots(evidence.roots, evidence)
+
+
+def psi_method(earlier: str, later: str) -> Inline:
+    parts = {"earlier": part_name(earlier), "later": part_name(later)}
+    return tell("stability.method", ranges=RANGES, categories=CATEGORIES, p=f"{SIGNIFICANCE:g}", **parts)
 
 
 def shift_blocks(
@@ -95,6 +103,8 @@ def _reading(shift: Shift, novel: Mapping[str, NovelValues], limits: FindingThre
     """PSI does not see how far a value lies, so a column with strange values is never called stable."""
     severity, values = drift_severity(shift, limits), novel.get(shift.column or "")
     readings = [tell("stability.high" if severity == HIGH else "stability.watch")] if severity else []
+    if missing_rose(shift, limits):
+        readings.append(tell("stability.more_missing"))
     if values:
         key = "stability.out_of_range" if values.column.is_ordered else "stability.unseen"
         readings.append(tell(key, share=percent(values.share.value)))

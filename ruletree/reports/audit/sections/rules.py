@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ruletree.conditions import conjunction_text
-from ruletree.document import Block, Bullets, Conjunction, Figure, Inline, Paragraph, Strong, TableBlock, say
+from ruletree.document import Block, Bullets, Figure, Inline, Paragraph, Strong, TableBlock
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
@@ -22,10 +22,11 @@ from ruletree.reports.audit.sections.phrases import (
     amount,
     decimal,
     headers,
-    label,
     part_name,
     percent,
     rows_of,
+    rule_answer,
+    rule_test,
     sentences,
     tell,
     with_interval,
@@ -144,16 +145,11 @@ def largest(evidence: Evidence, most: int) -> list[int]:
 
 
 def answer(evidence: Evidence, position: int) -> str:
-    predictor = evidence.subject.rules.ruled
-    if evidence.is_regression:
-        return amount(float(predictor.rule_values[position, 0]))
-    return label(predictor.schema.target.classes[predictor.rule_labels[position]])
+    return rule_answer(evidence.subject.rules.ruled, position)
 
 
 def _statement(evidence: Evidence, position: int) -> list[Inline]:
-    conditions = evidence.subject.rules.ruled.rule_conditions[position]
-    test = Conjunction(conditions, stacked=True) if conditions or not position else say("rules.otherwise")
-    return [str(position + 1), test, answer(evidence, position)]
+    return [str(position + 1), rule_test(evidence.subject.rules.ruled, position), answer(evidence, position)]
 
 
 def at_a_glance(evidence: Evidence) -> Iterator[Block]:

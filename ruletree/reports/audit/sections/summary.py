@@ -1,11 +1,10 @@
 """The first page, and what only the model's owner can say."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from ruletree.document import Blank, Block, Callout, Contents, Inline, Joined, Paragraph
+from ruletree.document import Blank, Block, Contents, Inline, Paragraph
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.holdout import HELD_OUT, HoldoutKind
+from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import findings
@@ -22,7 +21,6 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
 )
 from ruletree.reports.audit.sections.rules import at_a_glance, fidelity, simplification_cost
-from ruletree.reports.audit.verdicts import worst_first
 
 _NOTABLE_AUC = 0.001
 _OWNERSHIP = ("purpose", "population", "excluded_uses", "owner", "reviewer", "decision", "next_review")
@@ -34,16 +32,13 @@ def summary(review: Review) -> Iterator[Block]:
     yield Paragraph(sentences(how_well(evidence), _weighting(evidence)))
     shift = None if evidence.subject.split is HoldoutKind.RANDOM else evidence.score_shift
     yield key_figures(evidence.performance, evidence.event, shift, tell("summary.key_figures"))
-    found = worst_first(review.checks)
-    verdict = sentences(_tally(review), _unchecked(review))
-    yield Paragraph(verdict) if found else Callout(verdict)
-    yield from (findings.callout(code, finding) for code, finding in found)
+    yield from findings.callouts(review.checks)
     yield Paragraph(
         sentences(export_verdict(evidence), _simplification(evidence), tell("summary.disclaimer"))
     )
     yield from at_a_glance(evidence)
     variant = "number" if evidence.is_regression else None if evidence.event is None else "score"
-    yield from findings.checklist(review.checks, review.settings.thresholds, variant)
+    yield from findings.checklist(review.checks, review.settings.thresholds, variant, (TRAINING, HELD_OUT))
     yield Contents()
 
 
@@ -57,36 +52,9 @@ def digest(review: Review) -> list[Inline]:
         _simplification(evidence),
         export_verdict(evidence),
         "",
-        _tally(review),
+        *findings.lines(review.checks),
     ]
-    for code, finding in worst_first(review.checks):
-        severity, message = tell(f"severity.{finding.severity}"), findings.message(finding)
-        lines.append(tell("finding.line", severity=severity, title=tell(f"check.{code}"), message=message))
-    if skipped := _skipped(review):
-        lines.append(tell("summary.skipped", checks=Joined([tell(f"check.{code}") for code in skipped])))
     return [line for line in lines if line is not None]
-
-
-def _tally(review: Review) -> Inline:
-    counts = Counter(finding.severity for _, finding in worst_first(review.checks))
-    each = [
-        tell("summary.so_many", count=count, severity=tell(f"level.{level}"))
-        for level, count in counts.items()
-    ]
-    return (
-        tell("summary.found", count=counts.total(), tally=Joined(each))
-        if counts
-        else tell("summary.none_found")
-    )
-
-
-def _skipped(review: Review) -> list[str]:
-    return [check.code for check in review.checks if check.not_assessed and not check.findings]
-
-
-def _unchecked(review: Review) -> Inline | None:
-    count = len(_skipped(review))
-    return tell("summary.unchecked", count=count, checks=len(review.checks)) if count else None
 
 
 def what_it_does(evidence: Evidence) -> Inline:

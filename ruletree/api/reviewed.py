@@ -1,0 +1,78 @@
+"""What the results of an audit and of monitoring have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ruletree.document import Document, Inline
+from ruletree.errors import require_choice
+from ruletree.files import FilePath
+from ruletree.render.i18n import Catalogue, overriding
+from ruletree.reports.audit.folder import write_folder
+from ruletree.reports.audit.settings import SEVERITIES
+from ruletree.reports.folder import ResultFolder
+from ruletree.reports.report import Report, is_word_file, wording_of
+
+
+class Reviewed(ABC):
+    """Findings with their report. It displays as the report in Jupyter."""
+
+    def __init__(self, lang: str, templates: FilePath | None, inputs: Sequence[object]) -> None:
+        self._lang, self._inputs, self._wording = lang, inputs, wording_of(lang, templates)
+        self._templates = None if templates is None else Path(templates).resolve()
+
+    @abstractmethod
+    def _document(self) -> Document: ...
+
+    @abstractmethod
+    def _record(self, wording: Catalogue) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _digest(self) -> list[Inline]: ...
+
+    @abstractmethod
+    def _folder(self, path: Path) -> ResultFolder: ...
+
+    @abstractmethod
+    def files(self) -> dict[str, str | bytes]:
+        """What `save` writes, by its path within the folder; all but the PDF and the Word file."""
+
+    @cached_property
+    def report(self) -> Report:
+        """The report, in any format."""
+        return Report(self._document(), self._lang, self._templates)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What audit.json or monitor.json holds."""
+        with overriding(self._templates):
+            return self._record(self._wording)
+
+    @cached_property
+    def findings(self) -> list[dict[str, Any]]:
+        """Worst first, each with its `code`, `severity`, `column` and `message`."""
+        return self.to_dict()["findings"]
+
+    def fails(self, severity: str = "high") -> bool:
+        """Whether any finding is at least this severe."""
+        require_choice("severity", severity, SEVERITIES)
+        return any(each["severity"] in SEVERITIES[: SEVERITIES.index(severity) + 1] for each in self.findings)
+
+    def save(self, folder: FilePath, *, pdf: bool = False, docx: bool = False) -> None:
+        """Write all the files or none, in place of an earlier run's, and never over any other file.
+
+        `pdf` and `docx` add report.pdf and report.docx. If only the PDF fails, the rest are kept.
+        A name that ends in .docx gets the Word report alone.
+        """
+        if is_word_file(folder):
+            self.report.save(folder, inputs=self._inputs)
+            return
+        files = self.files() | ({"report.docx": self.report.to_docx()} if docx else {})
+        write_folder(self._folder(Path(folder)), files, self.report if pdf else None, self._inputs)
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
+
+    def __str__(self) -> str:
+        return "\n".join(map(self._wording.plain, self._digest()))

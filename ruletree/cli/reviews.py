@@ -1,0 +1,71 @@
+"""What `audit` and `monitor` share: a folder of files, a summary, and an exit status from the findings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ruletree.cli.output import emit
+from ruletree.errors import RuleTreeError, require_choice
+from ruletree.files import refuse_overwriting
+from ruletree.notices import inform
+from ruletree.reports.audit.settings import SEVERITIES
+
+if TYPE_CHECKING:
+    from ruletree.api.reviewed import Reviewed
+
+Folder = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="FOLDER", help="Write the files here. Default: only print the summary."
+    ),
+]
+Pdf = Annotated[bool, typer.Option("--pdf", help="Also write report.pdf. Needs xelatex.")]
+Docx = Annotated[bool, typer.Option("--docx", help="Also write report.docx. -o NAME.docx writes that alone.")]
+FailOn = Annotated[
+    str | None,
+    typer.Option(metavar="SEVERITY", help="Exit 1 on a finding this severe or worse: high, medium or low."),
+]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    output: Path | None
+    pdf: bool
+    docx: bool
+    fail_on: str | None
+
+    @property
+    def _is_folder(self) -> bool:
+        from ruletree.reports.report import is_word_file
+
+        return self.output is not None and not is_word_file(self.output)
+
+    def check(self, open_folder: Callable[[Path], object], inputs: Sequence[object]) -> None:
+        """Refuse before the work."""
+        if self.fail_on is not None:
+            require_choice("severity", self.fail_on.lower(), SEVERITIES)
+        if (self.pdf and not self._is_folder) or (self.docx and self.output is None):
+            raise RuleTreeError(
+                f"--{'pdf' if self.pdf else 'docx'} needs a folder to write in. Give one with -o."
+            )
+        if self.output is not None:
+            refuse_overwriting([self.output], inputs)
+            if self._is_folder:
+                open_folder(self.output)
+
+    def deliver(self, result: "Reviewed", contents: str) -> int:
+        """Returns the exit status."""
+        output = self.output
+        if output is not None:
+            result.save(output, pdf=self.pdf, docx=self.docx)
+        emit(str(result))
+        if output is None:
+            inform(f"For {contents}, add -o FOLDER.")
+        else:
+            inform(
+                f"Wrote {output}: open {output / 'report.html'}." if self._is_folder else f"Wrote {output}."
+            )
+        return int(self.fail_on is not None and result.fails(self.fail_on.lower()))

@@ -1,0 +1,1 @@
+"""Monitoring: new rows against a model's baseline, by the audit's checks."""

@@ -1,0 +1,58 @@
+"""What monitoring found out. Nothing here is a judgement or a row of data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from ruletree.model.fitted import Fitted
+from ruletree.reports.audit.metrics import Scores
+from ruletree.reports.audit.settings import Settings
+from ruletree.reports.audit.verdicts import CheckResult
+from ruletree.reports.monitor.baseline import Baseline
+from ruletree.reports.monitor.comparison import NEW, Comparison
+from ruletree.reports.monitor.segments import Segment
+
+
+@dataclass(frozen=True)
+class Source:
+    role: str  # NEW or BASELINE
+    name: str | None
+    rows: int
+    sampled_rows: int  # on which the columns are checked
+    sha256: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    column: str
+    is_time: bool
+    segments: Sequence[tuple[Segment, Comparison]]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    fitted: Fitted
+    fingerprint: str
+    sources: Sequence[Source]
+    weight: str | None  # of the new rows
+    baseline: Baseline
+    earlier_scores: Scores | None
+    overall: Comparison
+    trend: Trend | None
+
+    @cached_property
+    def used(self) -> list[str]:
+        return [self.fitted.schema.columns[position].name for position in self.fitted.predictor.used_columns]
+
+    @property
+    def parts(self) -> tuple[str, str]:
+        return self.baseline.name, NEW
+
+
+@dataclass(frozen=True)
+class Review:
+    evidence: Evidence
+    checks: list[CheckResult]
+    settings: Settings
+    day: date

@@ -1,0 +1,208 @@
+"""Judging new rows by the audit's checks. A finding above low says that something has changed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ruletree.reports.audit.findings import performance, population
+from ruletree.reports.audit.metrics import ClassScores, NumberScores
+from ruletree.reports.audit.saved_counts import Match, saved_rows
+from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
+from ruletree.reports.audit.verdicts import (
+    LOW,
+    MEDIUM,
+    SIGNIFICANCE,
+    CheckResult,
+    Finding,
+    NotAssessed,
+    Verdicts,
+)
+from ruletree.reports.monitor.comparison import Comparison, event_of
+from ruletree.reports.monitor.evidence import Evidence
+
+_TESTS_AT_FULL_LEVEL = 5  # past so many columns and periods, p-values get Bonferroni's correction
+_USEFUL_AUC = 0.65
+_FEWEST_OUTCOMES = 200
+
+
+class _Case(NamedTuple):
+    evidence: Evidence
+    found: Comparison
+    limits: FindingThresholds
+    periods: int = 1  # that are judged, each like this one
+
+
+def judge(evidence: Evidence, limits: FindingThresholds) -> list[CheckResult]:
+    return [CheckResult.of(code, _verdicts(check, evidence, limits)) for code, check in _CHECKS.items()]
+
+
+def _verdicts(check: Callable[[_Case], Verdicts], evidence: Evidence, limits: FindingThresholds) -> Verdicts:
+    """What the whole table hides, or makes milder, is raised for the latest period that shows it."""
+    raised: dict[str | None, int] = {}  # the worst so far, by column
+
+    def is_news(finding: Finding) -> bool:
+        rank, columns = SEVERITIES.index(finding.severity), finding.columns or [finding.column]
+        worse = [each for each in columns if rank < raised.get(each, SEVERITIES.index(LOW))]
+        raised.update(dict.fromkeys(worse, rank))
+        return bool(worse)
+
+    for verdict in check(_Case(evidence, evidence.overall, limits)):
+        if isinstance(verdict, Finding):
+            is_news(verdict := replace(verdict, parts=evidence.parts))
+        yield verdict
+    trend = evidence.trend
+    periods = [each for each in trend.segments if not each[0].pooled] if trend and trend.is_time else []
+    for segment, found in reversed(periods):
+        for verdict in check(_Case(evidence, found, limits, len(periods))):
+            if isinstance(verdict, Finding) and is_news(verdict):
+                yield replace(verdict, parts=evidence.parts, segment=segment.name)
+
+
+def _tests(case: _Case) -> float:
+    return case.periods * max(1.0, len(case.evidence.used) / _TESTS_AT_FULL_LEVEL)
+
+
+def _is_judged(case: _Case, column: str | None) -> bool:
+    """Each period holds only its own values of the column that divides them."""
+    trend = case.evidence.trend
+    return case.found is case.evidence.overall or trend is None or column != trend.column
+
+
+def _novelty(check: Callable[..., Verdicts]) -> Callable[[_Case], Verdicts]:
+    def judged(case: _Case) -> Verdicts:
+        if case.evidence.baseline.profile is None:
+            yield NotAssessed("no_profile")
+        found = [replace(each, p_value=each.p_value * _tests(case)) for each in case.found.novel_values]
+        found = [each for each in found if _is_judged(case, each.column.name)]
+        yield from check(found, case.evidence.used, case.limits)
+
+    return judged
+
+
+def _drift(case: _Case) -> Verdicts:
+    if case.evidence.baseline.profile is None:
+        yield NotAssessed("no_profile")
+    shifts = [each for each in case.found.shifts if _is_judged(case, each.column)]
+    yield from population.drift(shifts, case.evidence.used, case.limits, _tests(case))
+    changes = case.found.hit_changes
+    if changed := changed_rules(case.found, case.limits, case.periods):
+        shares = sorted(((id, changes[id - 1]) for id in changed), key=lambda pair: -pair[1].psi_term)
+        facts = {"noun": "rule" if case.evidence.fitted.card is None else "card_line", "shares": shares}
+        yield Finding(MEDIUM, "hit_rate", len(changed), case.limits.share_ratio, facts=facts, rules=changed)
+
+
+def changed_rules(found: Comparison, limits: FindingThresholds, periods: int = 1) -> tuple[int, ...]:
+    """The ids of those whose hit rate has changed."""
+    tests = periods * len(found.hit_changes)
+    return tuple(
+        id for id, each in enumerate(found.hit_changes, 1) if population.has_changed(each, limits, tests)
+    )
+
+
+def _score_drift(case: _Case) -> Verdicts:
+    fitted, baseline = case.evidence.fitted, case.evidence.baseline
+    if (shift := case.found.score_shift) is None:
+        has_score = fitted.schema.observed is None and len(fitted.schema.target.classes) in (0, 2)
+        yield NotAssessed("no_saved_score" if has_score else "no_score")
+        return
+    # A forest's scores on its own rows lie nearer 0 and 1 than those on any others.
+    moved = any(each.p_value * _tests(case) < SIGNIFICANCE for each in case.found.shifts)
+    in_sample = baseline.is_training and not (moved or fitted.predictor.has_rules or fitted.card)
+    shift = replace(shift, p_value=shift.p_value * case.periods)
+    yield from population.score_drift(shift, case.limits, in_sample)
+
+
+def _stale_figures(case: _Case) -> Verdicts:
+    recount = case.evidence.baseline.recount
+    if recount is None or recount.match is Match.NONE:
+        yield NotAssessed("no_saved_counts" if saved_rows(case.evidence.fitted) is None else "no_training")
+    elif recount.match is Match.EDITED:
+        count = len(recount.differing)
+        yield Finding(MEDIUM, "stale", count, 0, rules=recount.differing, advice="stale_monitored")
+
+
+def _with_outcomes(check: Callable[[_Case], Verdicts]) -> Callable[[_Case], Verdicts]:
+    """One period has too few outcomes, and the latest ones are immature, so only the whole is judged."""
+
+    def judged(case: _Case) -> Verdicts:
+        if (outcomes := case.found.outcomes) is None:
+            yield NotAssessed("no_outcomes")
+        elif outcomes.performance is None:
+            yield NotAssessed("no_earlier_outcomes")
+        elif case.found is case.evidence.overall:
+            yield from check(case)
+
+    return judged
+
+
+def _no_gain(case: _Case) -> Verdicts:
+    """The model has had its test, so too little evidence is no finding here."""
+    assert case.found.outcomes and case.found.outcomes.performance
+    found, fitted = case.found.outcomes.performance, case.evidence.fitted
+    scores, event = found.model, event_of(fitted)
+    is_unclear = scores.rows < _FEWEST_OUTCOMES
+    if isinstance(scores, ClassScores) and scores.roc:
+        is_unclear |= scores.roc.auc_interval[1] > _USEFUL_AUC
+    for verdict in performance.no_gain(found, event, _shifts_probabilities(case)):
+        yield NotAssessed("few_outcomes") if isinstance(verdict, Finding) and is_unclear else verdict
+
+
+def _shifts_probabilities(case: _Case) -> bool:
+    metadata = case.evidence.fitted.metadata
+    return metadata.algorithm == "adaboost" or any(
+        metadata.options.get(name) for name in ("class_weight", "costs")
+    )
+
+
+def _drop(case: _Case) -> Verdicts:
+    assert case.found.outcomes and case.found.outcomes.performance
+    evidence = case.evidence
+    if evidence.earlier_scores is None:
+        yield NotAssessed("no_earlier_outcomes")
+        return
+    scores = evidence.earlier_scores, case.found.outcomes.performance.model
+    for verdict in performance.overfit(*scores, event_of(evidence.fitted), case.limits):
+        if isinstance(verdict, Finding):
+            severity = LOW if evidence.baseline.flatters(evidence.fitted) else verdict.severity
+            verdict = replace(verdict, severity=severity, advice="drop")
+        yield verdict
+
+
+def _calibration(case: _Case) -> Verdicts:
+    """Only the level of the outcome tells of a change. Any other gap was in the model from the start."""
+    outcomes, event = case.found.outcomes, event_of(case.evidence.fitted)
+    assert outcomes and outcomes.performance
+    if isinstance(outcomes.performance.model, NumberScores):
+        yield from performance.bias(outcomes.performance.model, case.limits)
+    elif outcomes.calibration is None:
+        yield NotAssessed("no_score")
+    else:
+        for verdict in performance.poor_calibration(outcomes.calibration, event, case.limits):
+            if isinstance(verdict, Finding) and not (
+                verdict.kind == "calibration_ratio" and _level_moved(case)
+            ):
+                verdict = replace(verdict, severity=LOW)
+            yield verdict
+
+
+def _level_moved(case: _Case) -> bool:
+    """Whether observed over expected is also far from the baseline's, where class weights may have set it."""
+    earlier, event = case.evidence.earlier_scores, event_of(case.evidence.fitted)
+    assert case.found.outcomes and case.found.outcomes.calibration and event is not None
+    if not isinstance(earlier, ClassScores) or not earlier.mean_score or not earlier.actual(event).hits:
+        return not _shifts_probabilities(case)
+    before = earlier.actual(event).value / earlier.mean_score
+    return performance.is_off(case.found.outcomes.calibration.ratio / before, case.limits)
+
+
+# Within one severity, findings are listed in this order.
+_CHECKS: dict[str, Callable[[_Case], Iterator[Finding | NotAssessed]]] = {
+    "out-of-range": _novelty(population.out_of_range),
+    "unseen-category": _novelty(population.unseen_category),
+    "drift": _drift,
+    "score-drift": _score_drift,
+    "stale-figures": _stale_figures,
+    "no-better-than-baseline": _with_outcomes(_no_gain),
+    "performance-drop": _with_outcomes(_drop),
+    "poor-calibration": _with_outcomes(_calibration),
+}

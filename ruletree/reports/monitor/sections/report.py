@@ -1,0 +1,75 @@
+"""The report from its sections, and its first page."""
+
+from collections.abc import Iterator
+
+from ruletree.document import Block, Code, Document, Heading, Inline, Joined, Paragraph, say
+from ruletree.reports.audit.sections import findings
+from ruletree.reports.audit.sections.phrases import decimal, rows_of, sentences, tell
+from ruletree.reports.monitor.comparison import NEW, event_of
+from ruletree.reports.monitor.evidence import Evidence, Review
+from ruletree.reports.monitor.sections import columns, outcomes, rules, trend
+from ruletree.version import __version__
+
+
+def monitor_document(review: Review) -> Document:
+    sections = {
+        "summary": _summary,
+        "trend": trend.trend,
+        "rules": rules.hit_rates,
+        "columns": columns.columns,
+        "performance": outcomes.performance,
+        "checks": _checks,
+    }
+    contents = {name: found for name, section in sections.items() if (found := list(section(review)))}
+    blocks: list[Block] = []
+    for number, (name, content) in enumerate(contents.items(), 1):
+        blocks += [Heading(tell("numbered", number=number, title=say(f"monitor.section.{name}"))), *content]
+    evidence = review.evidence
+    sources = Joined([each.name or tell("data.in_memory") for each in evidence.sources])
+    return Document(
+        say("monitor.title", target=evidence.fitted.schema.target.name),
+        blocks,
+        tell("subtitle", source=sources, day=review.day.isoformat(), version=__version__),
+    )
+
+
+def digest(review: Review) -> list[Inline]:
+    """The first page as lines for a terminal."""
+    return [_opening(review.evidence), "", *findings.lines(review.checks)]
+
+
+def _summary(review: Review) -> Iterator[Block]:
+    yield Paragraph(_opening(review.evidence))
+    yield from findings.callouts(review.checks)
+    yield rules.answer_table(review.evidence)
+
+
+def _opening(evidence: Evidence) -> Inline:
+    found, baseline = evidence.overall, evidence.baseline
+    assert baseline.answers is not None
+    sizes = {
+        "new": rows_of(NEW, found.answers.rows),
+        "earlier": rows_of(baseline.name, baseline.answers.rows),
+    }
+    if evidence.sources[0].rows > found.answers.rows:
+        sizes["new"] = rows_of(NEW, evidence.sources[0].rows)
+    parts: list[Inline] = [say(f"monitor.compared_{baseline.name}", **sizes)]
+    if found.score_shift is not None:
+        parts.append(say("monitor.score_psi", psi=decimal(found.score_shift.psi)))
+    parts.append(outcomes.in_short(evidence))
+    if evidence.weight is not None:
+        parts.append(tell("summary.weighted", column=evidence.weight))
+    for source in evidence.sources:
+        if source.sampled_rows < source.rows:
+            parts.append(
+                say("monitor.sampled", rows=rows_of(source.role, source.rows), sample=source.sampled_rows)
+            )
+    return sentences(*parts)
+
+
+def _checks(review: Review) -> Iterator[Block]:
+    evidence = review.evidence
+    is_number = evidence.fitted.schema.measured_target.is_regression
+    variant = "number" if is_number else None if event_of(evidence.fitted) is None else "score"
+    yield Paragraph(say("monitor.fingerprint", sha256=Code(evidence.fingerprint)))
+    yield from findings.checklist(review.checks, review.settings.thresholds, variant, evidence.parts)
