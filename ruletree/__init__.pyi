@@ -36,5 +36,6 @@ from .model.predictor import ModelSize as ModelSize
 from .model.rule import Rule as Rule
 from .reports.report import Report as Report
 from .rules.difference import Region as Region
+from .rules.swap_sets import SwapSets as SwapSets
 from .verification.result import Verification as Verification
 from .version import __version__ as __version__

@@ -376,3 +376,21 @@ class CompareOptions(CheckedOptions):
     )
     folds: int | None = option("Default: 10, or 5 above 5,000 rows.", flag=int, least=2, most=1000)
     lang: str = language_option()
+
+
+@dataclass(frozen=True)
+class DiffOptions(CheckedOptions):
+    """For the swap sets of two models on a table."""
+
+    target: str | None = option("The column of true outcomes. Default: the models' own.", metavar="NAME")
+    positive: Any = option(
+        "Its class that is the event. Default: the models' own, one named like yes, 1 or bad, or the rarer.",
+        metavar="CLASS",
+    )
+    flagged: tuple[str, ...] = option(
+        "The answers that flag a row. Default: the event, one named like decline, or the riskiest.",
+        (),
+        list,
+        metavar="ANSWER,...",
+    )
+    weight: str | None = option("A column of row weights. Default: the models' own.", metavar="NAME")

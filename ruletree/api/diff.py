@@ -3,73 +3,101 @@
 import os
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ruletree.api.keywords import ReadKeywords
+from ruletree.api.keywords import DiffKeywords
 from ruletree.api.model import Model, load
-from ruletree.api.signatures import READ
+from ruletree.api.signatures import DIFF
 from ruletree.conditions import conjunction_text
 from ruletree.data.io.read import read_optional_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath
 from ruletree.model.fitted import Fitted
+from ruletree.options import DiffOptions
 from ruletree.render.rules.difference import difference_text
-from ruletree.rules.difference import Disagreement, Region, model_disagreement
+from ruletree.rules.difference import Region
+from ruletree.rules.model_comparison import ModelComparison, compare_models
+from ruletree.rules.shared_columns import ReadingDifference
+from ruletree.rules.swap_sets import SwapSets
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Difference:
-    """Where two models disagree. It is true if there is any such place; `print` it to read where."""
+    """Where two models disagree. It is true unless they are proved equivalent; `print` it to read where."""
 
-    def __init__(self, found: Disagreement) -> None:
-        self._found = found
+    def __init__(self, comparison: ModelComparison) -> None:
+        self.comparison = comparison
 
     @property
     def regions(self) -> tuple[Region, ...]:
-        """Each has .conditions, .old, .new and, with a table, .rows."""
-        return self._found.regions
+        """Each has .conditions, .old, .new and, with a table, .rows and .event_rate. Ensembles have none."""
+        return () if self.comparison.found is None else self.comparison.found.regions
+
+    @property
+    def readings(self) -> list[ReadingDifference]:
+        """Where the models read a column differently, each with .column, .aspect, .old and .new."""
+        return [] if self.comparison.found is None else self.comparison.found.readings
+
+    @property
+    def swap_sets(self) -> SwapSets | None:
+        """With true outcomes: .old_only, .new_only, .both and .neither, each with .rows and .event_rate."""
+        return None if self.comparison.rows is None else self.comparison.rows.swap_sets
+
+    @property
+    def changed_rows(self) -> "pd.DataFrame | None":
+        """With a table: the `old` and `new` answer of each row where they differ, by its position from 0."""
+        import pandas as pd
+
+        if (rows := self.comparison.rows) is None:
+            return None
+        return pd.DataFrame({"old": rows.old, "new": rows.new})[rows.is_changed]
 
     @property
     def equivalent(self) -> bool:
-        """Whether the models give the same answer for every possible input."""
-        return not self.regions
+        """Whether the models are proved to give the same answer for every possible input."""
+        return self.comparison.is_equivalent
 
     def __bool__(self) -> bool:
         return not self.equivalent
 
     def to_text(self, lang: str = "en", most: int | None = None) -> str:
         """With `most`, only so many regions are listed."""
-        return difference_text(self._found, lang, most)
+        return difference_text(self.comparison, lang, most)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per region."""
         import pandas as pd
 
-        rows = [(conjunction_text(each.conditions), each.old, each.new, each.rows) for each in self.regions]
-        return pd.DataFrame(rows, columns=["conditions", "old", "new", "rows"])
+        names = ["old", "new", "rows", *(["events", "event_rate"] if self.swap_sets else [])]
+        rows = [
+            [conjunction_text(each.conditions), *(getattr(each, name) for name in names)]
+            for each in self.regions
+        ]
+        return pd.DataFrame(rows, columns=["conditions", *names])
 
     def __repr__(self) -> str:
         return self.to_text(most=50).rstrip("\n")
 
 
-@READ.documents
+@DIFF.documents
 def diff(
     old: Model | FilePath,
     new: Model | FilePath,
     data: Any = None,
     *,
     tolerance: float = 0.0,
-    **reading: Unpack[ReadKeywords],
+    **options: Unpack[DiffKeywords],
 ) -> Difference:
-    """Compare two models on every possible input.
+    """Compare two models on every possible input, and on a table. Ensembles are compared on the table alone.
 
     Parameters
     ----------
     old, new
         Models, or the paths of saved ones.
     data
-        A DataFrame or a path, whose rows are counted in each region where they disagree.
+        A DataFrame or a path, whose rows are counted in each region where they disagree. True outcomes in
+        it give the swap sets: the rows that one model flags and the other does not, with their event rates.
     tolerance
         Predicted numbers agree if they are no more than this apart.
 
@@ -79,8 +107,9 @@ def diff(
     >>> ruletree.diff(tree, tree.simplify("exact")).equivalent
     True
     """
-    table = read_optional_table(data, READ.parse(reading)[ReadOptions])
-    return Difference(model_disagreement(_fitted(old), _fitted(new), table, tolerance))
+    given = DIFF.parse(options)
+    table = read_optional_table(data, given[ReadOptions])
+    return Difference(compare_models(_fitted(old), _fitted(new), table, tolerance, given[DiffOptions]))
 
 
 def _fitted(model: Any) -> Fitted:

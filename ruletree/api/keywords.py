@@ -319,6 +319,17 @@ class _ImportWithSparse(TypedDict, total=False):
     """Whether a Pipeline is given 32-bit numbers, which it rescales in 32 bits. Default: detected."""
 
 
+class _DiffWithTarget(TypedDict, total=False):
+    target: str | None
+    """The column of true outcomes. Default: the models' own."""
+    positive: Any
+    """Its class that is the event. Default: the models' own, one named like yes, 1 or bad, or the rarer."""
+    flagged: str | int | Iterable[str | int] | None
+    """The answers that flag a row. Default: the event, one named like decline, or the riskiest."""
+    weight: str | None
+    """A column of row weights. Default: the models' own."""
+
+
 class _SqlWithDialect(TypedDict, total=False):
     dialect: str | None
     """One of: bigquery, duckdb, mysql, oracle, postgres, snowflake, spark, sqlite, tsql. Default:
@@ -510,6 +521,10 @@ class PredictKeywords(_WithJobs, _ReadWithEncoding):
 
 class CheckKeywords(_WithOrdered, _WithPositive, _WithMonotone, _ReadWithEncoding):
     """For a check."""
+
+
+class DiffKeywords(_ReadWithEncoding, _DiffWithTarget):
+    """For diff."""
 
 
 class ReadKeywords(_ReadWithEncoding):

@@ -9,7 +9,7 @@ from ruletree.export.formats import EXPORTERS
 from ruletree.export.sql.options import SqlOptions
 from ruletree.importers.options import ImportOptions
 from ruletree.option_sets import Scope
-from ruletree.options import CompareOptions, Options
+from ruletree.options import CompareOptions, DiffOptions, Options
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.derivation.exercises.options import ExerciseOptions
 from ruletree.reports.derivation.options import DerivationOptions, FormulaOptions
@@ -41,6 +41,7 @@ FROM_MODEL = Signature(
 )
 PREDICT = Signature("prediction", Options, ReadOptions, scope=Scope.PREDICT)
 CHECK = Signature("a check", Options, ReadOptions, scope=Scope.CHECK)
+DIFF = Signature("diff", DiffOptions, ReadOptions)
 READ = Signature("reading a table", ReadOptions)
 SQL = Signature("SQL", SqlOptions, positional=("dialect", "table"))
 EXPORT = Signature("export", *dict.fromkeys(kind for each in EXPORTERS.values() for kind in each.option_sets))

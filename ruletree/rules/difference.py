@@ -1,39 +1,45 @@
 """Where two models disagree, among all possible inputs. No region at all proves that they are equivalent."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import isfinite
-from numbers import Real
+from difflib import SequenceMatcher
+from itertools import product
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import CategorySet, Condition
-from ruletree.data.encode import encode
-from ruletree.data.parse.categories import category_lookup
-from ruletree.data.table import Table
-from ruletree.errors import RuleTreeError
-from ruletree.model.fitted import Fitted
+from ruletree.conditions import Condition
 from ruletree.model.rule_list import RuleList
-from ruletree.model.serialization.model_file import dumps
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
-from ruletree.rules.boxes.regions import RuleBoxes, TooManyRegionsError, uncovered
+from ruletree.rules.boxes.regions import RuleBoxes, TooManyRegionsError, require_room, uncovered
 from ruletree.rules.boxes.space import Box, Space, set_bits
-from ruletree.schema import OTHER_CATEGORY, Column, Label, Schema
+from ruletree.rules.shared_columns import ReadingDifference, SharedColumn, paired_columns
+from ruletree.rules.swap_sets import Outcomes, counted_groups
+from ruletree.schema import Label, Schema
 
 MOST_PIECES = 50_000
+
+# A column, with its position in the old model (0) and the new one (1), where they use it.
+_Placed = tuple[SharedColumn, dict[int, int]]
+_Answered = tuple[tuple[Condition, ...], Label]
 
 
 @dataclass(frozen=True)
 class Region:
-    """Inputs to which the old model gives one answer and the new another. No two regions overlap."""
+    """Inputs to which the old model gives one answer and the new another. No two regions overlap.
+
+    With a table it has `rows`, and with true outcomes `events` and `event_rate`.
+    """
 
     conditions: tuple[Condition, ...]
     old: Label
     new: Label
     rows: int | None = None
+    events: int | None = None
+    event_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -41,119 +47,132 @@ class Disagreement:
     schema: Schema  # of the columns that either model uses, with the categories of both
     regions: tuple[Region, ...]
     is_complete: bool  # otherwise there were too many to list
-    rows: int | None = None  # of the table on which the regions were counted
+    columns: tuple[_Placed, ...] = ()
+
+    @property
+    def readings(self) -> list[ReadingDifference]:
+        return [each for column, _ in self.columns for each in column.differences]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.regions and not any(each.changes_values for each in self.readings)
+
+    def encoded(self, values: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
+        """Rows under `schema`, from the same rows under each model's own."""
+        shared = np.empty((len(self.columns), values[0].shape[1]))
+        for position, (column, places) in enumerate(self.columns):
+            shared[position] = column.encoded([values[side][at] for side, at in places.items()])
+        return shared
 
 
 def disagreement(old: Tree | RuleList, new: Tree | RuleList, tolerance: float = 0.0) -> Disagreement:
     """Two predicted numbers agree if they are no more than `tolerance` apart."""
-    schema = _shared_schema(old, new)
-    lists = [_restated(predictor, schema) for predictor in (old, new)]
-    space = Space(conditions for each in lists for conditions in each.rule_conditions)
-    before, after = (RuleBoxes.of(each, space) for each in lists)
-    before.disjoint, after.disjoint = old.rule_order == "disjoint", new.rule_order == "disjoint"
+    columns = tuple(
+        (SharedColumn(*((old, new)[side].schema.columns[at] for side, at in places.items())), places)
+        for places in paired_columns(old, new)
+    )
+    lists = [_restated(predictor, side, columns) for side, predictor in enumerate((old, new))]
+    space = Space(conditions for rules in lists for conditions, _ in rules)
+    require_room(max(map(len, lists)), space)
+    before, after = (
+        RuleBoxes(space, [space.box(each) for each, _ in rules], (), predictor.rule_order == "disjoint")
+        for rules, predictor in zip(lists, (old, new), strict=True)
+    )
+    was, now = ([answer for _, answer in rules] for rules in lists)
     pieces: dict[tuple[Label, Label], list[Box]] = defaultdict(list)
     is_complete = True
     try:
-        for count, (box, was, now) in enumerate(_differing(before, after, old.schema, new.schema, tolerance)):
+        for count, (box, one, other) in enumerate(_differing(before, after, was, now, tolerance)):
             if count == MOST_PIECES:
                 raise TooManyRegionsError
-            pieces[was, now].append(box)
+            pieces[one, other].append(box)
     except TooManyRegionsError:
         if not pieces:
             raise
         is_complete = False
     regions = [
-        Region(space.conditions(box), was, now)
-        for (was, now), boxes in pieces.items()
+        Region(space.conditions(box), *answers)
+        for answers, boxes in pieces.items()
         for box in _merged(space, boxes)
     ]
-    return Disagreement(
-        schema, tuple(sorted(regions, key=lambda region: len(region.conditions))), is_complete
-    )
+    regions.sort(key=lambda region: len(region.conditions))
+    schema = Schema(tuple(column.field for column, _ in columns), old.schema.target)
+    return Disagreement(schema, tuple(regions), is_complete, columns)
 
 
-def with_rows(found: Disagreement, values: NDArray[np.float64]) -> Disagreement:
+def with_rows(
+    found: Disagreement, values: NDArray[np.float64], outcomes: Outcomes | None = None
+) -> Disagreement:
     """The regions with their counts of `values`, which are encoded under `found.schema`, largest first."""
     conditions = (*(region.conditions for region in found.regions), ())
     unused = np.zeros((len(conditions), 1))
-    counts = np.bincount(
-        RuleList(found.schema, conditions, unused, unused[:, 0].astype(np.int32)).route(values),
-        minlength=len(conditions),
-    )
-    order = np.argsort(-counts[:-1], kind="stable").tolist()
-    regions = tuple(replace(found.regions[each], rows=int(counts[each])) for each in order)
-    return replace(found, regions=regions, rows=values.shape[1])
+    places = RuleList(found.schema, conditions, unused, unused[:, 0].astype(np.int32)).route(values)
+    regions = [
+        replace(region, rows=group.rows, events=group.events, event_rate=group.event_rate)
+        for region, group in zip(
+            found.regions, counted_groups(places, len(conditions), outcomes), strict=False
+        )
+    ]
+    return replace(found, regions=tuple(sorted(regions, key=lambda region: -(region.rows or 0))))
 
 
-def _shared_schema(old: Tree | RuleList, new: Tree | RuleList) -> Schema:
-    if old.schema.target.is_regression != new.schema.target.is_regression:
-        raise RuleTreeError("One model predicts classes and the other a number, so they cannot be compared.")
-    columns: dict[str, Column] = {}
-    for column in (each.schema.columns[position] for each in (old, new) for position in each.used_columns):
-        first = columns.setdefault(column.name, column)
-        if first.kind != column.kind:
-            raise RuleTreeError(
-                f"The old model reads {column.name!r} as {first.kind} and the new one as {column.kind}, so "
-                "their conditions cannot be compared. Train both with the same categorical columns."
-            )
-        if first != column:
-            # Missing values become a case of their own unless both models fill them with the same value.
-            fills = {None if each.fill is None else each.show(each.fill) for each in (first, column)}
-            categories = tuple(dict.fromkeys((*first.listed_categories, *column.listed_categories)))
-            categories += (OTHER_CATEGORY,) * (first.has_other or column.has_other)
-            columns[column.name] = replace(
-                first,
-                categories=categories,
-                fill=first.fill if len(fills) == 1 else None,
-                ignores_case=first.ignores_case and column.ignores_case,
-            )
-    return Schema(tuple(columns.values()), old.schema.target)
-
-
-def _restated(predictor: Tree | RuleList, shared: Schema) -> RuleList:
-    """The rules over the shared columns. A category that only the other model lists is unseen by this one."""
-    restated: dict[Condition, Condition] = {}
+def _restated(predictor: Tree | RuleList, side: int, columns: Sequence[_Placed]) -> list[_Answered]:
+    """The rules over the shared columns. One whose condition falls into several ranges becomes several."""
+    shared = {
+        predictor.schema.columns[places[side]].name: (column, list(places).index(side))
+        for column, places in columns
+        if side in places
+    }
+    restated: dict[Condition, list[Condition]] = {}
     for condition in {each for conditions in predictor.rule_conditions for each in conditions}:
-        field = shared.columns[shared.positions[condition.column]]
-        restated[condition] = replace(condition, field=field)
-        if isinstance(condition, CategorySet) and field.categories != condition.field.categories:
-            lookup = category_lookup(condition.field)
-            unseen = condition.includes_other if condition.field.has_other else condition.includes_missing
-            own = enumerate(map(lookup.code, field.categories))
-            codes = frozenset(at for at, code in own if (unseen if code is None else code in condition.codes))
-            restated[condition] = CategorySet(field, codes, condition.includes_missing)
-    rules = tuple(tuple(map(restated.__getitem__, conditions)) for conditions in predictor.rule_conditions)
-    return RuleList(predictor.schema, rules, predictor.rule_values, predictor.rule_labels)
+        column, own = shared[condition.column]
+        restated[condition] = column.restated(own, condition)
+    rules = [[restated[each] for each in conditions] for conditions in predictor.rule_conditions]
+    if sum(prod(map(len, each)) - 1 for each in rules) > MOST_PIECES:
+        raise TooManyRegionsError
+    classes = predictor.schema.target.classes
+    answers = (
+        [classes[at] for at in predictor.rule_labels] if classes else predictor.rule_values[:, 0].tolist()
+    )
+    return [(each, answer) for parts, answer in zip(rules, answers, strict=True) for each in product(*parts)]
 
 
 def _differing(
-    before: RuleBoxes, after: RuleBoxes, old: Schema, new: Schema, tolerance: float
+    before: RuleBoxes, after: RuleBoxes, was: list[Label], now: list[Label], tolerance: float
 ) -> Iterator[tuple[Box, Label, Label]]:
-    was, now = (
-        [schema.target.classes[int(each)] for each in rules.answers]
-        if schema.target.classes
-        else rules.answers
-        for rules, schema in ((before, old), (after, new))
+    kept = _kept_rules(
+        *(list(zip(each.boxes, own, strict=True)) for each, own in ((before, was), (after, now)))
     )
-    if (was, before.boxes) == (now, after.boxes):
-        return
     is_swapped = after.disjoint and not before.disjoint  # a tree's leaves cut the search into small ones
     outer, inner = (after, before) if is_swapped else (before, after)
+    kept_outer, kept_inner = kept[::-1] if is_swapped else kept
     with progress("Comparing", outer.present.bit_count()) as advance:
         for first in set_bits(outer.present):
-            for second in set_bits(inner.reachable(outer.boxes[first])):
+            box = outer.boxes[first]
+            # Two rules that both models have, in the same order, cannot each be the first match of one.
+            seconds = inner.meeting(box) & ~kept_inner if kept_outer >> first & 1 else inner.reachable(box)
+            for second in set_bits(seconds):
                 one, other = (was[second], now[first]) if is_swapped else (was[first], now[second])
-                if _differ(one, other, tolerance if old.target.is_regression else None):
-                    both = outer.boxes[first] & inner.boxes[second]
+                if answers_differ(one, other, tolerance):
+                    both = box & inner.boxes[second]
                     covers = [*outer.earlier(first, both), *inner.earlier(second, both)]
-                    yield from ((box, one, other) for box in uncovered(outer.space, both, covers))
+                    yield from ((part, one, other) for part in uncovered(outer.space, both, covers))
             advance(1)
 
 
-def _differ(one: Label, other: Label, tolerance: float | None) -> bool:
-    if tolerance is not None:
-        return abs(float(one or 0) - float(other or 0)) > tolerance
-    return one != other and str(one) != str(other)
+def _kept_rules(old: list[tuple[Box, Label]], new: list[tuple[Box, Label]]) -> tuple[int, int]:
+    """A common subsequence of two lists of rules, as a set of each one's."""
+    before = after = 0
+    for start, other_start, size in SequenceMatcher(None, old, new).get_matching_blocks():
+        before |= (1 << size) - 1 << start
+        after |= (1 << size) - 1 << other_start
+    return before, after
+
+
+def answers_differ(one: Label, other: Label, tolerance: float = 0.0) -> bool:
+    if tolerance and isinstance(one, int | float) and isinstance(other, int | float):
+        return abs(one - other) > tolerance
+    return one != other and (one is None or other is None or str(one) != str(other))
 
 
 def _merged(space: Space, boxes: list[Box]) -> list[Box]:
@@ -168,15 +187,3 @@ def _merged(space: Space, boxes: list[Box]) -> list[Box]:
             if len(along) < len(boxes):
                 boxes = [rest | run for rest, cells in along.items() for run in axis.runs(cells)]
     return boxes
-
-
-def model_disagreement(old: Fitted, new: Fitted, table: Table | None, tolerance: float) -> Disagreement:
-    """Where two models disagree, with the rows of `table` in each region."""
-    if not isinstance(tolerance, Real) or not isfinite(tolerance) or tolerance < 0:
-        raise RuleTreeError(f"tolerance must be a number of at least 0, not {tolerance!r}.")
-    if tolerance and not old.schema.target.is_regression:
-        raise RuleTreeError("tolerance is for models that predict a number. These predict classes.")
-    if dumps(Fitted(old.predictor)) == dumps(Fitted(new.predictor)):  # which settles ensembles too
-        return Disagreement(replace(old.schema, columns=()), (), True)
-    found = disagreement(old.ruled, new.ruled, float(tolerance))
-    return found if table is None else with_rows(found, encode(table, found.schema))

@@ -28,6 +28,7 @@ COMMANDS = (
     "import",
     "compare",
     "diff",
+    "check",
 )
 
 

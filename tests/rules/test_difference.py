@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ruletree
 from ruletree import RuleTreeError
 from ruletree.conditions import Interval
 from ruletree.model.fitted import Fitted
@@ -104,4 +105,19 @@ def test_models_that_cannot_be_compared_are_refused():
     with pytest.raises(RuleTreeError, match="reads 'x' as number and the new one as date"):
         disagreement(stump(Kind.NUMBER, 3), stump(Kind.DATE, 3))
     with pytest.raises(RuleTreeError, match="classes and the other a number"):
-        disagreement(random_tree(0), random_tree(0, REGRESSION))
+        ruletree.diff(
+            *(ruletree.Model(Fitted(random_tree(0, each))) for each in (CLASSIFICATION, REGRESSION))
+        )
+
+
+@given(seeds, st.integers(0, 6))
+def test_after_an_edit_to_a_list_the_regions_hold_exactly_the_changed_inputs(seed, at):
+    old, donor = random_rule_list(seed, rules=8), random_rule_list(seed + 1, rules=8)
+    order = np.random.default_rng(seed).permutation(7) if seed % 3 == 0 else range(7)
+    rules = [*(old.rule_conditions[each] for each in order), ()]
+    rules[at] = donor.rule_conditions[at]
+    new = replace(old, rule_conditions=tuple(rules), rule_labels=old.rule_labels[[*order, 7]])
+    found = disagreement(old, new)
+    inputs = every_input(found.schema)
+    changed = answers(old, found.schema, inputs) != answers(new, found.schema, inputs)
+    assert sum(region.rows for region in with_rows(found, inputs).regions) == changed.sum()

@@ -23,8 +23,11 @@ def as_text(values: Any, protect: Callable[[str], str]) -> Any:
     return pa.array(texts, _TEXT).take(pa.array(codes, mask=codes < 0))
 
 
-def to_csv(table: Table, added: Mapping[str, Any], separator: str = ",") -> bytes:
-    """A file's cells as they came, then the `added` columns of Arrow text, which are empty beside a total."""
+def to_csv(table: Table, added: Mapping[str, Any], separator: str = ",", rows: Any = None) -> bytes:
+    """A file's cells as they came, then the `added` columns of Arrow text, which are empty beside a total.
+
+    With the positions `rows`, only those are written.
+    """
     given, names = table.as_given(), []
     for name in given.column_names:
         shown = name
@@ -39,7 +42,7 @@ def to_csv(table: Table, added: Mapping[str, Any], separator: str = ",") -> byte
         *(pa.chunked_array([each, beside_total]) for each in added.values()),
     ]
     header = separator.join(_quoted(pa.array([*names, *added], _TEXT), separator).to_pylist())
-    fields = [_quoted(column, separator) for column in columns]
+    fields = [_quoted(column if rows is None else column.take(rows), separator) for column in columns]
     lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, _TEXT), null_handling="replace")
     return "\n".join([header, *lines.to_pylist(), ""]).encode()
 
