@@ -20,6 +20,7 @@ from .api.from_rules import from_rules as from_rules
 from .api.frontier import Frontier as Frontier
 from .api.impurity import Impurity as Impurity
 from .api.impurity import impurity as impurity
+from .api.mine import mine as mine
 from .api.model import Model as Model
 from .api.model import load as load
 from .api.monitor import Monitoring as Monitoring

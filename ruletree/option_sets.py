@@ -27,6 +27,8 @@ class Scope(Flag):
     AUDIT_MODEL = auto()  # an audit of an existing model
     PREDICT = auto()
     CHECK = auto()
+    MINE = auto()
+    STRATEGY = auto()  # counting a model's rules on a table
     EXERCISE = auto()
     MONITOR = auto()
 

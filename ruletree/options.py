@@ -93,7 +93,12 @@ class Options(CheckedOptions):
 
     target: str | None = option(
         "The column to predict. Default: the model's own, or else the last one.",
-        scope=Scope.MONITOR | Scope.COMMANDS | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL,
+        scope=Scope.MONITOR
+        | Scope.COMMANDS
+        | Scope.SIMPLIFIERS
+        | Scope.AUDIT_MODEL
+        | Scope.MINE
+        | Scope.STRATEGY,
         saved=False,
     )
     task: str | None = option(
@@ -106,14 +111,14 @@ class Options(CheckedOptions):
         "Columns to leave out.",
         (),
         list,
-        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.AUDIT_MODEL,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.AUDIT_MODEL | Scope.MINE,
         saved=False,
     )
     categorical: tuple[str, ...] = option(
         "Columns to take as categories, whatever they hold.",
         (),
         list,
-        scope=Scope.LEARNERS | Scope.SURROGATE,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.MINE,
         saved=False,
     )
     ordered: Mapping[str, Sequence[str]] | None = option(
@@ -121,36 +126,45 @@ class Options(CheckedOptions):
         normalise=_levels_by_column,
         accepts="str | Sequence[str] | Mapping[str, Sequence[Any]] | None",
         repeated=True,
-        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.CHECK,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.CHECK | Scope.MINE,
         saved=False,
     )
     numeric: tuple[str, ...] = option(
         "Columns to read as numbers, whatever they look like.",
         (),
         list,
-        scope=Scope.LEARNERS | Scope.SURROGATE,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.MINE,
         saved=False,
     )
     missing: tuple[str, ...] = option(
         "Further spellings of a missing value, such as -999,NA.",
         (),
         list,
-        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.FROM_MODEL,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.FROM_MODEL | Scope.MINE,
         saved=False,
         metavar="VALUE,...",
     )
     spellings: str | None = option(
         "What to do with categories such as Male and MALE. Default: merge them unless both are common.",
         choices=("merge", "keep"),
-        scope=Scope.LEARNERS | Scope.SURROGATE,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.MINE,
         saved=False,
     )
     keep: tuple[str, ...] = option(
-        "Columns to learn from even if they look like identifiers.", (), list, saved=False
+        "Columns to learn from even if they look like identifiers.",
+        (),
+        list,
+        saved=False,
+        scope=Scope.LEARNERS | Scope.MINE,
     )
     weight: str | None = option(
         "A column of row weights.",
-        scope=Scope.COMMANDS | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL | Scope.MONITOR,
+        scope=Scope.COMMANDS
+        | Scope.SIMPLIFIERS
+        | Scope.AUDIT_MODEL
+        | Scope.MONITOR
+        | Scope.MINE
+        | Scope.STRATEGY,
     )
     class_weight: str | Mapping[Any, float] | None = option(
         "'balanced', or weights such as 'bad=5,good=1'.",
@@ -176,7 +190,7 @@ class Options(CheckedOptions):
     positive: Any = option(
         "Of two classes, the event that the score is for. Default: one named like yes, 1 or bad, else the "
         "rarer.",
-        scope=_FOR_SCORES | Scope.CHECK,
+        scope=_FOR_SCORES | Scope.CHECK | Scope.MINE,
         saved=False,
         metavar="CLASS",
     )
@@ -184,14 +198,14 @@ class Options(CheckedOptions):
         "A row is positive where its probability is at least this.",
         flag=float,
         most=1,
-        scope=_FOR_SCORES,
+        scope=_FOR_SCORES | Scope.MINE,
         saved=False,
     )
     flag_rate: float | None = option(
         "Set the cut-off that flags at most this share of the training rows.",
         flag=float,
         most=1,
-        scope=_FOR_SCORES,
+        scope=_FOR_SCORES | Scope.MINE,
         saved=False,
     )
 
@@ -236,7 +250,7 @@ class Options(CheckedOptions):
     max_depth: int | None = option(
         "The most tests on any path, or in a scorecard's line.",
         flag=int,
-        scope=Scope.LEARNERS | Scope.RULE_SEARCH,
+        scope=Scope.LEARNERS | Scope.RULE_SEARCH | Scope.MINE,
         advice=_NEEDS_COMPACT,
         inherited=True,
     )
@@ -265,6 +279,7 @@ class Options(CheckedOptions):
         sets=None,
         inherited=True,
         shapes_splits=True,
+        scope=Scope.LEARNERS | Scope.MINE,
     )
     priority: tuple[str, ...] = option("The order in which columns win ties.", (), list, shapes_splits=True)
     textbook: bool | None = option("The algorithm as a course teaches it.", flag=bool, shapes_splits=True)
@@ -317,7 +332,7 @@ class Options(CheckedOptions):
         "A cap for 'compact', the default rule included.",
         flag=int,
         least=1,
-        scope=_FOR_COMPACT,
+        scope=_FOR_COMPACT | Scope.MINE,
         advice=_NEEDS_COMPACT,
         needs=("simplify", ("compact",)),
     )
@@ -325,7 +340,7 @@ class Options(CheckedOptions):
         "A cap on the conditions of a whole compact list or scorecard. A range or a set is one.",
         flag=int,
         least=1,
-        scope=_FOR_COMPACT,
+        scope=_FOR_COMPACT | Scope.MINE,
         advice=_NEEDS_COMPACT,
         needs=("simplify", ("compact",)),
     )
@@ -334,31 +349,33 @@ class Options(CheckedOptions):
         normalise=_direction_by_column,
         accepts="str | Sequence[str] | Mapping[str, str | int] | None",
         repeated=True,
-        scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH | Scope.CHECK,
+        scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH | Scope.CHECK | Scope.MINE,
         algorithms=(SCORECARD,),
         others="cannot keep its score from moving against a column",
     )
     brevity: float | None = option(
         "For 'compact': above 1 gives fewer rules, below 1 more accurate ones.",
         flag=float,
-        scope=_FOR_COMPACT,
+        scope=_FOR_COMPACT | Scope.MINE,
         advice=_NEEDS_COMPACT,
         needs=("simplify", ("compact",)),
     )
 
-    seed: int = option("The seed of every random choice.", 0, int, scope=_FOR_COMPACT, advice=_NEEDS_COMPACT)
+    seed: int = option(
+        "The seed of every random choice.", 0, int, scope=_FOR_COMPACT | Scope.MINE, advice=_NEEDS_COMPACT
+    )
     jobs: int | None = option(
         "Threads. Default: all cores.",
         flag=int,
         least=1,
         most=1024,
-        scope=_FOR_COMPACT | Scope.EXACT | Scope.PREDICT,
+        scope=_FOR_COMPACT | Scope.EXACT | Scope.PREDICT | Scope.MINE,
         saved=False,
         spell=lambda jobs: None,  # threads change no result
     )
     db: str | None = option(
         "A database URL. The data then names a table there, and its rows stay there.",
-        scope=Scope.LEARN | Scope.AUDIT_MODEL | Scope.MONITOR,
+        scope=Scope.LEARN | Scope.AUDIT_MODEL | Scope.MONITOR | Scope.MINE | Scope.STRATEGY,
         advice={Scope.COMPARE: "It needs the rows in memory. Give it a sample as a file."},
         saved=False,
         spell=lambda url: "URL",  # it may hold a password

@@ -133,6 +133,7 @@ class Target:
     # How true answers are read, as in a Column.
     missing_markers: tuple[str, ...] = field(default=(), compare=False)
     decimal_mark: str | None = field(default=None, compare=False)
+    against_rest: bool = False  # of two classes, any true answer but the positive one is the other
 
     @property
     def as_number_column(self) -> Column:

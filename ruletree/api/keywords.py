@@ -42,48 +42,8 @@ class _WithMissing(TypedDict, total=False):
 class _WithKeep(TypedDict, total=False):
     keep: str | int | Iterable[str | int] | None
     """Columns to learn from even if they look like identifiers."""
-    guards: bool | None
-    """Whether a split may ask if a value is missing, and many categories must beat chance. Default: on,
-    unless an algorithm is named."""
-    criterion: Literal["entropy", "gain-ratio", "gini", "error", "chi2", "mse"] | None
-    """What a split optimises. One of: entropy, gain-ratio, gini, error, chi2, mse."""
-    average_gain: bool | None
-    """For the gain ratio: whether only columns with at least the average gain may win. Default: yes."""
-    min_gain: float | None
-    """Li's ε: a node whose best gain, or gain ratio, is below this is a leaf."""
-    root: str | None
-    """The column that the root must test."""
-    min_leaf: float | None
-    """The least weight of rows in a branch."""
-    prune: Literal["none", "pre", "post", "error", "pessimistic", "cost-complexity", "entropy", "mdl"] | None
-    """How to prune; 'pre' and 'post' use validation rows. One of: none, pre, post, error, pessimistic,
-    cost-complexity, entropy, mdl."""
-    alpha: float | None
-    """Prune with this charge for each leaf: by 'cost-complexity', or by 'pessimistic' or 'entropy'."""
-    validation: Any
-    """A table, or a share of the rows to hold out, for pruning."""
-    pruning_confidence: float | None
-    """For prune 'error': lower prunes more. Default: 0.25."""
     bins: int | str | Sequence[str] | Mapping[str, Any] | None
     """Cut numbers into ranges first: '5' of equal frequency, 'width:5', or per column 'age=20,30,40'."""
-    priority: str | int | Iterable[str | int] | None
-    """The order in which columns win ties."""
-    textbook: bool | None
-    """The algorithm as a course teaches it."""
-    trees: int | None
-    """The size of an ensemble, or C5.0's boosting rounds."""
-    learning_rate: float | None
-    """For 'gbdt': the share of each tree that is added. Default: 0.1."""
-    columns_per_node: int | float | str | None
-    """For 'forest': the columns that each node draws: 'sqrt', 'log2', a count or a share."""
-    subsets: bool | None
-    """For 'c50' and 'c45': whether categories may share a branch."""
-    winnow: bool | None
-    """For 'c50': first drop the columns that do not help."""
-    significance: float | None
-    """For 'chaid': the p-value that merging and splitting need. Default: 0.05."""
-    simplify: Literal["none", "exact", "unordered", "compact"] | None
-    """How to shorten the rules. One of: none, exact, unordered, compact."""
 
 
 class _WithWeight(TypedDict, total=False):
@@ -140,6 +100,49 @@ class _WithAlgorithm(TypedDict, total=False):
     """The learner; 'auto' picks a single tree by cross-validation. 'scorecard' can also imitate a model.
     One of: id3, c45, c50, cart, chaid, sliq, sprint, public, bagging, forest, adaboost, gbdt, scorecard,
     auto."""
+
+
+class _WithGuards(TypedDict, total=False):
+    guards: bool | None
+    """Whether a split may ask if a value is missing, and many categories must beat chance. Default: on,
+    unless an algorithm is named."""
+    criterion: Literal["entropy", "gain-ratio", "gini", "error", "chi2", "mse"] | None
+    """What a split optimises. One of: entropy, gain-ratio, gini, error, chi2, mse."""
+    average_gain: bool | None
+    """For the gain ratio: whether only columns with at least the average gain may win. Default: yes."""
+    min_gain: float | None
+    """Li's ε: a node whose best gain, or gain ratio, is below this is a leaf."""
+    root: str | None
+    """The column that the root must test."""
+    min_leaf: float | None
+    """The least weight of rows in a branch."""
+    prune: Literal["none", "pre", "post", "error", "pessimistic", "cost-complexity", "entropy", "mdl"] | None
+    """How to prune; 'pre' and 'post' use validation rows. One of: none, pre, post, error, pessimistic,
+    cost-complexity, entropy, mdl."""
+    alpha: float | None
+    """Prune with this charge for each leaf: by 'cost-complexity', or by 'pessimistic' or 'entropy'."""
+    validation: Any
+    """A table, or a share of the rows to hold out, for pruning."""
+    pruning_confidence: float | None
+    """For prune 'error': lower prunes more. Default: 0.25."""
+    priority: str | int | Iterable[str | int] | None
+    """The order in which columns win ties."""
+    textbook: bool | None
+    """The algorithm as a course teaches it."""
+    trees: int | None
+    """The size of an ensemble, or C5.0's boosting rounds."""
+    learning_rate: float | None
+    """For 'gbdt': the share of each tree that is added. Default: 0.1."""
+    columns_per_node: int | float | str | None
+    """For 'forest': the columns that each node draws: 'sqrt', 'log2', a count or a share."""
+    subsets: bool | None
+    """For 'c50' and 'c45': whether categories may share a branch."""
+    winnow: bool | None
+    """For 'c50': first drop the columns that do not help."""
+    significance: float | None
+    """For 'chaid': the p-value that merging and splitting need. Default: 0.05."""
+    simplify: Literal["none", "exact", "unordered", "compact"] | None
+    """How to shorten the rules. One of: none, exact, unordered, compact."""
 
 
 class _WithMaxDepth(TypedDict, total=False):
@@ -309,6 +312,20 @@ class _CompareWithAlgorithms(TypedDict, total=False):
     """The language: en or zh. Default: en."""
 
 
+class _MineWithMinPrecision(TypedDict, total=False):
+    min_precision: float | None
+    """The event rate that the flagged rows must have on new data, such as 0.4."""
+    min_lift: float | None
+    """The same, as a multiple of the event rate of all rows."""
+    max_hit_rate: float | None
+    """The largest share of new rows that may be flagged, such as 0.05."""
+
+
+class _MineWithAmount(TypedDict, total=False):
+    amount: str | None
+    """A column of money, in which to give the figures too."""
+
+
 class _ImportWithSparse(TypedDict, total=False):
     sparse: bool | None
     """Whether XGBoost was given sparse matrices, whose zeros it takes as missing. Default: detected."""
@@ -383,6 +400,7 @@ class FitKeywords(
     _WithPositive,
     _WithCutoff,
     _WithAlgorithm,
+    _WithGuards,
     _WithMaxDepth,
     _WithMonotone,
     _WithJobs,
@@ -405,6 +423,7 @@ class AuditKeywords(
     _WithPositive,
     _WithCutoff,
     _WithAlgorithm,
+    _WithGuards,
     _WithMaxDepth,
     _WithMonotone,
     _WithJobs,
@@ -431,6 +450,7 @@ class DeriveKeywords(
     _WithWeight,
     _WithClassWeight,
     _WithAlgorithm,
+    _WithGuards,
     _WithMaxDepth,
     _WithMonotone,
     _WithJobs,
@@ -464,12 +484,39 @@ class CompareKeywords(
     _WithWeight,
     _WithClassWeight,
     _WithObjective,
+    _WithGuards,
     _WithMaxDepth,
     _WithJobs,
     _ReadWithEncoding,
     _CompareWithAlgorithms,
 ):
     """For compare."""
+
+
+class MineKeywords(
+    _WithIgnore,
+    _WithOrdered,
+    _WithMissing,
+    _WithKeep,
+    _WithWeight,
+    _WithPositive,
+    _WithCutoff,
+    _WithMaxDepth,
+    _WithMonotone,
+    _WithJobs,
+    _WithDb,
+    _DatabaseWithFetchMb,
+    _ReadWithEncoding,
+    _MineWithMinPrecision,
+    _MineWithAmount,
+):
+    """For mining."""
+
+
+class StrategyKeywords(
+    _WithTarget, _WithWeight, _WithDb, _DatabaseWithFetchMb, _ReadWithEncoding, _MineWithAmount
+):
+    """For a strategy table."""
 
 
 class SurrogateKeywords(
@@ -546,6 +593,7 @@ class ClassifierKeywords(
     _WithKeep,
     _WithClassWeight,
     _WithAlgorithm,
+    _WithGuards,
     _WithMaxDepth,
     _WithMonotone,
     _WithJobs,
@@ -559,6 +607,7 @@ class RegressorKeywords(
     _WithMissing,
     _WithKeep,
     _WithAlgorithm,
+    _WithGuards,
     _WithMaxDepth,
     _WithMonotone,
     _WithJobs,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.api.signatures import CHECK, EXPORT, PREDICT, READ, SIMPLIFY, SQL, simplify_signature
+from ruletree.api.signatures import CHECK, EXPORT, PREDICT, READ, SIMPLIFY, SQL, STRATEGY, simplify_signature
 from ruletree.data.io.read import read_optional_table, read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         ReadKeywords,
         SimplifyKeywords,
         SqlKeywords,
+        StrategyKeywords,
     )
     from ruletree.api.rules import Rules
     from ruletree.verification.result import Verification
@@ -320,6 +321,54 @@ class Model:
         given = CHECK.parse(options)
         table = read_optional_table(data, given[ReadOptions])
         return RuleFindings(check_model(self.fitted, table, given[Options]), lang)
+
+    @STRATEGY.documents
+    def strategy(self, data: Any = None, **options: Unpack[StrategyKeywords]) -> pd.DataFrame:
+        """The strategy table of a two-class tree or list: a row per rule, riskiest first.
+
+        It has `hit_rate`, `event_rate`, `lift` and `caught`, each also as `cumulative_`, and the
+        `remaining_event_rate`. The same in money start with `amount_`.
+
+        Parameters
+        ----------
+        data
+            A table with outcomes. Default: the training rows, beside which mined rules have figures that
+            start with `out_of_sample_`.
+
+        Examples
+        --------
+        >>> model = ruletree.fit("examples/tennis.csv", max_depth=1, prune="none")
+        >>> model.strategy("examples/tennis.csv").cumulative_caught.round(2).tolist()
+        [0.44, 0.78, 1.0]
+        """
+        from ruletree.api.strategy import strategy_table
+
+        return strategy_table(self.fitted, data, options).frame()
+
+    @STRATEGY.documents
+    def draw_strategy(
+        self, data: Any = None, format: str = "svg", lang: str = "en", **options: Unpack[StrategyKeywords]
+    ) -> bytes:
+        """The events caught against the rows flagged, rule by rule, as the bytes of a picture.
+
+        Parameters
+        ----------
+        data
+            As for `strategy`.
+        format
+            "svg", "png" or "pdf".
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> ruletree.fit("examples/tennis.csv", algorithm="id3").draw_strategy(format="pdf")[:4]
+        b'%PDF'
+        """
+        from ruletree.api.strategy import strategy_table
+
+        require_choice("picture format", format, ("svg", "png", "pdf"))
+        return strategy_table(self.fitted, data, options).figure().draw(format, lang)
 
     @EXPORT.documents
     def export(self, format: str, **options: Unpack[ExportKeywords]) -> str | bytes:

@@ -14,6 +14,7 @@ from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.derivation.exercises.options import ExerciseOptions
 from ruletree.reports.derivation.options import DerivationOptions, FormulaOptions
 from ruletree.reports.monitor.options import MonitorOptions
+from ruletree.rules.mining.options import MineOptions
 from ruletree.signature import Signature
 
 _TARGET = ("target",)
@@ -33,6 +34,8 @@ CLASS_SET = Signature(
 )
 IMPURITY = Signature("impurity", FormulaOptions)
 COMPARE = Signature("compare", CompareOptions, Options, ReadOptions, scope=Scope.COMPARE, positional=_TARGET)
+MINE = Signature("mining", MineOptions, *_LEARNING, scope=Scope.MINE, positional=_TARGET)
+STRATEGY = Signature("a strategy table", MineOptions, *_LEARNING, scope=Scope.STRATEGY)
 SURROGATE = Signature("a surrogate", Options, ReadOptions, scope=Scope.SURROGATE, positional=_TARGET)
 SIMPLIFY = Signature("the level 'compact'", Options, ReadOptions, scope=Scope.COMPACT)
 IMPORT = Signature("an import", Options, ReadOptions, scope=Scope.IMPORT)

@@ -13,7 +13,7 @@ from ruletree.data.cells.missing_markers import without_markers
 from ruletree.data.cells.summary import Content
 from ruletree.data.dataset import Dataset
 from ruletree.data.infer.spellings import look_alike
-from ruletree.data.labels import class_positions, finite_numbers, weights_of
+from ruletree.data.labels import finite_numbers, target_positions, weights_of
 from ruletree.data.names import folded, match_names
 from ruletree.data.parse import grammar
 from ruletree.data.parse.categories import category_lookup
@@ -54,7 +54,7 @@ def labelled(
         cells = read_as(cells, truth.as_number_column)
         target = _read(cells, cells.as_numbers, "numbers")
     else:
-        target = class_positions(cells, truth.classes, truth.missing_markers)
+        target = target_positions(cells, truth)
     usable = ~np.isnan(target)
     if not usable.any():
         raise RuleTreeError(f"{table.source} has no row with a value for the target {found!r}.")

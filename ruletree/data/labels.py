@@ -16,7 +16,7 @@ from ruletree.data.parse import grammar
 from ruletree.data.parse.categories import likeness
 from ruletree.errors import RuleTreeError, suggestion
 from ruletree.notices import warn
-from ruletree.schema import Label
+from ruletree.schema import Label, Target
 
 
 def classes_of(
@@ -106,6 +106,14 @@ def class_positions(
     return cells.as_texts.spread(
         [np.nan if at < 0 and grammar.number(text) in values else at for text, at in found]
     )
+
+
+def target_positions(cells: Cells, target: Target) -> NDArray[np.float64]:
+    """`class_positions`, for a model's true answers."""
+    if not target.against_rest or target.positive is None:
+        return class_positions(cells, target.classes, target.missing_markers)
+    found = class_positions(cells, (target.classes[target.positive],), target.missing_markers)
+    return np.where(found == 0, target.positive, np.where(found < 0, 1 - target.positive, np.nan))
 
 
 def find_class(label: object, classes: tuple[Label, ...]) -> int:

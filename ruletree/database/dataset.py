@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ruletree.conditions import Condition
 from ruletree.data.dataset import Dataset
@@ -28,7 +29,7 @@ from ruletree.learn.tables import LabelledRows, RuleOverlap
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.options import Options
-from ruletree.schema import Schema
+from ruletree.schema import Column, Schema
 from ruletree.sql.predicates import MissingAs, Operand, predicate
 
 if TYPE_CHECKING:
@@ -160,6 +161,11 @@ class DatabaseRows:
         if not fitted.predictor.has_rules:
             return fitted
         return replace(fitted, rule_stats=count_rules(self.rows, self.budget, fitted.ruled)[0])
+
+    def amounts(self, rules: Ruled, column: str) -> NDArray[np.float64]:
+        rows, value = self.rows.as_given, self.table.column_value(Column(column), "amounts")
+        rows = replace(rows.times(Value(f"COALESCE({value.sql}, 0)")), joins=(*rows.joins, value.join))
+        return count_rules(replace(rows, weight_column=column), self.budget, rules)[0].sums
 
     def rule_overlap(self, new: Ruled, old: Ruled) -> tuple[RuleStats, RuleOverlap]:
         return count_rules(self.rows, self.budget, new, old)

@@ -13,7 +13,7 @@ from ruletree.data.encode import category_codes, encode_cells
 from ruletree.data.infer.cell_spelling import telling_mark, with_spelling
 from ruletree.data.infer.ordered import with_order
 from ruletree.data.infer.schema import infer_column
-from ruletree.data.labels import class_positions, classes_of, finite_numbers
+from ruletree.data.labels import classes_of, finite_numbers, target_positions
 from ruletree.data.parse import dates, grammar
 from ruletree.data.table import Table
 from ruletree.database.engines.base import StorageType
@@ -126,7 +126,7 @@ def target_value(profile: SqlSummary, target: Target) -> tuple[Value, int]:
     if target.is_regression:
         return finite_value(profile, "a target", 0), profile.known
     listed = _all_listed(profile)
-    positions = class_positions(listed.cells, target.classes)
+    positions = target_positions(listed.cells, target)
     positions[(positions < 0) | listed.cells.missing] = np.nan
     return _mapped(profile, listed, positions, Type.INTEGER, "classes"), int(
         listed.rows[positions >= 0].sum()

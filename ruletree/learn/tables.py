@@ -152,5 +152,8 @@ class LabelledRows(Protocol):
     def measured(self, fitted: Fitted) -> Fitted:
         """The model with its rule statistics, counted exactly on all the rows."""
 
+    def amounts(self, rules: Tree | RuleList, column: str) -> NDArray[np.float64]:
+        """[rule, class], of two: the weighted sum of any column of the table. A missing value is 0."""
+
     def rule_overlap(self, new: Tree | RuleList, old: Tree | RuleList) -> tuple[RuleStats, RuleOverlap]:
         """In one pass: the statistics of the `new` rules, and their cross-tabulation with the `old`."""

@@ -149,13 +149,13 @@ def flag_rate_cutoff(scores: Floats, weights: Floats, rate: float) -> float:
         if distinct[0] >= 1:
             raise RuleTreeError(f"{reason}. That score is 1, which every cut-off flags. Raise flag_rate.")
         warn(f"{reason}, so no row is flagged.")
-    return _cutoff_below(distinct, count)
+    return cutoff_below(distinct, count)
 
 
 def best_f1_cutoff(scores: Floats, positives: Floats, totals: Floats) -> float:
     """The cut-off with the highest F1, given the positive and the total weight at each score."""
     distinct, (flagged, caught) = _from_the_top(scores, totals, positives)
-    return _cutoff_below(distinct, int(np.argmax(caught / (flagged + caught[-1]))) + 1)
+    return cutoff_below(distinct, int(np.argmax(caught / (flagged + caught[-1]))) + 1)
 
 
 def _from_the_top(scores: Floats, weights: Floats, *others: Floats) -> tuple[Floats, list[Floats]]:
@@ -165,7 +165,7 @@ def _from_the_top(scores: Floats, weights: Floats, *others: Floats) -> tuple[Flo
     return -distinct, [np.cumsum(np.bincount(place, each[present])) for each in (weights, *others)]
 
 
-def _cutoff_below(falling: Floats, count: int) -> float:
+def cutoff_below(falling: Floats, count: int) -> float:
     """A short decimal that flags exactly the first `count` scores."""
     high = float(falling[count - 1]) if count else 1.0
     low = float(falling[count]) if count < len(falling) else 0.0

@@ -18,6 +18,7 @@ _JSON_TYPES: dict[str, type] = {
     "holdout": float,
     "holdout_by_hash": float,
     "simplified": dict,
+    "mined": dict,
 }
 
 
@@ -32,13 +33,14 @@ class Metadata:
     settings: Mapping[str, Any] = field(default_factory=dict)  # what the algorithm ran with
     options: Mapping[str, Any] = field(default_factory=dict)  # what the user gave
     objective: str | None = None  # None if none was given, and the default was accuracy
-    cutoff_basis: str | None = None  # "f1" or "flag_rate"; None if the cut-off was given
+    cutoff_basis: str | None = None  # "f1", "flag_rate" or "promise"; None if the cut-off was given
     imported: bool = False
     out_of_bag_error: float | None = None
     # The share of rows that an audit held out, at random or by hash, so that a later audit finds the split.
     holdout: float | None = None
     holdout_by_hash: float | None = None
     simplified: Mapping[str, Any] = field(default_factory=dict)  # what the last simplification changed
+    mined: Mapping[str, Any] = field(default_factory=dict)  # a `Strategy`, and any promise
     other: Mapping[str, Any] = field(default_factory=dict)  # whatever else a file held
 
     @staticmethod

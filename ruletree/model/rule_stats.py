@@ -112,9 +112,9 @@ class RuleStats:
         return sqrt(self.squared_error(predicted) / self.rows)
 
 
-def wilson_interval(successes: float, trials: float) -> tuple[float, float]:
-    """The 95% Wilson interval of a share; `trials` must be positive."""
-    share, spread = successes / trials, _Z_95**2 / trials
+def wilson_interval(successes: float, trials: float, z: float = _Z_95) -> tuple[float, float]:
+    """The Wilson interval of a share, by default at 95%; `trials` must be positive."""
+    share, spread = successes / trials, z**2 / trials
     centre = (share + spread / 2) / (1 + spread)
-    half = _Z_95 * sqrt(share * (1 - share) / trials + spread / (4 * trials)) / (1 + spread)
+    half = z * sqrt(share * (1 - share) / trials + spread / (4 * trials)) / (1 + spread)
     return max(0.0, centre - half), min(1.0, centre + half)

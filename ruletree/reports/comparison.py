@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from math import floor, log10
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from ruletree.document import Block, Document, Inline, Joined, Paragraph, Strong, TableBlock, say
 from ruletree.learn.selection.cross_validation import AlgorithmScore, CrossValidation
 from ruletree.render.charts.spec import Axis, Guide, Plot, Points, chart_figure
+from ruletree.render.documents.terminal import aligned
 from ruletree.render.i18n import Catalogue
 
 
@@ -89,10 +86,5 @@ def size_plot(comparison: CrossValidation) -> Plot:
 def comparison_text(result: CrossValidation, wording: Catalogue) -> str:
     """The table and the verdict, for a terminal."""
     table, plain = comparison_table(result, timed=True), wording.plain
-    grid = Table.grid(padding=(0, 0, 0, 2))
-    for position in range(len(table.header)):
-        grid.add_column(justify="right" if position else "left")
-    for row in (table.header, *table.rows):
-        grid.add_row(*(Text(plain(cell)) for cell in row))
-    lines = Console(width=1000).render_lines(grid, pad=False)  # wide enough that no cell wraps
-    return "\n".join([*("".join(piece.text for piece in line) for line in lines), "", plain(verdict(result))])
+    lines = aligned([[plain(cell) for cell in row] for row in (table.header, *table.rows)])
+    return "\n".join([*lines, "", plain(verdict(result))])

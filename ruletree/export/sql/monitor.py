@@ -51,6 +51,12 @@ def _actual(dialect: Dialect, target: Target, cell: str) -> list[str]:
     classes = target.classes
     if target.is_regression:
         return [dialect.read(target.as_number_column, cell)]
+    if target.against_rest and target.positive is not None:
+        column = Column(target.name, Kind.TEXT, (str(classes[target.positive]),), ignores_case=True)
+        label, rest = dialect.read(column, cell), str(1 - target.positive)
+        return Case(
+            (f"{label} = {dialect.value(column, 0)}", str(target.positive)), (f"{label} <> ''", rest)
+        ).lines
     if all(isinstance(label, bool) for label in classes):
         column, codes = Column(target.name, Kind.BOOLEAN, BOOLEANS), [int(each is True) for each in classes]
     else:

@@ -8,7 +8,9 @@ from ruletree.importers.written.text import parse
 from ruletree.schema import Kind
 
 _PLACE = re.compile(r"\{(\w+)(?::[^{}]*)?\}")
-_SKIPPED = re.compile(r"rules\.(\w*figures|no_rows|probability|score\w*|counted|(changes|weighted)\.\w+)")
+_SKIPPED = re.compile(
+    r"rules\.(\w*figures|no_rows|probability|score\w*|counted|(changes|promise|weighted)\.\w+)"
+)
 _READ = re.compile(r"rules\.(title|(observed|order|cutoff|reading)\.(?!separator)\w+)")
 
 

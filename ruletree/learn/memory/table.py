@@ -9,8 +9,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ruletree.conditions import Condition
+from ruletree.data.cells.missing_markers import with_markers
 from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode, encode_cells, labelled
 from ruletree.data.infer.column_roles import Decisions
@@ -19,6 +21,7 @@ from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.labels import weights_of
 from ruletree.data.table import Table
+from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.objective import row_weights
 from ruletree.learn.selection.folds import held_out_rows
@@ -26,6 +29,7 @@ from ruletree.learn.tables import Fingerprint, LabelledRows, OpenTable, RuleOver
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats
+from ruletree.model.strategy import sums_by_rule
 from ruletree.model.tree import Tree
 from ruletree.options import Options
 from ruletree.schema import Column, Kind, Schema
@@ -179,8 +183,24 @@ class MemoryRows:
     def measured(self, fitted: Fitted) -> Fitted:
         return fitted.measured(self.dataset, self.table.jobs)
 
+    def amounts(self, rules: Tree | RuleList, column: str) -> NDArray[np.float64]:
+        dataset = self.dataset
+        weighted = row_amounts(self.table.cells, dataset, column) * (
+            1 if dataset.weights is None else dataset.weights
+        )
+        return sums_by_rule(rules.route(dataset.values), dataset.target, weighted, len(rules.rule_labels))
+
     def rule_overlap(self, new: Tree | RuleList, old: Tree | RuleList) -> tuple[RuleStats, RuleOverlap]:
         return count_overlap(self.dataset, new, old, self.table.jobs)
+
+
+def row_amounts(cells: Table, dataset: Dataset, column: str) -> NDArray[np.float64]:
+    """A column of numbers, for the rows of `dataset`. A missing value is 0."""
+    given, values = with_markers(cells.cells(cells.find(column))), np.empty(len(cells))
+    encode_cells(given, Column(column), values)
+    if (infinite := np.isinf(values)).any():
+        raise RuleTreeError(f"{given.cite(int(infinite.argmax()))}, but an amount must be a finite number.")
+    return np.nan_to_num(values if dataset.rows is None else values[dataset.rows])
 
 
 def count_overlap(

@@ -49,6 +49,8 @@ def _write_target(target: Target) -> dict[str, Any]:
         fields["positive"] = int(target.positive)
     if target.cutoff is not None:
         fields["cutoff"] = float(target.cutoff) + 0.0
+    if target.against_rest:
+        fields["against_rest"] = True
     reading = {"missing": list(target.missing_markers), "decimal": target.decimal_mark}
     return fields | {name: value for name, value in reading.items() if value}
 
@@ -106,7 +108,9 @@ def require_values(column: Column, values: Collection[float]) -> None:
 
 
 def _read_target(value: Any, name: str) -> Target:
-    fields = record(value, name, ("name", "classes"), ("positive", "cutoff", "missing", "decimal"))
+    fields = record(
+        value, name, ("name", "classes"), ("positive", "cutoff", "against_rest", "missing", "decimal")
+    )
     classes = typed(fields["classes"], list, "'classes'")
     require_count(len(classes), limits.CLASSES, "classes")
     for label in classes:
@@ -124,7 +128,12 @@ def _read_target(value: Any, name: str) -> Target:
     name = typed(fields["name"], str, "the target's name")
     reading = {field: fields[field] for field in ("missing", "decimal") if field in fields}
     read = _read_column({"name": name, "kind": Kind.NUMBER.value, **reading})
-    return Target(name, tuple(classes), positive, cutoff, read.missing_markers, read.decimal_mark)
+    rest = typed(fields.get("against_rest", False), bool, "'against_rest'")
+    require(
+        not rest or (len(classes) == 2 and positive is not None),
+        "'against_rest' needs a positive class of two",
+    )
+    return Target(name, tuple(classes), positive, cutoff, read.missing_markers, read.decimal_mark, rest)
 
 
 def _read_column(value: Any) -> Column:

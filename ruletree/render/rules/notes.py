@@ -23,9 +23,14 @@ def cutoff_notes(fitted: Fitted) -> list[Message]:
     target, basis = fitted.schema.target, fitted.metadata.cutoff_basis
     if target.positive is None or target.cutoff is None:
         return []
-    key = f"rules.cutoff.{basis if basis in ('f1', 'flag_rate') else 'given'}"
+    key = f"rules.cutoff.{basis if basis in ('f1', 'flag_rate', 'promise') else 'given'}"
     positive = quote_if_ambiguous(str(target.classes[target.positive]))
-    return [say(key, positive=positive, cutoff=repr(target.cutoff))]
+    promised = [
+        say(f"rules.promise.{name}", value=f"{value:g}" if name == "min_lift" else f"{100 * value:.4g}%")
+        for name in ("min_precision", "min_lift", "max_hit_rate")
+        if basis == "promise" and isinstance(value := fitted.metadata.mined.get(name), float)
+    ]
+    return [say(key, positive=positive, cutoff=repr(target.cutoff)), *promised]
 
 
 def outcome_notes(fitted: Fitted) -> list[Message]:

@@ -36,6 +36,7 @@ _DOUBT = 0.75  # the share of a real row's answer that is the teacher's, less th
 _LEAST_KEPT = 0.3  # the chance that the search sees a row of very low risk
 _PRICE = 0.03  # in nats
 _PRICE_SHARE = 0.004  # of the loss that the teacher saves
+_VARIANCE = 0.05  # of a rule's log odds around the teacher's; more where events follow sharp rules
 _OUT_OF_FOCUS = 0.1
 _FEWEST_IN_FOCUS = 15
 
@@ -123,6 +124,7 @@ def ranking_set(
         _PRICE + _PRICE_SHARE * _at_stake(_losses(expected[rows], weights, levels, stakes)),
         keeps_thresholds=bool(edges),
         expected_scores=expected[rows],
+        score_variance=_VARIANCE + max(explained, 0) / 2,
         binned=binned,
     )
 

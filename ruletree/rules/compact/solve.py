@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from math import inf, log2, sqrt
 
 import numpy as np
@@ -10,22 +9,18 @@ from numpy.typing import NDArray
 
 from ruletree.conditions import Condition
 from ruletree.data.dataset import Dataset
-from ruletree.learn.shrinkage import shrunk_rates
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
-from ruletree.model.rule_stats import RuleStats
 from ruletree.model.tree import Tree
 from ruletree.rules.compact.annealing import Budget, search
 from ruletree.rules.compact.arrays import CONDITION
-from ruletree.rules.compact.ranking import rarer_class_scale
+from ruletree.rules.compact.scoring import scored_rules
 from ruletree.rules.compact.thresholds import conditions_of
 from ruletree.rules.compact.training_set import TrainingSet, encode_training_set
 from ruletree.rules.exact.simplify import exact_rules
-from ruletree.rules.riskiest_first import riskiest_first
 
 _LEAST_LEFT_BY_EXACT = 0.3  # of a tree's conditions, as a rule
 _MOST_MERGED = 5  # leaves to one exact rule, likewise
-_TEACHER_VARIANCE = 0.1  # of a rule's true log odds around the teacher's
 _ROUNDS = 300
 _MOST_ROUNDS = 1_500
 # The search may take a fixed number of steps, and more in the measure in which a forest would.
@@ -77,7 +72,7 @@ def solve(
         found = search(encoded.problem, encoded.paths, budget, seed)
         rules = list(map(tuple, conditions_of(found, encoded, training)))
     if training.expected_scores is not None:
-        return _scored(rules, training, training.expected_scores, truth, caps.falling)
+        return scored_rules(rules, training, truth, caps.falling)
     result = _answered(rules, training, truth)
     if source is None or len(source.rule_labels) > _MOST_MERGED * caps.rules:
         return result
@@ -126,47 +121,6 @@ def _answered(rules: list[tuple[Condition, ...]], training: TrainingSet, truth: 
             usable &= np.argmin(np.nan_to_num(seen) @ training.costs, axis=1) == labels
         values[usable] = seen[usable]
     return result
-
-
-def _scored(
-    rules: list[tuple[Condition, ...]],
-    training: TrainingSet,
-    expected: NDArray[np.float64],
-    truth: Dataset | None,
-    falling: bool,
-) -> RuleList:
-    """Each rule with the teacher's mean score, moved towards its event rate in `truth` by the evidence.
-
-    The event rate alone would flatter a rule, which was chosen for it.
-    """
-    schema, positive = training.schema, training.schema.target.positive
-    assert positive is not None
-
-    def routing(chosen: list[tuple[Condition, ...]]) -> RuleList:
-        return RuleList(schema, tuple(chosen), np.zeros((len(chosen), 2)), np.zeros(len(chosen), np.int32))
-
-    is_used = np.bincount(routing(rules).route(training.values, 1)[: training.real_rows]) > 0
-    rules = [*compress(rules[: len(is_used) - 1], is_used), ()]
-    result = routing(rules)
-    deciders = result.route(training.values, 1)
-    sizes = np.bincount(deciders, training.weights)
-    scores = np.bincount(deciders, training.weights * expected) / sizes
-    if truth is not None:
-        sums = RuleStats.of(replace(truth, weight_column=""), result.route(truth.values), len(rules)).sums
-        sums = sums * rarer_class_scale(truth)
-        scores = shrunk_rates(sums[:, positive], sums.sum(axis=1), scores, _TEACHER_VARIANCE)
-    if falling:
-        from scipy.optimize import isotonic_regression
-
-        scores = isotonic_regression(scores, weights=sizes, increasing=False).x
-        # What scores as the default does needs no rule.
-        kept = int(np.sum(scores > scores[-1]))
-        rules, scores = [*rules[:kept], ()], scores[: kept + 1]
-    order = riskiest_first(rules, scores.tolist())
-    values = np.column_stack([1 - scores, scores] if positive else [scores, 1 - scores])[order]
-    return RuleList(
-        schema, tuple(rules[each] for each in order), values, values.argmax(axis=1).astype(np.int32)
-    )
 
 
 def _means(

@@ -42,6 +42,7 @@ class TrainingSet:
     # For the ranking loss: a teacher's probability of the positive class, per row. `outputs` and `numbers`
     # are then such probabilities too.
     expected_scores: NDArray[np.float64] | None = None
+    score_variance: float = 0  # of a rule's true log odds around the teacher's
     binned: Binned | None = None  # from a teacher that works on bins, in place of `trees`
 
 

@@ -30,7 +30,7 @@ def method(review: Review) -> Iterator[Block]:
     if metadata.objective == "ranking":
         rows.append([tell("method.objective"), tell("method.ranking")])
     if (cutoff := subject.fitted.schema.target.cutoff) is not None:
-        basis = metadata.cutoff_basis if metadata.cutoff_basis in ("f1", "flag_rate") else "given"
+        basis = metadata.cutoff_basis if metadata.cutoff_basis in ("f1", "flag_rate", "promise") else "given"
         rows.append([tell("method.cutoff"), tell(f"method.cutoff_{basis}", cutoff=f"{cutoff:.4g}")])
     rows += _settings(replace(metadata, settings={}) if subject.is_searched or is_card else metadata)
     if is_card:
@@ -56,7 +56,7 @@ def _algorithm(subject: Subject) -> Inline:
     name = subject.fitted.metadata.algorithm
     shown = (
         say_or(f"audit.algorithm.{name}", str(name))
-        if name in ENSEMBLES
+        if name in (*ENSEMBLES, "mine")
         else algorithm_name(name)
         if name
         else tell("method.unrecorded")
