@@ -5,6 +5,7 @@ The search is the one for numbers. Its answers are a few dozen levels of the pos
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,8 @@ _MOST_CELLS = 50_000_000
 
 # Learning from the truth
 _LEVELS = 20
-_SYNTHETIC_ROWS = 7_000
+_BOOSTERS = 8
+_SYNTHETIC_ROWS = 8_000
 _SYNTHETIC_SHARE = 0.65  # of all the weight
 _DOUBT = 0.75  # the share of a real row's answer that is the teacher's, less the share that it explains
 _LEAST_KEPT = 0.3  # the chance that the search sees a row of very low risk
@@ -80,15 +82,20 @@ def ranking_set(
     emphasis: Emphasis,
     random: np.random.Generator,
     jobs: int | None,
+    effort: float = 1,
 ) -> TrainingSet:
-    """The true classes, softened by a teacher, and that teacher's scores on synthetic rows."""
+    """The true classes, softened by a teacher, and that teacher's scores on synthetic rows.
+
+    With less `effort`, there are fewer of those and the teacher is smaller.
+    """
     schema, real = sample.schema, len(sample)
     truth = (sample.target == schema.target.positive) * 1.0
     evidence = unit_weights(sample) * rarer_class_scale(replace(sample, weights=unit_weights(sample)))
     rate, totals = float(np.average(truth, weights=evidence)), np.bincount(sample.target, evidence, 2)
-    count = min(max(_SYNTHETIC_ROWS, real // 2), 20 * real)
+    count = round(effort * min(max(_SYNTHETIC_ROWS, real // 2), 20 * real))
     donors, synthetic_weights = mixed_rows(sample, 1 / np.sqrt(totals[sample.target]), count, random)
-    teacher = teach(sample, evidence, donors, edges, random, jobs) if 0 < rate < 1 else None
+    boosters = ceil(effort * _BOOSTERS)
+    teacher = teach(sample, evidence, donors, edges, boosters, random, jobs) if 0 < rate < 1 else None
     expected = np.full(real + count, rate) if teacher is None else teacher.expected
 
     # The more the teacher explains, the less of what it leaves is noise.

@@ -15,7 +15,6 @@ from ruletree.threads import map_threads
 
 Floats = NDArray[np.float64]
 
-_BOOSTERS = 6
 _SLOPE_PENALTY = 4.0  # draws the calibration towards leaving the scores as they are
 _PATH_TREES = slice(0, 12, 4)  # of each booster
 _MOST_COLUMNS = 40
@@ -64,10 +63,11 @@ def teach(
     weights: Floats,
     donors: NDArray[np.int64],
     edges: dict[int, Floats],
+    count: int,
     random: np.random.Generator,
     jobs: int | None,
 ) -> Teacher | None:
-    """`donors` make the synthetic rows, and `edges` are the only cuts of some columns.
+    """Of `count` boosters. `donors` make the synthetic rows, and `edges` are the only cuts of some columns.
 
     None if no column tells any rows apart.
     """
@@ -84,7 +84,7 @@ def teach(
     for row, each in zip(bins, binnings, strict=True):
         row[: len(sample)] = each.locate(sample.values[each.position])
         row[len(sample) :] = row[donors[each.position]]
-    count, columns = min(_BOOSTERS, len(sample)), column_records(binnings)
+    count, columns = min(count, len(sample)), column_records(binnings)
     folds, seeds = np.empty(len(sample), np.intp), random.integers(1, RANDOM_RANGE, count).tolist()
     folds[np.lexsort((random.random(len(sample)), truth))] = np.arange(len(sample)) % count
     boosters = map_threads(

@@ -125,8 +125,8 @@ def _two_class_rows(table: OpenTable, options: Options) -> LabelledRows:
         return rows.under(replace(rows.schema, target=with_positive(target, options, class_totals(rows))))
     if options.positive is None:
         raise RuleTreeError(
-            f"The target {target.name!r} has {len(target.classes)} classes. Name the one to find as positive: "
-            f"{listing([str(each) for each in target.classes])}."
+            f"The target {target.name!r} has {len(target.classes)} classes. Name the one to find as "
+            f"positive: {listing([str(each) for each in target.classes])}."
         )
     event = str(target.classes[find_class(options.positive, target.classes)])
     classes = tuple(sorted((event, f"not {event}")))

@@ -27,6 +27,7 @@ EMPHASIS = Emphasis(power=0.35)
 _RULES = 6
 _CONDITIONS_PER_RULE = 4
 _ROUNDS, _ROUNDS_IN_A_FOLD = 300, 40
+_EFFORT_IN_A_FOLD = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,8 @@ def mine_rules(
     def search(fold: int) -> tuple[RuleList, NDArray[np.int32]]:
         """Fold -1 holds no row out."""
         rows = sample if fold < 0 else sample.take(np.flatnonzero(folds[origins] != fold))
-        training = ranking_set(rows, edges, emphasis, np.random.default_rng([options.seed, fold + 1]), 1)
+        random = np.random.default_rng([options.seed, fold + 1])
+        training = ranking_set(rows, edges, emphasis, random, 1, 1 if fold < 0 else _EFFORT_IN_A_FOLD)
         budget = replace(caps, rounds=_ROUNDS if fold < 0 else _ROUNDS_IN_A_FOLD)
         brevity = 1.0 if options.brevity is None else options.brevity
         rules = solve(training, dataset if fold < 0 else rows, brevity, budget, options.seed)
