@@ -20,7 +20,7 @@ from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.score_transforms import SigmoidCurve
 from ruletree.model.tree import Tree
 from ruletree.notices import inform, warn
-from ruletree.schema import Column
+from ruletree.schema import Column, Kind
 from ruletree.text import counted
 
 Values = NDArray[np.float64]
@@ -86,7 +86,8 @@ class _Trial:
                 odd += [(at, edge - 1 - abs(edge))] * (edge > -inf)
             elif column.categories:
                 plain[at] = rng.choice(np.array(self._held_codes(column) or [nan]), _PLAIN_ROWS)
-                odd += [(at, len(column.categories) - 1 if column.has_other else inf)]
+                unseen = len(column.categories) - 1 if column.has_other else inf
+                odd += [(at, unseen)] * (column.kind is not Kind.BOOLEAN)
             odd += [(at, nan)]
         yield plain
         for choice in rng.permutation(len(odd))[:_MOST_ODD_VALUES]:

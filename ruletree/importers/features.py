@@ -132,6 +132,8 @@ class InputColumns:
         self.pandas_categories: set[int] = set()  # the columns that the library takes only in that type
         self.whole: set[int] = set()  # those whose thresholds are rounded down to whole numbers
         self._in_table = match_names(self.names, hints.table.names) if hints.table is not None else {}
+        if hints.table is not None and not hints.table.named and len(self._in_table) < count:
+            self._in_table = dict(zip(self.names, hints.table.names, strict=False))
         self.features = [Feature(column, dtype=self._dtype(column)) for column in range(count)]
 
     @property

@@ -12,18 +12,33 @@ from ruletree.importers.agreement import Answering
 from ruletree.importers.catboost import CatBoostModel
 from ruletree.importers.features import Hints, InputColumns, Unrepresentable
 from ruletree.importers.foreign_tree import ForeignModel
+from ruletree.importers.input_width import fits_float32_better
 from ruletree.importers.lightgbm import LightGBMModel
 from ruletree.importers.pipelines import preprocessed
 from ruletree.importers.scikit_learn import classes_of, read_estimator
 from ruletree.importers.ubjson import parse_ubjson
 from ruletree.importers.wrappers import unwrapped, wrapped_in
 from ruletree.importers.xgboost import XGBoostModel, stated_missing
+from ruletree.notices import inform
 
 _LIBRARIES = {"sklearn": "scikit-learn", "lightgbm": "lightgbm", "xgboost": "xgboost", "catboost": "catboost"}
 
 
 def read_object(whole: Any, hints: Hints) -> tuple[str, ForeignModel, InputColumns, Answering]:
     """The library's name, the model, its inputs, and the way to its own answers."""
+    _, foreign, inputs, _ = read = _read(whole, hints)
+    is_wide = any(each.steps and each.dtype != np.float32 for each in foreign.features)
+    if is_wide and not inputs.knows_dtypes:
+        narrow = _read(whole, replace(hints, options=replace(hints.options, float32=True)))
+        if fits_float32_better(foreign, narrow[1]):
+            inform(
+                "The thresholds show that the Pipeline was fitted on 32-bit numbers, so it is read for such."
+            )
+            return narrow
+    return read
+
+
+def _read(whole: Any, hints: Hints) -> tuple[str, ForeignModel, InputColumns, Answering]:
     steps, wrappers, estimator = unwrapped(whole)
     name, library = type(estimator).__name__, _LIBRARIES.get(type(estimator).__module__.partition(".")[0])
     if library is None:

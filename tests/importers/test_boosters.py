@@ -74,6 +74,13 @@ def test_numbers_categories_and_missing_values_go_the_librarys_way(
     assert_same_answers(model, estimator, trying_rows(model, table), FLOAT32 if make is extreme else 1e-12)
 
 
+@pytest.mark.parametrize("make", [light, extreme])
+def test_a_boolean_column(make):
+    table = CODED.assign(age=CODED.age > 0)
+    estimator = make("flag").fit(table, TARGETS["flag"])
+    assert_same_answers(ruletree.from_model(estimator, table), estimator, table, FLOAT32)
+
+
 def test_lightgbm_names_are_found_though_it_writes_spaces_as_underscores():
     estimator = light("two").fit(CODED, TARGETS["two"])
     assert "net income" in ruletree.from_model(estimator, TABLE).columns

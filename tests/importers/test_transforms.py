@@ -76,6 +76,15 @@ def test_a_scaler_rounds_as_it_does_for_the_frames_type(scaler, dtype):
         assert_same_answers(ruletree.from_model(pipeline, **hints), pipeline, new, 2e-6)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("make", [boosted, deep])
+def test_the_width_of_an_array_of_whole_numbers_is_found(make, dtype):
+    rows, new = TABLE.round().to_numpy(dtype), NEW.round().to_numpy(dtype)
+    pipeline = make_pipeline(StandardScaler(), make()).fit(rows, TARGET)
+    for data in (rows, None):
+        assert_same_answers(ruletree.from_model(pipeline, data), pipeline, new, 2e-6)
+
+
 def test_the_two_widths_do_give_different_answers():
     pipeline = make_pipeline(StandardScaler(), boosted()).fit(TABLE.astype(np.float32), TARGET)
     wide = ruletree.from_model(pipeline, float32=False).predict_proba(NEW)
