@@ -29,6 +29,9 @@ from ruletree.model.trace import Stop
 from ruletree.notices import progress
 from ruletree.threads import stop_if_cancelled
 
+# Below a wider level, kernels grow whole subtrees sooner than each level could be judged. Pruning cuts them.
+_WIDEST_JUDGED_LEVEL = 64
+
 
 def grow(
     source: Source,
@@ -72,6 +75,8 @@ def grow(
                     recorder.stopped(node, frontier.pop(node), Stop.REJECTED)
 
             recorded = recorder.admit(frontier)
+            if len(frontier) > _WIDEST_JUDGED_LEVEL and not recorded:
+                split_helps = None
             is_forced = forced is not None and 0 in frontier
             free = [] if is_forced or split_helps else [node for node in frontier if node not in recorded]
             if bounds:

@@ -48,7 +48,7 @@ def test_the_smallest_within_a_standard_error_is_chosen():
 def test_the_command_prints_every_algorithm_and_draws_the_plot(tmp_path):
     printed = run("compare", TENNIS, "--trees", 3, "--folds", 3, "--plot", tmp_path / "plot.png").out
     names = "id3 c45 c50 cart chaid sliq sprint public bagging forest adaboost gbdt c50-boosted"
-    assert [line.split()[0] for line in printed.splitlines()[1:13]] == names.split()
+    assert [line.split()[0] for line in printed.splitlines()[1:14]] == names.split()
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 

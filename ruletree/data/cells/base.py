@@ -47,6 +47,7 @@ class RowSource:
     line_name: str = "line"
     rows: NDArray[np.int64] | None = None  # of a part of a table: each row's position in the whole
     expected_names: Sequence[str] = ()  # those of a model that is to read the rows; they settle the header
+    is_sideways: bool = False  # so its first line is no header
 
     def location(self, row: int) -> str:
         row = row if self.rows is None else int(self.rows[row])

@@ -60,8 +60,10 @@ def find_header(
             )
         return _header_at(head, at, row_source.name)
     first = _below_comments(head, has_names=header_row is None)
+    if row_source.is_sideways:  # a title fills one cell
+        first = next((at for at in range(first, len(head)) if filled(head[at]) > 1), first)
     headerless = Header(None, len(head[first]), first)
-    if header_row == 0:
+    if header_row == 0 or row_source.is_sideways:
         return headerless
     if not row_source.expected_names:
         refuse_sideways(head[first:], row_source.name, f"give --header-row {lines[first]} and --target")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
@@ -15,6 +16,7 @@ _YEARS = range(1900, 2101)
 def refuse_sideways(lines: Sequence[Sequence[str]], source: str, way_out: str) -> None:
     """`lines` are all of the table's, from its first. `way_out` says how to read it as it stands."""
     lines = [[cell.strip() for cell in line] for line in lines if any(map(str.strip, line))]
+    lines = list(dropwhile(lambda line: sum(map(bool, line)) == 1, lines))  # titles
     if _is_sideways(lines):
         raise RuleTreeError(
             f"{source} seems to be printed sideways, with the column names down its left side "

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from ruletree.data.cells.base import RowSource
@@ -22,19 +21,24 @@ def read_table(data: Any, reading: ReadOptions | None = None, expected_names: Se
     if isinstance(data, Table):
         return data
     reading = reading or ReadOptions()
-    if reading.transpose:
-        from ruletree.data.io.sideways import transposed
-
-        return transposed(
-            read_table(data, replace(reading, transpose=False, header_row=reading.header_row or 0))
-        )
     notation = CellFormat(
         reading.decimal or ".",
         reading.decimal is not None,
         date_order=reading.date_order,
         first_year=reading.first_year,
     )
-    row_source = RowSource("the table", notation, expected_names=expected_names)
+    row_source = RowSource(
+        "the table", notation, expected_names=expected_names, is_sideways=reading.transpose
+    )
+    table = _as_it_stands(data, reading, row_source)
+    if not reading.transpose:
+        return table
+    from ruletree.data.io.sideways import transposed
+
+    return transposed(table)
+
+
+def _as_it_stands(data: Any, reading: ReadOptions, row_source: RowSource) -> Table:
     if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
         from ruletree.data.io.files import read_file
 

@@ -61,6 +61,7 @@ def boost_gradients(
             learned = learn_tree(plan, rows, None, seed, jobs, recorded)
             tree = learned.grown.tree
             leaves, steps = tree.leaves[tree.route(dataset.values, jobs)], tree.value[:, 0]
+            steps = np.where(np.abs(steps) > noise, steps, 0.0)
             if not is_regression:
                 curvatures: Any = np.bincount(leaves, weights * expected * (1 - expected), len(tree))
                 steps = _newton_steps(learned.grown, curvatures, recipe.ridge)

@@ -142,6 +142,13 @@ def test_counts_and_sideways_tables_are_recognised(command, name, flags, way_out
     assert way_out in refusal(command, table(name), *flags)
 
 
+@pytest.mark.parametrize("title", ["表 8.5\n", "表 8.5" + "," * 10 + "\n\n"])
+def test_a_title_above_a_sideways_table_is_passed_over(title):
+    text = title + table("li_exercise_8.1_sideways").read_text("utf-8")
+    assert "--transpose" in refusal("derive", "-", stdin=text)
+    assert "| 7 | 1 | 1 | 2 | 1 |" in run("derive", "-", "--transpose", stdin=text).out
+
+
 def test_a_count_that_is_named_for_another_use_is_used_so():
     assert ruletree.fit(table("han_counts"), "count").target == "count"
     assert "n" in ruletree.derive(table("tan_counts"), keep="n").model.fitted.schema.positions
