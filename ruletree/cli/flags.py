@@ -6,6 +6,7 @@ def command(data: Data, output: Output = None, **keywords: Any) -> None:
 """
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -47,7 +48,7 @@ def with_flags(taken: Signature) -> Callable[[Command], Command]:
             for name, option in options.items():
                 value = values.pop(name)
                 if isinstance(value, list):
-                    parts = (each.split(",") if option.flag is list else [each] for each in value)
+                    parts = (re.split("[,，]", each) if option.flag is list else [each] for each in value)
                     value = tuple(part for each in parts for part in each) or None
                 if value is not None:
                     values[name] = value

@@ -40,7 +40,8 @@ def find_name(name: object, known: Collection[str], source: str) -> str:
 
 def find_names(names: Sequence[str], known: Collection[str], source: str) -> tuple[str, ...]:
     """The columns that a list names. A flag is cut at commas, so names that hold one are joined again."""
-    most_pieces = 1 + max((name.count(",") for name in known), default=0) if names else 1
+    most_pieces = 1 + max((folded(name).count(",") for name in known), default=0) if names else 1
+    names = [part for name in names for part in _listed(name, known)]
     found, start = [], 0
     while start < len(names):
         pieces = next(
@@ -55,6 +56,12 @@ def find_names(names: Sequence[str], known: Collection[str], source: str) -> tup
             found.append(find_name(name, known, source))
         start += pieces
     return tuple(dict.fromkeys(found))
+
+
+def _listed(text: str, known: Collection[str]) -> list[str]:
+    """The names between Chinese commas, unless a column's own name has that comma."""
+    commas = [comma for comma in "，、" if comma in text and not any(comma in name for name in known)]
+    return re.split("|".join(commas), text) if commas else [text]
 
 
 def _by_folded(names: Iterable[str]) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """The loss function: row and class weights, misclassification costs, and ties between classes."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isfinite
@@ -109,7 +110,7 @@ def cost_matrix(target: Target, options: Options) -> NDArray[np.float64] | None:
         return None
     costs = 1.0 - np.eye(len(_classes(target, "costs")))
     for mistake, cost in _pairs(options.costs, "costs", "bad:good=5"):
-        pair = mistake.split(":") if isinstance(mistake, str) else mistake
+        pair = mistake.split(":" if ":" in mistake else "：") if isinstance(mistake, str) else mistake
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise RuleTreeError(
                 f"In costs, {mistake!r} must name the actual and the predicted class: 'bad:good'."
@@ -130,7 +131,7 @@ def _classes(target: Target, option: str) -> tuple[Any, ...]:
 def _pairs(given: str | Mapping[Any, Any], option: str, example: str) -> list[tuple[Any, float]]:
     try:
         entries = (
-            [part.rsplit("=", 1) for part in given.split(",")] if isinstance(given, str) else given.items()
+            [part.rsplit("=", 1) for part in re.split(r",|(?<=\d) *[，、]", given)] if isinstance(given, str) else given.items()
         )
         pairs = [(key, float(number)) for key, number in entries]
     except (AttributeError, TypeError, ValueError):

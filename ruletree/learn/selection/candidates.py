@@ -1,5 +1,6 @@
 """Which algorithms a comparison runs, and with which options each."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,7 +19,7 @@ def candidate_algorithms(
     dataset: Dataset, options: Options, named: Sequence[str], has_validation: bool
 ) -> tuple[dict[str, Options], list[str]]:
     """Each one's options, and those left out. One that is `named` and cannot run is refused instead."""
-    named = list(dict.fromkeys(part.strip().lower() for name in named for part in name.split(",")))
+    named = list(dict.fromkeys(part.strip().lower() for name in named for part in re.split("[,，、]", name)))
     shared, definitions = options.given(lambda each: each.algorithms), Options.definitions()
     running: dict[str, Options] = {}
     refusals: dict[str, NotApplicable] = {}

@@ -97,7 +97,7 @@ def _read_specs(given: Any, schema: Schema, ordered: list[int]) -> dict[int, _Bi
                 f"bins names {name!r}, which holds categories. Only numbers and dates are cut."
             )
         if isinstance(spec, str) and ":" not in spec:
-            spec = spec.split(",")
+            spec = re.split("[,，、]", spec)
         specs[position] = _count(spec) or _edges(spec, schema.columns[position])
     return specs
 

@@ -63,7 +63,7 @@ def _undated(saved: io.BytesIO) -> bytes:
 class _WordPage(Page):
     """Writes a Document's text and blocks as WordprocessingML. Lengths are in twentieths of a point."""
 
-    equation_ems = 38  # LibreOffice sets every formula in 12 points
+    equation_ems = 37  # LibreOffice sets every formula in 12 points
 
     def __init__(self, document: Document, language: str, overrides: Path | None) -> None:
         super().__init__(document, language, overrides)

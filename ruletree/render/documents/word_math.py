@@ -25,6 +25,7 @@ def office_math(formula: str) -> str:
     """An <m:oMath> element, without its namespace."""
     # A sum takes all that follows as its operand, so each side of a relation is converted alone.
     body = "".join(map(_side, formulas.sides(_UNSEEN.sub("", formula))))
+    body = re.sub(f"(?:{_text(_BLANK)})+", lambda row: _text(_BLANK * row[0].count(_BLANK)), body)
     # LibreOffice shows an error where a line starts with an operator that has nothing on its left.
     first = re.match(r"<m:r>(?:<m:rPr><[^>]*></m:rPr>)?<m:t>(.*?)</m:t>", body)
     is_continued = first and _OPERATOR.match(first[1].replace("&lt;", "<").replace("&gt;", ">"))

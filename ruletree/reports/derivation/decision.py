@@ -143,6 +143,8 @@ def _branch_counts(criterion: Criterion, candidate: Candidate) -> Inline:
             label = f"{'≤>'[position]}\u00a0{column.show(candidate.threshold)}"
         elif isinstance(test, CategorySet) and 0 < len(test.values) <= _MOST_VALUES_NAMED:
             label = "/".join(test.values)
+        if isinstance(label, str) and label[-1].isdigit():  # or two numbers would run together
+            return Joined([label, "\u00a0(", view.counts_text(sums), ")"], "")
         return Joined([label, view.counts_text(sums)], "\u00a0")
 
     filled = criterion.shown_branches(split)
@@ -307,4 +309,7 @@ def _leaders(numbered: NumberedNode) -> set[int]:
 
 
 def _quoted(text: str) -> str:
-    return text if re.fullmatch(r"[\w,.-]+", text) else shlex.quote(text)
+    """For a shell. Those of Windows know only double quotation marks."""
+    if re.fullmatch(r"[\w,.-]+", text):
+        return text
+    return f'"{text}"' if re.fullmatch(r"[\w,.() -]+", text) else shlex.quote(text)

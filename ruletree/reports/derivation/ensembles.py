@@ -42,6 +42,7 @@ class EnsembleSolution:
     simplified: Fitted | None
     naming: RowNames
     samples: Sequence[NewSample] = ()
+    explains_vote: bool = True  # why a vote helps, unless brief
 
     @property
     def ensemble(self) -> Ensemble:
@@ -97,7 +98,8 @@ class EnsembleSolution:
         if self.trace.bootstraps:
             self._bagging(writer).write_out_of_bag()
         write_samples(writer, self.fitted, self.samples, partial(self._write_votes, writer))
-        if self._is_voted and (self.style.learner_error is not None or not self.style.brief):
+        is_asked = self.style.learner_error is not None
+        if self._is_voted and (is_asked or (self.explains_vote and not self.style.brief)):
             self._vote(writer).write()
         if self.simplified is not None and not writer.blanks:
             write_simplification(writer, None, self.simplified)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ruletree.document import Figure, Inline, Listing
 from ruletree.model.fitted import Fitted
 from ruletree.model.tree import LEAF, Tree
@@ -24,6 +26,9 @@ def tree_figure(
     """The grown tree, or else `final`. A node that the text works on has its number, and `row` its path."""
     style, grown = root.writer.style, root.trace.grown
     tree = grown if final is None else final
+    if root.is_regression:  # with the digits of the text
+        means = [[float(root.writer.amount(each))] for each in tree.value[:, 0].tolist()]
+        tree = replace(tree, value=np.array(means))
     fitted, depth = Fitted(tree), None if len(tree.leaves) <= MOST_LEAVES else _DEPTH_OF_A_LARGE_TREE
     impurity = impurity_notes(fitted, style.impurity, style.digits, style.base) if style.impurity else None
 

@@ -142,14 +142,15 @@ class Writer:
         return f"{exact.rounded(value, self.style.digits + more):f}"
 
     def amount(self, value: Value) -> str:
-        """A number in the user's units, which may be too small for a fixed count of decimals."""
-        return self.number(value, max(0, -1 - exact.decimal(value).adjusted()) if value else 0)
+        """A number in the user's units, with more decimals only if it would otherwise show as zero."""
+        is_lost = bool(value) and not exact.rounded(value, self.style.digits)
+        return self.number(value, -1 - exact.decimal(value).adjusted() if is_lost else 0)
 
     def chance(self, value: Value) -> str:
         """LaTeX for a number that may be very small or very large, such as a p-value."""
         number = exact.decimal(value)
         if not number or -2 <= number.adjusted() < 6:
-            return self.amount(number)
+            return self.number(number, max(0, -1 - number.adjusted()) if number else 0)
         digits, power = f"{number:.{max(self.style.digits - 1, 1)}e}".split("e")
         return rf"{digits} \times 10^{{{int(power)}}}"
 

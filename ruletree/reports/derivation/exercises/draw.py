@@ -1,6 +1,6 @@
 """Rejection sampling of an exercise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ruletree.data.io.read import read_table
@@ -9,6 +9,7 @@ from ruletree.learn.inputs import learning_inputs
 from ruletree.learn.memory.table import MemoryTable
 from ruletree.learn.train import train
 from ruletree.options import Options
+from ruletree.reports.derivation.ensembles import EnsembleSolution
 from ruletree.reports.derivation.exercises.fairness import ROUNDS, is_good
 from ruletree.reports.derivation.exercises.options import ExerciseOptions, require_compatible
 from ruletree.reports.derivation.exercises.tables import DrawnTables, TableDrawer
@@ -44,6 +45,8 @@ def draw_exercise(wanted: ExerciseOptions, theme: Theme, style: DerivationOption
         training = train(inputs.dataset, inputs.options, inputs.validation, trace_request(style, wanted.rows))
         if training.trace is not None and is_good(training.trace, topics, theme, tables.training):
             solution = solution_of(training, inputs, style, MemoryTable(table))
+            if isinstance(solution, EnsembleSolution):
+                solution = replace(solution, explains_vote=False)
             return Question(wanted.seed, frozenset(topics), tables), solution
     raise RuleTreeError(
         "No table of this shape without ties was found. Ask for more rows, or try another seed."
@@ -55,6 +58,7 @@ def _settings(wanted: ExerciseOptions, theme: Theme, topics: set[str]) -> dict[s
     settings: dict[str, Any] = {
         "algorithm": wanted.algorithm or ("cart" if "regression" in topics else "id3"),
         "textbook": True,
+        "simplify": "none",
         "task": "regression" if "regression" in topics else "classification",
         "keep": [each.name for each in theme.attributes],
         "categorical": [each.name for each in theme.attributes if not each.is_number],
