@@ -15,6 +15,22 @@ logger = logging.getLogger("ruletree")
 _QUIET_SECONDS = 1.0
 _PLAIN_LINE_SECONDS = 5.0
 _display = threading.Lock()
+_wording: Callable[[str], str] = str  # not a ContextVar, which worker threads would not see
+
+
+def worded(text: str) -> str:
+    """A message as it is to be shown. The log keeps it in English."""
+    return _wording(text)
+
+
+@contextmanager
+def worded_by(wording: Callable[[str], str]) -> Iterator[None]:
+    global _wording
+    earlier, _wording = _wording, wording
+    try:
+        yield
+    finally:
+        _wording = earlier
 
 
 def inform(text: str) -> None:
@@ -72,5 +88,5 @@ class _Progress:
         bar = self._stack.enter_context(
             Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
         )
-        task = bar.add_task(self._task, total=self._total, completed=int(self._done))
+        task = bar.add_task(worded(self._task), total=self._total, completed=int(self._done))
         self._move_bar = lambda done: bar.update(task, completed=done)

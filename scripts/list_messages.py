@@ -20,10 +20,19 @@ ROOT = Path(__file__).resolve().parent.parent
 
 _WITHOUT_MESSAGES = ("api/keywords.py", "estimators.py")
 # Their strings are help, patterns, SQL, or faults of our own.
-_SILENT_CALLS = {"Option", "Argument", "compile", "AssertionError", "NotImplementedError", "require_agreement"}
+_SILENT_CALLS = {
+    "Option",
+    "Argument",
+    "compile",
+    "AssertionError",
+    "NotImplementedError",
+    "require_agreement",
+}
 _SPEAKING_CALLS = {"RuleTreeError", "LineError", "inform", "warn", "progress", "require_at_most"}
 _PROSE = re.compile(r"(?<![\w\\])[A-Za-z][a-z]+,? (?:[a-z]+\b|\{\})|\{\},? [a-z]{2,}\b")
-_CODE = re.compile(r"\b(SELECT|FROM|WHERE|CASE|WHEN|THEN|AS|AND|OR|NULL|CAST)\b|\\[a-z]|\(\?|</|=\"|==|\n {4}")
+_CODE = re.compile(
+    r"\b(SELECT|FROM|WHERE|CASE|WHEN|THEN|AS|AND|OR|NULL|CAST)\b|\\[a-z]|\(\?|</|=\"|==|\n {4}"
+)
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?])\s+(?=[A-Z{])|\s*\n\s*|(?<=\.)(?=\{\}$)")
 _AFTER_ANOTHER_MESSAGE = re.compile(r"^\{\} ?(?=A |[A-Z][a-z]+ )")
 
@@ -41,7 +50,13 @@ def _strings(node: ast.AST, is_spoken: bool = False) -> Iterator[tuple[str, bool
         case ast.Constant(value=str(text)):
             yield text, is_spoken
         case ast.JoinedStr(values=parts):
-            yield "".join(str(getattr(each, "value", "")) if isinstance(each, ast.Constant) else "{}" for each in parts), is_spoken
+            yield (
+                "".join(
+                    str(getattr(each, "value", "")) if isinstance(each, ast.Constant) else "{}"
+                    for each in parts
+                ),
+                is_spoken,
+            )
             children = [each.value for each in parts if isinstance(each, ast.FormattedValue)]
         case ast.Call(args=[_, ast.Constant(value=noun)]) if _name(node) == "counted":
             yield f"{{#}} {noun}", True
@@ -61,7 +76,9 @@ def _strings(node: ast.AST, is_spoken: bool = False) -> Iterator[tuple[str, bool
 
 def sentences(path: Path) -> Iterator[str]:
     for text, is_spoken in _strings(ast.parse(path.read_text("utf-8"))):
-        is_word = text.startswith("{#}") or (is_spoken and re.search(r"[A-Za-z]{2} | [a-z]{2}|[a-z]{2}\.$", text))
+        is_word = text.startswith("{#}") or (
+            is_spoken and re.search(r"[A-Za-z]{2} | [a-z]{2}|[a-z]{2}\.$", text)
+        )
         if is_word or (_PROSE.search(text) and not _CODE.search(text)):
             for sentence in _BETWEEN_SENTENCES.split(text.strip()):
                 if re.search("[A-Za-z]{2}", sentence):
@@ -86,4 +103,9 @@ def main(language: str = "zh", *flags: str) -> int:
 
 if __name__ == "__main__":
     words = sys.argv[1:]
-    sys.exit(main(next((each for each in words if each[0] != "-"), "zh"), *(each for each in words if each[0] == "-")))
+    sys.exit(
+        main(
+            next((each for each in words if each[0] != "-"), "zh"),
+            *(each for each in words if each[0] == "-"),
+        )
+    )

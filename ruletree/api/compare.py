@@ -16,6 +16,7 @@ from ruletree.files import FilePath
 from ruletree.learn.selection import cross_validation
 from ruletree.options import CompareOptions, Options
 from ruletree.render.i18n import catalogue
+from ruletree.render.spreadsheets import heading
 from ruletree.reports.comparison import comparison_document, comparison_text
 from ruletree.reports.report import Report
 from ruletree.rules.compare import compare_algorithms
@@ -61,7 +62,8 @@ class Comparison(Report):
 
     def text(self, format: str, pictures: str | None = None, *, fragment: bool = False) -> str:
         if format == "csv":
-            return str(self.to_frame().to_csv(index=False, lineterminator="\n"))
+            frame = self.to_frame().rename(columns=lambda name: heading(name, self.language))
+            return str(frame.to_csv(index=False, lineterminator="\n"))
         if format == "svg":
             return self.plot(format).decode()
         return str(self) if format == "text" else super().text(format, pictures, fragment=fragment)

@@ -8,6 +8,7 @@ import pandas as pd
 from ruletree.document import Figure
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath, write_file
+from ruletree.render.spreadsheets import heading
 from ruletree.reports.frontier import frontier_figure
 from ruletree.rules.compact.frontier import frontier, measure_of
 from ruletree.rules.compact.task import Task
@@ -43,8 +44,14 @@ class Frontier:
         """The plot, as a block of a document."""
         return frontier_figure(self.points, self.measure)
 
+    def to_text(self, lang: str = "en") -> str:
+        """The table, as it is printed."""
+        frame = self.to_frame().rename(columns=lambda name: heading(name, lang))
+        with pd.option_context("display.unicode.east_asian_width", True):
+            return frame.to_string(index=False, float_format="{:.4g}".format)
+
     def __repr__(self) -> str:
-        return self.to_frame().to_string(index=False, float_format="{:.4g}".format)
+        return self.to_text()
 
     def _repr_svg_(self) -> str:
         return self.figure().draw("svg", "en").decode()

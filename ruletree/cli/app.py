@@ -14,6 +14,7 @@ from typing import Annotated
 import typer
 
 from ruletree.cli import commands, streams
+from ruletree.cli.language import speaking, with_command_first, with_language
 from ruletree.cli.output import emit
 from ruletree.errors import RuleTreeError
 from ruletree.notices import logger
@@ -38,6 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
     streams.prepare()
+    with speaking(arguments):
+        return _run_or_explain(with_command_first(arguments))
+
+
+def _run_or_explain(arguments: list[str]) -> int:
     try:
         with _notices_shown():
             status = _run(arguments)
@@ -87,7 +93,8 @@ def _application(wanted: str) -> typer.Typer:
     modules = {_COMMAND_OF_MODULE.get(module, module): module for module in found}
     for name in dict.fromkeys([*_MAIN_JOBS, *modules]):
         if name in modules and (name == wanted or wanted not in modules):
-            application.command(name)(import_module(f"{commands.__name__}.{modules[name]}").command)
+            command = import_module(f"{commands.__name__}.{modules[name]}").command
+            application.command(name)(with_language(command))
     return application
 
 

@@ -4,13 +4,14 @@ import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, wraps
+from itertools import pairwise
 from typing import Any
 
 from ruletree import notices
 from ruletree.cli.flags import Command, Language
 
 
-def with_flag_last(arguments: list[str]) -> list[str]:
+def with_command_first(arguments: list[str]) -> list[str]:
     """`ruletree --lang zh fit ...` as `ruletree fit --lang zh ...`."""
     words = 2 if arguments[0] == "--lang" else int(arguments[0].startswith("--lang="))
     command, rest = arguments[words : words + 1], arguments[words + 1 :]
@@ -20,7 +21,7 @@ def with_flag_last(arguments: list[str]) -> list[str]:
 @contextmanager
 def speaking(arguments: Sequence[str]) -> Iterator[None]:
     """The language is read before the rest, whose faults are to be told in it."""
-    named = [value for flag, value in zip(arguments, arguments[1:], strict=False) if flag == "--lang"]
+    named = [value for flag, value in pairwise(arguments) if flag == "--lang"]
     named += [each.removeprefix("--lang=") for each in arguments if each.startswith("--lang=")]
     if not named or named[-1] == "en":
         yield

@@ -6,6 +6,8 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
+from ruletree.notices import worded
+
 
 def prepare() -> None:
     """Make both write UTF-8, and standard output report every failure."""
@@ -20,9 +22,9 @@ def prepare() -> None:
 
 
 def say(text: str) -> None:
-    """Print to standard error. If nobody can hear it, the work goes on."""
+    """Print to standard error, in the user's language. If nobody can hear it, the work goes on."""
     try:
-        print(text, file=sys.stderr, flush=True)
+        print(worded(text), file=sys.stderr, flush=True)
     except OSError:
         abandon(sys.stderr)
 

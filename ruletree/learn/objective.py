@@ -131,7 +131,9 @@ def _classes(target: Target, option: str) -> tuple[Any, ...]:
 def _pairs(given: str | Mapping[Any, Any], option: str, example: str) -> list[tuple[Any, float]]:
     try:
         entries = (
-            [part.rsplit("=", 1) for part in re.split(r",|(?<=\d) *[，、]", given)] if isinstance(given, str) else given.items()
+            [part.rsplit("=", 1) for part in re.split(r",|(?<=\d) *[，、]", given)]
+            if isinstance(given, str)
+            else given.items()
         )
         pairs = [(key, float(number)) for key, number in entries]
     except (AttributeError, TypeError, ValueError):

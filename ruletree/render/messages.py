@@ -1,7 +1,7 @@
 """Errors and notices in another language.
 
-They are written in English where they arise, and translated as they are shown: each sentence is matched against
-the patterns in `templates/messages/LANGUAGE.toml`. What matches none stays in English.
+They are written in English where they arise, and translated as they are shown: each sentence is matched
+against the patterns in `templates/messages/LANGUAGE.toml`. What matches none stays in English.
 """
 
 import re
@@ -18,8 +18,10 @@ _QUOTED = re.compile(r"""(?<![\w}])(['"`])(?:(?!\1)[^\\\n]|\\.)*\1(?!\w)""")
 _PLACE = re.compile(r"\{#\}|(?:\{\})+")
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?]) +")
 _ENGLISH_WORD = re.compile(r"(?<![^\s(])[A-Za-z]+(?![^\s,;:.?)])")
+_ENGLISH_PHRASE = re.compile(r"(?<![^\s(])[A-Za-z]+ [a-z]+(?![^\s,;:.?)])")
 _WIDE, _WIDE_MARKS = "\u4e00-\u9fff", "，。；：、（）？“”"
 _NEEDLESS_SPACE = re.compile(rf"(?<=[{_WIDE}]) +(?=[{_WIDE}])|(?<=[{_WIDE_MARKS}]) +| +(?=[{_WIDE_MARKS}])")
+_BETWEEN_QUOTED = re.compile("""(?<=['"])(?:，|, )(?=['"])""")
 _MOST_SENTENCES_IN_A_PATTERN = 3
 _LONGEST_SENTENCE, _MOST_JOINTS = 600, 16
 
@@ -40,6 +42,12 @@ class Pattern:
         return max(self._pieces, key=len)
 
     @cached_property
+    def is_vague(self) -> bool:
+        """Whether it could match, by chance, a sentence that the catalogue lacks, as "{} of {}" could."""
+        words = len(_ENGLISH_WORD.findall(self.english))
+        return ":" not in self.english and words < (3 if self.english[0] == "{" else 2)
+
+    @cached_property
     def follows_on(self) -> bool:
         """Whether the source writes it directly after some other text, which then stays before it."""
         return self.english.startswith((", ", "; ", "is "))
@@ -47,8 +55,11 @@ class Pattern:
     @cached_property
     def _regexes(self) -> list[re.Pattern[str]]:
         """With the places as short as they can be, and as long."""
-        places = [r"([\d,]+)" if each == "{#}" else "(.*?)" for each in _PLACE.findall(self.english)]
-        body = "".join(re.escape(piece) + place for piece, place in zip(self._pieces, [*places, ""], strict=True))
+        marked = re.sub(r"(?i)\b(line|row) \{\}", r"\1 {#}", self.english)
+        places = [r"(\d+(?:,\d{3})*)" if each == "{#}" else "(.*?)" for each in _PLACE.findall(marked)]
+        body = "".join(
+            re.escape(piece) + place for piece, place in zip(self._pieces, [*places, ""], strict=True)
+        )
         body = "(.*?)" * self.follows_on + body + "s?" * self.english.startswith("{#}")
         return [re.compile(each) for each in dict.fromkeys((body, body.replace("(.*?)", "(.*)")))]
 
@@ -69,11 +80,13 @@ def patterns(language: str) -> list[Pattern]:
         return []
     catalogue = tomllib.loads(path.read_text("utf-8"))
     found = [Pattern(*entry) for entry in (catalogue["source"] | catalogue["other"]).items() if entry[1]]
-    return sorted(found, key=lambda each: (not each.english.endswith("."), -len(_PLACE.sub("", each.english))))
+    return sorted(
+        found, key=lambda each: (not each.english.endswith("."), -len(_PLACE.sub("", each.english)))
+    )
 
 
 def translated(message: str, language: str, verbatim: Iterable[str] = ()) -> str:
-    """`verbatim` is text of the user's that may stand in the message without quotation marks, such as a path."""
+    """`verbatim` is the user's text that may stand in it without quotation marks, such as a path."""
     if not patterns(language):
         return message
     for text in sorted(verbatim, key=len, reverse=True):
@@ -95,8 +108,10 @@ def _line(line: str, language: str) -> str:
         options = ((best[start], _phrase(" ".join(sentences[start:end]), language)) for start in starts)
         joined = ((before[0] + last[0], f"{before[1]} {last[1]}") for before, last in options)
         best.append(min(joined, key=lambda each: each[0]))
-    text = _NEEDLESS_SPACE.sub("", best[-1][1].strip()).replace("'，'", "'、'").replace("', '", "'、'")
-    return line[: len(line) - len(line.lstrip())] + text if text != line.strip().replace("', '", "'、'") else line
+    if (text := best[-1][1].strip()) == line.strip():
+        return line
+    indent = line[: len(line) - len(line.lstrip())]
+    return indent + _BETWEEN_QUOTED.sub("、", _NEEDLESS_SPACE.sub("", text))
 
 
 @lru_cache(maxsize=4096)
@@ -109,6 +124,8 @@ def _phrase(text: str, language: str) -> tuple[int, str]:
     for pattern in patterns(language):
         for filling in pattern.fillings(body) if pattern.longest_piece in body else ():
             parts = [_phrase(part.strip(), language) for part in filling]
+            if pattern.is_vague and any(_ENGLISH_PHRASE.search(part) for _, part in parts):
+                continue
             if (left := sum(count for count, _ in parts)) < best[0]:
                 best = (left, pattern.filled([part for _, part in parts]) + "。" * (body != text))
         if not best[0]:

@@ -22,6 +22,6 @@ def heading(name: str, language: str) -> str:
     for key, text in entries.items():
         if key.startswith("heading_prefix.") and name.startswith(prefix := key.partition(".")[2]):
             rest = name.removeprefix(prefix)
-            # What follows `probability_` is the user's class.
-            return text + (rest if prefix == "probability_" else heading(rest, language))
+            # What follows any other prefix is a number, or the user's own text.
+            return text + (heading(rest, language) if prefix == "held_out_" else rest)
     return name

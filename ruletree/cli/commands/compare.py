@@ -12,7 +12,9 @@ from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
 
-_FORMATS = "text, csv, md, html, tex or pdf; png or svg for the plot. Default: by the file's name, or text."
+_FORMATS = (
+    "text, csv, md, docx, html, tex or pdf; png or svg for the plot. Default: by the file's name, or text."
+)
 
 
 @with_flags(COMPARE)
@@ -36,7 +38,7 @@ def command(
         require_choice("picture format", plot.suffix[1:].lower(), ("png", "svg", "pdf"))
         if output is not None and output.resolve() == plot.resolve():
             raise RuleTreeError(f"-o and --plot both name {plot}. Give each its own file.")
-    if output is None and format in ("png", "pdf"):
+    if output is None and format in ("png", "pdf", "docx"):
         raise RuleTreeError(f"The format {format!r} cannot be printed. Name a file with -o.")
     comparison = compare(data, **keywords)
     if output is not None:

@@ -24,9 +24,12 @@ def command(
 ) -> None:
     """Write a model as SQL, a Python file, PMML or a diagram."""
     from ruletree.api.model import load
+    from ruletree.render.i18n import catalogue
 
     format = _format(to, output)
     taken = signature_of(format).options
+    if "lang" not in taken:  # it still words the messages
+        catalogue(keywords.pop("lang", "en"))
     for idle in (EXPORT.options[name] for name in keywords if name not in taken):
         raise RuleTreeError(f"{idle.long_flag} does not apply to --to {format}. Leave it out.")
     if "highlight" in keywords:

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from ruletree.api.signatures import FIT
-from ruletree.cli.flags import Data, with_flags
+from ruletree.cli.flags import Data, Language, with_flags
 from ruletree.cli.output import emit
 from ruletree.files import refuse_overwriting
-from ruletree.notices import inform, warn
+from ruletree.notices import inform, warn, worded
 
 # As text, more would take longer and need more memory than learning them did.
 _MOST_PRINTED_RULES = 50_000
@@ -21,11 +21,14 @@ def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
     ] = None,
+    lang: Language = "en",
     **keywords: Any,
 ) -> None:
     """Learn a model from a table, and print its rules. With --db, DATA is a table, file or query there."""
     from ruletree.api.fit import fit
+    from ruletree.render.i18n import catalogue
 
+    catalogue(lang)  # refuses before the work
     refuse_overwriting([output] if output else [], (data, keywords.get("validation")))
     model = fit(data, **keywords)
     if output is not None:
@@ -33,12 +36,12 @@ def command(
         inform(f"Saved the model as {output}.")
     predictor = model.fitted.predictor
     if not predictor.has_rules and predictor.card is None:
-        emit(f"{model!r}\n", None)
+        emit(worded(repr(model)))
     elif (count := len(model.rules)) > _MOST_PRINTED_RULES:
-        emit(f"{model!r}\n", None)
+        emit(worded(repr(model)))
         warn(
             f"{count:,} rules are too many to print here. Set --max-depth or --min-leaf for fewer, or run "
             + (f"ruletree rules {output}" if output else "again with -o MODEL, and then ruletree rules MODEL")
         )
     else:
-        emit(f"{model.rules}".rstrip("\n") + "\n", None)
+        emit(model.rules.to_text(lang).rstrip("\n") + "\n", None)

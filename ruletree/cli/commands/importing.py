@@ -77,7 +77,9 @@ def _values(text: str) -> list[Any]:
     """A line of CSV. Its values are whole numbers if all of them are written as such."""
     values = [
         value.strip(grammar.SPACES)
-        for row in csv.reader(text.splitlines(), delimiter="," if "," in text else "，", skipinitialspace=True)
+        for row in csv.reader(
+            text.splitlines(), delimiter="," if "," in text else "，", skipinitialspace=True
+        )
         for value in row
     ]
     whole = all(value.removeprefix("-").isdecimal() and str(int(value)) == value for value in values)

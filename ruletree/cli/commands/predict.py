@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from ruletree.api.signatures import PREDICT
-from ruletree.cli.flags import Data, ModelFile, Output, with_flags
+from ruletree.cli.flags import Data, Language, ModelFile, Output, with_flags
 from ruletree.cli.output import emit
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError
@@ -21,6 +21,7 @@ def command(
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add a column for each class's probability.")
     ] = False,
+    lang: Language = "en",
     **keywords: Any,
 ) -> None:
     """Write the table as CSV, with a `prediction` column."""
@@ -28,6 +29,7 @@ def command(
     from ruletree.data.io.read import read_table
     from ruletree.data.io.write import as_text, to_csv
     from ruletree.render.escaping import spreadsheet
+    from ruletree.render.spreadsheets import heading
 
     refuse_overwriting([output] if output else [], (model, data))
     suffix = output.suffix.lower() if output else ""
@@ -38,10 +40,12 @@ def command(
     loaded = load(model)
     table = read_table(data, ReadOptions.take(keywords), loaded.columns)
     added = (
-        dict(loaded.explain(table).items()) if explain else {"prediction": loaded.predict(table, **keywords)}
+        dict(loaded.explain(table, lang=lang).items())
+        if explain
+        else {"prediction": loaded.predict(table, **keywords)}
     )
     if probabilities:
         shares = loaded.predict_proba(table, **keywords).T
         added |= {f"probability_{label}": each for label, each in zip(loaded.classes, shares, strict=True)}
-    texts = {name: as_text(values, spreadsheet) for name, values in added.items()}
+    texts = {heading(name, lang): as_text(values, spreadsheet) for name, values in added.items()}
     emit(to_csv(table, texts, "\t" if suffix == ".tsv" else ","), output)

@@ -57,7 +57,7 @@ def command(
     files: dict[Path, str | bytes] = {} if output is None else {output: dumps(result.fitted)}
     if frontier and drawn_as:
         traced = source.frontier(table, **keywords)
-        files[frontier], text = traced.figure().draw(drawn_as, lang), f"{text}\n{traced}"
+        files[frontier], text = traced.figure().draw(drawn_as, lang), f"{text}\n{traced.to_text(lang)}"
     write_files(files, inputs)
     emit(text)
     for path in files:

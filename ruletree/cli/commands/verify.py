@@ -9,6 +9,7 @@ from ruletree.api.signatures import READ
 from ruletree.cli.flags import ModelFile, Output, with_flags
 from ruletree.cli.output import emit
 from ruletree.errors import RuleTreeError
+from ruletree.notices import worded
 
 _DISAGREES = 1
 
@@ -70,7 +71,7 @@ def command(
         tolerance=tolerance,
         **reading,
     )
-    emit(str(found), output, (model, data, sql, python))
+    emit(worded(str(found)), output, (model, data, sql, python))
     return 0 if found else _DISAGREES
 
 

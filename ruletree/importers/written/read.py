@@ -27,6 +27,14 @@ _THEN = re.compile(r"(?i)\bthen\b|，则")
 _NOTE = re.compile(
     rf'(?:(?!{re.escape(NOTE_SEPARATOR)})(?:"(?:[^"\\]|\\.)*+"|.))++(?:{re.escape(NOTE_SEPARATOR)})?'
 )
+_CHINESE_HEADINGS = {
+    "条件": "conditions",
+    "预测": "prediction",
+    "名称": "name",
+    "均值": "mean",
+    "置信度": "confidence",
+    "说明": "how_to_read",
+}
 _FILE_NAME = re.compile(r"[^\n=]{1,1000}\.(?i:txt|sql|csv|rules)")
 _JSON_OR_MARKDOWN = re.compile(r'\A\s*+\{\s*+"|^\|(?: ?:?-++:? ?\|)++$', re.M)
 _WAY_OUT = "Split the rules, or learn a shorter list."
@@ -83,11 +91,15 @@ def read_rules(text: str, printed: PrintedLines, dialect: str | None, alias: str
     return written
 
 
+def _heading(name: str) -> str:
+    return _CHINESE_HEADINGS.get(name, name)
+
+
 def _delimiter(text: str) -> str | None:
     """Of a CSV of rules, which a spreadsheet may have saved again."""
     header = text.lstrip().partition("\n")[0].lower()
     for delimiter in ",;\t":
-        if {"conditions", "prediction"} <= {name.strip(' "') for name in header.split(delimiter)}:
+        if {"conditions", "prediction"} <= {_heading(name.strip(' "')) for name in header.split(delimiter)}:
             return delimiter
     return None
 
@@ -103,7 +115,7 @@ def _sheet_lines(text: str, delimiter: str, printed: PrintedLines, written: Writ
         raise LineError(reader.line_num, f"the CSV is damaged: {error}.") from None
     finally:
         csv.field_size_limit(before)
-    header = [name.strip().lower() for name in header]
+    header = [_heading(name.strip().lower()) for name in header]
     if "mean" in header or "confidence" in header:
         written.is_regression = "mean" in header
     for line, row in rows:

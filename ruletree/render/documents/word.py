@@ -78,6 +78,8 @@ class _WordPage(Page):
             raise self.unusable(error) from None
 
     def write(self, spans: list[Span]) -> str:
+        if [span.kind for span in spans] == ["math"]:  # alone in its paragraph, Word would centre it
+            spans = [*spans, Span("text", " ")]
         return "".join(_span(span, self.is_chinese) for span in spans)
 
     def plain(self, inline: Inline) -> str:

@@ -15,6 +15,7 @@ from ruletree.model.rule_stats import RuleStats
 from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import plain, words
 from ruletree.render.rules.notes import cutoff_notes, order_note, outcome_notes, value_notes, weight_notes
+from ruletree.render.spreadsheets import heading
 from ruletree.rule_words import NOTE_SEPARATOR, name_text
 from ruletree.schema import Column, Kind, Schema
 
@@ -47,15 +48,15 @@ def rule_records(
 
 def rules_csv(fitted: Fitted, language: str = "en", held_out: RuleStats | None = None) -> str:
     title = plain(say("rules.title", target=name_text(fitted.schema.target.name)), language)
-    return records_csv(rule_records(fitted, language, held_out), [*_notes(fitted, language), title])
+    return records_csv(rule_records(fitted, language, held_out), [*_notes(fitted, language), title], language)
 
 
-def records_csv(records: list[dict[str, Any]], notes: Sequence[str]) -> str:
+def records_csv(records: list[dict[str, Any]], notes: Sequence[str], language: str) -> str:
     """A CSV has no place for a heading, so the first row's last cell says how to read the rules."""
     records[0]["how_to_read"] = NOTE_SEPARATOR.join(notes)
     text = io.StringIO()
     writer = csv.DictWriter(text, records[0], lineterminator="\n")
-    writer.writeheader()
+    writer.writerow({name: heading(name, language) for name in records[0]})
     for record in records:
         if record.get("prediction", "") is None:
             record["prediction"] = "NULL"

@@ -113,7 +113,7 @@ def scorecard_csv(fitted: Fitted, language: str = "en", held_out: RuleStats | No
     records = scorecard_records(fitted, language)
     for record, figures in zip(records, card_of(fitted).figures(held_out), strict=True):
         record |= {f"held_out_{name}": value for name, value in figures.items()}
-    return records_csv(records or [{}], _how_to_read(fitted, language))
+    return records_csv(records or [{}], _how_to_read(fitted, language), language)
 
 
 def scorecard_json(fitted: Fitted, language: str = "en") -> str:
