@@ -11,6 +11,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.importers.written.answers import measured_against
 from ruletree.learn.memory.table import MemoryTable
 from ruletree.learn.profile import with_profile
 from ruletree.model.cutoff import apply_cutoff_options
@@ -32,6 +33,11 @@ def simplification_level(given: Any) -> str:
 def simplified(
     fitted: Fitted, level: str, data: Any, test: Any, options: Options, reading: ReadOptions
 ) -> Fitted:
+    if data is not None and options.target is not None and fitted.metadata.algorithm in ("written", "sql"):
+        data = read_table(data, reading)
+        fitted = measured_against(fitted, data, data.find(options.target))
+    if level == "compact" and fitted.schema.observed is not None:
+        return _compact_outcomes(fitted, read_table(require_rows(data), reading), test, options, reading)
     if level == "compact":
         task = compact_task(fitted, data, test, options, reading)
         return with_profile(compact(task), task.answered)
@@ -44,6 +50,20 @@ def simplified(
         return simplify(apply_cutoff_options(fitted, options), None, options)
     dataset = _labelled(fitted, read_table(data, reading), fitted.ruled.used_columns, options)
     return with_profile(simplify(apply_cutoff_options(fitted, options, dataset), dataset, options), dataset)
+
+
+def _compact_outcomes(
+    fitted: Fitted, table: Table, test: Any, options: Options, reading: ReadOptions
+) -> Fitted:
+    """Answers that are not the true classes can only be imitated. The figures then count the true ones."""
+    observed = fitted.schema.observed
+    alone = replace(fitted, rule_stats=None).with_schema(replace(fitted.schema, observed=None))
+    result = compact(compact_task(alone, table, test, replace(options, target=None), reading))
+    if observed is None or not match_names([observed.name], table.names):
+        return result
+    result = result.with_schema(replace(result.schema, observed=observed))
+    dataset = _labelled(result, table, result.predictor.used_columns, options)
+    return with_profile(result.measured(dataset), dataset)
 
 
 def with_given_cutoff(fitted: Fitted, data: Any, options: Options, reading: ReadOptions) -> Fitted:

@@ -59,6 +59,8 @@ def simplify(
         stats, overlap = rows.rule_overlap(result, source)
         stats_before = rows.measured(fitted).rule_stats if len(target.classes) == 2 else None
         summary |= unchanged_scores(result, stats)
+    if fitted.schema.observed is not None:  # the answers are not right or wrong
+        summary, stats_before = {"level": level, **sizes(source, result)}, None
     if not (target.is_regression or ranks):
         _fill_in_shares(result, fitted, overlap)
     if len(target.classes) == 2 and stats is not None and stats_before is not None:

@@ -22,7 +22,7 @@ def simplification_objective(source: Fitted, options: Options, dataset: Dataset 
 
     An ensemble's algorithm says nothing about how its rules should be chosen.
     """
-    if len(source.schema.target.classes) != 2:
+    if len(source.schema.target.classes) != 2 or source.schema.observed is not None:
         return None
     if options.objective is not None:
         return resolve_objective(options, None)
@@ -30,6 +30,8 @@ def simplification_objective(source: Fitted, options: Options, dataset: Dataset 
         return None
     if source.metadata.objective is not None or not is_imitated(source):
         return source.metadata.objective
+    if source.metadata.algorithm in ("written", "sql") and source.schema.target.cutoff is None:
+        return None  # a person chose the answers, and no scores
     totals = (
         known_class_totals(source) if dataset is None else np.bincount(dataset.target, dataset.weights, 2)
     )

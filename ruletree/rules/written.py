@@ -20,7 +20,7 @@ from ruletree.importers.written.read import read_rules
 from ruletree.importers.written.syntax import ConstantForm, LineError, WrittenRule, WrittenRules
 from ruletree.learn.profile import with_profile
 from ruletree.model.alternatives import Term
-from ruletree.model.cutoff import apply_cutoff_options, with_positive
+from ruletree.model.cutoff import apply_cutoff_options, with_cutoff, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata
 from ruletree.model.rule_list import RuleList
@@ -61,6 +61,8 @@ def import_rules(
         stats = fitted.rule_stats
         weights = np.ones(rules.size.rules) if stats is None else stats.sums.sum(axis=1).astype(np.float64)
         fitted = replace(fitted, predictor=shaped_tree(shape, fitted.predictor, weights))
+    if written.cutoff is not None and not options.sets_cutoff:
+        fitted = _with_printed_cutoff(fitted, written.cutoff)
     if options.sets_cutoff and (fitted.rule_stats is None or fitted.schema.observed is not None):
         raise RuleTreeError(
             "A cut-off needs probabilities, and written rules get those only from data whose target has "
@@ -167,6 +169,18 @@ def _with_positive(schema: Schema, written: WrittenRules, options: Options) -> S
     if schema.observed is None:
         return replace(schema, target=target)
     return replace(schema, observed=with_positive(target, options, None))
+
+
+def _with_printed_cutoff(fitted: Fitted, cutoff: float) -> Fitted:
+    """The answers stand as written, so the cut-off is kept only if it gives the same ones."""
+    if fitted.rule_stats is not None and fitted.schema.target.positive is not None and 0 <= cutoff <= 1:
+        scored = with_cutoff(fitted, cutoff, None)
+        if np.array_equal(scored.ruled.rule_labels, fitted.ruled.rule_labels):
+            return scored
+    inform(
+        f"The answers are taken as written, without the cut-off {cutoff}. To apply one, give it with data."
+    )
+    return fitted
 
 
 def _measured(fitted: Fitted, table: Table) -> tuple[Fitted, Dataset | None]:

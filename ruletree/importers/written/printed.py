@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from ruletree.importers.written.columns import number_of
 from ruletree.importers.written.syntax import ColumnNotes, WrittenRules
 from ruletree.importers.written.text import parse
 from ruletree.schema import Kind
@@ -66,6 +67,8 @@ def _note(key: str, places: Mapping[str, str], line: int, written: WrittenRules)
         written.observed = parse(places["column"], "names", line)[0]
     elif group.endswith(("class_figures", "number_figures")):
         written.is_regression = "number" in group
+    if "cutoff" in places:
+        written.cutoff = number_of(places["cutoff"])
     if "positive" in places:
         written.positive = parse(f"x = {places['positive']}", "pairs", line)[0][1].text
     if group != "reading":

@@ -126,6 +126,7 @@ class WrittenRules:
     order: str = "ordered"  # what the text claims: a predictor's `rule_order`
     is_regression: bool | None = None
     positive: str | None = None
+    cutoff: float | None = None
     observed: str | None = None
     columns: dict[str, ColumnNotes] = field(default_factory=dict)
 

@@ -84,3 +84,13 @@ def test_an_edited_threshold_changes_that_range_alone(tmp_path):
     (region,) = ruletree.diff(old, new).regions
     assert (str(region.conditions[0]), region.old, region.new) == ("29 < age < 33", "low", "high")
     assert (new.rules[0].covered, new.rules[0].correct) == (15, 12)
+
+
+@pytest.mark.parametrize(("form", "lang"), FORMS)
+def test_a_cutoff_is_kept_while_it_gives_the_written_answers(form, lang):
+    table = pd.DataFrame({"x": range(100), "y": ["bad", "good", "good", "good"] * 5 + ["good"] * 80})
+    model = ruletree.fit(table, algorithm="cart", max_depth=1, objective="ranking", cutoff=0.1)
+    again = ruletree.from_rules(printed(model, form, lang), table)
+    assert (again.cutoff, again.positive, ruletree.diff(model, again).equivalent) == (0.1, "bad", True)
+    again = ruletree.from_rules(printed(model, form, lang), table[::-1].assign(x=range(100)))
+    assert (again.cutoff, ruletree.diff(model, again).equivalent) == (None, True)

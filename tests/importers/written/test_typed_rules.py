@@ -137,3 +137,23 @@ def test_a_refused_file_is_named_and_nothing_is_written(tmp_path):
     (tmp_path / "r.txt").write_text("if age < 21 then decline\nif age then\n")
     assert "r.txt, line 2" in refusal("import", tmp_path / "r.txt", "-o", tmp_path / "m.json")
     assert not (tmp_path / "m.json").exists()
+
+
+@pytest.mark.parametrize("level", ["exact", "unordered", "compact"])
+@pytest.mark.parametrize("data", [None, LOANS], ids=["imported alone", "imported with a table"])
+def test_simplified_outcomes_keep_their_event_rates(level, data):
+    rules = "if age < 30 then decline; if age < 35 then decline; otherwise approve"
+    table = pd.concat([LOANS] * 3)
+    short = ruletree.from_rules(rules, data).simplify(level, table, target="status")
+    assert (short.predict(table) == "decline").tolist() == (table.age < 35).tolist()
+    assert sorted((rule.prediction, rule.event_rate) for rule in short.rules) == [
+        ("approve", 0.5),
+        ("decline", 0.25),
+    ]
+    assert not {"accuracy", "auc"} & set(short.simplification)
+
+
+def test_rules_for_a_rare_class_are_simplified_by_their_answers():
+    table = pd.DataFrame({"x": range(100), "y": ["bad"] * 5 + ["good"] * 95})
+    model = ruletree.from_rules("if x < 4 then bad; if x < 8 then bad; otherwise good", table)
+    assert model.simplify("exact", table).size.rules == 2
