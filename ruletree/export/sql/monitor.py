@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ruletree.data.parse.categories import likeness
+from ruletree.errors import RuleTreeError
 from ruletree.export.sql.query import Query
 from ruletree.schema import BOOLEANS, Column, Kind, Target
 from ruletree.sql.dialect import Dialect
@@ -14,8 +15,16 @@ from ruletree.sql.scopes import Named, indented
 
 
 def monitor_parts(query: Query) -> dict[str, Any]:
-    fitted, dialect, target = query.fitted, query.dialect, query.fitted.schema.target
+    fitted, dialect, target = query.fitted, query.dialect, query.fitted.schema.measured_target
     figure = "std" if target.is_regression else "confidence"
+    labels = fitted.ruled.rule_labels.tolist()
+    if fitted.schema.observed is not None and not target.is_regression:
+        if target.positive is None:
+            raise RuleTreeError(
+                f"The rules' answers are not classes of {target.name!r}, and none of its classes is the "
+                "event, so there is no rate to recount. Import them with a target of two classes."
+            )
+        figure, labels = "event_rate", [target.positive] * len(labels)
 
     def literal(value: float | None) -> str:
         return dialect.cast("NULL", Type.DOUBLE) if value is None else dialect.double(value)
@@ -28,7 +37,7 @@ def monitor_parts(query: Query) -> dict[str, Any]:
             literal(rule.support),
             literal(getattr(rule, figure)),
         ]
-        for rule, label in zip(fitted.rules, fitted.ruled.rule_labels.tolist(), strict=True)
+        for rule, label in zip(fitted.rules, labels, strict=True)
     ]
     names = ["rule_id", "prediction", "class_code", "model_support", f"model_{figure}"]
     kept = [Named("actual", _actual(dialect, target, query.inputs.cell(target.name)))]

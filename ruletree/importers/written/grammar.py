@@ -45,7 +45,7 @@ _AFTER_TEST = rf"(?=\s*(?:[)）,，且或则]|并且|而且|那么|(?i:and|or|th
 _TERMINALS = {
     "_BLANK": (5, r"\s+|(?<![\x21-\x7e])(?:/\*[\s\S]*?\*/|(?:#|--|//)[^\n]*)|＃[^\n]*"),
     "_END": (1, "[;；。]"),
-    "_NUMBER": (2, NUMBER),
+    "_NUMBER": (2, rf"{NUMBER}|[-*•](?=\s+(?:{LABEL}|{IF}|{OTHERWISE}))"),
     "LABEL": (0, LABEL),
     "IF": (3, IF),
     "OTHERWISE": (2, OTHERWISE),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ruletree.importers.written.columns import number_of
-from ruletree.importers.written.syntax import ColumnNotes, WrittenRules
+from ruletree.importers.written.syntax import ColumnNotes, LineError, WrittenRules
 from ruletree.importers.written.text import parse
 from ruletree.schema import Kind
 
@@ -25,6 +25,10 @@ class PrintedLines:
                 title=entries["rules.title"], size=entries["rules.size"]
             )
             self._patterns.append(("heading", _pattern(heading)))
+            card = entries["rules.heading"].format(
+                title=entries["scorecard.title"], size=entries["scorecard.size"]
+            )
+            self._patterns.append(("scorecard", _pattern(card)))
             self._patterns += [
                 (key.removeprefix("rules."), _pattern(template))
                 for key, template in entries.items()
@@ -59,6 +63,8 @@ def _note(key: str, places: Mapping[str, str], line: int, written: WrittenRules)
         return found
 
     group, _, detail = key.partition(".")
+    if group == "scorecard":
+        raise LineError(line, "this is a scorecard, and only rules read back. Keep its model file.")
     if group == "order":
         written.order = detail
     elif group == "title":

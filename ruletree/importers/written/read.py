@@ -14,6 +14,7 @@ from ruletree.importers.written import grammar
 from ruletree.importers.written.printed import PrintedLines
 from ruletree.importers.written.syntax import LineError, WrittenRules
 from ruletree.importers.written.text import parse
+from ruletree.notices import warn
 from ruletree.rule_words import NOTE_SEPARATOR, quote_if_ambiguous, quoted
 
 _COMMENTS = r"(?:\s|(?:--|#|//)[^\n]*+|/\*.*?\*/)*+"
@@ -87,6 +88,8 @@ def read_rules(text: str, printed: PrintedLines, dialect: str | None, alias: str
         if target not in (None, written.target):
             fault = f"this rule sets {target!r}, and the others {written.target!r}. Use one name."
             raise LineError(rule.line, fault)
+        if written.rules and written.rules[-1].formula is True:
+            warn(f"Line {rule.line}: rules below 'otherwise' never fire. Move them above it.")
         written.rules.append(rule)
     return written
 
@@ -101,6 +104,8 @@ def _delimiter(text: str) -> str | None:
     for delimiter in ",;\t":
         if {"conditions", "prediction"} <= {_heading(name.strip(' "')) for name in header.split(delimiter)}:
             return delimiter
+    if re.search(r"\bconditions\b", header) and re.fullmatch(r'[\w",;\t]+', header):
+        raise LineError(1, "a CSV of rules needs the columns 'conditions' and 'prediction'.")
     return None
 
 

@@ -26,6 +26,7 @@ from ruletree.importers.written.syntax import (
 from ruletree.rule_words import QUOTED, unquoted
 
 _IS_QUOTED = re.compile(QUOTED)
+_THOUSANDS = re.compile(r"\d,\d")
 _TYPESET = {"≤": "<=", "≦": "<=", "≥": ">=", "≧": ">="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _DENIES = re.compile(r"(?i)not|[!！≠∉不未]|<>|＜＞")
@@ -115,6 +116,12 @@ class _Phrases(Transformer[Token, Any]):
         return both(_test(name, _MIRRORED[_sign(first)], low), _test(name, _sign(second), high))
 
     def equality(self, name: Token, sign: Token, value: Token) -> Formula:
+        if sign == "=" and value[0] in "<>" and value.start_pos == sign.end_pos:
+            raise LineError(
+                sign.line or 1,
+                f"'={value[0]}' is not understood here. Did you mean '{value[0]}='? "
+                "If the sign is part of a category, put that in quotes.",
+            )
         return _unless_denied(sign, _test(name, "in", value))
 
     def membership(self, name: Token, word: Token, *values: Token) -> Formula:
@@ -151,6 +158,8 @@ def parse(text: str, start: str = "rules", first_line: int = 1) -> Any:
     try:
         for last in parsing.iter_parse():
             depth += (last.type == "_OPEN") - (last.type == "_CLOSE")
+            if last.type == "_THEN" and _THOUSANDS.match(text, (last.start_pos or 1) - 1):
+                raise LineError(last.line or 1, "write numbers without commas, as 1000 or 0.5.")
             if depth > limits.RULE_NESTING:
                 fault = f"brackets are nested more than {limits.RULE_NESTING} deep. Split the rule."
                 raise LineError(last.line or 1, fault)

@@ -115,13 +115,15 @@ def _size(fitted: Fitted) -> Message:
 
 def _notes(fitted: Fitted) -> list[Message]:
     counted = [] if fitted.rule_stats is None else [say("rules.counted", rows=fitted.rule_stats.rows)]
+    changes = change_notes(fitted.metadata.simplified, fitted.metadata.objective == "ranking")
     return [
         *cutoff_notes(fitted),
         *value_notes(fitted.ruled),
         *counted,
         *outcome_notes(fitted),
         *weight_notes(fitted),
-        *change_notes(fitted.metadata.simplified, fitted.metadata.objective == "ranking"),
+        # Outcomes of their own are imitated without the true answers, but their figures count those.
+        *(each for each in changes if fitted.schema.observed is None or not each.key.endswith("no_truth")),
     ]
 
 

@@ -1,6 +1,8 @@
 """Rules as people type them."""
 
+import sqlite3
 import warnings
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -22,7 +24,7 @@ LOANS = pd.DataFrame(
 POLICY = """
 # Credit policy
 Too young: if age < 21 then decline
-Thin file: if income is missing then refer   -- ask for a payslip
+- Thin file: if income is missing then refer   -- ask for a payslip
 if income <= 1500 and home = rent then decline
 otherwise approve
 """
@@ -100,6 +102,8 @@ def test_names_and_bounds_are_printed_and_exported_as_written(tmp_path):
         ("if age < 5 adn income > 2 then bad", "'adn' is not understood here. Did you mean 'and'"),
         ("if age betwen 5 and 6 then bad", "'betwen' is not understood here. Did you mean 'between'"),
         ("fi age < 5 then bad", "'fi' is not understood here. Did you mean 'if'"),
+        ("if age => 5 then bad", "'=>' is not understood here. Did you mean '>='"),
+        ("if income < 1,000 then bad", "without commas"),
         ("if age < 2O then bad", "'2O', which is not a number"),
         ("if (age < 5 then bad", "expected .*bracket"),
         ("if income / age < 5 then bad", "make that a column"),
@@ -157,3 +161,11 @@ def test_rules_for_a_rare_class_are_simplified_by_their_answers():
     table = pd.DataFrame({"x": range(100), "y": ["bad"] * 5 + ["good"] * 95})
     model = ruletree.from_rules("if x < 4 then bad; if x < 8 then bad; otherwise good", table)
     assert model.simplify("exact", table).size.rules == 2
+
+
+def test_the_monitoring_query_recounts_each_outcomes_event_rate():
+    with closing(sqlite3.connect(":memory:")) as engine:
+        LOANS.to_sql("data", engine)
+        counts = pd.read_sql(ruletree.from_rules(POLICY, LOANS, "status").to_sql(shape="monitor"), engine)
+    assert counts.events.tolist() == [1, 0, 1, 1]
+    assert counts.event_rate.tolist() == counts.model_event_rate.tolist() == [0.5, 0, 1, 0.25]
