@@ -25,7 +25,7 @@ test-bounds: $(VENV)/installed-test
 # The lowest version of each dependency that pyproject.toml allows. The test tools are current.
 test-oldest: $(VENV)/installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
-	$(BIN)/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable '.[duckdb,postgres,mysql,sklearn,stats]'
+	RULETREE_COMPILE=never $(BIN)/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable '.[duckdb,postgres,mysql,sklearn,stats]'
 	$(BIN)/uv pip install --quiet --python $(OLDEST) pytest hypothesis openpyxl
 	RULETREE_COMPILE=never $(OLDEST)/bin/python -m pytest $(CORE_TESTS)
 

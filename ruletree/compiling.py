@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
+from ruletree.files import write_files
 from ruletree.notices import inform
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,6 +24,9 @@ _FIRST_RUN_STEPS = 2_000_000
 # Textbook-sized calls never start the compiler, however many there are.
 _FREE_STEPS = 10_000
 
+# What hatch_build.py compiled while the package was built.
+_PRECOMPILED = Path(__file__).with_name("precompiled")
+
 # numba does not document these. They only save time, so kernels run without them.
 _PRIVATE_OPTIONS = ("_nrt", "no_cfunc_wrapper", "forceinline")
 
@@ -31,6 +36,7 @@ _registered: set[Any] = set()
 _spent: Counter[Any] = Counter()
 _lock = threading.Lock()
 _mode = [os.environ.get("RULETREE_COMPILE", "auto")]
+_is_selected: list[Callable[[Any], bool]] = [callable]
 
 
 def kernel(function: Function) -> Function:
@@ -68,7 +74,7 @@ def count_bits(word: Any) -> int:
 
 def runner(function: Function, steps: float) -> Function:
     """The kernel as it is, or compiled if `steps` of work, with those before them, make that faster."""
-    if _mode[0] == "never":
+    if _mode[0] == "never" or not _is_selected[0](function):
         return function
     if function not in _compiled:
         if _mode[0] != "always":
@@ -91,8 +97,7 @@ def _is_worth_compiling(function: Any, steps: float) -> bool:
 
 
 def _is_cached(dispatcher: Any) -> bool:
-    folder = dispatcher.stats.cache_path
-    return folder is not None and any(Path(folder).glob(f"*{dispatcher.py_func.__qualname__}*"))
+    return any(Path(dispatcher.stats.cache_path).glob(f"*{dispatcher.py_func.__qualname__}*.nbi"))
 
 
 @contextmanager
@@ -103,6 +108,11 @@ def compilation(mode: str) -> Iterator[None]:
         yield
     finally:
         _mode[0] = before
+
+
+def compile_only(is_selected: Callable[[FunctionType], bool]) -> None:
+    """Leave all other kernels interpreted, so that a build can share them among processes."""
+    _is_selected[0] = is_selected
 
 
 @cache
@@ -126,9 +136,25 @@ def _dispatcher(function: Any) -> Any:
     twin = FunctionType(function.__code__, function.__globals__, function.__name__, function.__defaults__)
     twin.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
     try:
-        return numba.njit(cache=True, **options)(twin)
+        dispatcher = numba.njit(cache=True, **options)(twin)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return numba.njit(**options)(twin)
+        named, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _scratch_folder().name  # type: ignore[attr-defined]
+        dispatcher = numba.njit(cache=True, **options)(twin)
+        numba.config.CACHE_DIR = named  # type: ignore[attr-defined]
+    if not _is_cached(dispatcher):
+        _adopt_precompiled(twin.__qualname__, Path(dispatcher.stats.cache_path))
+    return dispatcher
+
+
+@cache
+def _scratch_folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="ruletree-", ignore_cleanup_errors=True)
+
+
+def _adopt_precompiled(name: str, cache_folder: Path) -> None:
+    """Copy a kernel into numba's cache. Its index comes last, for another process may be reading there."""
+    files = sorted(_PRECOMPILED.glob(f"*{name}*"), key=lambda file: file.suffix == ".nbi")
+    write_files({cache_folder / file.name: file.read_bytes() for file in files})
 
 
 def _supported(options: dict[str, Any]) -> dict[str, Any]:

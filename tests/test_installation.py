@@ -1,4 +1,4 @@
-"""The package as users get it: from a wheel, in a place that cannot be written, with no compiled code yet."""
+"""The package as users get it: from a wheel, in a place that cannot be written, with an empty cache."""
 
 import os
 import re
@@ -17,9 +17,8 @@ from tests.support.paths import EXAMPLES, ROOT
 def installed(tmp_path_factory):
     """Runs Python on an unpacked wheel, away from the checkout."""
     folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True
-    )
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT, check=True, env=os.environ | {"RULETREE_COMPILE": "auto"})
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder / "site")
     # Files in the caches' places stop even root from writing there.
@@ -49,13 +48,16 @@ def test_a_wheel_audits_a_textbook_table_without_the_compiler(installed, tmp_pat
 
 
 @pytest.mark.xdist_group("wheel")
-def test_kernels_compile_where_no_cache_can_be_written(installed):
+def test_the_first_run_compiles_nothing_even_where_no_cache_can_be_written(installed, tmp_path):
     code = (
-        "from ruletree.compiling import compilation\n"
-        "model = ruletree.fit(sys.argv[1], textbook=True)\n"
-        "with compilation('always'): print(*model.predict(sys.argv[1]), 'numba' in sys.modules)"
+        "from numba.core import event\n"
+        "with event.install_recorder('numba:compile') as compiled:\n"
+        "    ruletree.audit(sys.argv[1], 'Survived').save(sys.argv[2])\n"
+        "    ruletree.fit(sys.argv[1], 'Survived', algorithm='forest').predict(sys.argv[1])\n"
+        "    ruletree.fit(sys.argv[1], 'Fare')\n"
+        "print({each.data['dispatcher'].py_func.__name__ for _, each in compiled.buffer})"
     )
-    assert installed(code, EXAMPLES / "fish.csv") == "yes yes no no no True\n"
+    assert installed(code, EXAMPLES / "titanic.csv", tmp_path, RULETREE_COMPILE="always") == "set()\n"
 
 
 def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(tmp_path):

@@ -1,0 +1,54 @@
+"""Calls each kernel with the types that real work gives it, for hatch_build.py to keep the compiled code.
+
+python -m scripts.run_kernels growing|others
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+
+import ruletree
+from ruletree.compiling import compile_only
+
+_GROWING = ("ruletree.learn.memory", "ruletree.learn.splitting")
+
+
+def _table(rows: int, numbers: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(rows, numbers))).add_prefix("x")
+    table["kind"] = random.choice(list("abcdefghijkl"), rows)
+    table["y"] = table.x0 + (table.kind < "e") + random.normal(size=rows) / 4
+    table["x0"] = table.x0.mask(random.random(rows) < 0.1)
+    return table
+
+
+def _as_classes(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(y=np.where(table.y > 0.5, "yes", "no"))
+
+
+def _grow() -> None:
+    """On enough rows for threads to share the top of the tree."""
+    numbers = _table(6000, 20)
+    classes = _as_classes(numbers)
+    ruletree.fit(numbers, jobs=2, max_depth=4, prune="none")
+    ruletree.fit(classes, jobs=2, max_depth=4, columns_per_node=3, algorithm="forest", trees=2)
+    ruletree.fit(classes.assign(y=classes.y + classes.kind), jobs=2, max_depth=4)
+
+
+def _use() -> None:
+    classes = _as_classes(_table(200, 2))
+    for options in (
+        {"simplify": "compact"},
+        {"algorithm": "cart", "simplify": "exact"},
+        {"algorithm": "sliq"},
+        {"algorithm": "forest", "trees": 2},
+        {"algorithm": "chaid", "prune": "error"},
+    ):
+        ruletree.fit(classes, **options).explain(classes)
+
+
+if __name__ == "__main__":
+    is_growing = sys.argv[1] == "growing"
+    compile_only(lambda kernel: kernel.__module__.startswith(_GROWING) == is_growing)
+    _grow() if is_growing else _use()
