@@ -32,7 +32,7 @@ def _grow() -> None:
     numbers = _table(6000, 20)
     classes = _as_classes(numbers)
     ruletree.fit(numbers, jobs=2, max_depth=4, prune="none")
-    ruletree.fit(classes, jobs=2, max_depth=4, columns_per_node=3, algorithm="forest", trees=2)
+    ruletree.fit(classes, jobs=2, max_depth=4, algorithm="forest", trees=2)
     ruletree.fit(classes.assign(y=classes.y + classes.kind), jobs=2, max_depth=4)
 
 
@@ -42,6 +42,7 @@ def _use() -> None:
         {"simplify": "compact"},
         {"algorithm": "cart", "simplify": "exact"},
         {"algorithm": "sliq"},
+        {"objective": "ranking"},
         {"algorithm": "forest", "trees": 2},
         {"algorithm": "chaid", "prune": "error"},
     ):

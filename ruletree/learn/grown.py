@@ -219,9 +219,10 @@ def _answers(
     answering = np.arange(len(weight))
     while (empty := weight[answering] <= 0).any():
         answering[empty] = parent[answering[empty]]
-    summaries = summaries.take(answering, axis=0)
-    value = summaries[:, 1:2] if objective.is_regression else summaries / weight[answering, None]
-    return value, weight, objective.labels(summaries)
+    value = summaries[:, 1:2].copy() if objective.is_regression else summaries / weight[answering, None]
+    empty = weight <= 0
+    value[empty] = value[answering[empty]]
+    return value, weight, objective.labels(summaries)[answering]
 
 
 def _built(

@@ -54,7 +54,7 @@ class MissingIndicators:
     @staticmethod
     def worth_trying(plan: Plan, source: Source) -> "MissingIndicators":
         schema, recipe = plan.schema, plan.recipe
-        if not (recipe.guards and recipe.spread_missing):
+        if not recipe.guards or recipe.significance is not None:  # CHAID takes them as a category
             return MissingIndicators(schema, ())
         screened = source.rows >= _ROWS_TO_SCREEN
         return MissingIndicators(schema, telling_columns(plan, source) if screened else _incomplete(plan))

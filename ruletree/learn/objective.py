@@ -17,6 +17,7 @@ from ruletree.options import Options
 from ruletree.schema import Target
 
 RARE_SHARE = 0.15
+_CELLS_AT_A_TIME = 1 << 16  # so that many classes make no large temporary arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +43,14 @@ class Objective:
         """The class with the lowest expected cost."""
         if self.is_regression:
             return np.zeros(len(summaries), np.int32)
-        merit = (summaries if self.costs is None else -summaries @ self.costs).T[self.class_order]
-        best = merit.max(axis=0)
-        return self.class_order[(merit >= best - RELATIVE_TIE * np.abs(best)).argmax(axis=0)].astype(np.int32)
+        labels = np.empty(len(summaries), np.int32)
+        for start in range(0, len(labels), rows := _CELLS_AT_A_TIME // len(self.class_order)):
+            part = summaries[start : start + rows]
+            merit = (part if self.costs is None else -part @ self.costs).T[self.class_order]
+            best = merit.max(axis=0)
+            is_best = merit >= best - RELATIVE_TIE * np.abs(best)
+            labels[start : start + rows] = self.class_order[is_best.argmax(axis=0)]
+        return labels
 
     def losses(self, summaries: NDArray[np.float64], labels: NDArray[np.int32]) -> NDArray[np.float64]:
         """Each node's training loss as a leaf: the cost of its mistakes, its log loss or squared error."""
@@ -53,7 +59,9 @@ class Objective:
         if self.ranks:
             shares = summaries / np.maximum(self.weights(summaries), 1e-300)[:, None]
             return -(summaries * np.log(np.where(shares > 0, shares, 1))).sum(axis=1)
-        return np.einsum("nk,nk->n", summaries, self.cost_table.T[labels])
+        if self.costs is None:
+            return np.maximum(self.weights(summaries) - summaries[np.arange(len(labels)), labels], 0.0)
+        return np.einsum("nk,nk->n", summaries, self.costs.T[labels])
 
 
 def resolve_objective(options: Options, totals: NDArray[Any] | None) -> str | None:

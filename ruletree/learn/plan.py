@@ -116,7 +116,8 @@ def make_plan(
             layout[position] = (Shape.TWO_RUNS if in_two else recipe.ranges, levels, True, True, False)
         else:
             # Merging has a penalty of its own for the choice that many categories give.
-            pays = recipe.guards and levels > _FEW_CATEGORIES and not recipe.categories.merges
+            is_spread = column.has_missing and recipe.guards_spreading
+            pays = recipe.guards and (levels > _FEW_CATEGORIES or is_spread) and not recipe.categories.merges
             in_average = pays or recipe.many_values is None or levels < recipe.many_values * rows
             separate = recipe.keep_empty_branches or levels <= _MOST_SEPARATE_BRANCHES
             layout[position] = (recipe.categories, levels, in_average, separate, pays)

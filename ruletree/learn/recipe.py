@@ -65,6 +65,7 @@ class Recipe:
     many_values: float | None = None  # categories per row at which a column stays out of that average
     missing_in_split_info: bool = False
 
+    guards_spreading: bool = False  # a split that spreads missing values over categories must beat chance
     spread_missing: bool = True  # otherwise a node's missing values all take the branch that suits them best
     keep_empty_branches: bool = False
     first_seen_class_wins: bool = False

@@ -30,6 +30,8 @@ _ONLY_FOR_TREES = (
     "min_gain",
     "alpha",
 )
+# Each split copies the rows with missing values to every branch, so splits on noise multiply them.
+_ROWS_TO_GUARD_SPREADING = 10_000
 _RECIPE_FIELDS = {each.name for each in fields(Recipe)}
 
 
@@ -56,6 +58,14 @@ def recipe_for(schema: Schema, options: Options, rows: int, has_validation: bool
     if options.textbook:
         recipe = as_taught(recipe, rows)
     recipe = replace(recipe, guards=_has_guards(options), **_recipe_settings(options))
+    if (
+        recipe.guards
+        and rows >= _ROWS_TO_GUARD_SPREADING
+        and any(each.has_missing for each in schema.columns)
+    ):
+        # Subtree raising needs them spread. C4.5 can afford that, for it stops where nothing is gained.
+        spreads = recipe.spread_missing and recipe.prune == "error"
+        recipe = replace(recipe, guards_spreading=spreads, spread_missing=spreads)
     if options.subsets is not None:
         shapes = (Shape.MERGED, Shape.MERGED_NEIGHBOURS) if options.subsets else (Shape.PER_VALUE,) * 2
         recipe = replace(recipe, categories=shapes[0], ranges=shapes[1])

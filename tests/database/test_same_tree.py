@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import ruletree
+from ruletree.learn import resolve_options
 from ruletree.learn.train import train
 from ruletree.model.trace import TraceRequest
 from ruletree.options import SINGLE_TREES, Options
@@ -40,6 +41,19 @@ def test_a_full_tree_whose_small_nodes_are_fetched(url, as_if_large):
     frame = loans(classes=3)
     with stored(url, frame) as name:
         assert_same_model(ruletree.fit(name, db=url, fetch_mb=SOME_NODES), ruletree.fit(frame))
+
+
+@pytest.mark.parametrize(("classes", "options"), [(0, {"prune": "none"}), (3, {})])
+@pytest.mark.parametrize("fetch_mb", [0, SOME_NODES])
+def test_the_guards_of_a_large_table_with_missing_values(
+    parquet, in_ranges, monkeypatch, classes, options, fetch_mb
+):
+    monkeypatch.setattr(resolve_options, "_ROWS_TO_GUARD_SPREADING", 0)
+    frame = loans(2000, classes=classes)
+    assert (
+        len(assert_same_in_duckdb(parquet(frame), frame, fetch_mb, max_depth=5, min_leaf=15, **options).rules)
+        > 4
+    )
 
 
 @on_engines("spark")

@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import ruletree
 from ruletree.compiling import compilation
+from ruletree.learn.memory import columns
 from ruletree.learn.train import train
 from ruletree.model.trace import TraceRequest
 from tests.learn.plain_c45 import PlainC45
@@ -78,6 +79,15 @@ def test_the_tree_is_the_same_compiled_interpreted_and_level_by_level(classes, o
     with compilation("never"):
         assert_same_tree(compiled, tree_of(table, max_depth=6, **options))
         assert_same_tree(compiled, tree_of(table, TraceRequest(nodes=10**6), max_depth=6, **options))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 6])
+def test_sorting_a_small_node_finds_the_cut_that_counting_it_does(classes, monkeypatch):
+    table, options = random_table(5, 1500, classes, 0.1), {"algorithm": "bagging", "trees": 2, "min_leaf": 3}
+    by_sorting = tree_of(table, **options)
+    monkeypatch.setattr(columns, "_most_to_sort", lambda plan, levels: 0 * levels)
+    for one, other in zip(by_sorting.trees, tree_of(table, **options).trees, strict=True):
+        assert_same_tree(one, other)
 
 
 @pytest.mark.parametrize("missing", [0.0, 0.05])

@@ -120,3 +120,17 @@ def test_an_audit_works_out_a_guarded_split(tmp_path):
     report = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "x is missing" in report
     assert "target shuffled" in report
+
+
+def half_empty(rows, is_regression):
+    random = np.random.default_rng(2)
+    frame = pd.DataFrame({f"c{at}": random.choice([*"pqrstu"], rows) for at in range(4)})
+    frame["x"] = random.normal(size=rows)
+    y = np.sign(frame.x) + 2 * (frame.c0 == "p") + 2 * random.normal(size=rows)
+    return frame.mask(random.random(frame.shape) < 0.5).assign(y=y if is_regression else y > 0)
+
+
+@pytest.mark.parametrize("is_regression", [False, True])
+def test_a_large_half_empty_table_is_split_only_where_the_signal_is(is_regression):
+    model = ruletree.fit(half_empty(12_000, is_regression))
+    assert {condition.column for rule in model.rules for condition in rule.conditions} == {"x", "c0"}

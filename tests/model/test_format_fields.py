@@ -142,7 +142,7 @@ def stump(people, tmp_path):
 def test_no_value_of_an_unused_column_is_saved(stump):
     learned, loaded = stump
     assert json.loads(dumps(learned.fitted))["columns"][1:] == [
-        {"name": "doctor", "kind": "text", "categories": []},
+        {"name": "doctor", "kind": "text", "categories": [], "ignore_case": True},
         {"name": "salary", "kind": "number"},
     ]
     assert (loaded.to_sql(), loaded.to_python()) == (learned.to_sql(), learned.to_python())

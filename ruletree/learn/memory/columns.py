@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ruletree.compiling import inlined_kernel, kernel, runner, unsigned
 from ruletree.data.dataset import Dataset
 from ruletree.learn.plan import Plan
+from ruletree.learn.recipe import Shape
 from ruletree.learn.splitting.criteria import ENTROPY, n_log_n_table
 from ruletree.limits import ROWS, require_at_most
 from ruletree.threads import map_threads
@@ -22,6 +23,7 @@ _CLASS_MASK, _ROW_MASK = (1 << _ROW_SHIFT) - 1, (1 << (_RANK_SHIFT - _ROW_SHIFT)
 MISSING_RANK = (1 << (63 - _RANK_SHIFT)) - 1
 
 _MOST_COUNTED_CELLS = 256
+_ROWS_ALWAYS_SORTED = 64
 _MAGNITUDE_BITS = (1 << 63) - 1
 CELLS_WORTH_THREADS = 100_000
 
@@ -36,6 +38,7 @@ class Columns(NamedTuple):
     codes: Any  # a missing value's code is one past the last level's
     level_start: Any
     levels: Any  # each code's value
+    most_to_sort: Any  # per counted column, the rows up to which sorting a node is quicker than counting it
     whole_logs: Any  # n·log2(n) in fixed point, so that running sums do not drift
     log_unit: float
     class_factors: Any  # the plan's
@@ -54,6 +57,11 @@ def row_of(item: Any) -> int:
 @inlined_kernel
 def rank_of(item: Any) -> int:
     return item >> _RANK_SHIFT
+
+
+@inlined_kernel
+def with_rank(item: Any, rank: int) -> int:
+    return item | rank << _RANK_SHIFT
 
 
 def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Columns, NDArray[np.int64]]:
@@ -87,7 +95,9 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
             lists[new] = lists[old]
     codes = np.array([each[0] for each in counted if each is not None], np.uint16).reshape(-1, count)
     levels = [np.empty(0) if each is None else each[1] for each in counted]
-    logs = n_log_n_table(count + 2 if plan.params.criterion == ENTROPY and is_listed.any() else 3)
+    most_to_sort = _most_to_sort(plan, np.array([*map(len, levels)], np.int64))
+    longest_list = count if is_listed.any() else min(count, most_to_sort.max(initial=0))
+    logs = n_log_n_table(longest_list + 3 if plan.params.criterion == ENTROPY else 3)
     log_unit = 2.0 ** (int(np.log2(logs[-1])) - 59)
     columns = Columns(
         dataset.values,
@@ -97,11 +107,17 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
         codes,
         np.cumsum([0, *map(len, levels)]),
         np.concatenate([np.empty(0), *levels]),
+        most_to_sort,
         np.rint(logs / log_unit).astype(np.int64),
         log_unit,
         plan.class_factors,
     )
     return columns, lists[: 1 + is_listed.sum()]
+
+
+def _most_to_sort(plan: Plan, levels: NDArray[np.int64]) -> NDArray[np.int64]:
+    is_cut = (plan.layout["shape"] == Shape.THRESHOLD) & (not plan.params.by_test)
+    return is_cut * (levels * (plan.width - 2) + _ROWS_ALWAYS_SORTED)
 
 
 @kernel

@@ -4,6 +4,7 @@ from math import ceil, inf
 from typing import Any
 
 from ruletree.compiling import inlined_kernel, kernel, lowest_bit, unsigned
+from ruletree.learn.memory.code_sort import sort_by_code
 from ruletree.learn.memory.columns import MISSING_RANK, Columns, class_of, rank_of, row_of
 from ruletree.learn.memory.sorted_scan import (
     count_cuts,
@@ -24,7 +25,7 @@ from ruletree.learn.splitting.best_split import (
     record_split,
 )
 from ruletree.learn.splitting.chance import charge_for_chance
-from ruletree.learn.splitting.count_table import MISSING, CountTable
+from ruletree.learn.splitting.count_table import KNOWN, MISSING, SCALE, CountTable
 from ruletree.learn.splitting.criteria import (
     ENTROPY,
     ERROR,
@@ -33,9 +34,10 @@ from ruletree.learn.splitting.criteria import (
     just_above,
     magnitude_of,
     n_log_n,
+    scale_classes,
     weight_of,
 )
-from ruletree.learn.splitting.table_search import search_table
+from ruletree.learn.splitting.table_search import best_group_for_missing, search_table
 
 
 @kernel
@@ -79,8 +81,12 @@ def search_columns(
     to_beat, rows = -inf, 0
     for column in searched:
         best_split = scratch.best_splits[column]
-        if columns.list_of[column]:
+        if columns.list_of[column] or stop - start <= columns.most_to_sort[column]:
             items = lists[columns.list_of[column]][start:stop]
+            if not columns.list_of[column]:
+                levels = columns.level_start[column + 1] - columns.level_start[column]
+                sort_by_code(items, columns.codes[columns.codes_of[column]], levels, scratch)
+                items = scratch.lists[1][: stop - start]
             _search_list(
                 params,
                 columns,
@@ -94,6 +100,9 @@ def search_columns(
                 to_beat,
                 best_split,
             )
+            has_missing = rank_of(items[len(items) - 1]) == MISSING_RANK
+            if has_missing and not params.spread_missing and best_split["verdict"] == ELIGIBLE:
+                _place_missing(criterion, columns, column, items, weights, by_row.moments, table, best_split)
         else:
             rows = count_column(
                 criterion, columns, column, lists[0][start:stop], weights, by_row.moments, scratch, table
@@ -171,6 +180,47 @@ def _gather_cells(
 
 
 @inlined_kernel
+def _value_of(columns: Columns, column: int, item: Any) -> float:
+    if columns.list_of[column]:
+        return columns.values[column, row_of(item)]
+    return columns.levels[columns.level_start[column] + rank_of(item)]
+
+
+@inlined_kernel
+def _place_missing(
+    criterion: int,
+    columns: Columns,
+    column: int,
+    items: Any,
+    weights: Any,
+    moments: Any,
+    table: CountTable,
+    best_split: Any,
+) -> None:
+    """Send the missing values at the end of a list to the side of its cut that suits them."""
+    left, right, missing, known = (
+        table.group_sums[0],
+        table.group_sums[1],
+        table.vectors[MISSING],
+        table.vectors[KNOWN],
+    )
+    for index in range(len(known)):
+        left[index] = right[index] = missing[index] = 0.0
+    for index in range(len(items)):
+        if rank_of(items[index]) == MISSING_RANK:
+            _add_item(criterion, items[index], weights, moments, missing)
+        else:
+            side = int(_value_of(columns, column, items[index]) > best_split["low"])
+            _add_item(criterion, items[index], weights, moments, table.group_sums[side])
+    for index in range(len(known)):
+        known[index] = left[index] + right[index]
+    scale_classes(criterion, known, weight_of(criterion, known, len(known)), table.vectors[SCALE])
+    best_split["missing_group"] = best_group_for_missing(
+        criterion, table, 2, weight_of(criterion, missing, len(known))
+    )
+
+
+@inlined_kernel
 def _search_list(
     params: SplitParams,
     columns: Columns,
@@ -229,11 +279,11 @@ def _search_list(
         if params.penalise_thresholds:
             cuts = count_cuts(items, rows)
     if last >= 0:
-        best_split["low"] = columns.values[column, row_of(items[last])]
-        best_split["high"] = columns.values[column, row_of(items[last + 1])]
+        best_split["low"] = _value_of(columns, column, items[last])
+        best_split["high"] = _value_of(columns, column, items[last + 1])
         best_split["cuts"] = max(cuts, 1)
         if params.penalise_by_spacing:
-            values = columns.values[column]
-            best_split["span"] = values[row_of(items[size - 1])] - values[row_of(items[0])]
+            highest = _value_of(columns, column, items[size - 1])
+            best_split["span"] = highest - _value_of(columns, column, items[0])
         branch_logs = n_log_n(left) + n_log_n(weight - left) if params.by_ratio else 0.0
         record_split(params, best_split, gain, branch_logs, weight, missing_weight)

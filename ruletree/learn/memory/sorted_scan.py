@@ -16,6 +16,8 @@ from ruletree.learn.splitting.criteria import ENTROPY, just_above, n_log_n, scal
 _LN_2 = log(2)
 _SHORTEST_LEAP = 10
 _STRETCH = 64
+_FIELD_BITS = 15
+_FIELD_MASK = (1 << _FIELD_BITS) - 1
 
 
 @inlined_kernel
@@ -39,6 +41,12 @@ def _leap(items: Any, left: Any) -> None:
         for index in range(len(items)):
             second += items[index] & 1
         left[0], left[1] = left[0] + len(items) - second, left[1] + second
+    elif len(left) <= 4 and len(items) <= _FIELD_MASK:  # and so is one with a field of bits for each class
+        fields = 0
+        for index in range(len(items)):
+            fields += 1 << _FIELD_BITS * (items[index] & 3)
+        for label in range(len(left)):
+            left[label] += fields >> _FIELD_BITS * label & _FIELD_MASK
     else:
         for index in range(len(items)):
             left[class_of(items[index])] += 1

@@ -171,7 +171,9 @@ class MemorySource:
         return losses
 
     def prune_by_error(self, grown: Grown, confidence: float, steps: list[PruningStep] | None) -> Grown:
-        return grown.with_stand_ins(*pruned_nodes(grown, self._dataset, self.weights, confidence, steps))
+        return grown.with_stand_ins(
+            *pruned_nodes(grown, self._dataset, self.weights, confidence, steps, self._jobs)
+        )
 
     def missing_children(self, grown: Grown) -> NDArray[np.int32]:
         return best_missing_children(grown, self._dataset, self.weights)

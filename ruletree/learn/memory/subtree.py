@@ -40,6 +40,7 @@ _STATE = np.dtype(
         ("table_size", "i8"),
         ("limit", "i8"),  # where this subtree's part of the row buffer ends
         ("needed", "i8"),  # where it would have to end
+        ("cells_left", "i8"),  # before a pause
         ("finished_weight", "f8"),
     ]
 )
@@ -67,6 +68,7 @@ def grow_subtree(
     stack[0]["node"] = 0
     state["pending"], state["nodes"], state["limit"] = 1, 1, span["start"] + span["size"]
     while True:
+        state["cells_left"] = min(steps, _CELLS_BETWEEN_PAUSES)
         outcome = runner(_grow, steps)(
             plan.params, plan.layout, columns, workspace, row_buffer, stack, node_arrays, state
         )
@@ -80,7 +82,9 @@ def grow_subtree(
                 node_arrays.summaries[:nodes],
                 node_arrays.tables[: state["table_size"]],
             )
-        if outcome == _NEEDS_ROOM:
+        if outcome == _PAUSED:  # a lopsided tree is more work than was foreseen, and may be worth compiling
+            steps = min(2 * steps + 1, _CELLS_BETWEEN_PAUSES)
+        elif outcome == _NEEDS_ROOM:
             row_buffer = _moved(row_buffer, stack[: state["pending"]], state)
         elif outcome == _NEEDS_NODES and state["table_size"] + widest > len(node_arrays.tables):
             node_arrays = node_arrays._replace(tables=_doubled(node_arrays.tables))
@@ -124,9 +128,9 @@ def _grow(
     state: Any,
 ) -> int:
     by_row, scratch, table, child_arrays = workspace
-    criterion, widest, cells = params.criterion, len(child_arrays.sizes), 0
+    criterion, widest = params.criterion, len(child_arrays.sizes)
     while state["pending"]:
-        if cells > _CELLS_BETWEEN_PAUSES:
+        if state["cells_left"] < 0:
             return _PAUSED
         if state["nodes"] + widest > len(node_arrays.records) or state["table_size"] + widest > len(
             node_arrays.tables
@@ -138,7 +142,7 @@ def _grow(
             span["start"] + span["size"],
             node_arrays.summaries[span["node"]],
         )
-        cells += (span["size"] + 20) * len(scratch.columns)
+        state["cells_left"] -= (span["size"] + 20) * len(scratch.columns)
         enter_node(
             criterion,
             columns.targets,

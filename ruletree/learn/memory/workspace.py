@@ -44,6 +44,9 @@ class Scratch(NamedTuple):
 
     cells: Any  # sums by code; all zero between uses
     touched: Any  # a bit per code; likewise
+    sizes: Any  # rows by code; likewise
+    cursors: Any
+    lists: Any  # two, for sorting by code
     whole_counts: Any
     best_splits: Any
     columns: Any  # the priority, which sampling shuffles and puts back
@@ -75,6 +78,9 @@ def make_workspace(plan: Plan, columns: Columns) -> Workspace:
     scratch = Scratch(
         cells=np.zeros((levels + 1, plan.width)),
         touched=np.zeros(levels // LEVELS_PER_WORD + 1, np.int64),
+        sizes=np.zeros(levels + 1, np.int64),
+        cursors=np.zeros(levels + 1, np.int64),
+        lists=np.empty((2, min(rows, columns.most_to_sort.max(initial=0))), np.int64),
         whole_counts=np.zeros((2, plan.width), np.int64),
         best_splits=np.zeros(len(plan.layout), SPLIT_RECORD),
         columns=plan.priority.copy(),

@@ -35,6 +35,7 @@ MERGED, MERGED_NEIGHBOURS = int(Shape.MERGED), int(Shape.MERGED_NEIGHBOURS)
 TWO_RUNS = int(Shape.TWO_RUNS)
 
 _MOST_VALUES_FOR_EVERY_SUBSET = 12
+_MOST_IN_A_FOREST = 6  # where the many trees make up for a subset that is only nearly the best
 _MOST_CLASS_ORDERINGS = 8
 
 
@@ -88,7 +89,7 @@ def search_table(
     best_split["groups"] = groups
     record_split(params, best_split, gain, branch_logs, weight, missing_weight)
     if missing_weight > 0.0 and not params.spread_missing:
-        best_split["missing_group"] = _best_group_for_missing(criterion, table, groups, missing_weight)
+        best_split["missing_group"] = best_group_for_missing(criterion, table, groups, missing_weight)
 
 
 @kernel
@@ -185,7 +186,7 @@ def _group_in_two(params: SplitParams, table: CountTable, rows: int, whole: floa
     for index in range(len(known)):
         untried[index] = float(index) if params.criterion == MSE else known[index]
         classes += int(untried[index] > 0.0)
-    if classes > 2 and rows <= _MOST_VALUES_FOR_EVERY_SUBSET:
+    if classes > 2 and rows <= (_MOST_IN_A_FOREST if params.tried_columns else _MOST_VALUES_FOR_EVERY_SUBSET):
         return _try_every_subset(params, table, rows, whole, magnitude)
 
     to_beat = -inf
@@ -239,7 +240,8 @@ def _try_every_subset(
 
 
 @kernel
-def _best_group_for_missing(criterion: int, table: CountTable, groups: int, missing_weight: float) -> int:
+def best_group_for_missing(criterion: int, table: CountTable, groups: int, missing_weight: float) -> int:
+    """The group whose purity gains most by the rows with missing values."""
     joined, scale, width = table.vectors[LEFT], table.vectors[SCALE], table.sums.shape[1]
     best, best_change = 0, -inf
     for group in range(groups):

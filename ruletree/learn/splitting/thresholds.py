@@ -38,7 +38,7 @@ def _among_values(
         below = np.maximum(finite_high - np.maximum(1.0, np.abs(finite_high)), -_LARGEST)
         low, high = np.where(np.isinf(low), below, low), finite_high
         style = plan.recipe.threshold
-        cuts = near_midpoints(low, high) if style is Threshold.NEAR_MIDPOINT else midpoints(low, high)
+        cuts = _PLACES[style](low, high)
     for column in np.flatnonzero(np.bincount(columns)).tolist():
         is_number = plan.schema.columns[column].kind is Kind.NUMBER
         if is_number and style is not Threshold.DATA_VALUE:
@@ -55,6 +55,11 @@ def midpoints(low: Floats, high: Floats) -> Floats:
     """Of the decimals as written: 0.36 and 0.403 give 0.3815, which binary arithmetic can miss."""
     pairs = zip(low.tolist(), high.tolist(), strict=True)
     return _between(np.array([float((Decimal(repr(a)) + Decimal(repr(b))) / 2) for a, b in pairs]), low, high)
+
+
+def _just_above_midpoints(low: Floats, high: Floats) -> Floats:
+    """So that a value which is the midpoint, as written, is not lost to rounding."""
+    return _between(low / 2 + high / 2 + 2 * np.spacing(np.maximum(-low, high)), low, high)
 
 
 def near_midpoints(low: Floats, high: Floats) -> Floats:
@@ -77,3 +82,10 @@ def near_midpoints(low: Floats, high: Floats) -> Floats:
 def _between(cuts: Floats, low: Floats, high: Floats) -> Floats:
     # Between adjacent floats the midpoint can round up to `high`, which would send both rows left.
     return np.where((low <= cuts) & (cuts < high), cuts, low)
+
+
+_PLACES = {
+    Threshold.MIDPOINT: midpoints,
+    Threshold.NEAR_MIDPOINT: near_midpoints,
+    Threshold.DATA_VALUE: _just_above_midpoints,
+}
