@@ -78,6 +78,7 @@ class RuleList(RulePredictor):
     def route(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.int32]:
         found = np.empty(values.shape[1], np.int32)
         first, tests, members = self._program
+        values = np.ascontiguousarray(values)  # another layout would be compiled anew
         follow = runner(_follow, 2 * len(found) * min(len(tests), 50))
         over_row_spans(
             lambda start, stop: follow(first, tests, members, values, start, found[start:stop]),

@@ -129,7 +129,8 @@ def pruned_nodes(
 
 def _subtree_walks(tree: Tree, dataset: Dataset, nodes: _Nodes, root: _Walk, threads: int) -> list[_Walk]:
     """Subtrees that are small enough to share out evenly and large enough to repay it, largest first."""
-    walks, large = [], [root] * (root.size > 2 * _ROWS_WORTH_A_THREAD and len(tree) > 1)
+    walks: list[_Walk] = []
+    large = [root] * (root.size > 2 * _ROWS_WORTH_A_THREAD and len(tree) > 1)
     for _ in range(_MOST_SPLITS_PER_THREAD * threads):
         if not large:
             break
