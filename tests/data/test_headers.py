@@ -154,3 +154,9 @@ def test_different_columns_of_one_name_are_refused_unless_ignored(saved):
 )
 def test_a_last_row_is_a_total_only_if_it_cannot_be_data(saved, last, rows):
     assert len(read_table(saved(f"loss,n,m\nnone,1,2\npartial,2,4\nnone,3,6\n{last}\n"))) == rows
+
+
+def test_a_row_of_units_may_hold_only_dashes(saved):
+    rows = "Oslo,3,1.5,p\nRome,4,2.5,q\n" * 2
+    assert len(read_table(saved("city,rooms,ratio,kind\n,-,-,\n" + rows))) == 4
+    assert len(read_table(saved("city,rooms,ratio,kind\nOslo,-,-,p\n" + rows))) == 5

@@ -223,7 +223,12 @@ def _has_second_header(head: Sequence[Row]) -> bool:
 def _has_units(head: Sequence[Row]) -> bool:
     """Whether the second row has words above numbers, and leaves every other column, one at least, empty."""
     row = head[1] if len(head) > 4 and len(head[1]) == len(head[0]) > 2 else ()
-    words = [(cell, _known(column)) for cell, column in _columns(row, head[2:]) if _known([cell])]
+    is_dashes = set(row) == {"", "-"}  # for "no unit"; among words, a dash may stand above any column
+    words = [
+        (cell, _known(column))
+        for cell, column in _columns(row, head[2:])
+        if _known([cell]) or (is_dashes and cell)
+    ]
     return 0 < len(words) < len(row) and all(
         not _has_digit(cell) and column and all(map(_has_digit, column)) and any(map(is_number, column))
         for cell, column in words
