@@ -27,9 +27,10 @@ def training_accuracy(fitted: Fitted, dataset: Dataset | None, jobs: int | None)
         return None
     if is_regression:
         return f"Training RMSE: {error:.4g}" + f", weighted by {column!r}" * bool(column) + "."
-    whole = f"{total:,.10g}, weighted by {column!r}" if column else counted(int(total), "row")
     share = right / total if right == total else min(right / total, 0.999)  # only all reads as 100%
-    return f"Training accuracy: {share:.1%} ({right:,.10g} of {whole})."
+    if column:
+        return f"Training accuracy, weighted by {column!r}: {share:.1%} ({right:,.10g} of {total:,.10g})."
+    return f"Training accuracy: {share:.1%} ({right:,.10g} of {counted(int(total), 'row')})."
 
 
 def _rmse_of_rules(fitted: Fitted) -> float:

@@ -364,7 +364,7 @@ def test_fit_states_its_training_accuracy(flags, number, weighted, tmp_path):
     ).err
     answers = ruletree.load(tmp_path / "m.json").predict(rows)
     mean = np.average((answers - rows.y) ** 2 if number else answers == rows.y, weights=rows.w)
-    assert (f"Training RMSE: {mean**0.5:.4g}" if number else f"Training accuracy: {mean:.1%}") in said
+    assert (f"Training RMSE: {mean**0.5:.4g}" if number else f": {mean:.1%} (") in said
 
 
 def test_no_derivation_starts_the_compiler():

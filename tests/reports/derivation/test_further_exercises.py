@@ -55,8 +55,8 @@ def test_tans_tree_is_better_with_x_at_the_root():
         "--max-depth",
         2,
     )
-    assert "Training accuracy: 70.0% (140 of 200, weighted by 'n')." in run(*flags).err
-    assert "Training accuracy: 90.0%" in run(*flags, "--root", "X").err
+    assert "Training accuracy, weighted by 'n': 70.0% (140 of 200)." in run(*flags).err
+    assert "90.0% (180 of 200)" in run(*flags, "--root", "X").err
 
 
 @pytest.mark.parametrize(
