@@ -126,7 +126,7 @@ class Options(CheckedOptions):
         normalise=_levels_by_column,
         accepts="str | Sequence[str] | Mapping[str, Sequence[Any]] | None",
         repeated=True,
-        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.CHECK | Scope.MINE,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.CHECK | Scope.MINE | Scope.AUDIT_MODEL,
         saved=False,
     )
     numeric: tuple[str, ...] = option(
@@ -349,7 +349,11 @@ class Options(CheckedOptions):
         normalise=_direction_by_column,
         accepts="str | Sequence[str] | Mapping[str, str | int] | None",
         repeated=True,
-        scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH | Scope.CHECK | Scope.MINE,
+        scope=Scope.LEARNERS & ~Scope.COMPARE
+        | Scope.RULE_SEARCH
+        | Scope.CHECK
+        | Scope.MINE
+        | Scope.AUDIT_MODEL,
         algorithms=(SCORECARD,),
         others="cannot keep its score from moving against a column",
     )

@@ -33,7 +33,7 @@ class Audit(Reviewed):
     ) -> None:
         super().__init__(asked.lang, asked.templates, inputs)
         self._review, self._shipped, self._asked = review, shipped, asked
-        self.model = Model(review.evidence.subject.fitted)
+        self.model = Model(review.evidence.subject.shipped)
 
     def _document(self) -> Document:
         return audit_document(self._review)

@@ -201,7 +201,7 @@ class _ReadWithEncoding(TypedDict, total=False):
 
 class _AuditWithModel(TypedDict, total=False):
     model: Any
-    """Audit this model instead of learning one: ours, or LightGBM's or XGBoost's file."""
+    """Audit this model instead of learning one: ours, or any file that `import` reads."""
     test: Any
     """A table of rows that the model never sees. Default: hold out some of DATA."""
     holdout: float | None

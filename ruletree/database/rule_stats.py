@@ -29,7 +29,7 @@ def count_rules(
     rows: SqlRows, budget: int, ruled: Ruled, old: Ruled | None = None
 ) -> tuple[RuleStats, RuleOverlap]:
     """As `RuleStats.of`, and the cross-tabulation with the `old` rules, which is empty without them."""
-    rules, classes = len(ruled.rule_labels), len(ruled.schema.target.classes)
+    rules, classes = len(ruled.rule_labels), len(ruled.schema.measured_target.classes)
     totals = np.zeros((len(_TOTALS), rules, classes or 1))
     pairs, weights = np.empty(0, np.int64), np.empty(0)
     predictors = [ruled] if old is None else [ruled, old]
@@ -64,7 +64,7 @@ def _counted(rows: SqlRows, predictors: Sequence[Ruled], budget: int) -> Iterato
     """Groups of rows: the first and last predictors' rules, the class, and the sums of `_TOTALS`."""
     used = sorted({column for each in predictors for column in each.used_columns})
     engine, means = rows.engine, predictors[0].rule_values[:, 0]
-    is_regression = rows.schema.target.is_regression
+    is_regression = rows.schema.measured_target.is_regression
     if budget == 0 or all(len(each.rule_labels) <= routing.MOST_ENDS for each in predictors):
         first, last, *_ = *(rule_position(engine, each) for each in predictors), "0"
         ruled = f"SELECT *, {first} AS n, {last} AS m FROM ({rows.select(used)}) encoded{engine.barrier}"

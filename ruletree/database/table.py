@@ -192,9 +192,11 @@ class DatabaseTable:
         weight: str | None = None,
         target: str | None = None,
     ) -> DatabaseRows:
-        name = self._locate([schema.target.name], schema)[0] if target is None else self._find(target)
-        outcomes = self._target_summary(name, {name: CellRules.of(schema.target.as_number_column)})
-        value, size = encoding.target_value(outcomes, schema.target)
+        name = (
+            self._locate([schema.measured_target.name], schema)[0] if target is None else self._find(target)
+        )
+        outcomes = self._target_summary(name, {name: CellRules.of(schema.measured_target.as_number_column)})
+        value, size = encoding.target_value(outcomes, schema.measured_target)
         if not size:
             raise RuleTreeError(
                 f"{self.source} has no row with one of the model's classes in {outcomes.name!r}."
@@ -217,7 +219,7 @@ class DatabaseTable:
         return None if name is None else _weights(*self.profiles([self._find(name)], tests).values())
 
     def _locate(self, wanted: Sequence[str], schema: Schema) -> list[str]:
-        matched = match_names([*schema.positions, schema.target.name], self.names)
+        matched = match_names([*schema.positions, schema.measured_target.name], self.names)
         if lacking := [name for name in wanted if name not in matched]:
             raise RuleTreeError(
                 f"{self.source} has no column {listing(lacking)}, which the model needs. "

@@ -50,7 +50,7 @@ def import_model(
     if table is None:
         return apply_cutoff_options(fitted, options)
     fitted, rows = _tried_on(fitted, table, sums_in_float32)
-    return with_profile(_with_cutoff_on(fitted, table, options), rows)
+    return with_profile(_with_cutoff_on(fitted, table, options), rows, table)
 
 
 def read_foreign_model(

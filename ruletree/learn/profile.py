@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ruletree.data.binning import Bins, edges_of_sorted, weighted_edges
 from ruletree.data.dataset import Dataset
+from ruletree.data.encode import category_keys, locate
+from ruletree.data.table import Table
 from ruletree.learn.tables import LabelledRows
 from ruletree.model.fitted import Fitted
 from ruletree.model.profile import BinShares, TrainingProfile
@@ -18,15 +20,29 @@ Floats = NDArray[np.float64]
 RANGES = 10
 _MOST_ROWS = 20_000  # on which a PSI's sampling error is under 0.001
 _FEWEST_FETCHED = 500
+_MOST_UNLISTED = 200  # more would be free text, or names
 
 
-def with_profile(fitted: Fitted, rows: LabelledRows | Dataset) -> Fitted:
-    """The model with the profile of these rows, or of a sample. None if an engine may not give one."""
+def with_profile(fitted: Fitted, rows: LabelledRows | Dataset, table: Table | None = None) -> Fitted:
+    """The model with the profile of these rows, or of a sample. None if an engine may not give one.
+
+    `table`, which the rows were read from, tells the categories that a model from elsewhere does not name.
+    """
     if not isinstance(rows, Dataset):
         if rows.dataset is None and rows.most_in_memory < _FEWEST_FETCHED:
             return replace(fitted, profile=None)
         rows = rows.sample(_MOST_ROWS, 0, "A profile needs")
-    return replace(fitted, profile=profile_of(fitted, rows, _MOST_ROWS))
+    profile = profile_of(fitted, rows, _MOST_ROWS)
+    if profile is not None and table is not None:
+        columns = dict(profile.columns)
+        for at in fitted.predictor.used_columns:
+            if not (column := fitted.schema.columns[at]).is_ordered:
+                unlisted = sorted(set(unlisted_cells(rows, table, at)[1]))
+                columns[column.name] = replace(
+                    columns[column.name], unlisted=tuple(unlisted) * (len(unlisted) <= _MOST_UNLISTED)
+                )
+        profile = replace(profile, columns=columns)
+    return replace(fitted, profile=profile)
 
 
 def profile_of(fitted: Fitted, rows: Dataset, most: int | None = None) -> TrainingProfile | None:
@@ -83,6 +99,24 @@ def _column_shares(
     else:
         sizes = np.bincount(Bins(len(edges) + 2, edges).codes(values), weights, len(edges) + 2)
     return BinShares(_shares(sizes), tuple(edges.tolist()), span)
+
+
+def unlisted_cells(dataset: Dataset, table: Table, position: int) -> tuple[NDArray[np.intp], list[str]]:
+    """The rows whose cell is neither one of the Schema's categories nor a missing value, and its text."""
+    column, values = dataset.schema.columns[position], dataset.values[position]
+    rows = np.flatnonzero(~(values < len(column.listed_categories)))
+    if not len(rows):
+        return rows, []
+    cells = table.cells(locate(table, dataset.schema, [position])[position])
+    (codes, texts), keys = cells.as_texts, category_keys(cells, column.kind)
+    is_value = np.array(
+        [
+            key is not None and text.strip() not in column.missing_markers
+            for key, text in zip(keys, texts, strict=True)
+        ]
+    )
+    codes = codes[rows if dataset.rows is None else dataset.rows[rows]]
+    return rows[is_value[codes]], [texts[code].strip() for code in codes[is_value[codes]].tolist()]
 
 
 def _finite_span(values: Floats) -> tuple[float, float] | None:

@@ -12,6 +12,7 @@ class BinShares:
     shares: tuple[float, ...]
     edges: tuple[float, ...] = ()
     span: tuple[float, float] | None = None  # the least and the greatest finite value
+    unlisted: tuple[str, ...] = ()  # categories that the rows held, and that the model does not name
 
 
 @dataclass(frozen=True)

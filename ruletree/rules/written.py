@@ -184,17 +184,21 @@ def _with_printed_cutoff(fitted: Fitted, cutoff: float) -> Fitted:
 
 
 def _measured(fitted: Fitted, table: Table) -> tuple[Fitted, Dataset | None]:
-    """With its figures. A rule that answers a class returns the class shares of its rows, if it has any."""
-    schema, rules = fitted.schema, fitted.predictor
-    assert isinstance(rules, RuleList)
+    """With its figures and its profile."""
+    schema = fitted.schema
     if schema.measured_target.name not in table.names or schema.measured_target.name in schema.positions:
         rows = Dataset(schema, encode(table, schema), np.zeros(len(table)))
         warn(f"The rules have no figures: {table.source} has no column of true answers. Name it as `target`.")
-        return with_profile(fitted, rows), None
-    fitted = fitted.measured(dataset := labelled(table, schema))
-    if fitted.rule_stats is not None and schema.observed is None and not schema.target.is_regression:
-        sums = fitted.rule_stats.sums
-        totals = sums.sum(axis=1, keepdims=True)
-        shares = np.divide(sums, totals, out=rules.rule_values.copy(), where=totals > 0)
-        fitted = replace(fitted, predictor=replace(rules, rule_values=shares))
-    return with_profile(fitted, dataset), dataset
+        return with_profile(fitted, rows, table), None
+    dataset = labelled(table, schema)
+    return with_profile(with_class_shares(fitted.measured(dataset)), dataset, table), dataset
+
+
+def with_class_shares(fitted: Fitted) -> Fitted:
+    """A measured rule that answers a class returns the class shares of its rows, if it has any."""
+    schema, rules, stats = fitted.schema, fitted.predictor, fitted.rule_stats
+    if stats is None or not isinstance(rules, RuleList) or schema.observed or schema.target.is_regression:
+        return fitted
+    totals = stats.sums.sum(axis=1, keepdims=True)
+    shares = np.divide(stats.sums, totals, out=rules.rule_values.copy(), where=totals > 0)
+    return replace(fitted, predictor=replace(rules, rule_values=shares))

@@ -177,6 +177,12 @@ def test_written_rules_are_followed_by_their_hit_rates_and_event_rates():
         assert ("unseen-category", "region") not in raised(result) and result.report.to_markdown()
 
 
+def test_a_new_category_is_told_from_one_that_the_rules_do_not_name(tmp_path):
+    ruletree.from_rules(POLICY, data=TRAINING, target="default").save(path := tmp_path / "policy.json")
+    result = ruletree.monitor(path, NEW.assign(region=NEW.region.mask(SOME, "abroad")))
+    assert [(each["code"], each["value"]) for each in result.findings] == [("unseen-category", 0.04)]
+
+
 def test_sampled_training_rows_are_weighed_back_to_the_population():
     table = rare_defaults(12_000)
     table = table[(table.default == 1) | (table.index % 10 == 0)].assign(w=lambda rows: 10 - 9 * rows.default)

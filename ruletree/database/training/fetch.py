@@ -15,7 +15,7 @@ NODES_PER_BATCH = 2  # at least, so that threads share a batch
 
 
 def empty_dataset(rows: SqlRows, size: int, is_weighted: bool) -> Dataset:
-    target = np.empty(size, np.float64 if rows.schema.target.is_regression else np.int32)
+    target = np.empty(size, np.float64 if rows.schema.measured_target.is_regression else np.int32)
     return Dataset(
         rows.schema, np.zeros((len(rows.columns), size)), target, np.empty(size) if is_weighted else None
     )

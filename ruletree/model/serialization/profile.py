@@ -22,7 +22,8 @@ def write_profile(profile: TrainingProfile, schema: Schema, used: Collection[int
 
 def _write_shares(bins: BinShares) -> dict[str, Any]:
     lists = {"edges": bins.edges, "shares": bins.shares, "span": bins.span or ()}
-    return {name: [float(each) + 0.0 for each in values] for name, values in lists.items() if len(values)}
+    written = {name: [float(each) + 0.0 for each in values] for name, values in lists.items() if len(values)}
+    return written | ({"unlisted": list(bins.unlisted)} if bins.unlisted else {})
 
 
 def read_profile(value: Any, schema: Schema, used: Collection[int], rules: int) -> TrainingProfile:
@@ -52,7 +53,7 @@ def _are_shares(values: tuple[float, ...]) -> bool:
 
 def _read_shares(value: Any, column: Column) -> BinShares:
     what = f"the profile of {column.name!r}"
-    fields = record(value, what, ("shares",), ("edges", "span") if column.is_ordered else ())
+    fields = record(value, what, ("shares",), ("edges", "span") if column.is_ordered else ("unlisted",))
     shares, edges, span = (numbers(fields.get(name, []), repr(name)) for name in ("shares", "edges", "span"))
     bins = len(edges) + 1 if column.is_ordered else len(column.categories)
     require(len(shares) == bins + 1, f"{what} needs a share for each bin, and one for missing values")
@@ -60,4 +61,7 @@ def _read_shares(value: Any, column: Column) -> BinShares:
     is_span = not span or (len(span) == 2 and span[0] <= span[1])
     require(is_rising(edges) and is_span, f"the edges or the span in {what} do not rise")
     require_values(column, (*edges, *span))
-    return BinShares(shares, edges, (span[0], span[1]) if span else None)
+    unlisted = tuple(
+        typed(each, str, "a category") for each in typed(fields.get("unlisted", []), list, "'unlisted'")
+    )
+    return BinShares(shares, edges, (span[0], span[1]) if span else None, unlisted)

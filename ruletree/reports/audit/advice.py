@@ -6,6 +6,7 @@ from typing import Any
 from ruletree.options import ENSEMBLES, SCORECARD, SINGLE_TREES, Options
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.holdout import HELD_OUT
+from ruletree.reports.audit.observed import is_written
 from ruletree.reports.audit.provenance import Invocation
 from ruletree.reports.audit.verdicts import CheckResult, Finding
 
@@ -25,6 +26,8 @@ def with_commands(checks: list[CheckResult], evidence: Evidence, run: Invocation
 
 def _command(finding: Finding, evidence: Evidence, run: Invocation) -> str | None:
     options, rows = run.learning, evidence.rule_stats[evidence.development.name].rows
+    if is_written(evidence.subject.fitted) and finding.kind != "few_flagged":
+        return None  # its author must edit it
     match finding.kind:
         case "identifier_used" | "leakage" | "protected_used" | "proxy" if finding.column:
             if len(evidence.subject.fitted.schema.columns) > 1:
@@ -64,6 +67,7 @@ def _relearned(evidence: Evidence, run: Invocation, **changes: Any) -> str:
             target=subject.options.target or subject.fitted.schema.target.name,
             weight=subject.options.weight,
             algorithm=algorithm if algorithm in (*SINGLE_TREES, *ENSEMBLES, SCORECARD) else None,
+            monotone=options.monotone if algorithm == SCORECARD else None,
             ignore=tuple(dict.fromkeys([*options.ignore, *foreign])),
             **({} if options.simplify == "compact" else {"max_rules": None, "brevity": None}),  # type: ignore[arg-type]
         )

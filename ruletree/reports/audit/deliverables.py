@@ -17,11 +17,12 @@ OPTIONAL = ("report.pdf", "surrogate.json", "surrogate.sql", "held_out_rows.csv"
 
 def exports(subject: Subject, asked: AuditOptions) -> dict[str, str]:
     """What is deployed, and so is verified and fingerprinted."""
-    scored = len(subject.fitted.schema.target.classes) == 2
+    model = subject.shipped
+    scored = len(model.schema.target.classes) == 2 and model.schema.observed is None
     files = {
-        "model.json": model_file.dumps(subject.fitted),
-        "classifier.sql": to_sql(subject.fitted, asked.dialect, asked.table, probabilities=scored),
-        "classifier.py": to_python(subject.fitted),
+        "model.json": model_file.dumps(model),
+        "classifier.sql": to_sql(model, asked.dialect, asked.table, probabilities=scored),
+        "classifier.py": to_python(model),
     }
     if subject.is_imitated:
         files["surrogate.json"] = model_file.dumps(subject.rules)
@@ -34,8 +35,8 @@ def exports(subject: Subject, asked: AuditOptions) -> dict[str, str]:
 def companions(evidence: Evidence, asked: AuditOptions) -> dict[str, str | bytes]:
     """What is read: the rules, the diagram, and which rows were held out."""
     subject, stats = evidence.subject, evidence.rule_stats
-    measured = Fitted(subject.rules.predictor, stats.get(TRAINING))
-    dot = to_dot(evidence.drawn, language=asked.lang, numbered=evidence.drawn is subject.rules)
+    measured = Fitted(subject.shown.predictor, stats.get(TRAINING))
+    dot = to_dot(evidence.drawn, language=asked.lang, numbered=evidence.drawn is subject.shown)
     files: dict[str, str | bytes] = {
         "rules.csv": rules_csv(measured, asked.lang, held_out=stats.get(HELD_OUT))
         if evidence.lines is None

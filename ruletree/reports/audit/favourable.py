@@ -8,16 +8,13 @@ from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.schema import Target
 
-_WANTED = frozenset(
+_GRANTS = frozenset(["accept", "accepted", "approve", "approved", "通过", "批准", "录取", "录用"])
+_WANTED = _GRANTS | frozenset(
     [
-        "accept",
-        "accepted",
         "admit",
         "admitted",
         "alive",
         "approval",
-        "approve",
-        "approved",
         "creditworthy",
         "good",
         "granted",
@@ -31,10 +28,6 @@ _WANTED = frozenset(
         "survived",
         "好",
         "好客户",
-        "通过",
-        "批准",
-        "录取",
-        "录用",
         "存活",
         "生还",
         "幸存",
@@ -58,8 +51,9 @@ def favourable_side(target: Target, named: object, needed: bool) -> int | str | 
         return None
     if named is not None:
         return find_class(named, target.classes)
-    if len(target.classes) != 2:
-        return None
+    if len(target.classes) != 2:  # of which another could be better than "good", but not than "approve"
+        grants = [at for at, label in enumerate(target.classes) if str(label).strip().casefold() in _GRANTS]
+        return grants[0] if len(grants) == 1 else None
     if (inferred := _beyond_doubt(target)) is None and needed:
         first, second = (shlex.quote(str(label)) for label in target.classes)
         raise RuleTreeError(

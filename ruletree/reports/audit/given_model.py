@@ -1,6 +1,8 @@
 """The model that an audit is given: ours or another library's, as an object or a file."""
 
 import os
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,16 +12,18 @@ from ruletree.data.names import find_names, match_names
 from ruletree.data.parse import grammar
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
+from ruletree.files import FilePath
 from ruletree.importers.ubjson import is_ubjson
 from ruletree.learn.tables import OpenTable
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization import model_file
 from ruletree.options import Options
+from ruletree.render.i18n import catalogue, languages
 from ruletree.reports.audit.favourable import yes_or_no
 from ruletree.schema import Label
 
 _SAMPLED_ROWS = 20_000
-_WAY_OUT = "Give a ruletree model, or a saved LightGBM, XGBoost or CatBoost model."
+_WAY_OUT = "Give a ruletree model, written rules, or a saved LightGBM, XGBoost or CatBoost model."
 
 
 def given_model(model: Any, table: OpenTable, options: Options) -> Fitted:
@@ -33,11 +37,14 @@ def given_model(model: Any, table: OpenTable, options: Options) -> Fitted:
         and model_file.FORMAT in (text := model_file.model_text(content, model, _WAY_OUT))
     ):
         return model_file.loads(text, str(model))
+    from ruletree.importers.detect import is_saved_model
     from ruletree.importers.run import read_foreign_model
 
     if not is_file:
         return read_foreign_model(model, None, None, None, None)[0]
     cells = table.sample(_SAMPLED_ROWS, options.seed)
+    if not is_saved_model(model):
+        return _written_rules(model, cells, options)
     fitted = read_foreign_model(model, cells, options.target, None, None)[0]
     target = fitted.schema.target
     if (
@@ -47,6 +54,19 @@ def given_model(model: Any, table: OpenTable, options: Options) -> Fitted:
     ):
         return read_foreign_model(model, cells, options.target, labels, None)[0]
     return fitted
+
+
+def _written_rules(path: FilePath, cells: Table, options: Options) -> Fitted:
+    """With no figures, since the audit has yet to settle which rows they are counted on."""
+    from ruletree.importers.written.printed import PrintedLines
+    from ruletree.importers.written.read import rules_source
+    from ruletree.rules.written import RuleText, import_rules
+
+    printed = PrintedLines(catalogue(language).entries for language in languages())
+    fitted = import_rules(
+        RuleText(*rules_source(Path(path), None)), printed, cells, options.target, Options()
+    )
+    return replace(fitted, rule_stats=None, profile=None)
 
 
 def weight_column(fitted: Fitted, table: OpenTable, options: Options) -> str | None:

@@ -49,7 +49,7 @@ def names_in(table: OpenTable | Table, schema: Schema) -> set[str]:
     if not table.named:
         return set(schema.positions)
     return set(schema.positions).intersection(
-        match_names([*schema.positions, schema.target.name], table.names)
+        match_names([*schema.positions, schema.measured_target.name], table.names)
     )
 
 

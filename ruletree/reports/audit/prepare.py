@@ -29,10 +29,12 @@ from ruletree.reports.audit.holdout import (
     HoldoutKind,
     rows_for_imitation,
 )
+from ruletree.reports.audit.observed import is_written
 from ruletree.reports.audit.parts import PartBuilder, names_in
 from ruletree.reports.audit.saved_counts import Match, recount, saved_rows
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.audit.time_split import split_by_time
+from ruletree.reports.audit.written import judged_by_outcomes, with_figures, with_outcome
 from ruletree.rules.fit import learn_model
 from ruletree.rules.scorecard import scorecard_sample
 from ruletree.rules.simplify import simplify
@@ -72,23 +74,24 @@ def prepare_subject(
     else:
         subject = _existing_subject(existing, table, test, options, audit)
     subject = replace(subject, options=replace(subject.options, positive=positive))
-    return _with_profile(subject)
+    return judged_by_outcomes(_with_profile(subject))
 
 
 def _with_profile(subject: Subject) -> Subject:
     """So that what is shipped can be monitored. A ready-made model of ours keeps its fingerprint."""
     fitted = subject.fitted
     is_wanted = not subject.existing or subject.stale or (fitted.metadata.imported and not fitted.profile)
-    if subject.training is None or not is_wanted:
+    part = subject.held if subject.scores_are_of_test else subject.training
+    if part is None or not is_wanted:
         return subject
-    profiled = with_profile(fitted, subject.training.dataset)
+    profiled = with_profile(fitted, part.dataset, part.cells if subject.existing else None)
     rules, source = (profiled if each is fitted else each for each in (subject.rules, subject.source_model))
     return replace(subject, fitted=profiled, rules=rules, source_model=source)
 
 
 def _has_two_classes(table: OpenTable, existing: Fitted | None, options: Options) -> bool:
     if existing is not None:
-        return len(existing.schema.target.classes) == 2
+        return len(existing.schema.measured_target.classes) == 2 or is_written(existing)
     cells = table.sample(_ROWS_TO_COUNT_CLASSES, options.seed)
     return cells.cells(target_name(cells.names, options, cells.source)).distinct <= 2
 
@@ -147,7 +150,8 @@ def _existing_subject(
     """With no test table, the model's own counts tell whether these are its training rows."""
     options = replace(options, target=options.target or _target_of_imported(source_model, table))
     _refuse_learning_options(source_model, table, options, audit)
-    _refuse_protected_target(table, options.target or source_model.schema.target.name, audit)
+    source_model = _with_target_named(with_outcome(source_model, table, options), table, options)
+    _refuse_protected_target(table, options.target or source_model.schema.measured_target.name, audit)
     schema = source_model.schema
     favourable_side(schema.target, audit.favourable, needed=bool(audit.protected))
     options = replace(options, weight=weight_column(source_model, table, options))
@@ -170,7 +174,13 @@ def _existing_subject(
     stale = _stale_figures(source_model, training, rows)
     if stale and training:
         source_model = training.measured(source_model)
-    source_model = _with_cutoff_options(source_model, training or rows, options)
+    is_uncounted = training is None and source_model.rule_stats is None
+    is_own_test = is_written(source_model) and (held is None or is_uncounted)
+    source_model = with_figures(source_model, training or rows)
+    if is_own_test:  # whoever wrote the rules may or may not have seen these rows
+        training, held, split = None, rows, HoldoutKind.UNCONFIRMED
+    if source_model.schema.observed is None:
+        source_model = _with_cutoff_options(source_model, training or rows, options)
     rows = rows.under(source_model.schema)
     training, held = (each and each.under(rows.schema) for each in (training, held))
     parts = PartBuilder(audit.protected, options.seed)
@@ -179,7 +189,10 @@ def _existing_subject(
     _announce(split, training, held)
     if not source_model.predictor.has_rules and source_model.card is None:
         imitated = training or rows_for_imitation(first.dataset, options.seed)[0]
-        fitted, rules = source_model, simplify(source_model, imitated, replace(options, simplify="compact"))
+        fitted, rules = (
+            source_model,
+            simplify(source_model, imitated, replace(options, simplify="compact", monotone=None)),
+        )
     elif options.simplify == "compact" and training is None:
         raise RuleTreeError("Compact rules need rows of their own. Give the training table, and --test.")
     else:
@@ -194,6 +207,7 @@ def _existing_subject(
         _identifiers_used(source_model, first.cells),
         time_split=time_split,
         stale=stale,
+        scores_are_of_test=is_own_test,
     )
 
 
@@ -249,10 +263,27 @@ def _target_of_imported(fitted: Fitted, table: OpenTable) -> str | None:
     """Other libraries do not save the target's name. As in learning, it is then the last column."""
     known = _match(table, fitted.schema)
     is_ours = fitted.metadata.algorithm in (*SINGLE_TREES, *ENSEMBLES, SCORECARD)
-    if is_ours or not table.names or fitted.schema.target.name in known or table.names[-1] in known.values():
+    if (
+        is_ours
+        or not table.names
+        or fitted.schema.measured_target.name in known
+        or table.names[-1] in known.values()
+    ):
         return None
     notices.inform(f"Target: {table.names[-1]!r} (the last column).")
     return table.names[-1]
+
+
+def _with_target_named(fitted: Fitted, table: OpenTable, options: Options) -> Fitted:
+    """In place of the name that an import made up."""
+    if options.target is None or not fitted.metadata.imported or fitted.schema.target.name != "target":
+        return fitted
+    name = find_names((options.target,), table.names, table.source)[0]
+    return (
+        fitted
+        if name in fitted.schema.positions
+        else fitted.with_schema(fitted.schema.with_truth_called(name))
+    )
 
 
 def _default_algorithm(options: Options) -> str | None:
@@ -322,7 +353,7 @@ def _was_counted_on(fitted: Fitted, rows: LabelledRows) -> bool:
 
 def _match(table: OpenTable | Table, schema: Schema) -> dict[str, str]:
     """The table's name for each of the Schema's that it has."""
-    return match_names([*schema.positions, schema.target.name], table.names)
+    return match_names([*schema.positions, schema.measured_target.name], table.names)
 
 
 def _rows_for(
@@ -356,6 +387,8 @@ def _refuse_learning_options(fitted: Fitted, table: OpenTable, options: Options,
             raise RuleTreeError(
                 f"The model uses {name!r}, so it cannot be ignored. Learn a new model without it."
             )
+    if options.ordered and not options.monotone:
+        raise RuleTreeError("With --model, --ordered serves only --monotone. Give that too, or leave it out.")
     if fitted.predictor.has_rules:
         return
     if fitted.card is not None and options.simplify not in (None, "none"):

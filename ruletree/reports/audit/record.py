@@ -65,6 +65,7 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
         "gains": [_fields(band) for band in evidence.gains],
         "information": _information(evidence),
         "simplification": evidence.simplification_cost and _fields(evidence.simplification_cost),
+        "rule_hits": _hits(evidence),
         "importance_measure": evidence.importance.measure,
         "score_psi": evidence.score_shift and shift_record(evidence.score_shift),
         "novel_values": [novelty_record(each) for each in evidence.novel_values],
@@ -216,12 +217,18 @@ def _rules(evidence: Evidence, language: str) -> list[Record]:
         ]
     rules: list[Record] = []
     for part, stats in evidence.rule_stats.items():
-        records = rule_records(Fitted(evidence.subject.rules.predictor, stats), language)
-        statements = [
-            {name: each.pop(name) for name in ("id", "conditions", "prediction")} for each in records
+        records = rule_records(Fitted(evidence.subject.shown.predictor, stats), language)
+        statements: list[Record] = [
+            {name: each.pop(name) for name in ("id", "name", "conditions", "prediction") if name in each}
+            for each in records
         ]
         rules = [rule | {part: record} for rule, record in zip(rules or statements, records, strict=True)]
     return rules
+
+
+def _hits(evidence: Evidence) -> Record | None:
+    hits = evidence.logic.check and evidence.logic.check.hits
+    return {name: counts.tolist() for name, counts in hits._asdict().items()} if hits else None
 
 
 def _grouping(grouping: Grouping) -> Record:

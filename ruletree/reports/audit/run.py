@@ -20,9 +20,10 @@ from ruletree.reports.audit.evidence.base import Evidence, Fidelity, Simplificat
 from ruletree.reports.audit.evidence.calibration import BANDS, Calibration, gains
 from ruletree.reports.audit.evidence.exports import ExportCheck
 from ruletree.reports.audit.evidence.information import information
+from ruletree.reports.audit.evidence.logic import logic
 from ruletree.reports.audit.evidence.novelty import NovelValues, novel_values, seen_by_model, seen_in_rows
 from ruletree.reports.audit.evidence.performance import Performance
-from ruletree.reports.audit.evidence.reasons import sample_cases
+from ruletree.reports.audit.evidence.reasons import sample_cases, sample_scores
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.favourable import HIGH, favourable_side
 from ruletree.reports.audit.holdout import (
@@ -34,6 +35,7 @@ from ruletree.reports.audit.holdout import (
     without_columns,
 )
 from ruletree.reports.audit.metrics import ClassScores, PredictionCounts, median
+from ruletree.reports.audit.observed import is_written
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.schema import Target
 
@@ -48,7 +50,8 @@ def gather(
     development, judged = subject.parts[0], subject.parts[-1]
     rule_stats = {part.name: part.prediction_counts(subject.rules).stats for part in subject.parts}
     counted_by_part = {part.name: part.prediction_counts(fitted) for part in subject.parts}
-    if subject.training is None and fitted.rule_stats is not None and fitted.rule_stats.rows:
+    has_earlier_counts = subject.training is None and not subject.scores_are_of_test
+    if has_earlier_counts and fitted.rule_stats is not None and fitted.rule_stats.rows:
         rule_stats = {TRAINING: fitted.rule_stats, **rule_stats}
         counted_by_part = {
             TRAINING: replace(counted_by_part[HELD_OUT], stats=fitted.rule_stats),
@@ -57,7 +60,7 @@ def gather(
     earliest, target = next(iter(rule_stats.values())), fitted.schema.target
     positive, counted = _positive_class(target, subject.options.positive), counted_by_part[judged.name]
     event = positive if len(target.classes) == 2 else None
-    outcome = _favourable_outcome(development.dataset, audit)
+    outcome = _favourable_outcome(subject.shipped.schema.target, development.dataset, audit)
     scores = _performance(subject, counted_by_part, earliest, positive)
     bands = None if positive is None else Calibration.of(judged.name, counted, positive, by_band=True)
     calibration = bands
@@ -75,7 +78,9 @@ def gather(
         lacking = subject.training.absent | subject.held.absent
         before, after = (without_columns(part.dataset, lacking) for part in subject.parts)
         shifts = drift.column_shifts(before, after, novel, _used(fitted) - set(subject.identifiers))
-        repeats = leakage.repeated_rows(before, after, judged.predictions(fitted), seed)
+        foreign = [name for name, why in subject.left_out.items() if why == "foreign"]
+        foreign = [name for name in foreign if not (subject.time_split and name == subject.time_split.column)]
+        repeats = leakage.repeated_rows(development, judged, foreign, judged.predictions(fitted), seed)
     if len(rule_stats) > 1:
         shifts.append(drift.rule_shift(*rule_stats.values()))
         if target.is_regression or positive is not None:
@@ -96,8 +101,10 @@ def gather(
         roots=roots,
         powers=powers,
         repeats=repeats,
-        groupings=groups.groupings(fitted, development, judged, outcome),
-        cases=sample_cases(subject.rules, judged, seed),
+        groupings=groups.groupings(subject.shipped, development, judged, outcome),
+        cases=[] if subject.is_imitated else sample_cases(subject.shown, judged, seed),
+        contributions=sample_scores(fitted, judged, subject.identifiers, seed) if subject.is_imitated else [],
+        logic=logic(subject.shipped, subject.existing, judged, subject.options),
         fidelity=_fidelity(subject),
         exports=exports,
         gains=gains(bands) if bands else [],
@@ -125,8 +132,7 @@ def _is_calibrated_by_rule(fitted: Fitted) -> bool:
     return fitted.predictor.has_rules and fitted.predictor.size.rules <= BANDS
 
 
-def _favourable_outcome(rows: Dataset, audit: AuditOptions) -> groups.Outcome | None:
-    target = rows.schema.target
+def _favourable_outcome(target: Target, rows: Dataset, audit: AuditOptions) -> groups.Outcome | None:
     side = favourable_side(target, audit.favourable, needed=False)
     if side is None:
         return None
@@ -195,6 +201,8 @@ def _roots(subject: Subject, part: DataPart) -> stability.Roots | None:
     """A model that is not one of our single trees is refitted as CART."""
     source_model, given = subject.source_model, subject.options
     if not source_model.predictor.has_rules or not source_model.predictor.used_columns or subject.is_searched:
+        return None
+    if is_written(source_model):
         return None
     algorithm = source_model.metadata.algorithm
     algorithm = algorithm if algorithm in RECIPES else "cart"

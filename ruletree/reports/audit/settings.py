@@ -20,7 +20,7 @@ class AuditOptions(CheckedOptions):
     """What an audit takes beside the learning options."""
 
     model: Any = option(
-        "Audit this model instead of learning one: ours, or LightGBM's or XGBoost's file.", is_file=True
+        "Audit this model instead of learning one: ours, or any file that `import` reads.", is_file=True
     )
     test: Any = option(
         "A table of rows that the model never sees. Default: hold out some of DATA.", is_file=True

@@ -38,7 +38,7 @@ def run_audit(
         advance = stack.enter_context(notices.progress("Auditing", run.STEPS + 2))
         shipped = deliverables.exports(subject, asked)
         tried = list(dict.fromkeys(part.cells for part in subject.parts))
-        exports = check_exports(subject.fitted, shipped, tried, asked.dialect)
+        exports = check_exports(subject.shipped, shipped, tried, asked.dialect)
         advance(2)
         evidence = run.gather(subject, asked, exports, advance)
     invocation = Invocation(subject.sources[0].name, learning, asked, (reading, database))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from ruletree.reports.audit.evidence.novelty import knows_its_categories
 from ruletree.reports.audit.findings import performance, population
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.saved_counts import Match, saved_rows
@@ -70,7 +71,10 @@ def _is_judged(case: _Case, column: str | None) -> bool:
 
 def _novelty(check: Callable[..., Verdicts]) -> Callable[[_Case], Verdicts]:
     def judged(case: _Case) -> Verdicts:
-        if case.evidence.baseline.profile is None:
+        baseline, is_unseen = case.evidence.baseline, check is population.unseen_category
+        if baseline.profile is None or (
+            is_unseen and not knows_its_categories(case.evidence.fitted, baseline.seen)
+        ):
             yield NotAssessed("no_profile")
         found = [replace(each, p_value=each.p_value * _tests(case)) for each in case.found.novel_values]
         found = [each for each in found if _is_judged(case, each.column.name)]

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.binning import Bins
 from ruletree.data.infer.schema import infer_column, is_identifier
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.reports.audit.evidence.groups import MISSING, bin_names
-from ruletree.reports.audit.evidence.information import FEWEST_ROWS_NAMED
+from ruletree.reports.audit.evidence.information import shown_bins
 from ruletree.reports.audit.time_split import periods_in_order
 from ruletree.schema import Column, Kind
 
-_MOST_PERIODS, _MOST_SEGMENTS, _RANGES = 60, 20, 10
+_MOST_PERIODS, _MOST_SEGMENTS = 60, 20
 _NAME_OF_A_TIME = re.compile(
     r"(?:\b|_)(?:year|quarter|month|week|day|period|vintage|ym|yyyymm)(?:\b|_)|[年季月周期]"
 )
@@ -53,10 +52,7 @@ def divide(cells: Table, name: str) -> Division:
         raise RuleTreeError(f"{column.name!r} is an identifier, so it has no segments. Name another column.")
     if column.kind is Kind.NUMBER and len(np.unique(values)) <= _MOST_SEGMENTS:
         column, values = infer_column(cells, name, categorical=True)
-    common = (
-        0 if column.is_ordered else np.sum(np.bincount(values[known].astype(np.intp)) >= FEWEST_ROWS_NAMED)
-    )
-    bins = Bins.of(column, values, _RANGES, min(int(common), _MOST_SEGMENTS))
+    bins = shown_bins(column, values, _MOST_SEGMENTS)
     return Division(
         column.name, False, [Segment(*each) for each in bin_names(column, bins)], bins.codes(values)
     )

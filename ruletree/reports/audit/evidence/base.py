@@ -18,10 +18,11 @@ from ruletree.reports.audit.evidence.exports import ExportCheck
 from ruletree.reports.audit.evidence.groups import Grouping, Outcome
 from ruletree.reports.audit.evidence.information import Information
 from ruletree.reports.audit.evidence.leakage import Powers, Repeats
+from ruletree.reports.audit.evidence.logic import Logic
 from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.evidence.performance import Importance, Performance
 from ruletree.reports.audit.evidence.profile import Profile
-from ruletree.reports.audit.evidence.reasons import SampleDecision
+from ruletree.reports.audit.evidence.reasons import SampleDecision, SampleScore
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.evidence.stability import Roots
 from ruletree.reports.audit.holdout import DataPart, HoldoutKind
@@ -61,7 +62,7 @@ class StaleFigures:
 class Subject:
     """At least one of `training` and `held` is there."""
 
-    fitted: Fitted  # what is shipped
+    fitted: Fitted  # what is judged
     rules: Fitted  # the same; compact rules that imitate an ensemble; one rule that counts a scorecard's rows
     source_model: Fitted  # the tree or ensemble that `rules` were made from, or else the same again
     options: Options
@@ -76,6 +77,18 @@ class Subject:
     trace: Trace | None = None
     time_split: TimeSplit | None = None
     stale: StaleFigures | None = None
+    # Rules whose answers are not the outcome's classes. The other models are then `by_outcomes` of them.
+    decisions: Fitted | None = None
+    scores_are_of_test: bool = False  # written rules, whose figures were counted on the held-out rows
+
+    @property
+    def shipped(self) -> Fitted:
+        return self.decisions or self.fitted
+
+    @property
+    def shown(self) -> Fitted:
+        """The rules, with the answers that they give."""
+        return self.decisions or self.rules
 
     @property
     def is_weighted(self) -> bool:
@@ -153,6 +166,8 @@ class Evidence:
     score_shift: Shift | None
     novel_values: Sequence[NovelValues]
     simplification_cost: SimplificationCost | None
+    logic: Logic
+    contributions: Sequence[SampleScore]  # of an ensemble
     lines: LineEvidence | None = None  # of a scorecard
 
     @property
@@ -177,7 +192,8 @@ class Evidence:
     @property
     def drawn(self) -> Fitted:
         """The tree, as long as it gives the answers of the rules; otherwise the rules themselves."""
-        return self.subject.source_model if self.fidelity is None else self.subject.rules
+        subject = self.subject
+        return subject.decisions or (subject.source_model if self.fidelity is None else subject.rules)
 
     @cached_property
     def used(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Group fairness: the model's rates in each group of a protected column, and its proxy inputs."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import inf, nan
 from typing import Any
 
@@ -12,8 +13,8 @@ from ruletree.data.binning import Bins
 from ruletree.model.fitted import Fitted
 from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.holdout import DataPart, Protected
-from ruletree.reports.audit.metrics import Association, CellTotals, Share
-from ruletree.schema import Column
+from ruletree.reports.audit.metrics import Association, CellTotals, Share, share_of
+from ruletree.schema import Column, Kind, Target
 
 RANGES, MOST_GROUPS = 5, 20
 _PROXY_RANGES, _PROXY_CATEGORIES = 10, 1_000
@@ -40,7 +41,7 @@ class Group:
     name: str  # a category, a range, or with `pooled` OTHERS or MISSING
     pooled: bool
     rows: int
-    score: float  # accuracy, or the mean of predicted minus actual
+    score: float  # accuracy, or the mean of predicted minus actual; by outcomes, the event rate or the mean
     favoured: Share | None = None
     actual: Share | None = None
     false_positives: Share | None = None
@@ -78,7 +79,12 @@ def groupings(
             weights = None if judged.dataset.weights is None else judged.dataset.weights[inside]
             if weights is None or weights.any():
                 actual = judged.dataset.target[inside]
-                groups.append(_group(name, pooled, predicted[inside], actual, weights, outcome))
+                group = (
+                    _group
+                    if fitted.schema.observed is None
+                    else partial(_group_by_outcomes, fitted.schema.observed)
+                )
+                groups.append(group(name, pooled, predicted[inside], actual, weights, outcome))
         proxies = _proxies(known, development)
         found.append(Grouping(column.name, judged.name, groups, development.name, len(known.values), proxies))
     return found
@@ -90,9 +96,18 @@ def bin_names(column: Column, bins: Bins) -> list[tuple[str, bool]]:
         kept = np.flatnonzero(bins.bin_of_category < bins.count - 2)
         return [*((column.categories[code], False) for code in kept), (OTHERS, True), (MISSING, True)]
     assert bins.edges is not None
-    spans = zip([-inf, *bins.edges], [*bins.edges, inf], strict=True)
+    edges = shortened(column, bins.edges.tolist())
+    spans = zip([-inf, *edges], [*edges, inf], strict=True)
     whole = Column(column.name, column.kind, fill=0.0)
     return [*((Interval(whole, low, high).text(), False) for low, high in spans), (MISSING, True)]
+
+
+def shortened(column: Column, values: list[float]) -> list[float]:
+    """For display: computed numbers to six digits, if that keeps them apart. Typed ones stay as they are."""
+    if column.kind is not Kind.NUMBER or all(float(f"{each:.12g}") == each for each in values):
+        return values
+    short = [float(f"{each:.6g}") for each in values]
+    return short if len(set(short)) == len(set(values)) else values
 
 
 def _group(
@@ -110,6 +125,23 @@ def _group(
     totals = CellTotals.count(outcome.reached(actual), outcome.reached(predicted), (2, 2), weights)
     rates = totals.share(np.s_[:, 1]), totals.share(1), totals.share((0, 1), 0), totals.share((1, 0), 1)
     return Group(name, pooled, len(actual), score, *rates)
+
+
+def _group_by_outcomes(
+    truth: Target,
+    name: str,
+    pooled: bool,
+    predicted: NDArray[Any],
+    actual: NDArray[Any],
+    weights: Floats | None,
+    outcome: Outcome | None,
+) -> Group:
+    """An answer that is not a class of the outcome is neither right nor wrong."""
+    score = float(np.average(actual if truth.is_regression else actual == truth.positive, weights=weights))
+    favoured = None if outcome is None else share_of(outcome.reached(predicted), weights)
+    return Group(
+        name, pooled, len(actual), nan if truth.classes and truth.positive is None else score, favoured
+    )
 
 
 def _proxies(protected: Protected, part: DataPart) -> dict[str, Association]:

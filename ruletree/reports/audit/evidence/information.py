@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruletree.data.binning import Bins
+from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.evidence.groups import bin_names
 from ruletree.reports.audit.holdout import DataPart, sample
 from ruletree.reports.audit.metrics import CellTotals, Share
+from ruletree.schema import Column
 
 MOST_RANGES = 10
 FEWEST_ROWS_NAMED = 10  # a rarer category is pooled, since its name might point to a person
@@ -37,6 +39,14 @@ class Information:
     columns: list[ColumnInformation]  # strongest first
 
 
+def shown_bins(column: Column, values: Floats, most_categories: int) -> Bins:
+    """Deciles, or categories that are common enough to name."""
+    common = 0
+    if not column.is_ordered:
+        common = int((np.bincount(values[~np.isnan(values)].astype(np.intp)) >= FEWEST_ROWS_NAMED).sum())
+    return Bins.of(column, values, MOST_RANGES, min(common, most_categories))
+
+
 def information(part: DataPart, positive: int, withheld: Collection[str], seed: int) -> Information | None:
     """A range with no events, or with nothing else, counts half a row there. None without both kinds."""
     rows = sample(part.dataset, _MOST_ROWS, seed)
@@ -47,10 +57,7 @@ def information(part: DataPart, positive: int, withheld: Collection[str], seed: 
     for column, values in zip(rows.schema.columns, rows.values, strict=True):
         if column.name in part.absent or column.name in withheld:
             continue
-        common = 0
-        if not column.is_ordered:
-            common = int((np.bincount(values[~np.isnan(values)].astype(np.intp)) >= FEWEST_ROWS_NAMED).sum())
-        bins = Bins.of(column, values, MOST_RANGES, min(common, MOST_RANGES))
+        bins = shown_bins(column, values, MOST_RANGES)
         totals = CellTotals.count(bins.codes(values), is_event, (bins.count, 2), rows.weights)
         filled, names = np.flatnonzero(totals.weights.any(axis=1)), bin_names(column, bins)
         weights = np.where(totals.weights > 0, totals.weights, overall.weights / overall.rows / 2)[filled]

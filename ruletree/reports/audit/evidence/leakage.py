@@ -1,5 +1,6 @@
 """Target leakage and train-test contamination: single-column power, and repeated rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import nan
 from typing import Any
@@ -10,10 +11,10 @@ from numpy.typing import NDArray
 
 from ruletree import limits
 from ruletree.data.binning import Bins, Codes
-from ruletree.data.dataset import Dataset
+from ruletree.data.infer.schema import is_identifier
 from ruletree.model.metrics import error_rate_or_rmse
 from ruletree.reports.audit.discrimination import Floats, roc_curve
-from ruletree.reports.audit.holdout import DataPart, sample
+from ruletree.reports.audit.holdout import DataPart, sample, without_columns
 from ruletree.reports.audit.metrics import Share, share_of
 
 FEWEST_ROWS = 30
@@ -101,9 +102,21 @@ class Repeats:
     others_score: float  # the accuracy, or the RMSE, on the rows that are not repeats
 
 
-def repeated_rows(training: Dataset, held: Dataset, predictions: NDArray[Any], seed: int) -> Repeats:
-    known, generator = pd.Index(_row_hashes([*training.values, training.target])), np.random.default_rng(seed)
-    columns = [*held.values, held.target]
+def repeated_rows(
+    earlier: DataPart, later: DataPart, foreign: Collection[str], predictions: NDArray[Any], seed: int
+) -> Repeats:
+    """`foreign` columns are not the model's, but they tell apart rows that look alike to it."""
+    training, held = (
+        without_columns(part.dataset, earlier.absent | later.absent) for part in (earlier, later)
+    )
+    shared = [
+        name for name in foreign if name in later.cells.names and not is_identifier(earlier.cells, name)
+    ]
+    before, columns = (
+        [*rows.values, rows.target, *(_text_hashes(part, name) for name in shared)]
+        for rows, part in ((training, earlier), (held, later))
+    )
+    known, generator = pd.Index(_row_hashes(before)), np.random.default_rng(seed)
     repeated = pd.Index(_row_hashes(columns)).isin(known)
     by_chance = pd.Index(_row_hashes([generator.permutation(each) for each in columns])).isin(known)
     others_score, regression = nan, held.schema.target.is_regression
@@ -111,6 +124,12 @@ def repeated_rows(training: Dataset, held: Dataset, predictions: NDArray[Any], s
         error = error_rate_or_rmse(predictions, held.target, regression, others)
         others_score = error if regression else 1 - error
     return Repeats(share_of(repeated, held.weights), share_of(by_chance, held.weights).value, others_score)
+
+
+def _text_hashes(part: DataPart, name: str) -> Floats:
+    codes, texts = part.cells.cells(name).as_texts
+    hashes = pd.util.hash_array(np.array([each.removesuffix(".0") for each in texts], object))
+    return hashes.astype(np.float64)[codes if part.dataset.rows is None else codes[part.dataset.rows]]
 
 
 def _row_hashes(columns: list[Floats]) -> NDArray[np.uint64]:

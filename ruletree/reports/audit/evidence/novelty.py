@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import nbdtrc
 
-from ruletree.data.encode import category_keys, locate
+from ruletree.learn.profile import unlisted_cells
 from ruletree.model.fitted import Fitted
+from ruletree.reports.audit.evidence.groups import shortened
 from ruletree.reports.audit.evidence.information import FEWEST_ROWS_NAMED
 from ruletree.reports.audit.holdout import DataPart
 from ruletree.reports.audit.metrics import Share, share_of
@@ -46,7 +47,7 @@ def seen_in_rows(part: DataPart, positions: Iterable[int]) -> dict[int, Seen]:
                 len(known), (known.min().item(), known.max().item()) if len(known) else None
             )
         else:
-            unlisted = Counter(_unlisted(position, part)[1])
+            unlisted = Counter(unlisted_cells(part.dataset, part.cells, position)[1])
             sizes = [*np.bincount(known.astype(np.intp))[: len(column.listed_categories)], *unlisted.values()]
             found[position] = Seen(len(values), None, sizes.count(1), frozenset(unlisted))
     return found
@@ -65,12 +66,17 @@ def seen_by_model(fitted: Fitted) -> dict[int, Seen]:
                 found[position] = Seen(0)
         elif column.is_ordered:
             found[position] = Seen(profile.rows * (1 - saved.shares[-1]), saved.span)
-        elif not (column.has_other and saved.shares[-2]):
+        elif saved.unlisted or not (column.has_other and saved.shares[-2]):
             singles = sum(
                 share * profile.rows < 1.5 for share in saved.shares[: len(column.listed_categories)]
             )
-            found[position] = Seen(profile.rows, None, singles)
+            found[position] = Seen(profile.rows, None, singles, frozenset(saved.unlisted))
     return found
+
+
+def knows_its_categories(fitted: Fitted, seen: Mapping[int, Seen]) -> bool:
+    """Whether a new category could be told in every column that the model uses."""
+    return all(at in seen or fitted.schema.columns[at].is_ordered for at in fitted.predictor.used_columns)
 
 
 def novel_values(earlier: Mapping[int, Seen], later: DataPart) -> list[NovelValues]:
@@ -97,11 +103,11 @@ def _out_of_range(position: int, earlier: Seen, later: DataPart) -> NovelValues 
     share = share_of(outside, later.dataset.weights)
     # Of the earlier rows, only the least and the greatest would have been outside the range of the rest.
     p_value = _p_value(share.hits, 2, earlier.rows, int(np.count_nonzero(~np.isnan(values))))
-    return NovelValues(column, share, p_value, tuple(map(column.show, ends)), earlier.span)
+    return NovelValues(column, share, p_value, tuple(map(column.show, shortened(column, ends))), earlier.span)
 
 
 def _unseen(position: int, earlier: Seen, later: DataPart) -> NovelValues | None:
-    rows, texts = _unlisted(position, later)
+    rows, texts = unlisted_cells(later.dataset, later.cells, position)
     if earlier.unlisted and texts:
         is_new = np.array([text not in earlier.unlisted for text in texts])
         rows, texts = rows[is_new], [text for text in texts if text not in earlier.unlisted]
@@ -115,25 +121,6 @@ def _unseen(position: int, earlier: Seen, later: DataPart) -> NovelValues | None
     examples = tuple(text for text, count in Counter(texts).most_common(3) if count >= FEWEST_ROWS_NAMED)
     column = later.dataset.schema.columns[position]
     return NovelValues(column, share_of(unseen, later.dataset.weights), p_value, examples)
-
-
-def _unlisted(position: int, part: DataPart) -> tuple[np.ndarray, list[str]]:
-    """The rows whose cell is neither one of the Schema's categories nor a missing value, and its text."""
-    dataset = part.dataset
-    column, values = dataset.schema.columns[position], dataset.values[position]
-    rows = np.flatnonzero(~(values < len(column.listed_categories)))
-    if not len(rows):
-        return rows, []
-    cells = part.cells.cells(locate(part.cells, dataset.schema, [position])[position])
-    (codes, texts), keys = cells.as_texts, category_keys(cells, column.kind)
-    is_value = np.array(
-        [
-            key is not None and text.strip() not in column.missing_markers
-            for key, text in zip(keys, texts, strict=True)
-        ]
-    )
-    codes = codes[rows if dataset.rows is None else dataset.rows[rows]]
-    return rows[is_value[codes]], [texts[code].strip() for code in codes[is_value[codes]].tolist()]
 
 
 def _p_value(later_novel: int, earlier_novel: int, earlier_rows: float, later_rows: int) -> float:

@@ -16,6 +16,7 @@ class Profile:
     missing: int
     span: tuple[float, float] | None  # of an ordered column that has values
     categories: int  # that occur
+    has_others: bool  # some rows hold a category that the model does not name
     held_missing: int = 0  # with the categories that the model does not know
     held_outside: int = 0  # beyond `span`
 
@@ -29,9 +30,19 @@ def profiles(development: DataPart, held: DataPart | None) -> list[Profile]:
         later = np.empty(0) if held is None else held.dataset.values[position]
         known = values[~np.isnan(values)]
         span = (float(known.min()), float(known.max())) if column.is_ordered and len(known) else None
-        categories = 0 if column.is_ordered else int(np.count_nonzero(np.bincount(known.astype(np.intp))))
+        listed = len(column.listed_categories)
+        sizes = np.zeros(0) if column.is_ordered else np.bincount(known.astype(np.intp))
+        categories, has_others = int(np.count_nonzero(sizes[:listed])), bool(sizes[listed:].any())
         outside = int(((later < span[0]) | (later > span[1])).sum()) if span else 0
         found.append(
-            Profile(column, len(values) - len(known), span, categories, int(np.isnan(later).sum()), outside)
+            Profile(
+                column,
+                len(values) - len(known),
+                span,
+                categories,
+                has_others,
+                int(np.isnan(later).sum()),
+                outside,
+            )
         )
     return found

@@ -6,7 +6,9 @@
 from collections.abc import Callable
 
 from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.evidence.novelty import knows_its_categories, seen_by_model
 from ruletree.reports.audit.findings import fairness, integrity, performance, population, rules
+from ruletree.reports.audit.findings.logic import logic_checks
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.settings import FindingThresholds
@@ -14,7 +16,8 @@ from ruletree.reports.audit.verdicts import SIGNIFICANCE, CheckResult, NotAssess
 
 
 def judge(evidence: Evidence, thresholds: FindingThresholds) -> list[CheckResult]:
-    return [CheckResult.of(code, check(evidence, thresholds)) for code, check in CHECKS.items()]
+    checks = [CheckResult.of(code, check(evidence, thresholds)) for code, check in CHECKS.items()]
+    return checks + logic_checks(evidence.logic)
 
 
 def _one_part_only(evidence: Evidence) -> NotAssessed:
@@ -32,7 +35,7 @@ def _no_gain(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 def _few_flagged(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     """A cut-off that was chosen is the owner's business."""
     scores = evidence.performance[evidence.judged.name].model
-    if evidence.event is None or not isinstance(scores, ClassScores):
+    if evidence.event is None or not isinstance(scores, ClassScores) or evidence.subject.decisions:
         yield NotAssessed("not_two_classes")
     elif evidence.subject.fitted.schema.target.cutoff is None and evidence.used:
         yield from performance.few_flagged(scores, evidence.event, limits)
@@ -49,6 +52,8 @@ def _overfit(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 def _poor_calibration(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if HELD_OUT not in evidence.performance:
         yield NotAssessed("no_held_out")
+    elif evidence.subject.scores_are_of_test and (evidence.subject.decisions or not evidence.is_regression):
+        yield NotAssessed("own_rates")
     elif isinstance(scores := evidence.performance[HELD_OUT].model, NumberScores):
         yield from performance.bias(scores, limits)
     elif evidence.calibration is not None:
@@ -86,14 +91,19 @@ def _score_drift(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 
 def _out_of_range(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     subject = evidence.subject
-    if subject.held is None or (subject.training is None and subject.fitted.profile is None):
+    if subject.held is None or subject.scores_are_of_test or not (subject.training or subject.fitted.profile):
         yield _one_part_only(evidence)
     yield from population.out_of_range(evidence.novel_values, evidence.used, limits)
 
 
 def _unseen_category(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
+    fitted = evidence.subject.fitted
     if evidence.subject.held is None:
         yield NotAssessed("no_held_out")
+    elif evidence.subject.training is None and (
+        evidence.subject.scores_are_of_test or not knows_its_categories(fitted, seen_by_model(fitted))
+    ):
+        yield NotAssessed("no_training")
     yield from population.unseen_category(evidence.novel_values, evidence.used, limits)
 
 

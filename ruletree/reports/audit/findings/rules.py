@@ -13,6 +13,7 @@ from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
 from ruletree.reports.audit.metrics import CellTotals, mean_intervals, weighed
 from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.audit.verdicts import LOW, MEDIUM, Finding, NotAssessed, Verdicts
+from ruletree.rules.check.findings import CheckCode
 
 _MANY_ROWS_IN_THIN_RULES = 0.2
 
@@ -81,12 +82,17 @@ def thin_rule(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if part != HELD_OUT:
         yield NotAssessed("no_held_out")
     covered = evidence.rule_stats[part].counts.sum(axis=1)
-    if rules := _ids(thin := covered < limits.thin_rule_rows):
+    thin, faults = (
+        covered < limits.thin_rule_rows,
+        evidence.logic.check.faults if evidence.logic.check else (),
+    )
+    thin[[each.rule for each in faults if each.code is CheckCode.UNREACHABLE_RULE]] = False
+    if rules := _ids(thin):
         share = CellTotals.of(evidence.rule_stats[part]).share(thin)
         severity = MEDIUM if share.value > _MANY_ROWS_IN_THIN_RULES else LOW
-        facts = {"part": part, "share": share.value, "untested": int((covered == 0).sum())}
+        facts = {"part": part, "share": share.value, "untested": int((covered[thin] == 0).sum())}
         column = _shared_column(evidence, rules)
-        yield Finding(severity, "thin", int(covered.min()), limits.thin_rule_rows, column, facts, rules)
+        yield Finding(severity, "thin", int(covered[thin].min()), limits.thin_rule_rows, column, facts, rules)
 
 
 def _ids(chosen: Any) -> tuple[int, ...]:

@@ -36,6 +36,9 @@ _MOST_POINTS = 200
 def calibration(review: Review) -> Iterator[Block]:
     evidence = review.evidence
     found = evidence.calibration
+    if evidence.subject.scores_are_of_test and (found or evidence.subject.decisions):
+        yield not_assessed("own_rates")
+        return
     if found is None:
         yield from _regression_calibration(evidence)
         return

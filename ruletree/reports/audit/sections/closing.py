@@ -17,6 +17,7 @@ from ruletree.document import (
 )
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.profile import Profile
+from ruletree.reports.audit.evidence.reasons import Contribution
 from ruletree.reports.audit.holdout import HELD_OUT, HoldoutKind
 from ruletree.reports.audit.metrics import ClassScores
 from ruletree.reports.audit.review import Review
@@ -27,6 +28,7 @@ from ruletree.reports.audit.sections.phrases import (
     decimal,
     facts,
     headers,
+    label,
     listed,
     not_assessed,
     part_name,
@@ -47,11 +49,13 @@ def reasons(review: Review) -> Iterator[Block]:
     if evidence.lines is not None:
         yield from card_reasons(evidence, evidence.lines)
         return
+    if evidence.contributions:
+        yield from _contributions(evidence)
+        return
     if not any(case.reasons for case in evidence.cases):
         yield not_assessed("no_reasons")
         return
-    imitation = tell("reasons.imitation") if evidence.subject.is_imitated else None
-    yield Paragraph(sentences(tell("reasons.method"), say("rules.ranking"), imitation))
+    yield Paragraph(sentences(tell("reasons.method"), say("rules.ranking")))
     rows: list[list[Inline]] = []
     for case in evidence.cases:
         codes = [
@@ -61,6 +65,33 @@ def reasons(review: Review) -> Iterator[Block]:
         rows.append([str(case.rule), answer(evidence, case.rule - 1), Joined(codes, " ") if codes else NONE])
     caption = tell("reasons.table", part=part_name(evidence.judged.name))
     yield TableBlock(headers("rule", "predicted", "reasons"), rows, "rlw", caption)
+
+
+def _contributions(evidence: Evidence) -> Iterator[Block]:
+    target, rows = evidence.subject.fitted.schema.target, []
+    towards = "number" if evidence.is_regression else "answer" if evidence.event is None else "event"
+    yield Paragraph(tell("reasons.shapley", towards=tell(f"reasons.towards_{towards}")))
+    for case in evidence.contributions:
+        codes = [
+            tell(
+                "reasons.contribution", rank=rank, range=_range(each, evidence), amount=f"{each.amount:+.3g}"
+            )
+            for rank, each in enumerate(case.contributions, 1)
+        ]
+        answered: list[Inline] = [amount(case.score)]
+        if case.label is not None:
+            answered = [label(target.classes[case.label]), percent(case.score)]
+        rows.append([*answered, Joined(codes, " ") if codes else NONE])
+    keys = ["predicted", *["score"] * bool(target.classes), "reasons"]
+    caption = tell("reasons.shapley_table", part=part_name(evidence.judged.name))
+    yield TableBlock(headers(*keys), rows, "lrw" if target.classes else "rw", caption)
+
+
+def _range(found: Contribution, evidence: Evidence) -> Inline:
+    schema, (name, pooled) = evidence.subject.fitted.schema, found.range
+    if pooled:
+        return Joined([found.column, tell(f"groups.{name}")], " ")
+    return name if schema.columns[schema.positions[found.column]].is_ordered else f"{found.column} = {name}"
 
 
 def implementation(review: Review) -> Iterator[Block]:
@@ -140,11 +171,17 @@ def _ranges(used: list[Profile], evidence: Evidence) -> TableBlock:
             policy = tell(
                 "limits.filled", value=tell("data.withheld") if withheld else column.show(column.fill)
             )
-        later: list[Inline] = [profile.held_outside if column.is_ordered else NONE, profile.held_missing]
+        unknown = profile.held_missing
+        if column.has_other:
+            policy = tell("limits.other_apart", missing=policy)
+            unknown += sum(
+                each.share.hits for each in evidence.novel_values if each.column.name == column.name
+            )
+        later: list[Inline] = [profile.held_outside if column.is_ordered else NONE, unknown]
         rows.append([column.name, values_seen(profile, evidence), policy, *(later if tested else ())])
     header = headers("column", "seen", "gap_policy", *["outside", "unknown"] * tested)
     development = rows_of(evidence.development.name, len(evidence.development.dataset))
-    return TableBlock(header, rows, "lll" + "rr" * tested, tell("limits.table", rows=development))
+    return TableBlock(header, rows, "llw" + "rr" * tested, tell("limits.table", rows=development))
 
 
 def _performance_trigger(evidence: Evidence) -> Inline:

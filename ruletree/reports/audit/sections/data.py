@@ -134,8 +134,10 @@ def span_text(profile: Profile) -> Inline:
 def values_seen(profile: Profile, evidence: Evidence) -> Inline:
     if profile.column.name in evidence.subject.identifiers:
         return tell("data.withheld")
-    return (
-        span_text(profile) if profile.column.is_ordered else tell("data.categories", count=profile.categories)
+    if profile.column.is_ordered:
+        return span_text(profile)
+    return tell(
+        "data.categories_and_others" if profile.has_others else "data.categories", count=profile.categories
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ruletree.document import Block, Bullets, Callout, Code, Inline, Joined, Paragraph, TableBlock
 from ruletree.options import SCORECARD
+from ruletree.render.rules.check import fault_message
 from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.metrics import ShareChange
 from ruletree.reports.audit.sections.phrases import (
@@ -39,7 +40,7 @@ def _two_places(value: float) -> Inline:
 
 # How each kind prints its value and its threshold; any other kind prints three decimals.
 _UNITS: dict[str, Callable[[float], Inline]] = {
-    **dict.fromkeys(("export_differs", "no_test", "thin", "thin_lines"), _count),
+    **dict.fromkeys(("not_monotone", "export_differs", "no_test", "thin", "thin_lines"), _count),
     **dict.fromkeys(("no_gain", "no_gain_weighted", "repeated", "unstable_root", "few_flagged"), percent),
     **dict.fromkeys(
         ("out_of_range", "out_of_range_many", "unseen", "unseen_many", "calibration_bands"), percent
@@ -179,6 +180,14 @@ def _details(kind: str, facts: dict[str, Any], earlier: Inline) -> dict[str, Inl
                 _moved(tell(f"finding.{facts['noun']}", id=str(id)), share) for id, share in facts["shares"]
             ]
             return {"changes": listed(moved, 3)}
+        case "faults":
+            first, more = fault_message(facts["check"], facts["faults"][0]), len(facts["faults"]) - 1
+            return {"faults": sentences(first, tell("finding.more_faults", count=more) if more else None)}
+        case "not_monotone":
+            found = facts["break"]
+            steps = {name: f"{getattr(found, name):.4g}" for name in ("before", "after")}
+            moves = tell("finding.falls" if found.direction > 0 else "finding.rises")
+            return {"moves": moves, "tried": found.tried, "low": found.low, "high": found.high, **steps}
         case "repeated":
             return {"rows": facts["repeats"].repeated.hits, "chance": percent(facts["repeats"].by_chance)}
         case "rule_fails" | "rule_fails_number" | "rule_fails_score":

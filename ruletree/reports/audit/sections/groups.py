@@ -36,9 +36,9 @@ def groups(review: Review) -> Iterator[Block]:
         yield Paragraph(
             sentences(
                 tell("groups.favourable", outcome=evidence.outcome.text),
-                tell("groups.median") if evidence.is_regression else None,
+                tell("groups.median") if evidence.outcome.label is None else None,
                 None if "favourable" in evidence.named else tell("groups.inferred"),
-                tell("groups.errors"),
+                tell("groups.errors") if evidence.subject.decisions is None else None,
             )
         )
     yield Paragraph(tell("groups.caution"))
@@ -82,17 +82,23 @@ def _rates(grouping: Grouping, evidence: Evidence, fewest_rows: int) -> TableBlo
             group.rows,
             amount(group.score) if evidence.is_regression else percent(group.score),
         ]
-        if group.favoured and group.actual:
+        if group.favoured:
             ratio = decimal(group.favoured.value / highest, 2) if highest else NONE
-            row += [percent(group.actual.value), with_interval(group.favoured), ratio]
-            row += [with_interval(group.false_positives), with_interval(group.false_negatives)]
+            rates: list[Inline] = [with_interval(group.favoured), ratio]
+            if group.actual:
+                errors = map(with_interval, (group.false_positives, group.false_negatives))
+                rates = [percent(group.actual.value), *rates, *errors]
+            row += rates
         rows.append(row)
     keys = ["rows", "bias" if evidence.is_regression else "accuracy"]
-    keys += (
-        ["actually_favourable", "favoured", "ratio", "false_positives", "false_negatives"]
-        if reference
-        else []
-    )
+    if evidence.subject.decisions is not None:
+        keys = [
+            "rows",
+            "mean" if evidence.is_regression else "event_rate",
+            *["favoured", "ratio"] * bool(reference),
+        ]
+    elif reference:
+        keys += ["actually_favourable", "favoured", "ratio", "false_positives", "false_negatives"]
     judged = rows_of(grouping.part, sum(group.rows for group in grouping.groups))
     ratio_note = tell("groups.ratio", reference=bin_name(reference)) if reference else None
     caption = sentences(tell("groups.table", column=grouping.column, rows=judged), ratio_note)

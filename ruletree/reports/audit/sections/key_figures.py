@@ -20,17 +20,22 @@ from ruletree.reports.audit.sections.phrases import (
 )
 
 Figures = dict[str, Callable[[Any], Inline]]
+_OF_LABELS = ("flagged", "precision", "recall", "accuracy")
 _COMPARED = ("auc", "gini", "ks", "average_precision", "accuracy", "balanced", "rmse", "mae", "r2")
 
 
 def key_figures(
-    performance: Mapping[str, Performance], event: int | None, score_shift: Shift | None, caption: Inline
+    performance: Mapping[str, Performance],
+    event: int | None,
+    score_shift: Shift | None,
+    caption: Inline,
+    has_labels: bool,
 ) -> TableBlock:
     """The last part comes first, in bold, and the baselines are those on its rows."""
     parts = dict(reversed(list(performance.items())))
     judged = next(iter(parts.values()))
     rows: list[list[Inline]] = []
-    for name, show in figures_of(judged.model, event).items():
+    for name, show in figures_of(judged.model, event, has_labels).items():
         first, *others = (show(found.model) for found in parts.values())
         baselines = [
             _without_bounds(show(each)) if each and name in _COMPARED else ""
@@ -44,9 +49,11 @@ def key_figures(
     )
 
 
-def figures_of(scores: Scores, event: int | None) -> Figures:
-    """How to show each figure that such scores have."""
-    return _NUMBERS if isinstance(scores, NumberScores) else _LABELS if event is None else _score(event)
+def figures_of(scores: Scores, event: int | None, has_labels: bool) -> Figures:
+    """How to show each figure that such scores have. Without `has_labels`, a score flags no rows."""
+    if isinstance(scores, NumberScores) or event is None:
+        return _NUMBERS if isinstance(scores, NumberScores) else _LABELS
+    return {name: show for name, show in _score(event).items() if has_labels or name not in _OF_LABELS}
 
 
 def _without_bounds(text: Inline) -> Inline:

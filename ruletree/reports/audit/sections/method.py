@@ -11,8 +11,9 @@ from ruletree.render.charts.spec import chart_figure
 from ruletree.render.i18n import say_or
 from ruletree.reports.audit.evidence.base import Subject
 from ruletree.reports.audit.holdout import TRAINING
+from ruletree.reports.audit.observed import is_written
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections.phrases import algorithm_name, facts, rows_of, sentences, tell
+from ruletree.reports.audit.sections.phrases import algorithm_name, facts, listed, rows_of, sentences, tell
 from ruletree.reports.audit.sections.rules import simplification_cost
 from ruletree.reports.comparison import comparison_table, size_plot
 
@@ -44,9 +45,14 @@ def method(review: Review) -> Iterator[Block]:
     if ours and not subject.is_searched:
         rows.append([tell("method.ties"), tell("method.ties_text")])
     missing = "scorecard.gaps" if is_card else "method.gaps_text" if ours else "method.gaps_imported"
-    rows.append([tell("method.gaps"), tell(missing)])
-    has_other = any(column.has_other for column in subject.fitted.schema.columns)
-    rows.append([tell("method.unseen"), tell("method.unseen_other" if has_other else "method.unseen_text")])
+    rows.append([tell("method.gaps"), tell("method.gaps_written" if is_written(subject.fitted) else missing)])
+    apart = [
+        each.name
+        for each in subject.fitted.schema.columns
+        if each.has_other and each.name in review.evidence.used
+    ]
+    unseen = tell("method.unseen_other", columns=listed(apart)) if apart else tell("method.unseen_text")
+    rows.append([tell("method.unseen"), unseen])
     yield facts(rows)
     if subject.comparison is not None:
         yield from _comparison(subject.comparison, review.evidence.rule_stats[TRAINING].rows)
@@ -54,6 +60,8 @@ def method(review: Review) -> Iterator[Block]:
 
 def _algorithm(subject: Subject) -> Inline:
     name = subject.fitted.metadata.algorithm
+    if is_written(subject.fitted):
+        return tell(f"method.{name}")
     shown = (
         say_or(f"audit.algorithm.{name}", str(name))
         if name in (*ENSEMBLES, "mine")

@@ -42,11 +42,14 @@ def performance(review: Review) -> Iterator[Block]:
     yield Paragraph(sentences(baselines, own_rows, ranking))
     if HELD_OUT not in evidence.performance:
         yield not_assessed("no_held_out_performance")
-    yield _overview(evidence)
+    has_labels = evidence.subject.decisions is None or evidence.event is None
+    if has_labels:
+        yield _overview(evidence)
     if not evidence.is_regression:
         if evidence.gains:
             yield gains_table(evidence.gains, evidence.judged.name)
         yield _roc(evidence)
+    if has_labels and not evidence.is_regression:
         yield _per_class(evidence)
         yield _confusion(evidence)
     if evidence.importance.losses:

@@ -17,6 +17,7 @@ from ruletree.reports.audit.findings.rules import failing_rules
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
 from ruletree.reports.audit.metrics import CellTotals, Share, mean_intervals, weighed
 from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.logic import logic
 from ruletree.reports.audit.sections.phrases import (
     NONE,
     amount,
@@ -46,11 +47,13 @@ def rules(review: Review) -> Iterator[Block]:
     if evidence.lines is not None:
         yield from card_section(evidence, evidence.lines)
         return
-    predictor = evidence.subject.rules.ruled
+    predictor = evidence.subject.shown.ruled
     count = len(predictor.rule_labels)
     legend = tell(
         f"rules.figures{'_number' if evidence.is_regression else '' if evidence.event is None else '_score'}"
     )
+    if evidence.subject.decisions is not None:
+        legend = tell("rules.figures_observed")
     yield Paragraph(sentences(Strong(order_note(predictor)) if count > 1 else tell("rules.single"), legend))
     if evidence.fidelity:
         surrogate = tell("rules.surrogate") if evidence.subject.is_imitated else None
@@ -69,6 +72,7 @@ def rules(review: Review) -> Iterator[Block]:
     kind = _drawn_kind(evidence)
     if kind != "list" or predictor.size.conditions <= _LONGEST_CHAIN:
         yield diagram_figure("tree", evidence.drawn, tell(f"rules.diagram_{kind}"), numbered=kind != "source")
+    yield from logic(evidence, shown)
 
 
 def rule_appendix(review: Review) -> Iterator[Block]:
@@ -79,7 +83,11 @@ def rule_appendix(review: Review) -> Iterator[Block]:
     count, shown = len(evidence.subject.rules.ruled.rule_labels), largest(evidence, MOST_IN_APPENDIX)
     yield Paragraph(
         sentences(
-            tell("rules.appendix_number" if evidence.is_regression else "rules.appendix"),
+            tell(
+                "rules.appendix_number"
+                if evidence.is_regression or evidence.subject.decisions
+                else "rules.appendix"
+            ),
             tell("rules.cut", shown=len(shown), count=count) if len(shown) < count else None,
         )
     )
@@ -98,7 +106,7 @@ def rule_appendix(review: Review) -> Iterator[Block]:
 def _drawn_kind(evidence: Evidence) -> str:
     if not isinstance(evidence.drawn.predictor, Tree):
         return "list"
-    return "tree" if isinstance(evidence.subject.rules.predictor, Tree) else "source"
+    return "tree" if isinstance(evidence.subject.shown.predictor, Tree) else "source"
 
 
 def fidelity(evidence: Evidence) -> Inline:
@@ -145,11 +153,11 @@ def largest(evidence: Evidence, most: int) -> list[int]:
 
 
 def answer(evidence: Evidence, position: int) -> str:
-    return rule_answer(evidence.subject.rules.ruled, position)
+    return rule_answer(evidence.subject.shown.ruled, position)
 
 
 def _statement(evidence: Evidence, position: int) -> list[Inline]:
-    return [str(position + 1), rule_test(evidence.subject.rules.ruled, position), answer(evidence, position)]
+    return [str(position + 1), rule_test(evidence.subject.shown.ruled, position), answer(evidence, position)]
 
 
 def at_a_glance(evidence: Evidence) -> Iterator[Block]:
@@ -177,7 +185,11 @@ def at_a_glance(evidence: Evidence) -> Iterator[Block]:
 def _score(evidence: Evidence, position: int) -> list[Inline]:
     """A cell with the score that the rule returns, if it returns one."""
     values = evidence.subject.rules.ruled.rule_values
-    return [] if evidence.event is None else [percent(values.item(position, evidence.event))]
+    return (
+        []
+        if evidence.event is None or evidence.subject.decisions
+        else [percent(values.item(position, evidence.event))]
+    )
 
 
 def _measure(evidence: Evidence) -> str:
@@ -245,11 +257,12 @@ def _score_table(review: Review, shown: Sequence[int]) -> TableBlock:
         ]
         for at in shown
     ]
-    header = headers("rule", "if", "then", *(f"{each}_rows" for each in parts), "score", "event_rate", "lift")
+    keys = [*(f"{each}_rows" for each in parts), *["score"] * len(_score(evidence, 0))]
+    header = headers("rule", "if", "then", *keys, "event_rate", "lift")
     caption = tell(
         "rules.table_score", target=predictor.schema.target.name, rows=rows_of(part, parts[part].rows)
     )
-    return TableBlock(header, rows, f"rwl{'r' * len(parts)}rwr", caption, sortable=True)
+    return TableBlock(header, rows, f"rwl{'r' * len(keys)}wr", caption, sortable=True)
 
 
 def _with_warnings(review: Review) -> list[Inline]:
@@ -273,12 +286,13 @@ def _all_rows(evidence: Evidence) -> Inline:
 
 def _figure_table(evidence: Evidence, part: str, shown: Sequence[int]) -> TableBlock:
     stats = evidence.rule_stats[part]
+    is_observed = evidence.subject.decisions is not None
     texts = (
         _estimate_texts(evidence, part)
-        if evidence.is_regression
+        if evidence.is_regression or is_observed
         else list(map(with_interval, evidence.precisions(part)))
     )
-    measured = Fitted(evidence.subject.rules.predictor, stats).rules
+    measured = Fitted(evidence.subject.shown.predictor, stats).rules
     rows = []
     for position in shown:
         rule = measured[position]
@@ -293,9 +307,15 @@ def _figure_table(evidence: Evidence, part: str, shown: Sequence[int]) -> TableB
             rows.append([*row, estimate, NONE if rule.std is None else amount(rule.std)])
         else:
             rows.append(
-                [*row, rule.correct or 0, estimate, NONE if rule.lift is None else decimal(rule.lift, 2)]
+                [
+                    *row,
+                    *[rule.correct or 0] * (not is_observed),
+                    estimate,
+                    NONE if rule.lift is None else decimal(rule.lift, 2),
+                ]
             )
     keys = ("mean", "std") if evidence.is_regression else ("correct", "precision", "lift")
+    keys = (_measure(evidence), "lift") if is_observed and not evidence.is_regression else keys
     caption = tell("rules.figures_on", rows=rows_of(part, stats.rows))
     header = headers("rule", "then", "rows", "coverage", *keys)
     return TableBlock(header, rows, "rl" + "r" * (2 + len(keys)), caption, sortable=True)

@@ -9,6 +9,7 @@ from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import findings
 from ruletree.reports.audit.sections.key_figures import key_figures
+from ruletree.reports.audit.sections.logic import by_answer
 from ruletree.reports.audit.sections.phrases import (
     amount,
     decimal,
@@ -31,7 +32,9 @@ def summary(review: Review) -> Iterator[Block]:
     yield Paragraph(what_it_does(evidence))
     yield Paragraph(sentences(how_well(evidence), _weighting(evidence)))
     shift = None if evidence.subject.split is HoldoutKind.RANDOM else evidence.score_shift
-    yield key_figures(evidence.performance, evidence.event, shift, tell("summary.key_figures"))
+    caption, has_labels = tell("summary.key_figures"), evidence.subject.decisions is None
+    yield from by_answer(evidence)
+    yield key_figures(evidence.performance, evidence.event, shift, caption, has_labels)
     yield from findings.callouts(review.checks)
     yield Paragraph(
         sentences(export_verdict(evidence), _simplification(evidence), tell("summary.disclaimer"))
@@ -58,7 +61,8 @@ def digest(review: Review) -> list[Inline]:
 
 
 def what_it_does(evidence: Evidence) -> Inline:
-    predictor, target = evidence.subject.fitted.predictor, evidence.subject.fitted.schema.target
+    predictor, target = evidence.subject.shipped.predictor, evidence.subject.shipped.schema.target
+    truth = evidence.subject.fitted.schema.target
     if evidence.lines is not None:
         size = tell("scorecard.size", count=predictor.size.rules)
     elif not predictor.has_rules:
@@ -78,7 +82,12 @@ def what_it_does(evidence: Evidence) -> Inline:
     positive = None
     if evidence.positive is not None:
         key = "summary.positive" if "positive" in evidence.named else "summary.positive_assumed"
-        positive = tell(key, label=label(target.classes[evidence.positive]))
+        positive = tell(key, label=label(truth.classes[evidence.positive]))
+    if evidence.subject.decisions is not None:
+        decides = tell(
+            "summary.decides", answers=listed(map(label, target.classes), 6), size=size, target=truth.name
+        )
+        return sentences(decides, inputs, positive, tell("rules.by_event_rates"))
     return sentences(
         tell("summary.predicts", target=target.name, answers=answers, size=size),
         inputs,
@@ -173,7 +182,9 @@ def _how_well_it_ranks(scores: ClassScores, evidence: Evidence, rows: Inline) ->
         for name in ("predicted", "actual", "precision", "recall")
     }
     flags = tell("summary.flags" if scores.predicted(event).hits else "summary.flags_none", **shares)
-    return sentences(tell("summary.ranks", rows=rows, auc=decimal(roc.auc), low=low, high=high), flags)
+    ranks = tell("summary.ranks", rows=rows, auc=decimal(roc.auc), low=low, high=high)
+    own = tell("summary.own_rates") if evidence.subject.scores_are_of_test else None
+    return sentences(ranks, own, flags if evidence.subject.decisions is None else None)
 
 
 def _positive_class(scores: ClassScores, evidence: Evidence) -> Inline | None:

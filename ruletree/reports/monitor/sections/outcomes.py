@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ruletree.document import Block, Inline, Paragraph, TableBlock, say
-from ruletree.reports.audit.metrics import ClassScores, NumberScores, Scores
+from ruletree.reports.audit.metrics import NumberScores, Scores
 from ruletree.reports.audit.sections.calibration import calibration_table, observed_over_expected
 from ruletree.reports.audit.sections.key_figures import figures_of
 from ruletree.reports.audit.sections.phrases import (
@@ -17,8 +17,6 @@ from ruletree.reports.audit.sections.phrases import (
 )
 from ruletree.reports.monitor.comparison import NEW, event_of
 from ruletree.reports.monitor.evidence import Evidence, Review
-
-_OF_LABELS = ("flagged", "precision", "recall", "accuracy", "balanced")
 
 
 def main_figure(scores: Scores, event: int | None) -> tuple[Inline, str]:
@@ -57,8 +55,7 @@ def performance(review: Review) -> Iterator[Block]:
     parts[NEW] = scores
     rows = [
         [tell(f"figure.{name}"), *map(show, parts.values())]
-        for name, show in figures_of(scores, event_of(evidence.fitted)).items()
-        if not (is_observed and isinstance(scores, ClassScores) and name in _OF_LABELS)
+        for name, show in figures_of(scores, event_of(evidence.fitted), not is_observed).items()
     ]
     yield TableBlock(headers("figure", *parts), rows, "l" + "r" * len(parts), say("monitor.performance"))
     if outcomes.calibration is not None:

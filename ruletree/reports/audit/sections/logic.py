@@ -1,0 +1,70 @@
+"""What was proved of the rules for every possible input, and how they overlap on the rows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ruletree.document import Block, Bullets, Heading, Inline, Paragraph, TableBlock
+from ruletree.model.rule_list import RuleList
+from ruletree.render.rules.check import check_notes, fault_message
+from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.metrics import CellTotals, weighed
+from ruletree.reports.audit.sections.phrases import (
+    amount,
+    decimal,
+    headers,
+    label,
+    percent,
+    rows_of,
+    sentences,
+    tell,
+    with_interval,
+)
+
+_MOST_FAULTS = 30
+
+
+def logic(evidence: Evidence, shown: Sequence[int]) -> Iterator[Block]:
+    if (check := evidence.logic.check) is None:
+        return
+    yield Heading(tell("logic.title"), 2)
+    key = "logic.found" if check.faults else "logic.partial" if check.unsettled else "logic.clean"
+    more = tell("logic.more", shown=_MOST_FAULTS) if len(check.faults) > _MOST_FAULTS else None
+    yield Paragraph(sentences(tell(key, count=len(check.faults)), more, *check_notes(check)))
+    if check.faults:
+        yield Bullets([fault_message(check, each) for each in check.faults[:_MOST_FAULTS]])
+    if check.hits is not None and isinstance(check.fitted.predictor, RuleList):
+        rows: list[list[Inline]] = [[str(at + 1), *(int(each[at]) for each in check.hits)] for at in shown]
+        caption = tell("logic.hits", rows=rows_of(evidence.judged.name, len(evidence.judged.dataset)))
+        yield TableBlock(
+            headers("rule", "hits", "unique_hits", "decided"), rows, "rrrr", caption, sortable=True
+        )
+
+
+def by_answer(evidence: Evidence) -> Iterator[Block]:
+    """Where the answers are not the outcome's classes: the outcomes of the rows that get each answer."""
+    if (decisions := evidence.subject.decisions) is None:
+        return
+    part, event, answers = evidence.judged.name, evidence.event, decisions.schema.target.classes
+    stats, labels = evidence.rule_stats[part], decisions.ruled.rule_labels
+    totals, weighted = CellTotals.of(stats).grouped(labels, len(answers)), weighed(stats)
+    rows: list[list[Inline]] = []
+    for at, answer in enumerate(answers):
+        share = totals.share(at)
+        rows.append([label(answer), share.hits, percent(share.value)])
+        if weighted.means is not None:
+            total = np.nansum((weighted.means * weighted.sums[:, 0])[labels == at])
+            rows[-1].append(amount(total / totals.weights[at, 0] if totals.weights[at, 0] else np.nan))
+        elif event is not None:
+            rate, events = totals.share((at, event), at), totals.share((at, event), np.s_[:, event])
+            lift = events.value / share.value if share.value else np.nan
+            rows[-1] += [with_interval(rate), decimal(lift, 2), percent(events.value)]
+    keys = (
+        ["mean"]
+        if evidence.is_regression
+        else ["event_rate", "lift", "share_of_events"] * (event is not None)
+    )
+    header = [decisions.schema.target.name, *headers("rows", "share", *keys)]
+    yield TableBlock(
+        header, rows, "lrr" + "r" * len(keys), tell("logic.by_answer", rows=rows_of(part, stats.rows))
+    )
