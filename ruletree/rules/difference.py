@@ -1,7 +1,7 @@
 """Where two models disagree, among all possible inputs. No region at all proves that they are equivalent."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import product
@@ -14,7 +14,8 @@ from ruletree.conditions import Condition
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
-from ruletree.rules.boxes.regions import RuleBoxes, TooManyRegionsError, require_room, uncovered
+from ruletree.rules.boxes.first_match import FirstMatchSearch
+from ruletree.rules.boxes.regions import MOST_SPLITS, RuleBoxes, TooManyRegionsError, require_room
 from ruletree.rules.boxes.space import Box, Space, set_bits
 from ruletree.rules.shared_columns import ReadingDifference, SharedColumn, paired_columns
 from ruletree.rules.swap_sets import Outcomes, counted_groups
@@ -146,6 +147,7 @@ def _differing(
     is_swapped = after.disjoint and not before.disjoint  # a tree's leaves cut the search into small ones
     outer, inner = (after, before) if is_swapped else (before, after)
     kept_outer, kept_inner = kept[::-1] if is_swapped else kept
+    decided_outer, decided_inner = map(_decided_parts, (outer, inner))
     with progress("Comparing", outer.present.bit_count()) as advance:
         for first in set_bits(outer.present):
             box = outer.boxes[first]
@@ -154,10 +156,17 @@ def _differing(
             for second in set_bits(seconds):
                 one, other = (was[second], now[first]) if is_swapped else (was[first], now[second])
                 if answers_differ(one, other, tolerance):
-                    both = box & inner.boxes[second]
-                    covers = [*outer.earlier(first, both), *inner.earlier(second, both)]
-                    yield from ((part, one, other) for part in uncovered(outer.space, both, covers))
+                    for piece in decided_outer(first, box & inner.boxes[second]):
+                        yield from ((part, one, other) for part in decided_inner(second, piece))
             advance(1)
+
+
+def _decided_parts(rules: RuleBoxes) -> Callable[[int, Box], Iterable[Box]]:
+    """Of a box within a rule, the parts that the rule decides."""
+    if rules.disjoint:
+        return lambda rule, box: [box]
+    search = FirstMatchSearch(rules, most_steps=MOST_SPLITS)
+    return lambda rule, box: (part for part, _ in search.parts(box, -1, 1 << rule))
 
 
 def _kept_rules(old: list[tuple[Box, Label]], new: list[tuple[Box, Label]]) -> tuple[int, int]:

@@ -47,14 +47,19 @@ class PrintedLines:
 def _pattern(template: str) -> re.Pattern[str]:
     """Each place takes the least that it can and never gives it back, so that matching takes linear time."""
     first, *rest = _PLACE.split(template)
-    pattern, named = re.escape(first), set()
+    pattern, named = _as_retyped(first), set()
     for position, (name, text) in enumerate(zip(rest[::2], rest[1::2], strict=True), 1):
         place = ".*?" if name in named else f"(?P<{name}>.*?)"
         named.add(name)
         pattern += (
-            f"{place}{re.escape(text)}" if 2 * position == len(rest) else f"(?>{place}{re.escape(text)})"
+            f"{place}{_as_retyped(text)}" if 2 * position == len(rest) else f"(?>{place}{_as_retyped(text)})"
         )
     return re.compile(pattern)
+
+
+def _as_retyped(text: str) -> str:
+    """A word processor may curl the quotes, and make spaces non-breaking."""
+    return re.escape(text).translate({ord("'"): "['’]", ord('"'): '["“”]'}).replace("\\ ", "[ \xa0]")
 
 
 def _note(key: str, places: Mapping[str, str], line: int, written: WrittenRules) -> None:

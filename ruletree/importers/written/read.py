@@ -38,6 +38,7 @@ _CHINESE_HEADINGS = {
 }
 _FILE_NAME = re.compile(r"[^\n=]{1,1000}\.(?i:txt|sql|csv|rules)")
 _JSON_OR_MARKDOWN = re.compile(r'\A\s*+\{\s*+"|^\|(?: ?:?-++:? ?\|)++$', re.M)
+_MOST_TITLE_LINES = 10
 _WAY_OUT = "Split the rules, or learn a shorter list."
 
 
@@ -76,8 +77,8 @@ def read_rules(text: str, printed: PrintedLines, dialect: str | None, alias: str
     if _JSON_OR_MARKDOWN.search(text):
         raise RuleTreeError("Rules as JSON or Markdown cannot be read back. Print them as text or CSV.")
     written = WrittenRules()
-    if (delimiter := _delimiter(text)) is not None:
-        lines = _sheet_lines(text, delimiter, printed, written)
+    if (header := _header(text)) is not None:
+        lines = _sheet_lines(text, *header, printed, written)
     else:
         lines = text.split("\n")
         for number, line in enumerate(map(str.strip, lines)):
@@ -98,21 +99,25 @@ def _heading(name: str) -> str:
     return _CHINESE_HEADINGS.get(name, name)
 
 
-def _delimiter(text: str) -> str | None:
-    """Of a CSV of rules, which a spreadsheet may have saved again."""
-    header = text.lstrip().partition("\n")[0].lower()
-    for delimiter in ",;\t":
-        if {"conditions", "prediction"} <= {_heading(name.strip(' "')) for name in header.split(delimiter)}:
-            return delimiter
-    if re.search(r"\bconditions\b", header) and re.fullmatch(r'[\w",;\t]+', header):
-        raise LineError(1, "a CSV of rules needs the columns 'conditions' and 'prediction'.")
+def _header(text: str) -> tuple[int, str] | None:
+    """The header's line and the delimiter of a CSV of rules, which a spreadsheet may have saved again."""
+    for line, header in enumerate(text.split("\n", _MOST_TITLE_LINES)[:_MOST_TITLE_LINES], 1):
+        for delimiter in ",;\t":
+            names = {_heading(name.strip(' "')) for name in header.lower().split(delimiter)}
+            if {"conditions", "prediction"} <= names:
+                return line, delimiter
+            if "conditions" in names and len(names) > 1 and re.fullmatch(r'[\w",;\t]+', header):
+                raise LineError(line, "a CSV of rules needs the columns 'conditions' and 'prediction'.")
     return None
 
 
-def _sheet_lines(text: str, delimiter: str, printed: PrintedLines, written: WrittenRules) -> list[str]:
+def _sheet_lines(
+    text: str, first_line: int, delimiter: str, printed: PrintedLines, written: WrittenRules
+) -> list[str]:
     """Each row of a CSV as a rule in text, on the line where the row ends."""
     lines = [""] * (text.count("\n") + 2)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
+    body = "\n" * (first_line - 1) + text.split("\n", first_line - 1)[-1]
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter)
     before = csv.field_size_limit(limits.RULE_TEXT_BYTES)
     try:
         (_, header), *rows = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]

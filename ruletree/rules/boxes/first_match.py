@@ -15,7 +15,9 @@ _FEW_RULES = 12  # are escaped by splitting alone, which gives examples with few
 
 
 class FirstMatchSearch:
-    def __init__(self, index: BoxIndex, disjoint: bool = False) -> None:
+    def __init__(self, index: BoxIndex, disjoint: bool = False, most_steps: int | None = None) -> None:
+        """With `most_steps`, each question gets so many, however many were spent before."""
+        self._most_steps = most_steps
         self._index, self._disjoint, self._steps = index, disjoint, 0
         self.used = 0  # the rules by which the last search ruled inputs out
         # Cells that tend to fail every test of their column, each with the rules that do fail there.
@@ -70,7 +72,9 @@ class FirstMatchSearch:
             rules &= index.meeting_along(axis, box)
             escapable[axis] = index.present & ~index.containing_along(axis, box)
         pending = [(box, rules & index.present & (wanted if self._disjoint else -1), escapable)]
-        last = self._steps + (MOST_STEPS if self._steps < MOST_STEPS_IN_ALL else _LAST_STEPS)
+        last = self._steps + (
+            self._most_steps or (MOST_STEPS if self._steps < MOST_STEPS_IN_ALL else _LAST_STEPS)
+        )
         while pending:
             box, rules, escapable = pending.pop()
             if not (first := (candidates := rules & wanted) & -candidates):

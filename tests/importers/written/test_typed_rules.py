@@ -130,7 +130,7 @@ def test_a_file_is_read_as_an_editor_saved_it(tmp_path, encoding):
 
 def test_a_sheet_needs_only_conditions_and_predictions(tmp_path):
     (tmp_path / "r.csv").write_text(
-        "Name;Conditions;Prediction\nYoung;age < 21;decline\n;;\n;otherwise;approve\n"
+        "Credit policy;;\n\nName;Conditions;Prediction\nYoung;age < 21;decline\n;;\n;otherwise;approve\n"
     )
     with warnings.catch_warnings(action="error"):
         model = ruletree.from_rules(tmp_path / "r.csv")
