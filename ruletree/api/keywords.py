@@ -349,13 +349,17 @@ class _DiffWithTarget(TypedDict, total=False):
 
 class _SqlWithDialect(TypedDict, total=False):
     dialect: str | None
-    """One of: bigquery, duckdb, mysql, oracle, postgres, snowflake, spark, sqlite, tsql. Default:
-    sqlite."""
+    """One of: athena, bigquery, clickhouse, duckdb, hive, mysql, oracle, postgres, snowflake, spark,
+    sqlite, trino, tsql. Default: that of --db, or sqlite."""
     table: str | None
-    """The table to score, or schema.table. Default: data."""
+    """The table to score, or schema.table. Default: that of --ddl, or data."""
 
 
-class _SqlWithShape(TypedDict, total=False):
+class _SqlWithDb(TypedDict, total=False):
+    db: str | None
+    """Write plain SQL for the table's types in this database."""
+    ddl: Any
+    """Write plain SQL for the types in this CREATE TABLE statement."""
     shape: Literal["select", "case", "view", "dbt", "monitor"] | None
     """A query, a bare expression, a view, a dbt model, or a query that recounts the rules. One of: select,
     case, view, dbt, monitor."""
@@ -364,7 +368,10 @@ class _SqlWithShape(TypedDict, total=False):
     rule_id: bool | None
     """Add the deciding rule's id."""
     probabilities: bool | None
-    """Add each class's probability, and the rule's id if there is one."""
+    """Add each class's probability, and the rule's id if there is one. A bare expression gives the positive
+    class's."""
+    probability_of: str | float | None
+    """The class whose probability a bare expression gives."""
     prediction_column: str | None
     """The result's name, if the table has a `prediction` already."""
     view: str | None
@@ -373,6 +380,8 @@ class _SqlWithShape(TypedDict, total=False):
     """The table's column names are in lower case, as if made unquoted."""
     trust_types: bool | None
     """Shorter SQL, right only if every column has its proper type and every missing value is NULL."""
+    max_bytes: int | None
+    """Split the model over views so that no statement is longer. Default: the engine's limit."""
 
 
 class _DiagramWithMaxDepth(TypedDict, total=False):
@@ -578,11 +587,11 @@ class ReadKeywords(_ReadWithEncoding):
     """For reading a table."""
 
 
-class SqlKeywords(_SqlWithShape):
+class SqlKeywords(_SqlWithDb):
     """For SQL."""
 
 
-class ExportKeywords(_ReadWithEncoding, _SqlWithDialect, _SqlWithShape, _DiagramWithMaxDepth):
+class ExportKeywords(_ReadWithEncoding, _SqlWithDialect, _SqlWithDb, _DiagramWithMaxDepth):
     """For export."""
 
 

@@ -388,15 +388,17 @@ class Model:
         return export(self.fitted, format, options)
 
     @SQL.documents
-    def to_sql(self, dialect: str = "sqlite", table: str = "data", **options: Unpack[SqlKeywords]) -> str:
+    def to_sql(
+        self, dialect: str | None = None, table: str | None = None, **options: Unpack[SqlKeywords]
+    ) -> str:
         """A SELECT of the table's columns plus `prediction`, or another `shape` of SQL.
 
         Parameters
         ----------
         dialect
-            The engine, such as "postgres". `ruletree export --help` lists them.
+            The engine, such as "postgres". `ruletree export --help` lists them. Default: `db`'s, or SQLite.
         table
-            The table to score, or schema.table.
+            The table to score, or schema.table. Default: the one in `ddl`, or "data".
 
         Examples
         --------

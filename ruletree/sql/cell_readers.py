@@ -14,12 +14,14 @@ from ruletree.data.parse.categories import DISPUTED_CAPITALS, CategoryLookup, ca
 from ruletree.schema import Column, Kind
 from ruletree.sql import local_spellings
 from ruletree.sql.quoting import Case, Quoting, Type
+from ruletree.sql.singles import highest_single, printed_digits
 
 # Loaders turn these into a boolean column unasked.
 _TRUTH_WORDS = (("no", "yes"), ("n", "y"), ("f", "t"), ("off", "on"), ("false", "true"))
 # The capitals whose lower case is the same in every version of Unicode, and wherever they stand in a word.
 _STABLE_CAPITALS = re.compile("(?![İΣ])[A-ZÀ-ſΆ-ΫЀ-ЯḀ-Ỹ]")
 _MOST_UNGUARDED_ALIASES = 8
+_MOST_CUTS_OF_A_FLAG = 4
 # For a regular expression with no backslash, which engines escape differently.
 NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$"
 ZONE_PATTERN = "[T ][0-9:.]+(Z|[+-][0-9:]+)$"
@@ -36,6 +38,11 @@ class CellReader(Quoting):
     holds_native_number: ClassVar[str | None] = None
     holds_float: ClassVar[str | None] = None  # needed only if a whole float's text ends in ".0"
     holds_boolean: ClassVar[str | None] = None
+
+    casts_booleans: ClassVar[bool] = True  # to floats
+    single_digits: ClassVar[int] = (
+        0  # a client gets a 32-bit float as a decimal, if this many digits spell it
+    )
 
     number_note: ClassVar[str] = ""  # for the reader of a query, where `number` needs explaining
     exact_text: ClassVar[str] = "{0}"  # compared byte by byte
@@ -62,7 +69,7 @@ class CellReader(Quoting):
         if column.kind is Kind.NUMBER:
             return self._unless_marked(column, cell, self._spelt_number(column, cell, cuts))
         if column.kind is Kind.TEXT:
-            return self._category_key(column, self.category(cell, column.categories))
+            return self.category_key(column, self.category(cell, column.categories))
         if column.kind is Kind.CODE:
             return self.code(cell)
         if column.kind is Kind.BOOLEAN:
@@ -72,18 +79,18 @@ class CellReader(Quoting):
     def read_trusting(self, column: Column, cell: str) -> str:
         """As `read`, for a table whose columns have the right types, and NULL for every missing value."""
         if column.kind is Kind.TEXT:
-            return self._category_key(column, self.category(cell))
-        return self._unless_marked_value(column, cell) if column.is_ordered else cell
+            return self.category_key(column, self.category(cell))
+        return self.unless_marked_value(column, cell) if column.is_ordered else cell
 
     def _unless_marked(self, column: Column, cell: str, value: str) -> str:
         """`value`, or NULL for one of an ordered column's own missing markers."""
         words = list(map(self.string, grammar.split_markers(column.missing_markers, column.kind)[0]))
-        value = self._unless_marked_value(column, value)
+        value = self.unless_marked_value(column, value)
         if not words:
             return value
         return Case((self.among(self.exact_text.format(self.trimmed(cell)), words, negated=True), value))
 
-    def _unless_marked_value(self, column: Column, value: str) -> str:
+    def unless_marked_value(self, column: Column, value: str) -> str:
         for marked in grammar.split_markers(column.missing_markers, column.kind)[1]:
             value = f"NULLIF({value}, {self.value(column, marked)})"
         return value
@@ -114,7 +121,7 @@ class CellReader(Quoting):
         is_local = f"{self.holds_text.format(cell)} AND ({' OR '.join(test for test, _ in layouts)})"
         return Case((is_local, truncated.format(time)), otherwise=self.moment(cell, truncated))
 
-    def _category_key(self, column: Column, text: str) -> str:
+    def category_key(self, column: Column, text: str) -> str:
         """What `value` gives for the category that `text` spells."""
         lookup = category_lookup(column)
         key = self.lower_case(text, lookup) if lookup.capitals else text
@@ -149,13 +156,16 @@ class CellReader(Quoting):
 
     def _any_category(self, column: Column, cell: str) -> str:
         if column.kind is Kind.TEXT:
-            text = self._category_key(column, self.category(cell, column.listed_categories))
-            markers = [self.string(word) for word in self.missing_words if word in grammar.MISSING_MARKERS]
-            markers += map(self.string, sorted(category_lookup(column).markers))
-            return Case((self.among(text, markers, negated=True), text))
+            text = self.category_key(column, self.category(cell, column.listed_categories))
+            return Case((self.among(text, self.blanks(column), negated=True), text))
         written = self.number_or_null.format(self.trimmed(cell))
         unlisted = self.double(column.unlisted_code)  # stands for text that is no number
         return Case(*self._native_branch(cell), (self.is_filled(cell), f"COALESCE({written}, {unlisted})"))
+
+    def blanks(self, column: Column) -> list[str]:
+        """The literals that are missing values among the keys of a column of text."""
+        words = [word for word in self.missing_words if word in grammar.MISSING_MARKERS]
+        return list(map(self.string, [*words, *sorted(category_lookup(column).markers)]))
 
     def text(self, cell: str) -> str:
         return self.cast(cell, Type.TEXT)
@@ -176,7 +186,25 @@ class CellReader(Quoting):
         return [(self.is_filled(cell), self.cast(source, Type.DOUBLE))]
 
     def number(self, cell: str, cuts: Collection[float] = ()) -> str:
-        return Case(*self._native_branch(cell), *self.written_number(cell, cuts))
+        if self.casts_booleans or not cuts or not self._may_be_boolean(cuts):
+            return Case(*self.number_branches(cell, cuts))
+        text = self.text(cell)
+        truths = zip(("'0'", "'1'", "'false'", "'true'"), "0101", strict=True)
+        return Case(*truths, otherwise=Case((self.is_filled(cell), self.cast(text, Type.DOUBLE))), of=text)
+
+    def number_branches(self, cell: str, cuts: Collection[float]) -> list[tuple[str, str]]:
+        return [*self._native_branch(cell), *self.written_number(cell, cuts)]
+
+    def _may_be_boolean(self, cuts: Collection[float]) -> bool:
+        """Whether the thresholds suit a column of 0 and 1. Each library puts its own between them."""
+        needs_exact_singles = printed_digits(self.single_digits, cuts) == 0 and any(
+            highest_single(cut, self.single_digits) != highest_single(cut, 0) for cut in cuts
+        )
+        return (
+            len(cuts) <= _MOST_CUTS_OF_A_FLAG
+            and all(-1 < cut <= 1 for cut in cuts)
+            and not needs_exact_singles
+        )
 
     def code(self, cell: str) -> str:
         """A number that names a category. Other text is an unknown category, and no error."""
@@ -207,11 +235,14 @@ class CellReader(Quoting):
 
     def moment(self, cell: str, truncated: str) -> str:
         """Engines would guess at 01/02/2024, and not always as the model does. So only ISO 8601 passes."""
-        text = self.trimmed(cell)
+        text = self.moment_text(cell)
         return Case(
             (f"{text} LIKE '____-__-__%'", truncated.format(self.utc_time.format(text))),
             (self.is_filled(cell), truncated.format(self.stop(cell, "date", Type.TIMESTAMP))),
         )
+
+    def moment_text(self, cell: str) -> str:
+        return self.trimmed(cell)
 
     def stop(self, cell: str, expected: str, type: Type) -> str:
         """An expression that raises an error which shows the cell."""

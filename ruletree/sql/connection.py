@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.sql import drivers
+from ruletree.sql.column_types import Stored, TableTypes
 from ruletree.sql.dialect import OTHER_NAMES, get_dialect
 from ruletree.sql.quoting import Type
 from ruletree.sql.url import DatabaseUrl, parse_url
@@ -45,6 +46,11 @@ class Database:
     package: ClassVar[str]
     placeholder: ClassVar[str] = "?"
     version_query: ClassVar[str] = "SELECT version()"
+    # By a cursor's type code: the types whose values do not reach Python as they are stored.
+    altered_types: ClassVar[Mapping[str, Stored]] = {}
+    session_zone: ClassVar[tuple[str, str] | None] = None  # the statements that get it and that set it
+    utc_name: ClassVar[str] = "UTC"
+    most_temporary_cells: ClassVar[int | None] = None
 
     def __init__(self, url: DatabaseUrl, native: Any = None) -> None:
         self.url = url
@@ -71,6 +77,43 @@ class Database:
     def engine(self) -> str:
         """Such as "PostgreSQL 15.4"."""
         return f"{self.dialect.title} {self.query(self.version_query).rows[0][0].split()[0].lstrip('v')}"
+
+    def table_types(self, name: str) -> TableTypes:
+        """Those of a table or a view, whose name is as typed."""
+        try:
+            columns = [self.dialect.stored_column(*each) for each in self.described(name)]
+        except EngineError as error:
+            raise EngineError(
+                f"Cannot read the types of {name}. {error} Name the table with --table."
+            ) from None
+        if not columns:
+            raise RuleTreeError(f"{self.url} has no table {name}. Name the table with --table.")
+        return TableTypes(f"The table {name}", columns)
+
+    def described(self, name: str) -> list[tuple[str, str, bool]]:
+        """Each column's name, its type, and whether it may be NULL."""
+        rows = self.query(f"DESCRIBE {self.dialect.table(name)}").rows
+        return [(row[0], row[1], row[2] != "NO") for row in rows]
+
+    def altered_columns(self, sql: str) -> dict[str, Stored]:
+        """Those of a query's result that have one of the `altered_types`."""
+        with self.reporting(f"{self.dialect.title} refused the query"), self.reading(sql, False) as cursor:
+            codes = {column[0]: str(column[1]) for column in cursor.description}
+        return {name: self.altered_types[code] for name, code in codes.items() if code in self.altered_types}
+
+    @contextmanager
+    def in_utc(self) -> Iterator[None]:
+        """Meanwhile, a time without a zone equals the same time in UTC."""
+        if self.session_zone is None:
+            yield
+            return
+        get, put = self.session_zone
+        before = self.query(get).rows[0][0]
+        self.execute(put.format(self.dialect.string(self.utc_name)))
+        try:
+            yield
+        finally:
+            self.execute(put.format(self.dialect.string(before)))
 
     def query(self, sql: str) -> Result:
         """Run one statement that only reads."""
@@ -180,6 +223,23 @@ class FileDatabase(Database):
             if path.is_file():
                 return path.resolve()
         raise RuleTreeError(f"There is no database file {name}. For one in memory, use {self.url.scheme}://")
+
+
+def arrow_table(types: Mapping[str, Type], columns: Sequence[Row]) -> Any:
+    """The columns under the names c0, c1 and so on."""
+    import pyarrow
+
+    arrow = {
+        Type.DOUBLE: pyarrow.float64(),
+        Type.INTEGER: pyarrow.int64(),
+        Type.TEXT: pyarrow.string(),
+        Type.BOOLEAN: pyarrow.bool_(),
+        Type.DATE: pyarrow.date32(),
+        Type.TIMESTAMP: pyarrow.timestamp("us"),
+        Type.INTERVAL: pyarrow.duration("us"),
+    }
+    typed = enumerate(zip(types.values(), columns, strict=True))
+    return pyarrow.table({f"c{at}": pyarrow.array(cells, arrow[type]) for at, (type, cells) in typed})
 
 
 def database_type(scheme: str) -> type[Database]:

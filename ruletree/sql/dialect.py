@@ -1,14 +1,16 @@
 """What is known about an engine. A dialect is one module of `dialects`, which states only its differences."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from ruletree.errors import require_choice
 from ruletree.sql import dialects
 from ruletree.sql.cell_readers import CellReader
-from ruletree.sql.scopes import Needs, SqlScope, indented, listed
+from ruletree.sql.column_types import Stored, StoredColumn, classified
+from ruletree.sql.quoting import Type
+from ruletree.sql.scopes import Needs, SqlScope, indented, listed, wrapped
 
 OTHER_NAMES = {
     "postgresql": "postgres",
@@ -17,6 +19,7 @@ OTHER_NAMES = {
     "sqlserver": "tsql",
     "sqlite3": "sqlite",
     "databricks": "spark",
+    "chdb": "clickhouse",
 }
 
 
@@ -28,13 +31,30 @@ class Dialect(CellReader):
     # What follows a SELECT of constants, in an engine that has no VALUES in FROM.
     one_row_suffix: ClassVar[str | None] = None
 
+    view_opening: ClassVar[str] = "CREATE OR REPLACE VIEW {0} AS"
+    between_statements: ClassVar[str] = ""
+
+    # For a table whose types are known.
+    own_types: ClassVar[Mapping[str, Stored]] = {}  # where it differs from `column_types.STANDARD_TYPES`
+    enforces_types: ClassVar[bool] = True
+    types_with_nan: ClassVar[tuple[Stored, ...]] = (Stored.SINGLE, Stored.DOUBLE)
+    nan_note: ClassVar[str] = "NaN is a missing value."
+    trimmed_text: ClassVar[str] = "TRIM({0})"  # as `trimmed`, of a column of text
+    in_utc: ClassVar[str] = "{0}"  # a time with a zone as one without, where its text does not show the zone
+    comparable_instant: ClassVar[str] = "{0}"  # as `instant` writes a literal
+    seconds_of_interval: ClassVar[str] = "EXTRACT(EPOCH FROM {0})"
+
     # The export keeps within these.
     most_nested_cases: ClassVar[int] = 64
     most_terms: ClassVar[int] = 100  # of one sum
-    # Documented limits that a model may pass; the export then says so.
+    most_tests: ClassVar[int | None] = None  # of one expression
+    most_flat_tests: ClassVar[int | None] = None  # of one CASE
+    # Past these, a model is split over views.
     most_bytes: ClassVar[int | None] = None
-    most_branches: ClassVar[int | None] = None  # of one CASE
-    most_constants: ClassVar[int | None] = None  # names and constants in one expression
+    most_view_bytes: ClassVar[int | None] = None
+    most_constants: ClassVar[int | None] = None  # names and constants in one statement
+    most_nested_views: ClassVar[int | None] = None
+    # Past this, the export says so.
     most_columns: ClassVar[int | None] = None
 
     @property
@@ -43,6 +63,32 @@ class Dialect(CellReader):
 
     def scope(self, needs: Needs) -> SqlScope:
         return self.scope_type(self)
+
+    def on_table(self, name: str) -> Self:
+        """The dialect for reading this table's columns."""
+        return self
+
+    def stored_column(self, name: str, declared: str, nullable: bool = True) -> StoredColumn:
+        return classified(name, declared, nullable, self.own_types)
+
+    def may_be_nan(self, column: StoredColumn) -> bool:
+        return column.stored in self.types_with_nan
+
+    def widened(self, cell: str, stored: Stored) -> str:
+        """A number of any type as the nearest 64-bit float."""
+        return self.cast(cell, Type.DOUBLE)
+
+    def apart(self, lines: list[str]) -> list[str]:
+        """An expression that cannot fail, so written that it is compiled apart from those around it."""
+        return lines
+
+    def view(self, name: str, select: Sequence[str]) -> list[str]:
+        """Statements that make the view, or replace it."""
+        return [self.view_opening.format(name), *wrapped("", select, ";")]
+
+    def for_clients(self, script: str) -> str:
+        """Made safe from what the engine's usual clients do to a script."""
+        return script
 
     def constants(self, alias: str, names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
         """A table of literals, for a FROM clause."""
@@ -56,6 +102,12 @@ class Dialect(CellReader):
 
 class UpperCaseDialect(Dialect):
     """Here a table made with `age` holds AGE, so a plain name in lower case is taken to mean that."""
+
+    def unquoted(self, name: str) -> str:
+        return name.upper()
+
+    def suffixed(self, name: str, ending: str) -> str:
+        return f"{name}_{ending.upper() if name.isupper() else ending}"
 
     def name_key(self, name: str) -> str:
         return name.upper() if name.isascii() and name.isidentifier() and name.islower() else name

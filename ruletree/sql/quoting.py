@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from enum import StrEnum
 from itertools import groupby
 from math import floor
@@ -28,6 +29,7 @@ class Type(StrEnum):
     BOOLEAN = "boolean"
     DATE = "date"
     TIMESTAMP = "timestamp"
+    INTERVAL = "interval"
 
 
 TYPE_OF_KIND = {
@@ -69,10 +71,15 @@ class Quoting:
     plain_string: ClassVar[str] = "'{}'"
     date_literal: ClassVar[str] = "DATE {}"
     timestamp_literal: ClassVar[str] = "TIMESTAMP {}"
+    instant_literal: ClassVar[str] = "TIMESTAMP '{} +00:00'"
     most_list_items: ClassVar[int] = 100_000
     double_type: ClassVar[str] = "DOUBLE PRECISION"
     text_type: ClassVar[str] = "TEXT"
     timestamp_type: ClassVar[str] = "TIMESTAMP"
+    excluding: ClassVar[str | None] = None  # the word that leaves columns out of *
+    is_nan: ClassVar[str] = "{0} = 'NaN'"
+    is_not_nan: ClassVar[str] = "{0} <> 'NaN'"
+    nan_is_greatest: ClassVar[bool | None] = True  # if not, it fails every comparison; None: it depends
 
     def type_name(self, type: Type) -> str:
         own = {Type.DOUBLE: self.double_type, Type.TEXT: self.text_type, Type.TIMESTAMP: self.timestamp_type}
@@ -91,6 +98,13 @@ class Quoting:
     def table(self, name: str) -> str:
         """A table's name as typed, such as `loans` or `risk."loans.2024"`."""
         return ".".join(map(self.quote, name_parts(name)))
+
+    def unquoted(self, name: str) -> str:
+        """The name that the engine stores for one that is written without quotes."""
+        return name
+
+    def suffixed(self, name: str, ending: str) -> str:
+        return f"{name}_{ending}"
 
     def name_key(self, name: str) -> str:
         """Equal for two names that the engine takes for one."""
@@ -142,6 +156,14 @@ class Quoting:
         """A literal to compare with a 64-bit float, as plain as is exact."""
         text = number_text(value)
         return text if _SHORT_DECIMAL.fullmatch(text) else self.double(value)
+
+    def single(self, value: float) -> str:
+        """A literal to compare with a 32-bit float, of which `value` is one."""
+        return self.double(value)
+
+    def instant(self, utc: datetime) -> str:
+        """A literal to compare with a time that has a zone."""
+        return self.instant_literal.format(utc.isoformat(" "))
 
     def label(self, label: Label) -> str:
         if label is None:

@@ -5,7 +5,7 @@ lines, because a quoted name may hold a line break that indenting must not touch
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Named:
     name: str
     lines: Sequence[str]
     type: Type = Type.DOUBLE
+    is_summand: bool = False  # later votes are added to it, so every bit must be kept
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,13 @@ class Selection:
     kept: Sequence[Named] | None  # worked out from the table alone; None keeps all of its columns
     steps: Sequence[ScopeStep]
     outputs: Sequence[Named]
+    left_out: Sequence[str] = ()  # of the table's columns, if all others are kept
 
 
 class Needs(NamedTuple):
     """What a dialect may choose its Scope by."""
 
-    every_column: bool  # of the table, in the result
+    every_column: bool  # of the table, in the result, and their names are not known
     once: bool  # whether any step must be worked out only once
     tests: int  # in the whole model
 
@@ -74,6 +76,7 @@ class SqlScope:
     opening = "CROSS JOIN LATERAL (SELECT"
     closing = ") {alias}"
     barrier = ""  # ends a subquery so that the engine does not merge it into the query around it
+    lists_columns = False  # whether the columns that are kept must be named
 
     def __init__(self, dialect: Quoting) -> None:
         self.dialect = dialect
@@ -105,8 +108,16 @@ class SqlScope:
         return items
 
     def plain(self, query: Selection, items: list[list[str]]) -> list[str]:
-        kept = [[f"{ROW}.*"]] if query.kept is None else self.aliased(query.kept)
+        kept = (
+            [[f"{ROW}.{self.star(map(self.dialect.quote, query.left_out))}"]]
+            if query.kept is None
+            else self.aliased(query.kept)
+        )
         return ["SELECT", *listed([*kept, *items]), f"FROM {query.source} {ROW}"]
+
+    def star(self, left_out: Iterable[str]) -> str:
+        names = ", ".join(left_out)
+        return f"* {self.dialect.excluding} ({names})" if names else "*"
 
     def barrier_after(self, step: ScopeStep) -> list[str]:
         return [f"  {self.barrier}"] if step.once and self.barrier else []
@@ -114,6 +125,8 @@ class SqlScope:
 
 class StackedScope(SqlScope):
     """Each step adds columns to a subquery, and the outermost SELECT leaves them out again."""
+
+    lists_columns = True
 
     def reference(self, alias: str, name: str) -> str:
         return self.dialect.quote(f"{alias}.{name}")
@@ -123,14 +136,18 @@ class StackedScope(SqlScope):
             return super().select(query)
         if query.kept is None:
             added = [self.reference(step.alias, value.name) for step in query.steps for value in step.values]
-            kept = [[f"* EXCLUDE ({', '.join(added)})"]]
+            kept = [[self.star([*added, *map(self.dialect.quote, query.left_out)])]]
         else:
             kept = [[self.dialect.quote(value.name)] for value in query.kept]
         lines, closings = ["SELECT", *listed([*kept, *self.aliased(query.outputs)])], []
         for step in reversed(query.steps):
             items = self.aliased(step.values, f"{step.alias}.")
             is_first = step is query.steps[0]
-            body = self.plain(query, items) if is_first else ["SELECT", *listed([["*"], *items])]
+            body = (
+                self.plain(replace(query, left_out=()), items)
+                if is_first
+                else ["SELECT", *listed([["*"], *items])]
+            )
             lines += ["FROM (", *indented([*map(comment, step.notes), *body])]
             closings.append([*self.barrier_after(step), f") {step.alias}"])
         return lines + [line for closing in reversed(closings) for line in closing]

@@ -7,7 +7,8 @@ from ruletree.database.rows import Value
 from ruletree.database.rule_stats import rule_position
 from ruletree.database.table import DatabaseTable
 from ruletree.export.sql.outputs import PREDICTION, RULE_ID
-from ruletree.export.sql.statement import to_sql
+from ruletree.export.sql.source import SourceTable
+from ruletree.export.sql.statement import single_query
 from ruletree.model.fitted import Fitted
 from ruletree.verification.outputs import output_places, rule_outputs
 from ruletree.verification.query import Statement
@@ -23,7 +24,9 @@ def check_in_engine(fitted: Fitted, table: DatabaseTable) -> ExportRun:
     taken = [*table.names, *schema.positions, schema.target.name]
     answer, rule_id = (engine.dialect.unused_name(name, taken) for name in (PREDICTION, RULE_ID))
     export = Statement(
-        to_sql(fitted, engine.dialect.name, _ALL_ROWS, prediction_column=answer, **every_output(fitted))
+        single_query(
+            fitted, SourceTable(engine.dialect, _ALL_ROWS), prediction_column=answer, **every_output(fitted)
+        )
     )
     exported = Statement(f"WITH {_ALL_ROWS} AS (SELECT * FROM {table.relation.sql} t)\n{export.enclosed()}")
     if fitted.predictor.has_rules and len(fitted.predictor.rule_labels) <= MOST_ENDS:

@@ -19,15 +19,17 @@ ROW_NUMBER = "ruletree_row"
 _PART = r'(?:"(?:[^"]|"")+"|`(?:[^`]|``)+`|[\w$]+)'
 _NAME = rf"{_PART}(?:\.{_PART})*"
 _TOKENS = re.compile(
-    rf"--[^\n]*|/\*.*?\*/|'[^']*'|\bFROM\s+(?P<table>{_NAME})(?P<ours> t$)?|{_PART}", re.I | re.S | re.M
+    rf"--[^\n]*|/\*.*?\*/|'[^']*'|\bFROM\s+(?P<table>{_NAME})(?P<ours> t\r?$)?|{_PART}", re.I | re.S | re.M
 )
 _COMMENTS = r"(?:\s|--[^\n]*|/\*.*?\*/)*+"
 _OPENING = re.compile(
-    rf"{_COMMENTS}(?:CREATE\s+(?:\w+\s+){{0,3}}?VIEW\s+(?:IF\s+NOT\s+EXISTS\s+)?{_NAME}\s+AS\b{_COMMENTS})?",
+    rf"{_COMMENTS}(?:DROP\s+VIEW\s+IF\s+EXISTS\s+{_NAME}\s*;{_COMMENTS})?"
+    rf"(?:CREATE\s+(?:\w+\s+){{0,3}}?VIEW\s+(?:IF\s+NOT\s+EXISTS\s+)?(?P<view>{_NAME})\s+AS\b{_COMMENTS})?",
     re.I | re.S,
 )
+_END_OF_STATEMENT = re.compile(r";\r?\n\r?\n(?=CREATE |DROP |SELECT\b)")  # as we write a split model
 _QUERY = re.compile(r"(?:SELECT|WITH|FROM)\b|\(\s*SELECT\b", re.I)
-_EXPRESSION = re.compile(r"(?:CASE\b|EXP\(|TRUE\b|FALSE\b|[-\d(]|(?:E|_utf8mb4 ?X?)?')", re.I)
+_EXPRESSION = re.compile(r"(?:CASE\b|EXP\(|TRY\(|TRUE\b|FALSE\b|[-\d(]|(?:E|_utf8mb4 ?X?)?')", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,7 @@ class Statement:
     @staticmethod
     def of(text: str, table: str, fitted: Fitted, dialect: Dialect) -> "Statement":
         """From a SELECT, a CREATE VIEW, or a bare expression, which is then run over `table`."""
-        opening = _OPENING.match(text := text.lstrip("\ufeff"))
-        body = re.sub(r";\s*(?:--[^\n']*\s*)*\Z", "", text[opening.end() if opening else 0 :])
+        body = _last_query(text := text.lstrip("\ufeff"))
         if re.search(r"FROM\s+\{\{", body, re.I):
             raise RuleTreeError(
                 "The SQL is a dbt model. Run `dbt compile`, and verify the file that it writes."
@@ -69,6 +70,19 @@ class Statement:
         start, stop = tables[0].span("table")
         name = name_parts(tables[0]["table"])[-1]
         return Statement(self.sql[:start] + quote(name) + self.sql[stop:]), name
+
+
+def _last_query(script: str) -> str:
+    """With the views that the script makes before it written into it."""
+    views: dict[str, str] = {}
+    for statement in _END_OF_STATEMENT.split(script):
+        opening = _OPENING.match(statement)
+        assert opening is not None
+        body = re.sub(r";\s*(?:--[^\n']*\s*)*\Z", "", statement[opening.end() :])
+        for name, select in views.items():
+            body = body.replace(f"FROM {name} ", f"FROM (\n{select}\n) ")
+        views[opening["view"]] = body
+    return body
 
 
 def matched_answers(table: Result, result: Result, places: Mapping[str, int]) -> dict[str, list[Any]]:

@@ -1,27 +1,34 @@
 """Running SQL in a database, on trial rows in a temporary table or on rows that are there already."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ruletree.data.cells.base import RowSource
 from ruletree.data.cells.summary import Content
 from ruletree.data.encode import encode
+from ruletree.data.names import match_names
 from ruletree.errors import RuleTreeError
 from ruletree.export.sql.inputs import READING_NOTE
 from ruletree.export.sql.outputs import PREDICTION
-from ruletree.export.sql.statement import to_sql
+from ruletree.export.sql.source import SourceTable
+from ruletree.export.sql.statement import single_query
 from ruletree.model.fitted import Fitted
 from ruletree.notices import warn
 from ruletree.schema import Column, Kind
 from ruletree.sql.cell_readers import truth_spellings
+from ruletree.sql.column_types import Stored, TableTypes, noted_types
 from ruletree.sql.connection import Database, Result, Row
 from ruletree.sql.quoting import Type
 from ruletree.text import listing
 from ruletree.verification.outputs import model_outputs, output_places, passed_through
 from ruletree.verification.query import ROW_NUMBER, Statement, matched_answers
 from ruletree.verification.result import ExportRun, Failure, Mismatches
+from ruletree.verification.stored_rows import stored_form
 from ruletree.verification.trial import Form, Trial
 
 _TEMPORARY = "ruletree_trial"
@@ -30,26 +37,55 @@ _MOST_TEXT_COLUMNS = 150  # more may not fit in a row of MySQL or PostgreSQL
 
 def check_on_trial(trial: Trial, database: Database, sql: str | None) -> ExportRun:
     """`sql` is the user's, or None for our export."""
-    fitted, dialect, tally = trial.fitted, database.dialect, Mismatches(trial.location)
+    dialect, tally = database.dialect, Mismatches(trial.location)
+    if noted := noted_types(sql or ""):
+        form, values = stored_form(
+            trial, dialect, TableTypes("", (dialect.stored_column(*each) for each in noted))
+        )
+        with database.in_utc():  # so that the trial's times stand in for those with a zone
+            _run(trial, database, form, sql, model_outputs(trial.fitted, values), tally)
+        return tally.check("sql", database.engine, len(trial))
+    _run(trial, database, trial.typed, sql, trial.outputs, tally)
     # Only SQL that sets out to read any type is held to that.
-    as_text = (sql is None or READING_NOTE in sql) and len(trial.columns) <= _MOST_TEXT_COLUMNS
-    for form in [trial.typed, trial.text] if as_text else [trial.typed]:
-        options = every_output(fitted) if form is trial.typed else {}
-        text = to_sql(fitted, dialect.name, _TEMPORARY, **options) if sql is None else sql
-        statement, name = Statement.of(text, _TEMPORARY, fitted, dialect).over_temporary(dialect.quote)
-        rows = form.rows.tolist()
-        extra = _other_columns(trial, form, sql or "")
+    if (sql is None or READING_NOTE in sql) and len(trial.columns) <= _MOST_TEXT_COLUMNS:
+        _run(trial, database, trial.text, sql, trial.outputs, tally)
+    return tally.check("sql", database.engine, len(trial))
+
+
+def _run(
+    trial: Trial,
+    database: Database,
+    whole: Form,
+    sql: str | None,
+    expected: Mapping[str, NDArray[Any]],
+    tally: Mismatches,
+) -> None:
+    fitted, dialect, name = trial.fitted, database.dialect, None
+    if sql is not None:
+        given, name = Statement.of(sql, _TEMPORARY, fitted, dialect).over_temporary(dialect.quote)
+    name, is_text = name or _TEMPORARY, whole is trial.text
+    for form in whole.in_parts(database.most_temporary_cells):
+        rows, extra = form.rows.tolist(), _other_columns(trial, form, sql or "")
         columns = {ROW_NUMBER: rows, **form.columns, **extra.columns}
         types = {ROW_NUMBER: Type.INTEGER, **form.types, **extra.types}
-        with database.temporary_table(name or _TEMPORARY, types, list(columns.values())):
-            try:
-                got = _answers_by_row(fitted, database, statement, name or _TEMPORARY, columns)
-            except RuleTreeError as error:
-                if form is trial.typed:
-                    raise
-                got = {PREDICTION: [Failure(f"stopped on the cells as text. {error}")] * len(rows)}
-        tally.compare(rows, form.columns, trial.expected(form), got)
-    return tally.check("sql", database.engine, len(trial))
+        with database.temporary_table(name, types, list(columns.values())):
+            for statement in _own_statements(fitted, database, is_text) if sql is None else [given]:
+                try:
+                    got = _answers_by_row(fitted, database, statement, name, columns)
+                except RuleTreeError as error:
+                    if not is_text:
+                        raise
+                    got = {PREDICTION: [Failure(f"stopped on the cells as text. {error}")] * len(rows)}
+                tally.compare(rows, form.columns, {each: expected[each][form.rows] for each in got}, got)
+
+
+def _own_statements(fitted: Fitted, database: Database, is_text: bool) -> Iterator[Statement]:
+    """Between them, they have the SQL for known and for unknown types, with and without the scores."""
+    table = SourceTable(database.dialect, _TEMPORARY)
+    yield Statement(single_query(fitted, table, **every_output(fitted) if is_text else {}))
+    if not is_text:
+        typed = replace(table, types=database.table_types(_TEMPORARY))
+        yield Statement(single_query(fitted, typed, **every_output(fitted)))
 
 
 def every_output(fitted: Fitted) -> dict[str, Any]:
@@ -93,31 +129,31 @@ class StoredAnswers:
         self.fitted, self.database, self.statement, self.title = fitted, database, statement, title
         self.names = database.query(f"{statement.enclosed()} WHERE 1 = 0").names
         self.columns = [fitted.schema.columns[at] for at in fitted.predictor.used_columns]
-        keys = {database.dialect.name_key(name): name for name in self.names}
         wanted = [column.name for column in self.columns]
-        self.lower_case = any(database.dialect.name_key(name) not in keys for name in wanted)
-        self.found = [
-            keys.get(database.dialect.name_key(name.lower() if self.lower_case else name), "")
-            for name in wanted
-        ]
-        if not all(self.found):
-            lacking = [name for name in wanted if database.dialect.name_key(name) not in keys]
+        matched = match_names(wanted, self.names)
+        if lacking := [name for name in wanted if name not in matched]:
             raise RuleTreeError(
                 f"{title} has no column {listing(lacking)}, which the model needs. "
                 f"It has {listing(self.names, 8)}."
             )
+        self.found = [matched[name] for name in wanted]
         self.tally = Mismatches(lambda row: f"{title}, row {row + 1}")
         self.rows = 0
 
     def items(self) -> list[str]:
-        """The inputs as stored, then the numeric ones again: a driver may round a 32-bit float."""
-        dialect, cuts = self.database.dialect, self.fitted.predictor.thresholds()
-        cells = [f"q.{dialect.quote(name)}" for name in self.found]
-        widened = [
-            dialect.read(column, cell, cuts[column.name]) if column.kind is Kind.NUMBER else "0"
-            for column, cell in zip(self.columns, cells, strict=True)
-        ]
-        return [f"{item} AS ruletree_{index}" for index, item in enumerate([*cells, *widened])]
+        """The inputs as stored, except where the driver would alter them."""
+        dialect, cuts, items = self.database.dialect, self.fitted.predictor.thresholds(), list[str]()
+        altered = self.database.altered_columns(f"{self.statement.enclosed()} WHERE 1 = 0")
+        for column, name in zip(self.columns, self.found, strict=True):
+            item, stored = f"q.{dialect.quote(name)}", altered.get(name)
+            if stored is Stored.SINGLE and column.kind is Kind.NUMBER:
+                item = dialect.read(Column(name), item, cuts[column.name])
+            elif stored is Stored.INSTANT:
+                item = dialect.in_utc.format(item)
+            elif stored is Stored.INTERVAL and column.kind is not Kind.NUMBER:
+                item = dialect.text(item)
+            items.append(f"{item} AS ruletree_{len(items)}")
+        return items
 
     def compare(self, fetched: Sequence[Row], got: Mapping[str, Sequence[Any]]) -> None:
         """`fetched` rows start with `items`."""
@@ -125,11 +161,9 @@ class StoredAnswers:
 
         from ruletree.data.io.frames import table_in_memory
 
-        width, rows = len(self.columns), range(self.rows, self.rows + len(fetched))
+        rows = range(self.rows, self.rows + len(fetched))
         cells = {
-            column.name: _model_cells(
-                column, [row[at] for row in fetched], [row[width + at] for row in fetched]
-            )
+            column.name: _model_cells(column, [row[at] for row in fetched])
             for at, column in enumerate(self.columns)
         }
         values = np.zeros((len(self.fitted.schema.columns), len(fetched)))
@@ -157,16 +191,13 @@ class StoredAnswers:
         return self.tally.check("sql", self.database.engine, self.rows, self.title)
 
 
-def _model_cells(column: Column, raw: list[Any], widened: list[Any]) -> list[Any]:
+def _model_cells(column: Column, raw: list[Any]) -> list[Any]:
     """Undo what storing did to the cells, as the SQL does."""
-    if column.kind is Kind.NUMBER:
-        pairs = zip(raw, widened, strict=True)
-        return [
-            wide if isinstance(cell, float) else int(cell) if isinstance(cell, bool) else cell
-            for cell, wide in pairs
-        ]
-    if column.kind is Kind.BOOLEAN:
-        return [cell[0] if cell in (b"\0", b"\1") else cell for cell in raw]
+    if column.kind is not Kind.TEXT:
+        raw = [cell[0] if cell in (b"\0", b"\1") else cell for cell in raw]  # MySQL's BIT(1)
+    if column.kind in (Kind.NUMBER, Kind.CODE):
+        raw = [cell.total_seconds() if isinstance(cell, timedelta) else cell for cell in raw]
+        return [int(cell) if isinstance(cell, bool) else cell for cell in raw]
     spelled = truth_spellings(column.listed_categories)
     return [spelled.get(str(cell).lower(), cell) if isinstance(cell, bool) else cell for cell in raw]
 
@@ -177,23 +208,23 @@ def check_on_table(fitted: Fitted, database: Database, table: str, sql: str | No
     if sql is not None:
         result = database.query(Statement.of(sql, dialect.table(table), fitted, dialect).enclosed())
         both = database.query(stored.statement.enclosed(", ".join([*stored.items(), "q.*"])))
-        width = 2 * len(stored.columns)
+        width = len(stored.columns)
         rows = Result(stored.names, [row[width:] for row in both.rows])
         places = output_places(fitted, result.names, stored.names)
         stored.compare(both.rows, matched_answers(rows, result, places))
         return stored.check()
-    answer = dialect.unused_name(
-        "prediction", [*stored.names, *fitted.schema.positions, fitted.schema.target.name]
-    )
-    if dialect.unused_name("prediction", stored.names) != "prediction":
+    if dialect.unused_name(PREDICTION, stored.names) != PREDICTION:
         warn(
             f"{table} already has a column 'prediction': export with --prediction-column NAME, "
             "or check that column with --view."
         )
-    if stored.lower_case:
-        warn(f"The column names of {table} are in lower case: export with --lower-case.")
-    names = {"prediction_column": answer, "lower_case": stored.lower_case}
-    ours = to_sql(fitted, dialect.name, table, **names, **every_output(fitted))
+    if [dialect.name_key(column.name) for column in stored.columns] != list(
+        map(dialect.name_key, stored.found)
+    ):
+        warn(f"{table} spells its columns' names otherwise: export with --db, or try --lower-case.")
+    ours = single_query(
+        fitted, SourceTable(dialect, table, database.table_types(table)), **every_output(fitted)
+    )
     return stored.check_own(Statement(ours), stored.names)
 
 

@@ -1,5 +1,6 @@
 """The rows that exports are tried on, each in two forms: properly typed, and all text."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count, cycle, islice
@@ -31,6 +32,14 @@ class Form:
     rows: NDArray[np.int64]
     columns: dict[str, list[Any]]
     types: dict[str, Type]
+
+    def in_parts(self, most_cells: int | None) -> Iterator["Form"]:
+        step = len(self.rows) if most_cells is None else max(1, most_cells // (len(self.columns) + 1))
+        for start in range(0, len(self.rows), step):
+            part = slice(start, start + step)
+            yield Form(
+                self.rows[part], {name: cells[part] for name, cells in self.columns.items()}, self.types
+            )
 
 
 class Trial:
@@ -67,7 +76,7 @@ class Trial:
     def _typed(self) -> Form:
         columns = {}
         for at, column in self.columns.items():
-            cells = _typed_cells(column, self.values[at])
+            cells = typed_cells(column, self.values[at])
             if column.kind in (Kind.TEXT, Kind.CODE) and not column.has_other:
                 missing = self.given + np.flatnonzero(np.isnan(self.values[at, self.given :]))
                 for row, cell in zip(missing.tolist(), cycle([None, *_unseen(column)])):
@@ -100,7 +109,7 @@ def _as_they_stand(cells: Cells, column: Column) -> list[str]:
     return [texts[code] for code in codes.tolist()]
 
 
-def _typed_cells(column: Column, values: NDArray[np.float64]) -> list[Any]:
+def typed_cells(column: Column, values: NDArray[np.float64]) -> list[Any]:
     missing = np.isnan(values)
     whole = np.where(missing, 0, values)
     if column.kind is Kind.NUMBER:

@@ -32,7 +32,7 @@ def test_the_format_follows_the_files_name(model, name, start):
 def test_flags_reach_the_sql(model):
     flags = "--to sql --dialect postgres --table a.b --shape view --view v --key Day"
     sql = run("export", model, *flags.split()).out
-    assert 'CREATE VIEW "v" AS\nSELECT\n  t."Day",' in sql
+    assert 'CREATE OR REPLACE VIEW "v" AS\nSELECT\n  t."Day",' in sql
     assert 'FROM "a"."b" t' in sql
 
 

@@ -10,7 +10,8 @@ from jinja2 import Template
 
 import ruletree
 from ruletree.errors import RuleTreeError
-from ruletree.export.sql.statement import to_sql
+from ruletree.export.sql.source import SourceTable
+from ruletree.export.sql.statement import single_query, to_sql
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.fitted import Fitted
 from ruletree.schema import Column, Kind
@@ -40,7 +41,8 @@ def run(url, fitted, wrap="{}", **options):
         [list(range(len(trial))), *trial.typed.columns.values()],
     )
     with connect(url) as database, database.temporary_table("data", types, columns):
-        names, rows = database.query(wrap.format(to_sql(fitted, database.dialect.name, **options)))
+        sql = single_query(fitted, SourceTable(database.dialect, "data"), **options)
+        names, rows = database.query(wrap.format(sql))
     return dict(
         zip(names, zip(*sorted(rows, key=lambda row: row[0]), strict=True), strict=True)
     ), trial.values
@@ -52,7 +54,7 @@ def test_hostile_models_agree_on_boundary_rows(url, name):
     assert (found := verify(MODELS[name], db=url)), found
 
 
-@on_engines("sqlite", "duckdb", "postgres", "mysql")
+@on_engines("sqlite", "duckdb", "postgres", "mysql", "clickhouse")
 def test_seeded_random_models_agree(url):
     makers = (random_models.random_tree, random_models.random_rule_list, random_models.random_ensemble)
     for seed in range(6):
@@ -106,6 +108,25 @@ def test_a_bare_case_stands_in_any_query(url, name, trust_types):
     fitted = MODELS[name]
     columns, values = run(url, fitted, "SELECT id,\n{} AS p FROM data", shape="case", trust_types=trust_types)
     assert list(columns["p"]) == answers(fitted, values).tolist()
+
+
+@on_engines("sqlite", "postgres")
+@pytest.mark.parametrize("name", ["nested tree", "list", "share ensemble", "softmax ensemble"])
+def test_a_bare_case_gives_a_probability(url, name):
+    fitted = MODELS[name]
+    classes, wrap = fitted.schema.target.classes, "SELECT id,\n{} AS p FROM data"
+    asked = {"probabilities": True} if name == "list" else {"probability_of": classes[1]}
+    columns, values = run(url, fitted, wrap, shape="case", trust_types=True, **asked)
+    np.testing.assert_allclose(columns["p"], fitted.outputs(values)[:, 1], rtol=1e-12)
+
+
+@on_engines("sqlite", "duckdb", "postgres", "mysql")
+def test_a_two_class_forest_breaks_its_ties_as_the_model_does(url):
+    trees = tuple(bushy_tree(seed, 4, classes=2, vote=0.1) for seed in range(10))
+    forest = Fitted(Ensemble(trees[0].schema, trees, np.zeros(2), Link.SHARE))
+    columns, values = run(url, forest, key="id")
+    assert (abs(forest.outputs(values)[:, 0] - 0.5) < 1e-9).any()
+    assert list(columns["prediction"]) == answers(forest, values).tolist()
 
 
 @on_engines("postgres")
@@ -182,7 +203,7 @@ def test_each_when_reads_like_the_printed_rule():
     sql = ruletree.fit(EXAMPLES / "tennis.csv", algorithm="id3").to_sql()
     # Mitchell's tree: 2 of the 14 days are sunny with normal humidity, and both are for playing.
     figures = r"-- Rule \d: 2 rows, support 14.3%, confidence 100.0%\n +"
-    assert re.search(f"{figures}WHEN `Outlook` = 'Rain' AND `Wind` = 'Strong' THEN 'No'\n", sql)
+    assert re.search(f"{figures}WHEN `Outlook` = 'Rain' AND `Wind` = 'Strong' THEN 'No'\n", sql, re.I)
 
 
 def test_a_dbt_model_names_its_source_and_keeps_users_text_out_of_the_template():
@@ -211,6 +232,7 @@ def test_a_column_called_prediction_is_not_hidden(caplog):
     [
         ("share ensemble", {"rule_id": True}, "compact"),
         ("share ensemble", {"shape": "monitor"}, "compact"),
+        ("share ensemble", {"shape": "case", "probabilities": True}, "--probability-of"),
         ("regression tree", {"probabilities": True}, "predicts a number"),
         ("list", {"shape": "case", "key": "id"}, "key does nothing"),
         ("list", {"shap": "view"}, "Did you mean 'shape'"),

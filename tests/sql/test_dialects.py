@@ -16,7 +16,6 @@ from ruletree.sql.quoting import comment
 from tests.support.export_models import (
     COLUMNS,
     HOSTILE,
-    bushy_forest,
     bushy_tree,
     cut_at,
     hostile_list,
@@ -25,13 +24,13 @@ from tests.support.export_models import (
     stump,
 )
 
-NOT_RUN = ("tsql", "oracle", "bigquery", "snowflake")
+NOT_RUN = ("tsql", "oracle", "bigquery", "snowflake", "trino", "athena", "hive")  # by default
 # Oracle allows no double quote in a name.
 QUOTABLE = (*COLUMNS[:2], Column("it's `b` [c]", Kind.TEXT, COLUMNS[2].categories), *COLUMNS[3:])
 
 
-def test_the_nine_dialects_are_there():
-    assert set(DIALECTS) == {*NOT_RUN, "sqlite", "duckdb", "postgres", "mysql", "spark"}
+def test_the_dialects_are_there():
+    assert set(DIALECTS) == {*NOT_RUN, "sqlite", "duckdb", "postgres", "mysql", "spark", "clickhouse"}
     assert get_dialect("PostgreSQL") is get_dialect("postgres")
     with pytest.raises(RuleTreeError, match="Did you mean 'snowflake'"):
         get_dialect("snowflak")
@@ -41,6 +40,20 @@ def test_the_nine_dialects_are_there():
 def test_every_shape_parses(dialect):
     models = hostile_models(0, QUOTABLE)
     shapes = [("select", {}), ("view", {"key": "id"}), ("case", {}), ("select", {"probabilities": True})]
+    types = (
+        "double precision",
+        "decimal(9, 2)",
+        "varchar(9)",
+        "char(3)",
+        "int",
+        "boolean",
+        "date",
+        "timestamp",
+    )
+    fields = (
+        f"{get_dialect(dialect).quote(each.name)} {type}" for each, type in zip(QUOTABLE, types, strict=True)
+    )
+    shapes.append(("select", {"ddl": f"CREATE TABLE loans ({', '.join(fields)})"}))
     trials = [(name, *shape) for name in ("list", "softmax ensemble") for shape in shapes]
     trials += [(name, "monitor", {}) for name in ("list", "regression tree")]
     for name, shape, options in trials:
@@ -98,9 +111,15 @@ def test_a_comment_cannot_end_early_or_run_on():
     assert comment("a\rb\n${c} \\") == "-- a b $ {c}"
 
 
-def test_passing_a_documented_limit_is_said_at_export(caplog):
-    forest = bushy_forest(100, 100)
-    to_sql(forest, "duckdb")
-    assert not caplog.text
-    to_sql(forest, "bigquery")
-    assert re.search("BigQuery takes 1,024,000.*compact", caplog.text)
+def test_oracle_gets_no_ampersand_that_its_clients_would_take_for_a_variable(caplog):
+    sql = to_sql(one_per_category("R&D", "x"), "oracle")
+    assert "('R' || CHR(38) || 'D')" in sql and "&" not in sql and not caplog.text
+    to_sql(Fitted(hostile_list(0, columns=(Column("P&L"),))), "oracle")
+    assert "SET DEFINE OFF" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("dialect", "never"), [("bigquery", "CAST(t.`v` AS FLOAT64)"), ("snowflake", 'TO_DOUBLE(t."V")')]
+)
+def test_a_column_of_zeros_and_ones_is_not_given_to_a_cast_that_refuses_booleans(dialect, never):
+    assert never not in to_sql(cut_at(1e-35), dialect)

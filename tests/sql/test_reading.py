@@ -3,45 +3,87 @@
 import shutil
 import sqlite3
 import subprocess
+from contextlib import ExitStack
 from datetime import datetime
-from math import nextafter
+from functools import partial
+from math import inf, nextafter
 
+import numpy as np
 import pytest
 
 from ruletree.errors import RuleTreeError
-from ruletree.export.sql.statement import to_sql
-from ruletree.schema import BOOLEANS, EPOCH, Kind
+from ruletree.export.sql.source import SourceTable
+from ruletree.export.sql.statement import single_query, to_sql
+from ruletree.schema import BOOLEANS, EPOCH, Column, Kind
 from ruletree.sql.connection import connect
 from tests.support.engines import on_engines
-from tests.support.export_models import cut_at, one_per_category
+from tests.support.export_models import cut_at, one_per_category, stump
 
 LOW, HIGH, MISSING = 0, 1, 2
 LAST_OF_JANUARY = (datetime(2024, 1, 31) - EPOCH).days
 NOON = (datetime(2024, 1, 31, 12) - EPOCH).total_seconds()
 
 TYPES = {
-    "text": {"spark": "STRING", "mysql": "VARCHAR(60)"},
+    "text": {"spark": "STRING", "mysql": "VARCHAR(60)", "trino": "VARCHAR"},
     "double": {"postgres": "float8"},
-    "single": {"postgres": "real", "sqlite": "REAL", "": "FLOAT"},
-    "timestamp": {"mysql": "DATETIME(6)", "spark": "TIMESTAMP_NTZ"},
+    "single": {"postgres": "real", "sqlite": "REAL", "trino": "REAL", "": "FLOAT"},
+    "timestamp": {
+        "mysql": "DATETIME(6)",
+        "spark": "TIMESTAMP_NTZ",
+        "clickhouse": "DateTime64(6, 'UTC')",
+        "trino": "TIMESTAMP(6)",
+    },
+    "instant": {
+        "mysql": "TIMESTAMP(6) NULL",
+        "spark": "TIMESTAMP",
+        "clickhouse": "DateTime64(6, 'Asia/Shanghai')",
+        "": "TIMESTAMP(6) WITH TIME ZONE",
+        "duckdb": "TIMESTAMPTZ",
+    },
 }
 
 
-def scored(url, fitted, type, *literals, **options):
-    """The predictions for a column `v` of that type, which holds these SQL literals."""
-    with connect(url) as database:
+def scored(url, fitted, type, *literals, setting=None, forms=("unknown", "typed"), **options):
+    """The predictions for a column `v` of that type, which holds these SQL literals.
+
+    The SQL for unknown types and the SQL for this type must give the same.
+    """
+    with connect(url) as database, ExitStack() as stack:
         name = database.dialect.name
         type = TYPES.get(type, {}).get(name) or TYPES.get(type, {}).get("", type)
-        rows = ", ".join(f"({place}, {literal})" for place, literal in enumerate(literals))
-        if name == "spark":
+        if setting == "Shanghai" and database.session_zone:
+            stack.enter_context(database.in_utc())  # which restores the zone
+            database.execute(
+                database.session_zone[1].format("'+08:00'" if name != "postgres" else "'PRC'")
+                if name != "duckdb"
+                else "SET TimeZone = 'PRC'"
+            )
+        elif setting not in (None, "Shanghai"):
+            database.execute(setting)
+        if name in ("spark", "trino"):
             rows = " UNION ALL ".join(
                 f"SELECT {at} AS id, CAST({each} AS {type}) AS v" for at, each in enumerate(literals)
             )
-            database.native.sql(f"CREATE OR REPLACE TEMPORARY VIEW typed AS {rows}")
+            database.execute(f"CREATE OR REPLACE {'TEMPORARY' * (name == 'spark')} VIEW typed AS {rows}")
         else:
-            database.execute(f"CREATE TEMPORARY TABLE typed (id INTEGER, v {type})")
+            # MariaDB's catalogue does not list a temporary table.
+            kind = "TEMPORARY" * (name != "mysql")
+            type = f"Nullable({type})" if name == "clickhouse" else type
+            database.execute(f"CREATE {kind} TABLE typed (id INTEGER, v {type})")
+            stack.callback(database.execute, "DROP TABLE typed")
+            rows = ", ".join(f"({place}, {literal})" for place, literal in enumerate(literals))
             database.execute(f"INSERT INTO typed VALUES {rows}")
-        return [row[-1] for row in sorted(database.query(to_sql(fitted, name, "typed", **options)).rows)]
+        types = {"unknown": None, "typed": database.table_types("typed")}
+        queries = (
+            single_query(fitted, SourceTable(database.dialect, "typed", types[form]), **options)
+            for form in forms
+        )
+        first, *others = (
+            [row[-1] for row in sorted(database.query(f"SELECT id, prediction FROM ({sql}) q").rows)]
+            for sql in queries
+        )
+        assert all(each == first for each in others), (first, others)
+        return first
 
 
 def texts(*cells):
@@ -69,16 +111,63 @@ def test_text_that_cannot_be_read_stops_the_query(url, kind, cell):
         scored(url, cut_at(30, kind), "text", *texts(cell))
 
 
-@on_engines("duckdb", "postgres", "spark")
+@on_engines("duckdb", "postgres", "spark", "clickhouse")
 def test_nan_is_a_missing_value_and_not_the_greatest_number(url):
-    assert scored(url, cut_at(5), "double", *texts("NaN", "Infinity", "-Infinity")) == [MISSING, HIGH, LOW]
+    cells = texts("NaN", "Infinity", "-Infinity")
+    assert scored(url, cut_at(5), "double", *cells) == [MISSING, HIGH, LOW]
+    for side in (LOW, HIGH):
+        model = stump(Column("v"), (-inf, 5, side == LOW), (5, inf, side == HIGH))
+        assert scored(url, model, "double", *cells) == [side, HIGH, LOW]
 
 
-@on_engines("duckdb", "postgres", "mysql", "spark")
-def test_a_32_bit_float_is_widened(url):
+@on_engines("duckdb", "postgres", "mysql", "spark", "clickhouse")
+def test_a_32_bit_float_is_the_number_that_a_client_fetches(url):
     # The nearest 32-bit floats are 0.100000001 and 0.699999988.
-    assert scored(url, cut_at(0.1), "single", "0.1") == [HIGH]
-    assert scored(url, cut_at(0.69999999), "single", "0.7") == [LOW]
+    is_fetched_as_decimal = url.startswith(("postgres", "mysql"))
+    assert scored(url, cut_at(0.1), "single", "0.1", "0.2") == [LOW if is_fetched_as_decimal else HIGH, HIGH]
+    assert scored(url, cut_at(2.69999999), "single", "2.7") == [HIGH]
+    assert scored(url, cut_at(nextafter(4.7, 0)), "single", "4.7") == [HIGH if is_fetched_as_decimal else LOW]
+
+
+@on_engines("duckdb", "postgres", "mysql")
+def test_a_model_that_learned_from_32_bit_floats_gets_them_exactly(url):
+    assert scored(url, cut_at(float(np.float32(0.7))), "single", "0.7", "0.71") == [LOW, HIGH]
+
+
+@on_engines()
+@pytest.mark.parametrize("type", ["INTEGER", "DECIMAL(9, 2)"])
+def test_a_bound_of_many_digits_is_kept_on_whole_numbers_and_decimals(url, type):
+    assert scored(url, cut_at(-2.0000001192092896), type, -3, -2, "NULL") == [LOW, HIGH, MISSING]
+    assert scored(url, cut_at(nextafter(685, 0)), type, 684, 685) == [LOW, HIGH]
+
+
+@on_engines("postgres", "duckdb")
+def test_an_interval_is_its_seconds(url):
+    cells = texts("1 day", "1 day 1 second", "1 year")
+    assert scored(url, cut_at(86_400), "interval", *cells, "NULL", forms=["typed"]) == [
+        LOW,
+        HIGH,
+        HIGH,
+        MISSING,
+    ]
+
+
+@on_engines("postgres")
+@pytest.mark.parametrize("type", ["date", "timestamp", "timestamptz"])
+def test_dates_do_not_depend_on_the_date_style(url, type):
+    cells, style = texts("2024-01-31", "2024-02-01"), "SET DateStyle = 'SQL, DMY'; SET TimeZone = 'UTC'"
+    assert scored(url, cut_at(LAST_OF_JANUARY, Kind.DATE), type, *cells, setting=style) == [LOW, HIGH]
+
+
+@on_engines("duckdb", "postgres", "mysql", "spark", "clickhouse")
+def test_a_time_with_a_zone_is_read_in_utc_whatever_the_sessions_zone(url):
+    cells = texts(
+        "2024-01-31 20:00:00.5", "2024-01-31 20:00:01", "2024-02-01 07:59:59", "2024-02-01 08:00:00"
+    )
+    in_shanghai = partial(scored, url, setting="Shanghai")
+    assert in_shanghai(cut_at(NOON, Kind.TIMESTAMP), "instant", *cells) == [LOW, HIGH, HIGH, HIGH]
+    assert in_shanghai(cut_at(LAST_OF_JANUARY, Kind.DATE), "instant", *cells) == [LOW, LOW, LOW, HIGH]
+    assert in_shanghai(cut_at(LAST_OF_JANUARY, Kind.DATE), "timestamp", *cells) == [LOW, LOW, HIGH, HIGH]
 
 
 @on_engines()
@@ -129,6 +218,8 @@ def test_a_columns_own_collation_and_character_set_are_overruled(url):
         "postgresql": "CHAR(9)",
         "mysql": "VARCHAR(9) CHARACTER SET gbk",
         "spark": "STRING",
+        "clickhouse": "String",
+        "trino": "CHAR(9)",
     }[url.partition(":")[0]]
     for options in ({}, {"key": "id"}, {"trust_types": True}):
         assert scored(url, one_per_category("mW", "上海"), type, *texts("mW", "MW", "上海"), **options) == [
@@ -162,11 +253,12 @@ def test_booleans_may_be_stored_in_any_way(url):
 
 @on_engines()
 def test_a_column_of_zeros_and_ones_may_be_stored_as_boolean(url):
-    assert scored(url, cut_at(0.5), "BOOLEAN", "TRUE", "FALSE", "NULL") == [HIGH, LOW, MISSING]
+    for cut in (0.5, 1.0000000180025095e-35, 0.9999999701976776):  # ours, LightGBM's and XGBoost's
+        assert scored(url, cut_at(cut), "BOOLEAN", "TRUE", "FALSE", "NULL") == [HIGH, LOW, MISSING]
     assert scored(url, cut_at(0.5), "double", 1, 0.25, "NULL") == [HIGH, LOW, MISSING]
 
 
-@on_engines("duckdb", "postgres", "spark")
+@on_engines("duckdb", "postgres", "spark", "clickhouse")
 def test_yes_and_no_are_found_after_a_loader_made_them_boolean(url):
     assert scored(url, one_per_category("No", "Yes"), "BOOLEAN", "TRUE", "FALSE", "NULL") == [1, 0, 2]
 
@@ -174,7 +266,12 @@ def test_yes_and_no_are_found_after_a_loader_made_them_boolean(url):
 @on_engines()
 @pytest.mark.parametrize("type", ["text", "timestamp"])
 def test_a_time_of_day_does_not_move_a_date(url, type):
-    cells = texts("2024-01-31", "2024-01-31 00:00:00", "2024-01-31T23:59:59.9999", "2024-02-01")
+    cells = texts(
+        "2024-01-31",
+        "2024-01-31 00:00:00",
+        f"2024-01-31{'T' if type == 'text' else ' '}23:59:59.9999",
+        "2024-02-01",
+    )
     assert scored(url, cut_at(LAST_OF_JANUARY, Kind.DATE), type, *cells, "NULL") == [
         LOW,
         LOW,

@@ -1,12 +1,13 @@
 """Real database engines with their default settings, started once per test process.
 
 Parametrise a test's `url` argument with `on_engines(...)`.
-Servers listen on a private socket only.
+Servers listen on a private socket only, or on the loopback address.
 """
 
 import atexit
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
@@ -17,7 +18,10 @@ from pathlib import Path
 
 import pytest
 
-ENGINES = ("sqlite", "duckdb", "postgres", "mysql", "spark")
+ENGINES = ("sqlite", "duckdb", "postgres", "mysql", "spark", "clickhouse")
+
+# Too heavy for every run: `make test-engines` names them in RULETREE_ENGINES. Each takes another's tests.
+LIKE = {"mysql8": "mysql", "trino": "clickhouse"}
 
 
 class EngineMissing(Exception):
@@ -26,7 +30,10 @@ class EngineMissing(Exception):
 
 def on_engines(*names):
     """Run a test on each engine. Under `--dist loadgroup`, one process starts each server."""
-    return pytest.mark.parametrize("url", [engine_param(name) for name in names or ENGINES], indirect=True)
+    names = names or ENGINES
+    if chosen := os.environ.get("RULETREE_ENGINES"):
+        names = [each for each in chosen.split(",") if LIKE.get(each, each) in names]
+    return pytest.mark.parametrize("url", [engine_param(name) for name in names], indirect=True)
 
 
 def engine_param(name):
@@ -49,9 +56,12 @@ def url(request, tmp_path):
 
 @cache
 def server_url(name):
-    """Start "postgres", "mysql" or "spark" if it is not running. It stops when this process ends."""
+    """Start the engine if it is not running. It stops when this process ends."""
     stack = ExitStack()
-    address = stack.enter_context({"postgres": postgres, "mysql": mariadb, "spark": spark}[name]())
+    servers = {"mysql": mariadb} | {
+        each.__name__: each for each in (postgres, spark, clickhouse, mysql8, trino)
+    }
+    address = stack.enter_context(servers[name]())
     atexit.register(stack.close)
     return address
 
@@ -94,6 +104,66 @@ def spark():
         yield "spark://local"
 
 
+@contextmanager
+def clickhouse():
+    if find_spec("chdb") is None:
+        raise EngineMissing("chdb is not installed")
+    from ruletree.sql.connection import connect
+
+    # The engine stops with its last connection, and takes a while to start.
+    with tempfile.TemporaryDirectory() as folder, connect(f"clickhouse:///{folder}"):
+        yield f"clickhouse:///{folder}"
+
+
+@contextmanager
+def mysql8():
+    programs = _heavy_engines() / "bin"
+    with _home("root") as (home, owner):
+        places = ["--no-defaults", f"--datadir={home}/data", f"--tmpdir={home}", "--user=root"]
+        _run([programs / "mysqld", *places, "--initialize-insecure"], home, owner)
+        start = [programs / "mysqld", *places, f"--socket={home}/socket", "--skip-networking", "--mysqlx=OFF"]
+        ready = [
+            programs / "mysql",
+            "--no-defaults",
+            "-S",
+            f"{home}/socket",
+            "-u",
+            "root",
+            "-e",
+            "CREATE DATABASE ruletree CHARACTER SET utf8mb4",
+        ]
+        with _serving(start, ready, home, owner, stop_signal=15):
+            yield f"mysql://root@/ruletree?unix_socket={home}/socket"
+
+
+@contextmanager
+def trino():
+    """It listens on a free port, and keeps tables in memory."""
+    root = _heavy_engines("trino")
+    with _home("root") as (home, owner), socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+        free.close()
+        Path(home, "etc/catalog").mkdir(parents=True)
+        Path(home, "etc/catalog/memory.properties").write_text("connector.name=memory")
+        Path(home, "plugin").mkdir()
+        Path(home, "plugin/memory").symlink_to(root / "opt/trino-server/plugin/memory")
+        Path(home, "config").write_text(
+            f"node.environment=test\nnode.bind-ip=127.0.0.1\nnode.internal-address=127.0.0.1\n"
+            f"http-server.http.port={port}\ndiscovery.uri=http://127.0.0.1:{port}\n"
+        )
+        start = [root / "bin/java", "-Xmx3G", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true"]
+        start += ["-Dconfig=config", "-cp", f"{root}/opt/trino-server/lib/*", "io.trino.server.TrinoServer"]
+        with _serving(start, ["grep", "-q", "SERVER STARTED", f"{home}/log"], home, owner, stop_signal=9):
+            yield f"trino://ruletree@127.0.0.1:{port}/memory/default"
+
+
+def _heavy_engines(name="mysql"):
+    folder = Path(os.environ.get("RULETREE_ENGINE_FOLDER", ""), name).resolve()
+    if not (folder / "conda-meta").is_dir():
+        raise EngineMissing(f"{name} is not installed: run make test-engines")
+    return folder
+
+
 def _program(name, *folders):
     path = os.pathsep.join([os.environ.get("PATH", ""), *map(str, folders)])
     if found := shutil.which(name, path=path):
@@ -122,7 +192,7 @@ def _serving(start, ready, home, owner, stop_signal):
     with log.open("w") as output:
         server = subprocess.Popen(start, cwd=home, user=owner, stdout=output, stderr=output)
     try:
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 300
         while subprocess.run(ready, capture_output=True).returncode:
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)

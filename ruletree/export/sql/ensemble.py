@@ -5,17 +5,22 @@ Votes are added strictly in tree order, as the model adds them: any other order 
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ruletree.errors import RuleTreeError
 from ruletree.export.plan import branches
 from ruletree.export.sql.calibration import LEAST_EXPONENT, calibration_steps, sigmoid
 from ruletree.export.sql.cases import nested_case
 from ruletree.export.sql.inputs import SqlInputs
 from ruletree.model.ensemble import DecisionThreshold, Ensemble, Link
+from ruletree.model.score_transforms import SigmoidCurve
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import comment
 from ruletree.sql.scopes import Named, ScopeStep, SqlScope, indented, listed, wrapped
 
 Lines = list[str]
+
+_NEAR_TIE = 1e-6
 
 
 def votes(ensemble: Ensemble, inputs: SqlInputs, output: int, trees: range) -> Lines:
@@ -29,7 +34,7 @@ def votes(ensemble: Ensemble, inputs: SqlInputs, output: int, trees: range) -> L
             case = nested_case(
                 branches(tree, dialect.most_nested_cases, values), inputs, literals.__getitem__
             )
-            lines += [comment(f"Tree {place + 1}"), *wrapped("+ ", case, "")]
+            lines += [comment(f"Tree {place + 1}"), *wrapped("+ ", inputs.apart(case), "")]
     return lines
 
 
@@ -48,24 +53,88 @@ def whole_scores(ensemble: Ensemble, inputs: SqlInputs) -> list[Lines]:
 
 
 def score_steps(
-    ensemble: Ensemble, inputs: SqlInputs, scope: SqlScope
+    ensemble: Ensemble, inputs: SqlInputs, scope: SqlScope, span: range
 ) -> tuple[list[ScopeStep], list[Lines]]:
-    """Steps that each add as many votes as one sum may hold, and references to the final scores."""
+    """Steps that each add as many votes of the trees in `span` as one sum may hold, and the last scores."""
     dialect, count = inputs.dialect, len(ensemble.trees)
     taken = [column.name for column in ensemble.schema.columns]
-    scores, steps = list(map(dialect.double, ensemble.base.tolist())), []
-    for start in range(0, count, dialect.most_terms):
-        stop = min(start + dialect.most_terms, count)
+    scores, steps = inputs.carried or list(map(dialect.double, ensemble.base.tolist())), []
+    length = _trees_per_sum(ensemble, dialect)
+    for start in span[::length]:
+        stop = min(start + length, span.stop)
         alias, stem = ("s", "score") if stop == count else (f"s{stop}", f"after_{stop}_trees")
         names = [dialect.unused_name(f"{stem}_{place + 1}", taken) for place in range(len(scores))]
         values = [
-            Named(name, [so_far, *votes(ensemble, inputs, output, range(start, stop))])
+            Named(name, inputs.apart([so_far, *votes(ensemble, inputs, output, range(start, stop))]))
             for output, (name, so_far) in enumerate(zip(names, scores, strict=True))
         ]
         order = "" if ensemble.schema.target.is_regression else ", for each class in order"
         steps.append(ScopeStep(alias, values, [f"The votes of trees {start + 1} to {stop}{order}."]))
         scores = [scope.reference(alias, name) for name in names]
     return steps, [[score] for score in scores]
+
+
+def _trees_per_sum(ensemble: Ensemble, dialect: Dialect) -> int:
+    if dialect.most_tests is None:
+        return dialect.most_terms
+    largest = max((len(tree.leaves) for tree in ensemble.trees), default=1)
+    return max(1, min(dialect.most_terms, dialect.most_tests // largest))
+
+
+def majority_steps(
+    ensemble: Ensemble, inputs: SqlInputs, scope: SqlScope
+) -> tuple[list[ScopeStep], Lines] | None:
+    """A two-class forest's answer from one class's votes, which halves the work. None for any other model.
+
+    Both sums have a fixed total. Only within rounding of its half does the other sum decide.
+    """
+    dialect, trees, classes = inputs.dialect, range(len(ensemble.trees)), ensemble.schema.target.classes
+    is_simple = ensemble.link is Link.SHARE and len(classes) == 2 and ensemble.decision is None
+    if not is_simple or not 0 < len(trees) <= _trees_per_sum(ensemble, dialect):
+        return None
+    totals = [tree.rule_values.sum(axis=1) for tree in ensemble.trees]
+    half = (ensemble.base.sum() + sum(each.max() for each in totals)) / 2
+    margin = half * _NEAR_TIE
+    if not sum(map(np.ptp, totals)) < margin / 10 < np.inf:
+        return None
+    first, second = (inputs.apart(score) for score in whole_scores(ensemble, inputs))
+    name = dialect.unused_name("score_2", ensemble.schema.positions)
+    step = ScopeStep("s", [Named(name, second)], ["The votes for the second class."])
+    score, (no, yes) = scope.reference("s", name), map(dialect.label, classes)
+    above, below = (dialect.double(float(f"{half + side:.9g}")) for side in (margin, -margin))
+    whens = [
+        f"WHEN {score} > {above} THEN {yes}",
+        f"WHEN {score} < {below} THEN {no}",
+        comment("All but a tie, so the votes for the first class are added too."),
+        *_filled_in("WHEN {} > {} THEN ", [score], first),
+    ]
+    return [step], ["CASE", *indented([*wrapped("", whens, yes), f"ELSE {no}"]), "END"]
+
+
+def probability(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines], scored: int) -> Lines:
+    """One class's, as one expression. A score stands in it as often as it is needed."""
+    calibrator = ensemble.calibrator
+    if calibrator is None:
+        return _share(ensemble, dialect, scores, scored)
+    curve = calibrator.curves[0]
+    if len(calibrator.curves) > 1 or not isinstance(curve, SigmoidCurve):
+        raise RuleTreeError(
+            "This model's calibration takes several steps, which one expression cannot hold. "
+            "Export it as a SELECT or a view."
+        )
+    is_raw = calibrator.source == "score"
+    read = _filled_in("{} - {}", scores[1], scores[0]) if is_raw else _share(ensemble, dialect, scores, 1)
+    slope, intercept = (dialect.double(each if scored else -each) for each in curve)
+    return _filled_in(sigmoid(dialect, f"{slope} * ({{}}) + {intercept}"), read)
+
+
+def _share(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines], scored: int) -> Lines:
+    own, others = scores[scored], [each for at, each in enumerate(scores) if at != scored]
+    if ensemble.link is not Link.SOFTMAX:
+        return _filled_in(f"{{}} / ({' + '.join(['{}'] * len(scores))})", own, *scores)
+    greatest = dialect.greatest
+    odds = f" + EXP({greatest}(-{greatest}({{}} - {{}}, {LEAST_EXPONENT}), {LEAST_EXPONENT}))"
+    return _filled_in(f"1 / (1{odds * len(others)})", *(each for other in others for each in (own, other)))
 
 
 def prediction(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines]) -> Lines:

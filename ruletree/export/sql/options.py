@@ -11,8 +11,19 @@ _NEEDS_ROWS = ("shape", ("select", "view", "dbt"))
 
 @dataclass(frozen=True, kw_only=True)
 class SqlOptions(CheckedOptions):
-    dialect: str = option(f"One of: {', '.join(DIALECTS)}. Default: sqlite.", "sqlite", metavar="NAME")
-    table: str = option("The table to score, or schema.table. Default: data.", "data", metavar="NAME")
+    dialect: str | None = option(
+        f"One of: {', '.join(DIALECTS)}. Default: that of --db, or sqlite.", metavar="NAME"
+    )
+    table: str | None = option(
+        "The table to score, or schema.table. Default: that of --ddl, or data.", metavar="NAME"
+    )
+    db: str | None = option("Write plain SQL for the table's types in this database.", metavar="URL")
+    ddl: str | None = option(
+        "Write plain SQL for the types in this CREATE TABLE statement.",
+        metavar="FILE",
+        accepts="Any",
+        is_file=True,
+    )
     shape: str = option(
         "A query, a bare expression, a view, a dbt model, or a query that recounts the rules.",
         "select",
@@ -25,7 +36,17 @@ class SqlOptions(CheckedOptions):
         "Add the deciding rule's id.", False, bool, needs=("shape", ("select", "case", "view", "dbt"))
     )
     probabilities: bool = option(
-        "Add each class's probability, and the rule's id if there is one.", False, bool, needs=_NEEDS_ROWS
+        "Add each class's probability, and the rule's id if there is one. "
+        "A bare expression gives the positive class's.",
+        False,
+        bool,
+        needs=("shape", ("select", "case", "view", "dbt")),
+    )
+    probability_of: str | None = option(
+        "The class whose probability a bare expression gives.",
+        metavar="CLASS",
+        accepts="str | float",
+        needs=("shape", ("case",)),
     )
     prediction_column: str | None = option(
         "The result's name, if the table has a `prediction` already.", needs=_NEEDS_ROWS
@@ -38,4 +59,11 @@ class SqlOptions(CheckedOptions):
         "Shorter SQL, right only if every column has its proper type and every missing value is NULL.",
         False,
         bool,
+    )
+    max_bytes: int | None = option(
+        "Split the model over views so that no statement is longer. Default: the engine's limit.",
+        None,
+        int,
+        least=1000,
+        needs=("shape", ("select", "view")),
     )

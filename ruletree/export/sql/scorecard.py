@@ -25,6 +25,10 @@ class ScorecardSql:
         """The prediction as one expression."""
         return self.prediction([["(", *indented(total), ")"] for total in self._totals()])
 
+    def scores(self) -> list[Lines]:
+        """Each class's raw score as one expression."""
+        return self._raw_scores([["(", *indented(total), ")"] for total in self._totals()])
+
     def step(self, scope: SqlScope) -> tuple[ScopeStep, list[Lines]]:
         """The step that adds up the card's totals, and references to them."""
         outputs, taken = self._card.outputs, list(self._fitted.schema.positions)

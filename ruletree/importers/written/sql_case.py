@@ -10,7 +10,12 @@ from ruletree import limits
 from ruletree.data.parse import grammar
 from ruletree.importers.written.columns import number_of, seconds_of
 from ruletree.importers.written.sql_constants import constant_of, null_at, takes_the_day
-from ruletree.importers.written.sql_readers import ExportedReaders, changes_only_case, rule_names
+from ruletree.importers.written.sql_readers import (
+    ExportedReaders,
+    changes_only_case,
+    rule_names,
+    tests_for_nan,
+)
 from ruletree.importers.written.sql_scopes import definition, find_case
 from ruletree.importers.written.sql_text import (
     OUR_HEADING,
@@ -100,6 +105,8 @@ class _Translator:
 
     def _affirmed(self, node: exp.Expr) -> Formula:
         this, other = node.args.get("this"), node.args.get("expression")
+        if self._readers is not None and (asks_for_nan := tests_for_nan(node)) is not None:
+            return not asks_for_nan  # to the rules, NaN is NULL
         match node:
             case exp.And() | exp.Or():
                 return (both if isinstance(node, exp.And) else either)(*map(self.formula, node.flatten()))

@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from ruletree.data.parse.categories import DISPUTED_CAPITALS, likeness
 from ruletree.importers.written.columns import number_of
+from ruletree.importers.written.sql_scopes import definition
 from ruletree.schema import OTHER_CATEGORY, Column, Kind
 from ruletree.sql.cell_readers import truth_spellings
 from ruletree.sql.dialect import Dialect
@@ -43,7 +44,9 @@ class ExportedReaders:
         literals = (number_of(each.name) for each in node.find_all(exp.Literal))
         numbers = {each for each in literals if each is not None and each % 1 == 0.5}
         for column in _candidates(cell.name, texts, numbers):
-            for thresholds in ([*cuts, 0.0], cuts) if column.kind is Kind.NUMBER else ([],):
+            for thresholds in (
+                ([*cuts, 0.0], cuts, [*cuts, 7.0], [*cuts, 7.3]) if column.kind is Kind.NUMBER else ([],)
+            ):
                 if self._parse(dialect.read(column, reference, thresholds)) == node.unnest():
                     return cell, column
         return None
@@ -67,6 +70,17 @@ def _candidates(name: str, texts: list[str], numbers: set[float]) -> Iterator[Co
     pairs = [(one, other) for one in words for other in words if one < other]
     for categories in [(), ("1",), *((word,) for word in words), *pairs]:
         yield Column(name, Kind.TEXT, categories)
+
+
+def tests_for_nan(node: exp.Expr) -> bool | None:
+    """True where an export for known types asks if a number is NaN, and False where it asks the opposite."""
+    if isinstance(node, exp.IsNan) or (isinstance(node, exp.Anonymous) and node.name.lower() == "isnan"):
+        return True
+    if isinstance(node, exp.EQ | exp.NEQ | exp.GT | exp.LTE) and isinstance(node.expression, exp.Literal):
+        is_stored = not node.this.find(exp.Trim) and not any(map(definition, node.this.find_all(exp.Column)))
+        if is_stored and node.expression.name in ("NaN", "9e999"):
+            return isinstance(node, exp.EQ | exp.GT)
+    return None
 
 
 def changes_only_case(node: exp.Expr) -> bool:

@@ -72,12 +72,21 @@ def _output(source: exp.Expr, name: str) -> exp.Expr | None:
         if (found := None if source.db else _common_table(source)) is None:
             return None
         source = found
-    inner = source if isinstance(source, exp.Unnest) else source.this
+    inner = source if isinstance(source, exp.Unnest | exp.Values) else source.this
     while isinstance(inner, exp.Subquery):
         inner = inner.this
     if isinstance(inner, exp.JSONTable):  # as we export for MySQL
         names = [each.name.casefold() for each in inner.find_all(exp.JSONColumnDef)]
         return dict(zip(names, inner.this.expressions, strict=False)).get(name)
+    if isinstance(inner, exp.Inline | exp.Values) and source.alias_column_names:  # Hive, PostgreSQL
+        row = inner.find(exp.Struct, exp.Tuple)
+        values = (
+            [each.expression if isinstance(each, exp.PropertyEQ) else each for each in row.expressions]
+            if row
+            else []
+        )
+        names = [each.casefold() for each in source.alias_column_names]
+        return dict(zip(names, values, strict=False)).get(name) if _has_one_row(inner) else None
     if isinstance(inner, exp.Inline | exp.Unnest) and (fields := inner.find(exp.Struct)):  # Spark, BigQuery
         return {each.name.casefold(): each.args.get("expression") for each in fields.expressions}.get(name)
     if not isinstance(inner, exp.Select) or source.alias_column_names:
@@ -91,6 +100,13 @@ def _output(source: exp.Expr, name: str) -> exp.Expr | None:
     if inner.is_star:
         return next(filter(None, (_output(each, name) for each in _sources(inner))), None)
     return None
+
+
+def _has_one_row(rows: exp.Expr) -> bool:
+    if isinstance(rows, exp.Inline):
+        return len(rows.this.expressions) == 1
+    limit = rows.args.get("limit")
+    return limit is not None and limit.expression.name == "1"
 
 
 def _common_table(table: exp.Table) -> exp.CTE | None:

@@ -1,5 +1,6 @@
 """The dialect of Google BigQuery."""
 
+from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import with_backslashes
 from ruletree.sql.scopes import SqlScope
@@ -29,10 +30,20 @@ class BigQuery(Dialect):
     utc_time = "DATETIME(CAST({0} AS TIMESTAMP))"
     whole_seconds = "DATETIME_TRUNC({0}, SECOND)"
 
+    casts_booleans = False
+    own_types = {"timestamp": Stored.INSTANT, "byteint": Stored.INTEGER}
+    is_nan, is_not_nan, nan_is_greatest = "IS_NAN({0})", "NOT IS_NAN({0})", False
+    without_nan = "IF(IS_NAN({0}), NULL, {0})"
+    trimmed_text = "TRIM({0}, ' ')"
+    instant_literal = "TIMESTAMP '{}+00'"
+    excluding = "EXCEPT"
+
     scope_type = Unnest
     one_row_suffix = ""
     most_nested_cases = 24
-    most_bytes = 1_024_000
+    most_bytes = 1_000_000
+    most_view_bytes = 256_000
+    most_nested_views = 15
     most_columns = 10_000
 
     def quote(self, name: str) -> str:

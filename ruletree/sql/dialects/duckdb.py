@@ -1,6 +1,10 @@
 """The dialect of DuckDB."""
 
+from collections.abc import Collection
+
+from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
+from ruletree.sql.quoting import Type
 from ruletree.sql.scopes import StackedScope
 
 
@@ -24,8 +28,24 @@ class DuckDB(Dialect):
         "THEN make_timestamp(epoch_us(CAST({0} AS TIMESTAMPTZ))) ELSE CAST({0} AS TIMESTAMP) END"
     )
 
+    own_types = {r"float(?!\(|\[)": Stored.SINGLE, "interval": Stored.INTERVAL}
+    instant_literal = "TIMESTAMPTZ '{}+00'"
+    in_utc = "make_timestamp(epoch_us({0}))"
+    # Clients take a month for 30 days, also in a whole year.
+    seconds_of_interval = "(epoch_us({0}) / 1e6)"
+    excluding = "EXCLUDE"
+
     scope_type = StackedScope
     most_terms = 25  # planning time grows steeply with the length of a sum
+
+    def text(self, cell: str) -> str:
+        return f"{cell}::TEXT" if cell.endswith('"') else super().text(cell)
+
+    def widened(self, cell: str, stored: Stored) -> str:
+        return self.cast(self.text(cell) if stored is Stored.WIDE_DECIMAL else cell, Type.DOUBLE)
+
+    def written_number(self, cell: str, cuts: Collection[float]) -> list[tuple[str, str]]:
+        return [(self.is_filled(cell), f"{self.text(cell)}::DOUBLE")]
 
     def name_key(self, name: str) -> str:
         return name.encode().lower().decode()

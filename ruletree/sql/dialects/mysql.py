@@ -2,11 +2,16 @@
 
 import sys
 from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from typing import Self
 
+from ruletree.schema import EPOCH
 from ruletree.sql.cell_readers import NUMBER_PATTERN
+from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Case, Type, comment
+from ruletree.sql.quoting import Case, Type, comment, name_parts
 from ruletree.sql.scopes import Needs, ScopeStep, SqlScope, StackedScope, listed
+from ruletree.sql.singles import printed_digits
 
 
 class JsonTable(SqlScope):
@@ -21,7 +26,9 @@ class JsonTable(SqlScope):
         ]
         values = listed([value.lines for value in step.values])
         return [
-            comment("Exported with --key, the query needs no JSON_TABLE and is many times faster."),
+            comment(
+                "Exported with --db, --ddl or --key, the query needs no JSON_TABLE and is many times faster."
+            ),
             "CROSS JOIN JSON_TABLE(JSON_ARRAY(",
             *values,
             "), '$' COLUMNS (",
@@ -31,9 +38,12 @@ class JsonTable(SqlScope):
 
 
 class Stacked(StackedScope):
-    """Names values in nested subqueries, which a LIMIT keeps from being merged."""
+    """Names values in nested subqueries, which HAVING keeps from being merged.
 
-    barrier = "LIMIT 18446744073709551615"
+    Unlike a LIMIT, it lets a filter on the key through to the table.
+    """
+
+    barrier = "HAVING TRUE"
 
 
 class MySQL(Dialect):
@@ -62,10 +72,34 @@ class MySQL(Dialect):
         "COALESCE(NULLIF(REGEXP_SUBSTR({0}, '[+-]..:..$'), ''), '+00:00'), '+00:00')"
     )
 
+    single_digits = 6
+    own_types = {
+        r"real|float\((2[5-9]|[345]\d)\)": Stored.DOUBLE,
+        r"float": Stored.SINGLE,
+        r"bit|bool|boolean": Stored.INTEGER,
+        r"timestamp": Stored.INSTANT,
+    }
+    types_with_nan = ()
+    trimmed_text = "TRIM(CONVERT({0} USING utf8mb4))"
+    comparable_instant = "UNIX_TIMESTAMP({0})"
+    in_utc = "TIMESTAMPADD(SECOND, FLOOR(UNIX_TIMESTAMP({0})), TIMESTAMP '1970-01-01 00:00:00')"
+
     one_row_suffix = ""  # MySQL and MariaDB write VALUES differently
     most_terms = 250
     most_bytes = 16 << 20  # max_allowed_packet, as MariaDB sets it
     most_columns = 4_096
+
+    def __init__(self, table: str | None = None) -> None:
+        self._table = table
+
+    def on_table(self, name: str) -> Self:
+        return type(self)(name)
+
+    def instant(self, utc: datetime) -> str:
+        return str((utc - EPOCH) // timedelta(seconds=1))
+
+    def widened(self, cell: str, stored: Stored) -> str:
+        return f"({self.native_number(cell)})"
 
     def scope(self, needs: Needs) -> SqlScope:
         return JsonTable(self) if needs.every_column else Stacked(self)
@@ -88,12 +122,16 @@ class MySQL(Dialect):
     def native_number(self, cell: str) -> str:
         return f"{cell} + 0e0"
 
-    def written_number(self, cell: str, cuts: Collection[float]) -> list[tuple[str, str]]:
-        text, largest = self.trimmed(cell), self.double(sys.float_info.max)
+    def number_branches(self, cell: str, cuts: Collection[float]) -> list[tuple[str, str]]:
+        text, value = self.text(cell), self.native_number(cell)
+        is_native, largest = self.holds_native_number.format(cell), self.double(sys.float_info.max)
+        is_printed_single = f"{is_native} AND ABS({cell}) < 1e38 AND CAST(CONCAT({cell}) AS FLOAT) = {cell}"
+        printed = [(is_printed_single, f"CONCAT({cell}) + 0e0")]
         return [
-            (f"{text} REGEXP '{NUMBER_PATTERN}'", f"{text} + 0e0"),
+            *printed * bool(printed_digits(self.single_digits, cuts)),
+            (f"{is_native} OR TRIM({text}) REGEXP '{NUMBER_PATTERN}'", value),
             # There is no infinity.
-            (f"LOWER({text}) REGEXP '^[+-]?inf(inity)?$'", f"IF({text} LIKE '-%', -1, 1) * {largest}"),
+            (f"{text} REGEXP '(?i)^ *[+-]?inf(inity)? *$'", f"IF({cell} LIKE '%-%', -1, 1) * {largest}"),
             (self.is_filled(cell), self.stop(cell, "number", Type.DOUBLE)),
         ]
 
@@ -105,8 +143,24 @@ class MySQL(Dialect):
         text = self.trimmed(cell)
         pattern = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[+-]..:..)?)?$"
         return Case(
+            (self._holds_instant(cell), truncated.format(self.in_utc.format(cell))),
             (f"{text} REGEXP '{pattern}'", truncated.format(self.utc_time.format(text))),
             (self.is_filled(cell), self.stop(cell, "date", Type.DATE)),
+        )
+
+    def _holds_instant(self, cell: str) -> str:
+        """A TIMESTAMP prints in the session's zone. In MariaDB, only the catalogue shows the type."""
+        test = f"JSON_TYPE(JSON_EXTRACT(JSON_ARRAY({cell}), '$[0]')) = 'TIMESTAMP'"
+        if self._table is None or not cell.endswith("`"):
+            return test
+        *schema, table, column = (
+            f"_utf8mb4 X'{name.encode().hex()}'" if "*" in name or "/" in name else self.string(name)
+            for name in (*name_parts(self._table), name_parts(cell)[-1])
+        )
+        return (
+            f"{test} /*M! OR EXISTS (SELECT 1 FROM information_schema.COLUMNS WHERE DATA_TYPE = 'timestamp' "
+            f"AND TABLE_SCHEMA = {schema[-1] if schema else 'DATABASE()'} AND TABLE_NAME = {table} "
+            f"AND COLUMN_NAME = {column}) */"
         )
 
     def stop(self, cell: str, expected: str, type: Type) -> str:

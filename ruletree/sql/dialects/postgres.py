@@ -7,8 +7,9 @@ from ruletree.data.parse.categories import CategoryLookup
 from ruletree.errors import RuleTreeError
 from ruletree.schema import number_text
 from ruletree.sql.cell_readers import NUMBER_PATTERN, ZONE_PATTERN, beyond_ascii
+from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Case, Type, comment, with_backslashes
+from ruletree.sql.quoting import Type, comment, with_backslashes
 from ruletree.sql.scopes import (
     Named,
     Needs,
@@ -20,6 +21,7 @@ from ruletree.sql.scopes import (
     listed,
     wrapped,
 )
+from ruletree.sql.singles import printed_digits, single_as_read
 
 _NAME_BYTES = 63
 _MOST_COMPILED_TESTS = 300
@@ -97,6 +99,14 @@ class PostgreSQL(Dialect):
         "ELSE {0}::timestamp END"
     )
 
+    casts_booleans = False
+    single_digits = 9
+    own_types = {"interval": Stored.INTERVAL}
+    types_with_nan = (Stored.SINGLE, Stored.DOUBLE, Stored.DECIMAL, Stored.WIDE_DECIMAL)
+    instant_literal = "TIMESTAMPTZ '{}+00'"
+    # Clients take a year for 365 days, and EPOCH for a quarter more.
+    seconds_of_interval = "(EXTRACT(EPOCH FROM {0}) - 21600 * EXTRACT(YEAR FROM {0}))::float8"
+
     most_terms = 500
     most_columns = 1_664
 
@@ -134,16 +144,22 @@ class PostgreSQL(Dialect):
     def bound(self, value: float) -> str:
         return number_text(value)  # an exact decimal, rounded correctly when it meets a float8
 
-    def number(self, cell: str, cuts: Collection[float] = ()) -> str:
-        if not cuts or not set(cuts) <= {0, 0.5}:
-            return super().number(cell, cuts)
-        # A column of 0 and 1 may be stored as boolean, which has no cast to float8.
-        written = Case(*self.written_number(cell, cuts))
-        return Case(
-            *zip(("'0'", "'1'", "'false'", "'true'"), "0101", strict=True),
-            otherwise=written,
-            of=self.text(cell),
-        )
+    def single(self, value: float) -> str:
+        text = number_text(single_as_read(value, self.single_digits))
+        return f"({text})::real" if value < 0 else f"{text}::real"
+
+    def number_branches(self, cell: str, cuts: Collection[float]) -> list[tuple[str, str]]:
+        is_native, value = self.holds_native_number.format(cell), self.native_number(cell)
+        branches = [(f"{is_native} OR {self.is_filled(cell)}", value)]
+        if printed_digits(self.single_digits, cuts):
+            branches.insert(0, (f"pg_typeof({cell}) = 'real'::regtype", self.native_number(self.text(cell))))
+        return branches
+
+    def moment_text(self, cell: str) -> str:
+        return f"TRIM(to_json({cell}) #>> '{{}}')"  # in ISO 8601, whatever the DateStyle
+
+    def unquoted(self, name: str) -> str:
+        return name.encode().lower().decode()
 
 
 DIALECT = PostgreSQL()

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from ruletree.errors import RuleTreeError
 from ruletree.sql.cell_readers import ZONE_PATTERN
+from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Type, with_backslashes
+from ruletree.sql.quoting import Case, Type, with_backslashes
 from ruletree.sql.scopes import Named, SqlScope, wrapped
 
 _MOST_COMPILED_LINES = 500
@@ -55,6 +56,11 @@ class Spark(Dialect):
     # DATE_TRUNC would pass through the session's time zone, in which some times do not exist.
     whole_seconds = "CAST(LEFT(CAST({0} AS STRING), 19) AS TIMESTAMP_NTZ)"
 
+    own_types = {"float": Stored.SINGLE, "long|short|byte": Stored.INTEGER, "timestamp": Stored.INSTANT}
+    is_nan, is_not_nan = "isnan({0})", "NOT isnan({0})"
+    instant_literal = "TIMESTAMP '{}Z'"
+    in_utc = "timestampadd(SECOND, unix_seconds(CAST({0} AS TIMESTAMP)), TIMESTAMP_NTZ '1970-01-01 00:00:00')"
+
     scope_type = LateralView
     most_nested_cases = 24
     most_terms = 50
@@ -70,6 +76,11 @@ class Spark(Dialect):
     def written_number(self, cell: str, cuts: Collection[float]) -> list[tuple[str, str]]:
         number = self.number_or_null.format(cell)
         return [(self.is_filled(cell), f"COALESCE({number}, {self.stop(cell, 'number', Type.DOUBLE)})")]
+
+    def moment(self, cell: str, truncated: str) -> str:
+        """A TIMESTAMP would print in the session's zone."""
+        stored = f"typeof({cell}) = 'timestamp'", truncated.format(self.in_utc.format(cell))
+        return Case(stored, otherwise=super().moment(cell, truncated))
 
     def stop(self, cell: str, expected: str, type: Type) -> str:
         # Unless ANSI mode is on, a failed cast gives NULL.

@@ -7,6 +7,7 @@ from math import ulp
 from ruletree.data.parse.categories import CategoryLookup
 from ruletree.schema import Column, Kind, number_text
 from ruletree.sql.cell_readers import beyond_ascii
+from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Case, Type
 from ruletree.sql.scopes import Named, ScopeStep, Selection, SubqueryScope, listed, wrapped
@@ -21,7 +22,11 @@ class SQLiteSubquery(SubqueryScope):
 
     def several(self, query: Selection) -> list[str]:
         # There is no lateral join, and a subquery gives one value. So they travel as JSON.
-        packed = ["json_array(json_array(", *listed([output.lines for output in query.outputs]), "))"]
+        values = [
+            wrapped("json(printf('%!.17g', ", each.lines, "))") if each.is_summand else each.lines
+            for each in query.outputs
+        ]
+        packed = ["json_array(json_array(", *listed(values), "))"]
         unpacked = [
             Named(output.name, [f"json_extract(outputs.value, '$[{index}]')"])
             for index, output in enumerate(query.outputs)
@@ -58,6 +63,19 @@ class SQLite(Dialect):
     whole_seconds = "datetime({0})"
     whole_days = "date({0})"
 
+    # A type is only a preference. A column of numbers keeps other text as it is, which sorts above them all.
+    own_types = {
+        r".*int\w*": Stored.DOUBLE,
+        r".*(char|clob|text)\w*": Stored.TEXT,
+        r".*(real|floa|doub)\w*|numeric|decimal|number": Stored.DOUBLE,
+        r".*": Stored.OTHER,
+    }
+    enforces_types = False
+    is_nan, is_not_nan = "{0} > 9e999", "{0} <= 9e999"
+    without_nan = "IIF({0} <= 9e999, {0}, NULL)"
+    nan_note = "Only text is above 9e999. Among numbers it is a missing value, such as an imported blank."
+    view_opening = "DROP VIEW IF EXISTS {0};\nCREATE VIEW {0} AS"
+
     scope_type = SQLiteSubquery
     greatest = "MAX"
     most_nested_cases = 7  # before version 3.46 the parser's stack holds 18, less what stands around them
@@ -77,6 +95,9 @@ class SQLite(Dialect):
 
     def trimmed(self, cell: str) -> str:
         return f"TRIM({cell})"  # the result is text, and has lost the column's collation
+
+    def native_number(self, cell: str) -> str:
+        return self.cast(cell, Type.DOUBLE)
 
     def contains_any(self, text: str, globs: Sequence[str]) -> str:
         return "(" + " OR ".join(f"{text} GLOB '*{glob}*'" for glob in globs) + ")"
@@ -106,10 +127,10 @@ class SQLite(Dialect):
             for cut in sorted({Column("").written_bound(cut)[1] for cut in cuts})
             if len(number_text(cut)) < 17 and _may_be_misread(cut)
         ]
-        is_exact = bool(cuts) and max(map(abs, cuts)) < 2**53  # then an integer compares as its float would
+        # Text sorts above every number. The plus keeps the column's type from converting either side.
+        stored = [(f"+{cell} <= 9e999", self.native_number(cell))] * bool(on_cuts)
         return Case(
-            # Text sorts above every number. The plus keeps the column's type from converting either side.
-            (f"+{cell} <= 9e999", cell if is_exact else self.native_number(cell)),
+            *stored,
             *on_cuts,
             *self._native_branch(cell),
             (f"LOWER(TRIM({cell}, ' +-')) IN ('inf', 'infinity')", f"IIF({cell} LIKE '%-%', -9e999, 9e999)"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.scopes import SqlScope
 
@@ -36,9 +37,16 @@ class SqlServer(Dialect):
     utc_time = "SWITCHOFFSET(CAST({0} AS DATETIMEOFFSET), '+00:00')"
     whole_seconds = "CAST(CONVERT(CHAR(19), {0}, 126) AS DATETIME2)"  # DATETIME2(0) would round
 
+    own_types = {"bit": Stored.INTEGER, "(small)?money": Stored.WIDE_DECIMAL, "timestamp|text": Stored.OTHER}
+    types_with_nan = ()
+    instant_literal = "CAST('{} +00:00' AS DATETIMEOFFSET)"
+    view_opening = "CREATE OR ALTER VIEW {0} AS"
+    between_statements = "GO"  # a view must be alone in its batch
+
     scope_type = SqlServerCrossApply
     most_nested_cases = 7  # of 10; reading a column may add three
-    most_constants = 65_535
+    most_constants = 65_535  # of one expression, which a whole list of columns is
+    most_nested_views = 32
     most_columns = 4_096
 
     def text(self, cell: str) -> str:

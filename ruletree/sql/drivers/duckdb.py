@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ruletree.errors import RuleTreeError
-from ruletree.sql.connection import FileDatabase, Row
+from ruletree.sql.column_types import Stored
+from ruletree.sql.connection import FileDatabase, Row, arrow_table
 from ruletree.sql.quoting import Type
 
 
@@ -12,6 +13,8 @@ class DuckDBConnection(FileDatabase):
     """A connection to a DuckDB file, or to a database in memory."""
 
     package = "duckdb"
+    altered_types = {"TIMESTAMP WITH TIME ZONE": Stored.INSTANT, "INTERVAL": Stored.INTERVAL}
+    session_zone = "SELECT current_setting('TimeZone')", "SET TimeZone = {}"
 
     def open(self) -> Any:
         path = self.existing_file()
@@ -29,10 +32,7 @@ class DuckDBConnection(FileDatabase):
         return self.native.execute(sql)  # a cursor is another connection, with other temporary tables
 
     def insert(self, table: str, types: Mapping[str, Type], columns: Sequence[Row]) -> None:
-        import pyarrow
-
-        rows = pyarrow.table({f"c{index}": pyarrow.array(cells) for index, cells in enumerate(columns)})
-        self.native.register("ruletree_rows", rows)
+        self.native.register("ruletree_rows", arrow_table(types, columns))
         self.execute(f"INSERT INTO {table} SELECT * FROM ruletree_rows")
         self.native.unregister("ruletree_rows")
 

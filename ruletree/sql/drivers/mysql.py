@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from ruletree.sql.column_types import Stored
 from ruletree.sql.connection import Database, Row
 from ruletree.sql.quoting import Type
 
@@ -14,6 +15,8 @@ class MySQLConnection(Database):
 
     package = "pymysql"
     placeholder = "%s"
+    altered_types = {"4": Stored.SINGLE, "7": Stored.INSTANT}
+    session_zone, utc_name = ("SELECT @@time_zone", "SET time_zone = {}"), "+00:00"
 
     def open(self) -> Any:
         url = self.url

@@ -13,7 +13,8 @@ from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
-from ruletree.sql.connection import Database, Row
+from ruletree.sql.column_types import Stored
+from ruletree.sql.connection import Database, Row, arrow_table
 from ruletree.sql.quoting import Type
 
 
@@ -21,6 +22,8 @@ class SparkConnection(Database):
     """A Spark session, through PySpark."""
 
     package = "pyspark.sql"
+    altered_types = {"timestamp": Stored.INSTANT}
+    session_zone = "SELECT current_timezone()", "SET TIME ZONE {}"
     _scratch: tempfile.TemporaryDirectory[str] | None = None  # set if the session is ours to stop
 
     def open(self) -> Any:
@@ -63,32 +66,27 @@ class SparkConnection(Database):
     def engine(self) -> str:
         return f"Spark {self.native.version}"
 
+    def execute(self, sql: str) -> Any:
+        return self.native.sql(sql)
+
+    def described(self, name: str) -> list[tuple[str, str, bool]]:
+        with self.reporting("Spark refused the query"):
+            return [(each, type, True) for each, type in self.native.table(self.dialect.table(name)).dtypes]
+
     @contextmanager
     def reading(self, sql: str, large: bool) -> Iterator[Any]:
         frame = self.native.sql(sql)
         rows = map(tuple, frame.toLocalIterator() if large else frame.collect())
-        description = [(name,) for name in frame.columns]
+        description = frame.dtypes
         yield SimpleNamespace(description=description, fetchmany=lambda count: islice(rows, count))
 
     def create_temporary(self, name: str, types: Mapping[str, Type], columns: Sequence[Row]) -> None:
-        import pyarrow
-
-        arrow = {
-            Type.DOUBLE: pyarrow.float64(),
-            Type.INTEGER: pyarrow.int64(),
-            Type.TEXT: pyarrow.string(),
-            Type.BOOLEAN: pyarrow.bool_(),
-            Type.DATE: pyarrow.date32(),
-            Type.TIMESTAMP: pyarrow.timestamp("us"),
-        }
-        arrays = [
-            pyarrow.array(cells, arrow[type]) for type, cells in zip(types.values(), columns, strict=True)
-        ]
-        names = [f"c{index}" for index in range(len(arrays))]
+        rows = arrow_table(types, columns)
+        names = rows.column_names
         fields = (
             f"{each} {self.dialect.type_name(type)}" for each, type in zip(names, types.values(), strict=True)
         )
-        frame = self.native.createDataFrame(pyarrow.table(arrays, names), ", ".join(fields))
+        frame = self.native.createDataFrame(rows, ", ".join(fields))
         frame.toDF(*types).createTempView(self.dialect.quote(name))
 
     def drop_temporary(self, name: str) -> None:

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from ruletree.sql.connection import FileDatabase, Row
-from ruletree.sql.quoting import Type
+from ruletree.sql.quoting import Type, name_parts
 
 
 class SQLiteConnection(FileDatabase):
@@ -22,6 +22,11 @@ class SQLiteConnection(FileDatabase):
     def reading(self, sql: str, large: bool) -> Iterator[Any]:
         with closing(self.execute(sql)) as cursor:
             yield cursor
+
+    def described(self, name: str) -> list[tuple[str, str, bool]]:
+        arguments = ", ".join(map(self.dialect.string, name_parts(name)[::-1]))
+        sql = f'SELECT name, type, "notnull" FROM pragma_table_xinfo({arguments}) WHERE hidden <> 1'
+        return [(row[0], row[1], not row[2]) for row in self.query(sql).rows]
 
     def insert(self, table: str, types: Mapping[str, Type], columns: Sequence[Row]) -> None:
         stored = [

@@ -12,7 +12,7 @@ import ruletree
 from ruletree import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.sql.dialects import DIALECTS
-from tests.support.export_models import imported
+from tests.support.export_models import bushy_tree, imported
 from tests.support.random_models import random_rule_list, random_tree
 
 pytestmark = pytest.mark.filterwarnings("ignore:The CASE has no ELSE")
@@ -143,3 +143,15 @@ def test_the_case_is_found_in_its_statement(sql):
 def test_what_a_rule_cannot_hold_is_refused_with_its_line(condition, message):
     with pytest.raises(RuleTreeError, match=message):
         ruletree.from_rules(f"CASE\nWHEN age < 21 THEN 'a'\nWHEN {condition} THEN 'b'\nELSE 'c' END")
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres", "duckdb", "spark", "clickhouse"])
+def test_our_exports_for_known_types_read_back(dialect):
+    model = ruletree.Model(Fitted(bushy_tree(0, 12, columns=2)))
+    sql = model.to_sql(dialect, ddl="CREATE TABLE t (x0 double precision, x1 double precision)")
+    assert ruletree.diff(model, ruletree.from_rules(sql)).equivalent
+
+
+def test_an_export_that_is_kept_from_postgresqls_jit_reads_back():
+    model = ruletree.Model(Fitted(bushy_tree(0, 302, columns=1)))
+    assert ruletree.diff(model, ruletree.from_rules(model.to_sql("postgres"))).equivalent
