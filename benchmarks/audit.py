@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from benchmarks.support import best_time, mixed_table, numeric_table, print_table
+from benchmarks.support import mixed_table, numeric_table, print_table, typical_time
 
 ROWS = 200_000
 TABLES = {
@@ -24,14 +24,14 @@ def audit_seconds(table: pd.DataFrame, folder: Path) -> float:
     """Of a new process, so that imports count."""
     table.to_csv(path := folder / "table.csv", index=False)
     command = [sys.executable, "-m", "ruletree", "audit", str(path), "-o", str(folder / "out")]
-    return best_time(lambda: subprocess.run(command, check=True, capture_output=True), repeats=1)[0]
+    return typical_time(lambda: subprocess.run(command, check=True, capture_output=True), repeats=1)[0]
 
 
 def peer_seconds(table: pd.DataFrame) -> float:
     """Of the fit alone, on columns that are already one-hot."""
     inputs, target = pd.get_dummies(table.drop(columns="y")), table["y"]
     tree = DecisionTreeRegressor if target.dtype.kind == "f" else DecisionTreeClassifier
-    return best_time(lambda: tree(random_state=0).fit(inputs, target), repeats=1)[0]
+    return typical_time(lambda: tree(random_state=0).fit(inputs, target), repeats=1)[0]
 
 
 def measure(folder: Path) -> Iterator[list[str]]:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.support import best_time, mixed_table, print_table
+from benchmarks.support import mixed_table, print_table, typical_time
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 JOBS = (
@@ -23,7 +23,7 @@ JOBS = (
 
 def seconds(*arguments: str | Path, repeats: int = 5) -> float:
     command = [sys.executable, *map(str, arguments)]
-    return best_time(lambda: subprocess.run(command, check=True, capture_output=True), repeats)[0]
+    return typical_time(lambda: subprocess.run(command, check=True, capture_output=True), repeats)[0]
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import ruletree
-from benchmarks.support import bench_tables, best_time, mixed_table, numeric_table, print_table
+from benchmarks.support import bench_tables, mixed_table, numeric_table, print_table, typical_time
 from ruletree.sql.connection import connect
 from ruletree.sql.quoting import Type
 from tests.support.engines import EngineMissing, server_url
@@ -97,7 +97,7 @@ def sql_rows(cases):
             with connect(url) as database, loaded(database, inputs, ROWS[engine] // len(inputs)):
                 if engine == "postgres":
                     database.execute("SET jit = off")
-                theirs, *ours = (best_time(lambda sql=sql: database.query(sql))[0] for sql in queries)
+                theirs, *ours = (typical_time(lambda sql=sql: database.query(sql))[0] for sql in queries)
             yield (
                 engine,
                 name,

@@ -1,4 +1,4 @@
-"""Commands with no compiled code yet, and again once it is cached."""
+"""Commands in a new installation with an empty cache, and a second time."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.support import best_time, numeric_table, print_table
+from benchmarks.support import numeric_table, print_table, typical_time
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
@@ -19,7 +19,7 @@ def first_and_second(*arguments: str | Path) -> list[str]:
             {**os.environ, "NUMBA_CACHE_DIR": cache},
         )
         runs = (lambda: subprocess.run(command, env=environment, check=True, capture_output=True),) * 2
-        return [f"{best_time(run, 1)[0]:.1f}" for run in runs]
+        return [f"{typical_time(run, 1)[0]:.1f}" for run in runs]
 
 
 def rows(folder: Path) -> Iterator[list[str]]:

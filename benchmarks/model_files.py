@@ -8,13 +8,13 @@ import joblib
 from sklearn.ensemble import RandomForestClassifier
 
 import ruletree
-from benchmarks.support import best_time, numeric_table, print_table
+from benchmarks.support import numeric_table, print_table, typical_time
 
 
 def rows(folder):
     table = numeric_table(50_000)
     forest = RandomForestClassifier(100, n_jobs=-1, random_state=0).fit(table.drop(columns="y"), table.y)
-    importing, model = best_time(lambda: ruletree.from_model(forest))
+    importing, model = typical_time(lambda: ruletree.from_model(forest))
     nodes = sum(tree.tree_.node_count for tree in forest.estimators_)
     print(f"100 trees with {nodes:,} nodes, imported in {importing:.2f} s.\n")
     ways = {
@@ -27,7 +27,7 @@ def rows(folder):
     }
     path = folder / "model"
     for name, (save, load) in ways.items():
-        saving, loading = (best_time(lambda work=work: work(path))[0] for work in (save, load))
+        saving, loading = (typical_time(lambda work=work: work(path))[0] for work in (save, load))
         yield name, f"{path.stat().st_size / 1e6:.1f}", f"{saving:.2f}", f"{loading:.2f}"
 
 

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import ruletree
-from benchmarks.support import best_time, mixed_table, numeric_table, print_table
+from benchmarks.support import mixed_table, numeric_table, print_table, typical_time
 from ruletree.data.infer.schema import training_set
 from ruletree.data.io.read import read_table
 from ruletree.options import Options
@@ -39,8 +39,8 @@ def reading(folder: Path) -> Iterator[list[Any]]:
     for name, (frame, dialect) in files.items():
         path = folder / "table.csv"
         frame.to_csv(path, index=False, **dialect)
-        ours, _ = best_time(partial(read_and_encode, path))
-        theirs, _ = best_time(partial(pd.read_csv, path, **dialect))
+        ours, _ = typical_time(partial(read_and_encode, path))
+        theirs, _ = typical_time(partial(pd.read_csv, path, **dialect))
         size = f"{len(frame):,} rows, {path.stat().st_size / 1e6:.0f} MB"
         yield [name, size, f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.1f}"]
 
@@ -58,16 +58,16 @@ def predicting() -> Iterator[list[Any]]:
         peer.fit(rows, frame["y"])
         model = ruletree.fit(frame, algorithm="cart", prune="none", max_depth=10)
         for count in (1, len(rows)):
-            ours, _ = best_time(partial(model.predict, rows[:count]), 10)
-            theirs, _ = best_time(partial(peer.predict, rows[:count]), 10)
+            ours, _ = typical_time(partial(model.predict, rows[:count]), 10)
+            theirs, _ = typical_time(partial(peer.predict, rows[:count]), 10)
             yield [name, f"{count:,}", f"{ours * 1e3:.2f}", f"{theirs * 1e3:.2f}", f"{theirs / ours:.1f}x"]
 
 
 def starting() -> list[Any]:
     ours, theirs = (
-        best_time(partial(subprocess.run, [sys.executable, *arguments], capture_output=True, check=True), 5)[
-            0
-        ]
+        typical_time(
+            partial(subprocess.run, [sys.executable, *arguments], capture_output=True, check=True), 5
+        )[0]
         for arguments in (["-m", "ruletree", "--help"], ["-c", "import pandas, sympy"])
     )
     return [f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f}"]

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 import ruletree
-from benchmarks.support import best_time, mixed_table, numeric_table, print_table
+from benchmarks.support import mixed_table, numeric_table, print_table, typical_time
 
 
 def compact_rows() -> Iterator[list[str]]:
@@ -24,9 +24,9 @@ def compact_rows() -> Iterator[list[str]]:
             table, trees, repeats = make(rows), 100 if rows < 200_000 else 10, 3 if rows == 1_000 else 1
             inputs = pd.get_dummies(table.drop(columns="y"))
             tree = ruletree.fit(table, max_depth=12)
-            ours, model = best_time(partial(tree.simplify, "compact", table, jobs=1), max(repeats, 2))
+            ours, model = typical_time(partial(tree.simplify, "compact", table, jobs=1), max(repeats, 2))
             theirs = (
-                best_time(partial(RandomForestClassifier(trees).fit, inputs, table["y"]), repeats)[0]
+                typical_time(partial(RandomForestClassifier(trees).fit, inputs, table["y"]), repeats)[0]
                 * 100
                 / trees
             )
@@ -44,10 +44,10 @@ def large_tree_rows() -> Iterator[list[str]]:
     tree = ruletree.fit(table, algorithm="cart", prune="none")
     size = f"{len(tree.rules):,} leaves"
     for level in ("exact", "unordered"):
-        seconds, model = best_time(partial(tree.simplify, level, table), 1)
+        seconds, model = typical_time(partial(tree.simplify, level, table), 1)
         left = model.simplification["conditions"] / model.simplification["conditions_before"]
         yield [f"{level}, {size}", f"{seconds:.1f}", f"{left:.0%} of the conditions are left"]
-        seconds, difference = best_time(partial(ruletree.diff, tree, model), 1)
+        seconds, difference = typical_time(partial(ruletree.diff, tree, model), 1)
         yield ["diff of the tree and those rules", f"{seconds:.1f}", f"equivalent: {difference.equivalent}"]
     for name, model in (
         (size, tree),
@@ -55,7 +55,7 @@ def large_tree_rows() -> Iterator[list[str]]:
     ):
         yield [
             f"explain 5,000 rows, {name}",
-            f"{best_time(partial(model.explain, table[:5_000]), 1)[0]:.1f}",
+            f"{typical_time(partial(model.explain, table[:5_000]), 1)[0]:.1f}",
             "",
         ]
 

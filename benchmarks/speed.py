@@ -1,6 +1,6 @@
 """Learning and predicting, as multiples of scikit-learn's speed in the same run.
 
-python -m benchmarks.speed [SECTION ...] [--scale 10]
+python -m benchmarks.speed [SECTION ...] [--scale 10] [--seed N]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import ruletree
-from benchmarks.support import best_time, mixed_table, numeric_table, print_table
+from benchmarks import support
+from benchmarks.support import mixed_table, numeric_table, print_table, typical_time
 
 UNPRUNED = {"algorithm": "cart", "prune": "none"}
-FOREST = {"algorithm": "forest"}
+FOREST, C45 = {"algorithm": "forest"}, {"algorithm": "c45"}
 TEST_ROWS = 20_000
 
 
@@ -43,29 +45,23 @@ def _regression(rows: int) -> pd.DataFrame:
     return numeric_table(rows, classes=0)
 
 
-ONE_THREAD = [
-    Job(
-        f"CART, {criterion}, {f'depth {depth}' if depth else 'full depth'}",
-        150_000,
-        numeric_table,
-        {**UNPRUNED, "criterion": criterion, "max_depth": depth},
-        DecisionTreeClassifier(criterion=criterion, max_depth=depth),
-    )
-    for criterion in ("gini", "entropy")
-    for depth in (8, None)
-]
+def _for_each_count_of_classes(name: str, rows: int, table: Any, *learners: Any) -> list[Job]:
+    return [
+        Job(f"{name}, {classes} classes", rows, partial(table, classes=classes), *learners)
+        for classes in (2, 3, 10)
+    ]
+
+
+ONE_THREAD = _for_each_count_of_classes("CART", 150_000, numeric_table, UNPRUNED)
 TWO_THREADS = [
-    Job("CART, full depth", 100_000, numeric_table, UNPRUNED),
-    Job("C4.5 with pruning", 100_000, numeric_table, {}),
-    Job(
-        "Regression, depth 10",
-        100_000,
-        _regression,
-        {**UNPRUNED, "max_depth": 10},
-        DecisionTreeRegressor(max_depth=10),
+    *_for_each_count_of_classes("C4.5 with pruning", 100_000, numeric_table, C45),
+    *_for_each_count_of_classes("C4.5, mixed with missing values", 200_000, mixed_table, C45),
+]
+FORESTS = [
+    *_for_each_count_of_classes("Forest", 50_000, numeric_table, FOREST, RandomForestClassifier(n_jobs=2)),
+    *_for_each_count_of_classes(
+        "Forest, mixed", 50_000, mixed_table, FOREST, RandomForestClassifier(n_jobs=2)
     ),
-    Job("C4.5, mixed columns with missing values", 200_000, mixed_table, {}),
-    Job("Forest of 100", 50_000, numeric_table, FOREST, RandomForestClassifier(n_jobs=2)),
 ]
 SHAPES = [
     Job("CART, small", 1_000, numeric_table, UNPRUNED),
@@ -82,18 +78,11 @@ SHAPES = [
     Job("CART, weights", 100_000, _weighted, {**UNPRUNED, "weight": "w"}),
     Job("CART, pruned by cross-validation", 100_000, numeric_table, {"algorithm": "cart"}),
     Job(
-        "Forest, mixed columns with missing values",
-        50_000,
-        mixed_table,
-        FOREST,
-        RandomForestClassifier(n_jobs=2),
-    ),
-    Job(
-        "Forest, 5 classes",
-        50_000,
-        lambda rows: numeric_table(rows, classes=5),
-        FOREST,
-        RandomForestClassifier(n_jobs=2),
+        "Regression, depth 10",
+        100_000,
+        _regression,
+        {**UNPRUNED, "max_depth": 10},
+        DecisionTreeRegressor(max_depth=10),
     ),
     *(
         Job(algorithm, 100_000, numeric_table, {"algorithm": algorithm})
@@ -117,10 +106,10 @@ def _time_fit(job: Job, scale: float, jobs: int) -> list[str]:
     table = job.table(rows + TEST_ROWS)
     training, test, encoded = table[:rows].copy(), table[rows:], _for_peer(table)
     ruletree.fit(training, "y", jobs=jobs, **job.ours)  # loads the compiled code
-    ours, model = best_time(
+    ours, model = typical_time(
         lambda: ruletree.fit(training, "y", jobs=jobs, **job.ours), 5 if scale <= 1 else 1
     )
-    theirs, peer = best_time(
+    theirs, peer = typical_time(
         lambda: job.peer.fit(encoded[:rows], training.y, training.get("w")), 1 + 9 * (rows < 2000)
     )
     predictor = model.fitted.predictor
@@ -152,7 +141,7 @@ def _predictions(scale: float) -> Iterator[list[str]]:
         model = ruletree.fit(training, **options)
         peer.fit(training.drop(columns="y"), training.y)
         for part in (rows, rows[:1]):
-            ours, theirs = (best_time(lambda: each.predict(part), 5)[0] for each in (model, peer))  # noqa: B023
+            ours, theirs = (typical_time(lambda: each.predict(part), 5)[0] for each in (model, peer))  # noqa: B023
             yield [name, f"{len(part):,}", f"{ours:.4f} / {theirs:.4f}", f"{theirs / ours:.1f}x"]
 
 
@@ -169,7 +158,7 @@ def _interfaces(scale: float) -> Iterator[list[str]]:
             table.drop(columns="y"),
             [f"--{name.replace('_', '-')}={value}" for name, value in options.items()],
         )
-        in_process = best_time(lambda: DecisionTreeClassifier(max_depth=8).fit(x, table.y))[0]  # noqa: B023
+        in_process = typical_time(lambda: DecisionTreeClassifier(max_depth=8).fit(x, table.y))[0]  # noqa: B023
         with tempfile.TemporaryDirectory() as folder:
             table.to_csv(path := Path(folder, "table.csv"), index=False)
             ways = {
@@ -177,11 +166,11 @@ def _interfaces(scale: float) -> Iterator[list[str]]:
                 "Estimator": (lambda: ruletree.RuleTreeClassifier(**options).fit(x, table.y), in_process),  # noqa: B023
                 "Command, from CSV": (
                     _python("-m", "ruletree", "fit", path, *flags),
-                    best_time(_python("-c", _PEER_SCRIPT, path))[0],
+                    typical_time(_python("-c", _PEER_SCRIPT, path))[0],
                 ),
             }
             for name, (work, theirs) in ways.items():
-                ours = best_time(work, 4)[0]
+                ours = typical_time(work, 4)[0]
                 yield [name, f"{rows:,}", f"{ours:.4f} / {theirs:.4f}", f"{theirs / ours:.1f}x"]
 
 
@@ -204,6 +193,7 @@ _TIMED = ["Job", "Rows", "Seconds, ours / peer", "Speed"]
 SECTIONS: dict[str, Callable[[float], None]] = {
     "one-thread": _fits(ONE_THREAD, 1),
     "two-threads": _fits(TWO_THREADS, 2),
+    "forests": _fits(FORESTS, 2),
     "shapes": _fits(SHAPES, 2),
     "prediction": lambda scale: print_table(_TIMED, _predictions(scale)),
     "interfaces": lambda scale: print_table(_TIMED, _interfaces(scale)),
@@ -214,7 +204,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
     parser.add_argument("--scale", type=float, default=1, help="multiply the rows by this")
+    parser.add_argument("--seed", type=int, default=0, help="draws other tables")
     arguments = parser.parse_args()
+    support.seed_offset = arguments.seed
     for section in arguments.sections or SECTIONS:
         print(f"\n{section}\n")
         SECTIONS[section](arguments.scale)

@@ -14,6 +14,8 @@ import pandas as pd
 
 logging.getLogger("ruletree").setLevel(logging.ERROR)
 
+seed_offset = 0  # moves every made-up table to one that nothing was tuned on
+
 
 @dataclass(frozen=True)
 class BenchTable:
@@ -59,6 +61,7 @@ def numeric_table(rows: int, columns: int = 20, classes: int = 2, seed: int = 0)
     """scikit-learn's synthetic problem with half the columns informative; `classes=0` is Friedman's first."""
     from sklearn.datasets import make_classification, make_friedman1
 
+    seed += seed_offset
     if classes:
         informative = min(columns // 2, 20)
         x, y = make_classification(
@@ -69,10 +72,12 @@ def numeric_table(rows: int, columns: int = 20, classes: int = 2, seed: int = 0)
     return pd.DataFrame(x, columns=[f"x{at}" for at in range(columns)]).assign(y=y)
 
 
-def mixed_table(rows: int, missing: float = 0.1, categories: int = 12, seed: int = 0) -> pd.DataFrame:
+def mixed_table(
+    rows: int, missing: float = 0.1, categories: int = 12, seed: int = 0, classes: int = 2
+) -> pd.DataFrame:
     """Eight measurements, four counts and eight text columns, with missing values in every other one."""
     rng = np.random.default_rng(seed)
-    table = numeric_table(rows, seed=seed)
+    table = numeric_table(rows, classes=classes, seed=seed)
     for at, name in enumerate(table.columns[:-1]):
         if at >= 12:
             levels = max(2, categories - 3 * (at % 4))
@@ -85,14 +90,14 @@ def mixed_table(rows: int, missing: float = 0.1, categories: int = 12, seed: int
     return table
 
 
-def best_time(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
-    """The shortest wall time of several runs, and the last result."""
+def typical_time(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
+    """The median wall time of several runs, and the last result."""
     times = []
     for _ in range(repeats):
         started = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - started)
-    return min(times), result
+    return float(np.median(times)), result
 
 
 def geometric_mean(values: Iterable[float]) -> float:
