@@ -45,7 +45,7 @@ from ruletree.sql.dialect import Dialect
 _SIGNS: dict[type, str] = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=", exp.EQ: "in"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "in": "in"}
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "in": operator.eq}
-_EXACT_COLLATIONS = ("c", "posix", "binary", "utf8mb4_bin", "latin1_general_100_bin2")
+_EXACT_COLLATIONS = ("", "c", "posix", "binary", "utf8mb4_bin", "latin1_general_100_bin2")
 
 
 class _Cell(NamedTuple):
@@ -201,6 +201,9 @@ class _Translator:
         keeps = is_unary and (
             isinstance(node, exp.Trim | exp.Upper | exp.Lower)
             or (to is not None and not to.expressions and to.is_type("double", "text"))
+        )
+        keeps |= (
+            isinstance(node, exp.Trim) and len(arguments) == 2 and node.expression == exp.Literal.string(" ")
         )
         keeps |= isinstance(node, exp.Collate) and node.expression.name.lower() in _EXACT_COLLATIONS
         folds = self._readers is not None and changes_only_case(node)

@@ -72,6 +72,10 @@ def _folded(node: exp.Expr, constants: list[Constant]) -> Constant | None:
         if seconds_of(texts[0]) is None or "".join(texts[1:]) not in _ISO_FORMATS:
             return None
         return first._replace(text=texts[0][:10] if takes_the_day(node) else texts[0], form=ConstantForm.BARE)
+    if isinstance(node, exp.Anonymous) and node.name in ("toDate32", "toDateTime64"):  # ClickHouse
+        is_utc = set(texts[1:]) <= {"0", "UTC"} and seconds_of(texts[0]) is not None
+        text = texts[0][:10] if node.name == "toDate32" else texts[0]
+        return first._replace(text=text, form=ConstantForm.BARE) if is_utc else None
     is_float = to is not None and to.is_type(_TYPES.DOUBLE, _TYPES.FLOAT)
     if is_float or (isinstance(node, exp.Anonymous) and node.name.upper() == "TO_BINARY_DOUBLE"):
         return first._replace(text=repr(float(texts[0])), form=ConstantForm.BARE)
