@@ -48,6 +48,12 @@ def to_word(document: Document, language: str, overrides: Path | None = None) ->
         setting.set(qn("w:val"), "15")  # or Word opens it in compatibility mode
     about = file.core_properties
     about.title, about.author, about.comments = page.plain(document.title)[:255], "", ""
+    # The date and the preview are those of python-docx's empty document.
+    for date in about._element.xpath("dcterms:*"):
+        about._element.remove(date)
+    relations = file.part.package.rels
+    for preview in [key for key, each in relations.items() if each.reltype.endswith("thumbnail")]:
+        del relations[preview]
     file.save(saved := io.BytesIO())
     return _undated(saved)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
-from ruletree.document import Callout, Heading, Inline, Joined, Math, TableBlock
+from ruletree.document import Blank, Callout, Heading, Inline, Joined, Math, TableBlock
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.trace import Bootstrap, Trace
@@ -128,7 +128,8 @@ class Bagging:
         writer.write("bagging.sample", drawn=self._named(sample.drawn), left_out=left_out)
         for numbered in searched_below(root.numbered, None, _MOST_NODES):
             view = root.at(numbered)
-            writer.add(Heading(view.with_path(), 3))
+            is_hidden = writer.blanks and writer.style.hide_tree and numbered.path
+            writer.add(Heading(tell("worksheet.frame", blank=Blank()) if is_hidden else view.with_path(), 3))
             sentences = [tell("bagging.members", members=writer.answer(view.members_text(numbered.members)))]
             if not view.is_regression:
                 sentences.append(

@@ -116,3 +116,9 @@ def test_a_worksheet_can_hide_its_tree():
     assert re.search(r"Name: \S+ +Class: \S+ +Student number: \S+", sheets[0])
     assert "<br><br>" in sheets[0]
     assert "Node 1: " in markdown("watermelon_2.0_train", worksheet=True, **options)
+
+
+def test_a_forests_worksheet_can_hide_its_trees():
+    options = {"algorithm": "forest", "trees": 2, "key": False}
+    assert "Node 1: " in markdown("watermelon_3.0a", worksheet=True, **options)
+    assert not re.search(r"Node \d", markdown("watermelon_3.0a", hide_tree=True, **options))
