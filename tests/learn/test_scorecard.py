@@ -43,6 +43,27 @@ def labelled(rows, seed=0, intercept=-2.0):
     return table.assign(risk=np.where(is_bad, "bad", "good"))
 
 
+def test_it_finds_a_range_a_set_a_missing_value_and_a_conjunction_with_their_points():
+    model = card(labelled(30_000))
+    found = {frozenset(map(str, line.conditions)): line.points for line in model.points.itertuples()}
+    wanted = {
+        frozenset(["30 < age <= 50"]): 1.2,
+        frozenset(["town in {b, e}"]): 1.5,
+        frozenset(["income is missing"]): 1.0,
+        frozenset(["debt > 12", "rents = yes"]): 2.0,
+    }
+    assert found == pytest.approx({line: each * POINTS_PER_LOG_ODDS for line, each in wanted.items()}, abs=3)
+    assert model.size == (4, 5)
+
+
+def test_a_regression_finds_the_same_lines():
+    table, total = applicants(3_000)
+    model = card(table.assign(loss=100 * total + np.random.default_rng(1).normal(50, 20, len(table))))
+    fresh, truth = applicants(500, seed=2)
+    assert model.size == (4, 5)
+    np.testing.assert_allclose(model.predict(fresh), 100 * truth + 50, atol=5)
+
+
 def test_with_few_events_it_ranks_nearly_as_well_as_the_truth():
     model, test = card(labelled(1_500, intercept=-4.5)), labelled(5_000, 3, intercept=-4.5)
     ours, best = (
@@ -105,6 +126,13 @@ def test_whole_weights_count_as_rows():
     expected, found = card(table).points, card(counted, target="risk", weight="n").points
     assert list(found.text) == list(expected.text)
     np.testing.assert_allclose(found[["points", "support"]], expected[["points", "support"]], atol=1e-9)
+
+
+def test_a_card_without_lines_is_saved_printed_and_exported():
+    model = card(pd.DataFrame({"same": 1.0, "y": [0, 0, 0, 1] * 50}))
+    assert model.size == (0, 0) and model.verify()
+    assert model.predict_proba({"same": 1})[0, 1] == pytest.approx(0.25, abs=0.005)
+    assert "0 lines" in str(model.rules) and model.points.empty
 
 
 def test_noise_gets_no_lines():

@@ -92,6 +92,14 @@ class BinnedColumn:
         """None for a range, whose outside is not one condition."""
         return None if self.has_two_bounds(bits) else self.every_bin & ~bits
 
+    def as_condition(self, bits: int) -> int | None:
+        """These bins or else the others, whichever are a run. Any set of unordered categories will do."""
+        for each in (bits, self.every_bin & ~bits):
+            known = each & ~(1 << MISSING)
+            if not self.is_ordered or not known & (known + (known & -known)):
+                return each if 0 < each < self.every_bin else None
+        return None
+
     @cached_property
     def set_penalties(self) -> Floats:
         """For a set of each size."""

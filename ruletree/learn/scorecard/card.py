@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from ruletree.learn.scorecard.binned import BinnedRows, Conjunction
 from ruletree.learn.scorecard.regression import Floats, Groups, Ridge, group_rows
+from ruletree.model.metrics import auc
+
+_AUC_WEIGHT = 3.0  # it varies far less between cards than the average precision does
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +70,16 @@ class Card:
         group, design = group_rows(self.indicators, len(self.problem.rows))
         return group, Groups.of(design, group, self.problem.weights, self.problem.sums)
 
+    @property
+    def ranking_quality(self) -> float:
+        """Of one logistic output: a weighted sum of the AUC and the average precision."""
+        groups = self.grouped[1]
+        scores, events = groups.design @ self.coefficients[0], groups.sums[0]
+        order = np.argsort(-scores, kind="stable")
+        precisions = np.cumsum(events[order]) / np.cumsum(groups.weights[order])
+        area = auc(scores, events, groups.weights - events) or 0.0
+        return float(_AUC_WEIGHT * area + np.average(precisions, weights=events[order]))
+
     def after(self, move: Move) -> Card | None:
         """Refitted. None if the move does not apply to these lines, or would break a monotone column."""
         if move.added in self.lines or (move.dropped and move.dropped not in self.lines):
@@ -75,7 +88,7 @@ class Card:
         rows, scores = problem.rows, self.coefficients @ groups.design.T
         kept = [place for place, line in enumerate(self.lines) if line != move.dropped]
         lines, indicators = [self.lines[at] for at in kept], [self.indicators[at] for at in kept]
-        groups = replace(groups, design=groups.design[:, [0, *(place + 1 for place in kept)]])
+        groups = groups.with_lines(kept)
         if move.added:  # which cuts each group in two
             lines.append(move.added)
             indicators.append(rows.meeting(move.added))

@@ -101,6 +101,8 @@ def _require_events(dataset: Dataset) -> float:
     assert dataset.weights is not None
     target, least = dataset.schema.target, np.minimum(dataset.weights, 1)
     totals = np.bincount(dataset.target, np.where(dataset.weights % 1, np.ceil(least), dataset.weights))
+    if np.count_nonzero(totals) < 2:
+        raise RuleTreeError(f"{target.name!r} has only one class, so a scorecard has nothing to tell apart.")
     events = round(totals.sum() - totals.max())
     commonest = int(totals.argmax())
     which = (
@@ -163,8 +165,36 @@ def _finished(
     for column in binned.columns:
         if column.field.is_ordered:
             lines = with_placed_thresholds(lines, card.coefficients, column, some, ridge)
-    lines = list(map(plainest, lines, card.coefficients[0, 1:] > 0))
-    return _fitted_within_signs(lines, (selected.rows or everyone).grouped(lines), ridge, directions)
+    plain = map(plainest, lines, card.coefficients[0, 1:] > 0)
+    lines = [line for line in dict.fromkeys(plain) if line and not any(each.is_empty for each in line)]
+    groups = (selected.rows or everyone).grouped(lines)
+    if selected.rows is None:
+        scaled = replace(groups, sums=groups.sums / selected.unit)
+        kept = _worth_their_price(scaled, ridge, [card.problem.price * len(line) for line in lines])
+        lines, groups = [lines[at] for at in kept], groups.with_lines(kept)
+    return _fitted_within_signs(lines, groups, ridge, directions)
+
+
+def _worth_their_price(groups: Groups, ridge: Ridge, prices: Sequence[float]) -> list[int]:
+    """Backward elimination. A line may have fitted only the sample, or made up for a misplaced threshold."""
+    kept = list(range(len(prices)))
+    while kept:
+        current = groups.with_lines(kept)
+        whole = ridge.solve(current, ridge.intercepts(current), tolerance=0.01)
+        scores = whole.coefficients @ current.design.T
+        # Wald's statistic understates a line whose rows are all of one class, so the likelihood confirms it.
+        variances = np.linalg.inv(ridge.hessians(current, ridge.response(scores)[1])).diagonal(
+            axis1=1, axis2=2
+        )
+        surplus = (whole.coefficients**2 / variances).sum(axis=0)[1:] / 2 - np.take(prices, kept)
+        for at in np.argsort(surplus, kind="stable")[: np.count_nonzero(surplus < 0)].tolist():
+            rest = groups.with_lines(kept[:at] + kept[at + 1 :])
+            if ridge.solve(rest, ridge.closest(rest, scores)).loss - whole.loss < prices[kept[at]]:
+                del kept[at]
+                break
+        else:
+            break
+    return kept
 
 
 def _fitted_within_signs(
@@ -180,7 +210,7 @@ def _fitted_within_signs(
         if all(is_kept):
             return lines, coefficients
         lines = [line for line, kept in zip(lines, is_kept, strict=True) if kept]
-        groups = replace(groups, design=groups.design[:, [True, *is_kept]])
+        groups = groups.with_lines(np.flatnonzero(is_kept).tolist())
 
 
 def _with_points(

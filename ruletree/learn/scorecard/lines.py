@@ -42,8 +42,9 @@ def with_placed_thresholds(
     assert column.bins.edges is not None
     lines, values = list(lines), rows.values[column.position]
     for cut in _cuts(lines, column):
-        others = np.array([-inf, *column.bins.edges, *_cuts(lines, column), inf])
-        near = np.flatnonzero((values > others[others < cut].max()) & (values <= others[others > cut].min()))
+        others = np.array([-inf, *column.bins.edges, *(cuts := _cuts(lines, column)), inf])
+        below, above = others[others < cut].max(), others[others > cut].min()
+        near = np.flatnonzero((values > below) & (values <= above))
         near = near[np.isfinite(values[near]) & (rows.weights[near] > 0)]
         distinct, inverse = np.unique(values[near], return_inverse=True)
         if len(distinct) < 2:
@@ -54,8 +55,13 @@ def with_placed_thresholds(
             design = np.array([np.ones(len(near)), *(meeting(line, window, rows.schema) for line in lines)])
             scores = coefficients @ design
             losses.append((ridge.cumulant(scores) - rows.targets[:, near] * scores).sum(axis=0))
-        likelihoods = np.cumsum(np.bincount(inverse, rows.weights[near] * (losses[1] - losses[0])))[:-1]
-        placed = _round_number_amid(distinct, likelihoods)
+        likelihoods = np.cumsum(np.bincount(inverse, rows.weights[near] * (losses[1] - losses[0])))
+        placed = _round_number_amid(distinct, likelihoods[:-1])
+        for neighbour, likelihood in ((below, 0.0), (above, likelihoods[-1])):
+            if (
+                neighbour in cuts and likelihood > likelihoods[:-1].max()
+            ):  # the two stood for one between them
+                placed = float(neighbour)
         lines = [tuple(_moved(each, column, cut, placed) for each in line) for line in lines]
     return lines
 
@@ -70,7 +76,8 @@ def _round_number_amid(distinct: Floats, log_likelihoods: NDArray[Any]) -> float
     """A short decimal between the quartiles of the cut's posterior. Between whole numbers, a whole number."""
     posterior = np.cumsum(np.exp(log_likelihoods - log_likelihoods.max()))
     first, last = np.searchsorted(posterior, np.array([0.25, 0.75]) * posterior[-1])
-    cut = float(near_midpoints(distinct[[first]], distinct[[last + 1]])[0])
+    with np.errstate(over="ignore"):
+        cut = float(near_midpoints(distinct[[first]], distinct[[last + 1]])[0])
     return cut if (distinct % 1).any() else float(np.floor(cut))
 
 

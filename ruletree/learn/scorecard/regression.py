@@ -30,6 +30,10 @@ class Groups:
 
         return Groups(design, totals(weights), np.array(list(map(totals, sums))))
 
+    def with_lines(self, places: Sequence[int]) -> "Groups":
+        """With the intercept and only these of the other coefficients."""
+        return Groups(self.design[:, [0, *(place + 1 for place in places)]], self.weights, self.sums)
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:

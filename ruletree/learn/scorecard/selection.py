@@ -1,33 +1,37 @@
 """Which rows the search sees, and at what price it takes a condition: scarce labels get a teacher."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import log
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
 from ruletree.learn.resampling import mixed_rows
-from ruletree.learn.scorecard.binned import BinnedColumn, BinnedRows
-from ruletree.learn.scorecard.card import Card, SearchProblem
+from ruletree.learn.scorecard.binned import BinnedColumn, BinnedRows, Conjunction
+from ruletree.learn.scorecard.card import Card, Move, SearchProblem
 from ruletree.learn.scorecard.lines import WeightedRows
 from ruletree.learn.scorecard.moves import column_gains
 from ruletree.learn.scorecard.regression import Floats, Ridge
-from ruletree.learn.scorecard.search import search
+from ruletree.learn.scorecard.search import pruned, revised, search
 from ruletree.learn.scorecard.teacher import teach
 
 _MOST_COLUMNS = 64
 
 # With true labels. Prices are in log-likelihood.
-_PRICE, _PRICE_PER_OUTPUT = 3.0, 0.5
+_LEAST_PRICE, _PRICE_PER_LOG_ROW, _PRICE_PER_OUTPUT = 3.0, 0.75, 0.5
 _RIDGE = 0.3
 _NUMBER_RIDGE = 1e-4
 _LEAST_NOISE = 1e-4  # as a share of the target's variance
 
 # With a teacher's probabilities, which hold little noise
-_SURE_PRICE = 6.0  # of the lines that the teacher is given
-_SOFT_PRICE, _SOFT_CAUTION, _SOFT_RIDGE = 0.05, 0.2, 0.1
-_TEACHER_ALLOWANCE = 2.0  # how much worse than those lines alone it may seem, by chance
+_DRAFT_EXTRA = 10  # conditions of a draft from the labels, whose lines the teacher is given
+_LEAST_DRAFT_PRICE, _DRAFT_PRICE_PER_LOG_EVENT = 4.5, 1.1
+_USUAL_COLUMNS = 20  # more offer more chance to a condition, and raise its price
+_GAIN_BY_CHANCE = 6.0  # of one of its conditions
+_SOFT_PRICE, _SOFT_CAUTION, _SOFT_RIDGE = 0.05, 0.2, 0.25
+_LEAST_SHARE, _MOST_SOFT_PRICE = 0.005, 2.0  # a condition must also gain this share of what the card does
 _LABEL_SHARE = 0.3  # of a real row's target
 _SYNTHETIC_ROWS, _SYNTHETIC_SHARE = 4_000, 0.6
 _BALANCE = 0.55  # how far the synthetic rows are drawn towards equally many of each class
@@ -52,21 +56,20 @@ class Selector:
     random: np.random.Generator
 
     def from_labels(self) -> Selected:
-        price = _PRICE + _PRICE_PER_OUTPUT * len(self.real.targets)
-        return self._search(self._problem(self._binned(), self.real, price), self.real)
+        return self._search(self._problem(self._binned(), self.real, _label_price(self.real)), self.real)
 
     def with_teacher(self) -> Selected:
-        """For two classes. The labels alone decide where a few sharp lines explain them, or nothing does."""
+        """For two classes. The search sees smoothed labels, and synthetic rows between the real ones."""
         binned, labels = self._binned(), self.real.targets[0]
-        sure = search(self._problem(binned, self.real, _SURE_PRICE), self.budget + 4)
+        events = min(self.real.weights @ labels, self.real.weights @ (1 - labels))
+        width = max(len(self.sample.values) / _USUAL_COLUMNS, 1)
+        price = max(_LEAST_DRAFT_PRICE, _DRAFT_PRICE_PER_LOG_EVENT * log(events)) + log(width)
+        draft = search(self._problem(binned, self.real, price), self.budget + _DRAFT_EXTRA)
         rows = self._with_synthetic(*self._donors())
         both = BinnedRows(binned.columns, rows.values)
-        taught = teach(both, self.real.weights, labels, sure.lines, self.random)
-        if taught.loss > sure.loss + len(sure.lines) + _TEACHER_ALLOWANCE:
-            return Selected(sure if sure.size <= self.budget else search(sure.problem, self.budget))
-        targets = taught.probabilities
+        targets = teach(both, self.real.weights, labels, _credible_effects(draft), self.random)
         targets[: len(labels)] += _LABEL_SHARE * (labels - targets[: len(labels)])
-        return self._softly(both, replace(rows, targets=targets[None]))
+        return self._softly(both, replace(rows, targets=targets[None]), draft.lines)
 
     def imitating(self, ask: Callable[[NDArray[np.int64]], Floats]) -> Selected:
         """`ask` gives a model's targets for rows that take their values from these rows of the sample."""
@@ -75,11 +78,18 @@ class Selector:
         rows = replace(rows, targets=np.hstack([self.real.targets, ask(donors)]))
         return self._softly(BinnedRows(self._binned().columns, rows.values), rows)
 
-    def _softly(self, binned: BinnedRows, rows: WeightedRows) -> Selected:
+    def _softly(self, binned: BinnedRows, rows: WeightedRows, draft: Sequence[Conjunction] = ()) -> Selected:
+        """The likelihood favours small, pure lines. So of several cards, the one that ranks best is kept."""
         problem = replace(self._problem(binned, rows, _SOFT_PRICE), caution=_SOFT_CAUTION)
-        if problem.ridge.is_logistic:
-            problem = replace(problem, ridge=Ridge(True, _SOFT_RIDGE))
-        return replace(self._search(problem, rows), rows=rows)
+        if not problem.ridge.is_logistic:
+            return replace(self._search(problem, rows), rows=rows)
+        problem = replace(problem, ridge=Ridge(True, _SOFT_RIDGE))
+        card = search(problem, self.budget)
+        if draft:
+            rivals = [revised(problem, self.budget, draft), search(replace(problem, longest=1), self.budget)]
+            card = max(card, *rivals, key=lambda each: each.ranking_quality)
+        price = np.clip(_LEAST_SHARE * (Card.empty(problem).loss - card.loss), _SOFT_PRICE, _MOST_SOFT_PRICE)
+        return Selected(pruned(replace(card, problem=replace(problem, price=price)), self.budget), rows)
 
     def _problem(self, binned: BinnedRows, rows: WeightedRows, price: float) -> SearchProblem:
         is_regression = rows.schema.target.is_regression
@@ -133,3 +143,21 @@ class Selector:
             values=np.hstack([real.values, np.take_along_axis(real.values, donors, axis=1)]),
             weights=np.append((1 - _SYNTHETIC_SHARE) * real.weights, share * weights),
         )
+
+
+def _label_price(rows: WeightedRows) -> float:
+    """As in the Bayesian information criterion, it grows with the number of rows."""
+    return max(_LEAST_PRICE, _PRICE_PER_LOG_ROW * log(rows.weights.sum())) + _PRICE_PER_OUTPUT * len(
+        rows.targets
+    )
+
+
+def _credible_effects(card: Card) -> dict[Conjunction, float]:
+    """Each line's coefficient, shrunk by the part of its gain that picking the best of many would explain."""
+    effects = {}
+    for line, coefficient in zip(card.lines, card.coefficients[0, 1:].tolist(), strict=True):
+        gain = (without.loss if (without := card.after(Move(line))) else np.inf) - card.loss
+        effects[line] = abs(coefficient) * (
+            1 - _GAIN_BY_CHANCE * len(line) / max(gain, _GAIN_BY_CHANCE * len(line))
+        )
+    return effects

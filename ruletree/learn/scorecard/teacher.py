@@ -4,57 +4,45 @@ It adds up a spline in each column, a Gaussian kernel on all of them (by Nyströ
 lines that the labels leave no doubt about.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from ruletree.learn.scorecard.binned import MISSING, WIDTH, BinnedColumn, BinnedRows, Conjunction
-from ruletree.learn.scorecard.regression import Floats, Groups, Ridge
+from ruletree.learn.scorecard.regression import Floats, Groups, Ridge, sigmoid
 
 # The prior standard deviations of the coefficients, in log-odds
-_LINEAR, _BENDS, _KERNEL, _LINES = 0.32, 0.2, 1.6, 0.5
+_LINEAR, _BENDS, _KERNEL, _LINES = 0.32, 0.2, 1.8, 0.4
 _CATEGORY = 1.5  # an indicator's size, beside a column of variance 1
 _KNOTS = np.array([-1.5, -0.5, 0.5, 1.5])  # in normal scores
-_SHARPNESS = 0.7  # of the kernel, where the columns' variances add up to 1
+_SHARPNESS = 1.1  # of the kernel, where the columns' variances add up to 1
 _LANDMARKS = 60  # of each class
 _MOST_FEATURES = 200  # linear ones, and as many bends
 _RIDGE = Ridge(True, 1.0)
-
-
-class Taught(NamedTuple):
-    probabilities: Floats  # of all the rows
-    loss: float  # of the labelled ones, by approximate leave-one-out (Rad and Maleki 2020)
 
 
 def teach(
     rows: BinnedRows,
     weights: Floats,
     labels: Floats,
-    lines: tuple[Conjunction, ...],
+    lines: Mapping[Conjunction, float],
     random: np.random.Generator,
-) -> Taught:
-    """The first of `rows` have `labels`, 0 or 1, and `weights`."""
-    count = len(labels)
+) -> Floats:
+    """Each row's probability. The first have `labels` and `weights`, and `lines` their likely effects."""
     linear, bends = _features(rows, weights, labels)
     design = np.vstack(
         [
             np.ones(len(rows)),
-            *(_LINES * rows.meeting(line) for line in lines),
+            *(np.hypot(_LINES, effect) * rows.meeting(line) for line, effect in lines.items()),
             _LINEAR * linear,
             _BENDS * bends,
             _KERNEL * _kernel_features(linear, labels, random),
         ]
     ).T
-    groups = Groups(design[:count], weights, (weights * labels)[None])
-    scores = design @ _RIDGE.solve(groups, _RIDGE.intercepts(groups)).coefficients[0]
-    means, slopes = _RIDGE.response(scores)
-    inverse = np.linalg.inv(_RIDGE.hessians(groups, slopes[None, :count])[0])
-    spread = np.einsum("rk,rk->r", groups.design @ inverse, groups.design)
-    pull = weights * (labels - means[:count]) * spread / (1 - weights * slopes[:count] * spread)
-    left_out = scores[:count] - pull
-    return Taught(means, float(weights @ (_RIDGE.cumulant(left_out) - labels * left_out)))
+    groups = Groups(design[: len(labels)], weights, (weights * labels)[None])
+    return sigmoid(design @ _RIDGE.solve(groups, _RIDGE.intercepts(groups)).coefficients[0])
 
 
 def _features(rows: BinnedRows, weights: Floats, labels: Floats) -> tuple[Floats, Floats]:

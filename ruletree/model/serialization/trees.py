@@ -64,7 +64,7 @@ def read_ensemble(document: dict[str, Any], schema: Schema) -> Ensemble:
     ]
     require(document["link"] in links, f"'link' must be {' or '.join(map(repr, links))}")
     listed = typed(document["trees"], list, "'trees'")
-    require(listed, "the ensemble has no trees")
+    require(listed or "scale" in document, "the ensemble has no trees")
     require_count(len(listed), limits.TREES, "trees")
     base = read_numbers(document["base"], "'base'", schema.target.outputs)
     ensemble = Ensemble(schema, tuple(map(_TreeReader(schema).read, listed)), base, Link(document["link"]))
