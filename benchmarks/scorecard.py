@@ -104,7 +104,8 @@ def speed_rows() -> Iterator[list[str]]:
 def main() -> None:
     if "--speed" in sys.argv:
         header = ["Table", "Rows", "Speed", "CPU seconds: ours / FastRiskScore / FIGS", "AUC"]
-        return print_table(header, speed_rows())
+        print_table(header, speed_rows())
+        return
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     folder = Path(sys.argv[1])

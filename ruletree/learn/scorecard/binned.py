@@ -133,6 +133,7 @@ class BinnedRows:
         codes = np.array([each.codes(values[each.position]) for each in columns], np.uint8)
         self.columns, self.codes = columns, codes
         self._directions = {each.field.name: each.direction for each in columns}
+        self._penalties: dict[Conjunction, float] = {}
         self._bit_of_row = np.uint32(1) << codes
         self._slots = np.ascontiguousarray(codes.T + np.arange(len(columns), dtype=np.int32) * WIDTH)
         self._ones = np.ones(codes.size, np.float32)
@@ -161,7 +162,12 @@ class BinnedRows:
     def conditions(self, conjunction: Conjunction) -> tuple[Condition, ...]:
         return tuple(self.columns[column].condition(bits) for column, bits in conjunction)
 
+    def penalty(self, line: Conjunction) -> float:
+        if line not in self._penalties:
+            self._penalties[line] = sum(self.columns[column].penalty(bits) for column, bits in line)
+        return self._penalties[line]
+
     def signs(self, conjunction: Conjunction) -> set[int]:
         """Those that monotone columns ask of a line's points."""
         bound = tuple(each for each in conjunction if self.columns[each.column].direction)
-        return required_signs(self.conditions(bound), self._directions)
+        return required_signs(self.conditions(bound), self._directions) if bound else set()

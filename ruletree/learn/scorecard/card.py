@@ -27,7 +27,7 @@ class SearchProblem:
     longest: int  # the most conditions in a line
 
     def penalty(self, line: Conjunction) -> float:
-        return self.caution * sum(self.rows.columns[column].penalty(bits) for column, bits in line)
+        return self.caution * self.rows.penalty(line)
 
 
 class Move(NamedTuple):

@@ -165,11 +165,15 @@ class _Scan:
         found = []
         for at, orderings in enumerate(np.argsort(-tops, kind="stable")[:, :_COLUMNS_PER_STEM].tolist()):
             line = () if lines is None else card.lines[lines[at]]
+            saved = card.problem.penalty(line)
             for ordering in orderings:
-                if (gain := float(tops[at, ordering])) > -np.inf:
+                # An exchange that the estimate shows to lose is not worth building.
+                if (gain := float(tops[at, ordering]) + saved) > (
+                    -card.problem.price * len(line) if line else -np.inf
+                ):
                     added = self._candidate(int(stems[at]), ordering, *divmod(int(cuts[at, ordering]), WIDTH))
                     if added not in card.lines:
-                        found.append(Proposal(gain + card.problem.penalty(line), Move(line, added)))
+                        found.append(Proposal(gain, Move(line, added)))
         return found
 
     def _breaks_monotone(self, stems: NDArray[np.intp], signs: NDArray[Any]) -> NDArray[np.bool_]:

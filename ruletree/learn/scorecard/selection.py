@@ -61,15 +61,25 @@ class Selector:
     def with_teacher(self) -> Selected:
         """For two classes. The search sees smoothed labels, and synthetic rows between the real ones."""
         binned, labels = self._binned(), self.real.targets[0]
-        events = min(self.real.weights @ labels, self.real.weights @ (1 - labels))
-        width = max(len(self.sample.values) / _USUAL_COLUMNS, 1)
-        price = max(_LEAST_DRAFT_PRICE, _DRAFT_PRICE_PER_LOG_EVENT * log(events)) + log(width)
-        draft = search(self._problem(binned, self.real, price), self.budget + _DRAFT_EXTRA)
+        draft = self._draft(binned)
         rows = self._with_synthetic(*self._donors())
         both = BinnedRows(binned.columns, rows.values)
         targets = teach(both, self.real.weights, labels, _credible_effects(draft), self.random)
         targets[: len(labels)] += _LABEL_SHARE * (labels - targets[: len(labels)])
         return self._softly(both, replace(rows, targets=targets[None]), draft.lines)
+
+    def _draft(self, binned: BinnedRows) -> Card:
+        """A long card from the labels. A broad line of three can hide sharp pairs, so they start a second."""
+        real = self.real
+        events = min(real.weights @ real.targets[0], real.weights @ (1 - real.targets[0]))
+        width = max(len(real.values) / _USUAL_COLUMNS, 1)
+        price = max(_LEAST_DRAFT_PRICE, _DRAFT_PRICE_PER_LOG_EVENT * log(events)) + log(width)
+        problem, size = self._problem(binned, real, price), self.budget + _DRAFT_EXTRA
+        draft = search(problem, size)
+        if all(len(line) <= 2 for line in draft.lines):
+            return draft
+        pairs = search(replace(problem, longest=2), size)
+        return min(draft, revised(problem, size, pairs.lines), key=lambda each: each.cost)
 
     def imitating(self, ask: Callable[[NDArray[np.int64]], Floats]) -> Selected:
         """`ask` gives a model's targets for rows that take their values from these rows of the sample."""
