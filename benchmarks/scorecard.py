@@ -77,6 +77,7 @@ def speed_rows() -> Iterator[list[str]]:
         "mixed": mixed_table,
         "numbers, 4% positive": lambda rows: thinned(numeric_table(rows), 0.04),
         "numbers, 0.5% positive": lambda rows: thinned(numeric_table(rows), 0.005),
+        "numbers, 0.2% positive": lambda rows: thinned(numeric_table(rows), 0.002),
     }
     warm = numeric_table(5_000)
     card(warm), FastRiskScoreClassifier(k=12).fit(warm.drop(columns="y").to_numpy(), warm["y"])

@@ -64,13 +64,13 @@ def test_a_regression_finds_the_same_lines():
     np.testing.assert_allclose(model.predict(fresh), 100 * truth + 50, atol=5)
 
 
-def test_with_few_events_it_ranks_nearly_as_well_as_the_truth():
-    model, test = card(labelled(1_500, intercept=-4.5)), labelled(5_000, 3, intercept=-4.5)
-    ours, best = (
-        roc_auc_score(test.risk == "bad", scores)
-        for scores in (model.predict_proba(test)[:, 0], applicants(5_000, 3)[1])
-    )
-    assert ours > best - 0.03
+def test_with_few_events_it_ranks_better_than_a_booster_without_a_size_limit():
+    training, test = labelled(1_500, intercept=-4.5), labelled(5_000, 3, intercept=-4.5)
+    seen, unseen = (pd.get_dummies(each.drop(columns="risk").fillna(-9)) for each in (training, test))
+    booster = GradientBoostingClassifier(random_state=0).fit(seen, training.risk)
+    scores = card(training).predict_proba(test), booster.predict_proba(unseen)
+    ours, theirs = (roc_auc_score(test.risk == "bad", each[:, 0]) for each in scores)
+    assert ours > theirs
 
 
 @pytest.mark.parametrize("classes", [2, 3])
