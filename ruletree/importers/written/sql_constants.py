@@ -19,7 +19,7 @@ _ARITHMETIC: dict[type, Callable[..., Decimal]] = {
 }
 _DAYS = (exp.Date, exp.TsOrDsToDate, exp.DateStrToDate)
 _MOMENTS = (*_DAYS, exp.Timestamp, exp.Datetime, exp.StrToDate, exp.StrToTime, exp.TimeStrToTime)
-_ISO_FORMATS = ("", "%Y-%m-%d", "%Y/%m/%d", "%Y-%m-%d %H:%M:%S")
+_ISO_FORMATS = ("", "%Y-%m-%d", "%Y/%m/%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M:%S.%f")
 _TYPES = exp.DataType.Type
 
 

@@ -25,7 +25,7 @@ def find_case(statement: exp.Expr, alias: str | None) -> tuple[exp.Expr, str | N
     if alias and not named:
         known = [each.alias for each in cases if each.alias]
         raise RuleTreeError(f"The SQL has no CASE called {alias!r}. {suggestion(alias, known) * bool(known)}")
-    if not (found := named or cases or [each for each in outputs if each.alias == "prediction"]):
+    if not (found := named or cases or [each for each in outputs if each.alias.lower() == "prediction"]):
         raise RuleTreeError("The SQL has no CASE. Give the expression, or a SELECT that has it as a column.")
     if union := found[0].find_ancestor(exp.SetOperation):
         raise LineError(line_of(union), f"the CASE is in one part of a {union.key.upper()}. Keep only that.")
