@@ -6,10 +6,11 @@ from ruletree.learn.tables import LabelledRows
 from ruletree.learn.train import train_scorecard
 from ruletree.model.cutoff import apply_cutoff_options, with_best_f1
 from ruletree.model.fitted import Fitted
-from ruletree.notices import inform
+from ruletree.notices import inform, warn
 from ruletree.options import SCORECARD, Options
 
 _ROWS_FROM_AN_ENGINE = 200_000
+_FEW_FLAGGED = 0.25  # of the events
 
 
 def scorecard_sample(rows: LabelledRows, options: Options) -> Dataset:
@@ -21,12 +22,25 @@ def fit_scorecard(rows: LabelledRows, options: Options, has_validation: bool) ->
     fitted = apply_cutoff_options(train_scorecard(sample, options, has_validation).fitted, options, sample)
     if options.objective == "ranking" and fitted.schema.target.cutoff is None:
         fitted = with_best_f1(fitted, sample)
+    _warn_if_few_are_flagged(fitted, sample)
     if len(sample) < len(rows):
         inform(
             f"The scorecard is learned from a sample of {len(sample):,} of the {len(rows):,} rows. "
             "Its figures count all the rows."
         )
     return rows.measured(fitted)
+
+
+def _warn_if_few_are_flagged(fitted: Fitted, sample: Dataset) -> None:
+    target = fitted.schema.target
+    if target.positive is None or target.cutoff is not None:
+        return
+    flagged = int((fitted.predict(sample.values) == target.positive).sum())
+    if flagged < _FEW_FLAGGED * (events := int((sample.target == target.positive).sum())):
+        warn(
+            f"At even odds the card flags {flagged:,} of the rows, where {events:,} are events. "
+            "For a cut-off that suits a rare event, give objective 'ranking', flag_rate or cutoff."
+        )
 
 
 def refuse_imitation_options(options: Options) -> None:

@@ -167,3 +167,13 @@ def test_the_estimators_take_it():
         table = fitted(classes)[0]
         model = estimator(algorithm="scorecard", max_conditions=6, monotone={"debt": "down"})
         assert cross_val_score(model, table.iloc[:, :-1], table.risk, cv=2).min() > least
+
+
+def test_a_card_that_flags_hardly_any_row_says_how_to_set_a_cutoff(caplog):
+    random = np.random.default_rng(0)
+    x = random.normal(size=2000)
+    table = {"x": x, "bad": random.random(2000) < 0.02 + 0.1 * (x > 1)}
+    ruletree.fit(table, algorithm="scorecard", objective="ranking")
+    assert "At even odds" not in caplog.text
+    ruletree.fit(table, algorithm="scorecard")
+    assert f"flags 0 of the rows, where {table['bad'].sum()} are events" in caplog.text
