@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 OLDEST = $(VENV)/oldest
+ENGINES = $(abspath $(VENV))/engines
 KERNEL_TESTS = tests/learn/test_grower.py tests/model/test_tree.py tests/learn/test_ensembles.py \
 	tests/rules/test_compact.py tests/database/test_counting.py tests/database/test_same_tree.py \
 	-k 'compiled_interpreted or (equals_the_plain and error) or every_input or sums_of_the_trees \
@@ -10,7 +11,7 @@ KERNEL_TESTS = tests/learn/test_grower.py tests/model/test_tree.py tests/learn/t
 CORE_TESTS = tests/data tests/learn/test_books.py tests/model/test_format_saved.py tests/api/test_model.py \
 	tests/cli/test_predict.py tests/render/test_charts.py tests/test_examples.py tests/test_compiling.py
 
-.PHONY: demo test test-bounds test-oldest examples lint keywords
+.PHONY: demo test test-bounds test-oldest test-engines examples lint keywords
 
 demo: $(VENV)/installed
 	$(BIN)/ruletree audit examples/titanic.csv --target Survived -o out
@@ -28,6 +29,14 @@ test-oldest: $(VENV)/installed-dev
 	RULETREE_COMPILE=never $(BIN)/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable '.[duckdb,postgres,mysql,sklearn,stats]'
 	$(BIN)/uv pip install --quiet --python $(OLDEST) pytest hypothesis openpyxl
 	RULETREE_COMPILE=never $(OLDEST)/bin/python -m pytest $(CORE_TESTS)
+
+# MySQL 8, Trino and BigQuery's reference engine, which are too heavy for every run. Needs micromamba.
+test-engines: $(VENV)/installed-dev
+	test -d $(ENGINES)/mysql || micromamba create --yes --quiet --prefix $(ENGINES)/mysql -c conda-forge mysql-server=8 mysql-client=8
+	test -d $(ENGINES)/trino || micromamba create --yes --quiet --prefix $(ENGINES)/trino -c conda-forge trino-server
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check trino zetasql
+	RULETREE_ENGINE_FOLDER=$(ENGINES) RULETREE_ENGINES=mysql8,trino $(BIN)/python -m pytest \
+		tests/sql tests/export tests/verification tests/sql/on_zetasql.py -k 'mysql8 or trino or zetasql'
 
 # Rewrites the finished examples, and the output that the docs show.
 examples: $(VENV)/installed-test

@@ -10,11 +10,13 @@ the exports are also compared with their own model on a credit table with blanks
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import m2cgen
 import numpy as np
 import orbital
 import orbital.types
+import psutil
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import Pipeline
@@ -22,7 +24,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import ruletree
-from benchmarks.support import bench_tables, mixed_table, numeric_table, print_table, typical_time
+from benchmarks.support import bench_tables, geometric_mean, mixed_table, numeric_table, print_table
 from ruletree.sql.connection import connect
 from ruletree.sql.quoting import Type
 from tests.support.engines import EngineMissing, server_url
@@ -30,6 +32,7 @@ from tests.support.export_models import imported
 
 # PostgreSQL would spend minutes compiling some of orbital's queries, so its JIT is off for both sides.
 ROWS = {"sqlite": 100_000, "duckdb": 400_000, "postgres": 100_000, "mysql": 20_000}
+LEAST_SECONDS = 0.3  # a server's clock ticks in hundredths
 
 
 def pipeline(estimator, table):
@@ -85,25 +88,50 @@ def engine_urls():
     return urls
 
 
+def engine_clock(database):
+    """The CPU time of the process that runs the queries, which other work on the machine does not change."""
+    if database.dialect.name == "postgres":
+        server = psutil.Process(database.query("SELECT pg_backend_pid()").rows[0][0])
+    elif database.dialect.name == "mysql":
+        server = psutil.Process(int(Path(database.query("SELECT @@pid_file").rows[0][0]).read_text()))
+    else:
+        return time.process_time
+    return lambda: sum(server.cpu_times()[:2])
+
+
+def query_time(database, sql):
+    clock, runs = engine_clock(database), 0
+    database.query(sql)
+    started = clock()
+    while (spent := clock() - started) < LEAST_SECONDS:
+        database.query(sql)
+        runs += 1
+    return spent / runs
+
+
 def sql_rows(cases):
+    ratios = []
     for engine, url in engine_urls().items():
         for name, fitted, model, inputs in cases:
-            queries = [
-                f"SELECT SUM(output_label) FROM ({orbital_sql(fitted, inputs, engine)}) q",
-                f"SELECT SUM(prediction) FROM ({model.to_sql(engine)}) q",
-                f"SELECT SUM(prediction) FROM ({model.to_sql(engine, key='x0')}) q",
-                f"SELECT SUM(prediction) FROM ({model.to_sql(engine, trust_types=True)}) q",
-            ]
             with connect(url) as database, loaded(database, inputs, ROWS[engine] // len(inputs)):
+                columns = database.table_types("data").columns.values()
+                ddl = f"CREATE TABLE data ({', '.join(f'{each.name} {each.declared}' for each in columns)})"
+                queries = [
+                    f"SELECT SUM(output_label) FROM ({orbital_sql(fitted, inputs, engine)}) q",
+                    f"SELECT SUM(prediction) FROM ({model.to_sql(engine, ddl=ddl)}) q",
+                    f"SELECT SUM(prediction) FROM ({model.to_sql(engine, key='x0')}) q",
+                ]
                 if engine == "postgres":
                     database.execute("SET jit = off")
-                theirs, *ours = (typical_time(lambda sql=sql: database.query(sql))[0] for sql in queries)
+                theirs, typed, unknown = (query_time(database, sql) for sql in queries)
+            ratios.append((theirs / typed, theirs / unknown))
             yield (
                 engine,
                 name,
                 f"{theirs / ROWS[engine] * 1e9:,.0f}",
-                *(f"{theirs / each:.2f}x" for each in ours),
+                *(f"{each:.2f}x" for each in ratios[-1]),
             )
+    yield "All", "geometric mean", "", *(f"{geometric_mean(each):.2f}x" for each in zip(*ratios, strict=True))
 
 
 def cpu_time(work):
@@ -158,7 +186,9 @@ def disagreement_rows():
 def main():
     cases = list(models())
     print("SQL: our speed as a multiple of orbital's.\n")
-    print_table(["Engine", "Model", "orbital, ns per row", "Default", "key", "trust_types"], sql_rows(cases))
+    print_table(
+        ["Engine", "Model", "orbital, ns per row", "Known types", "Unknown, with key"], sql_rows(cases)
+    )
     print("\nPython: our speed, from a mapping to a label, as a multiple of m2cgen's.\n")
     numeric = [case for case in cases if "categories" not in case[0]]
     header = ["Model", "Ours, ns per row", "Mapping to label", "List to label", "List to scores"]

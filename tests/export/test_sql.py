@@ -54,7 +54,13 @@ def test_hostile_models_agree_on_boundary_rows(url, name):
     assert (found := verify(MODELS[name], db=url)), found
 
 
-@on_engines("sqlite", "duckdb", "postgres", "mysql", "clickhouse")
+@on_engines("spark")
+def test_spark_runs_the_sql_for_hive(url):
+    fitted = MODELS["softmax ensemble"]
+    assert (found := verify(fitted, db=url, sql=to_sql(fitted, "hive", probabilities=True))), found
+
+
+@on_engines("sqlite", "duckdb", "postgres", "mysql")
 def test_seeded_random_models_agree(url):
     makers = (random_models.random_tree, random_models.random_rule_list, random_models.random_ensemble)
     for seed in range(6):

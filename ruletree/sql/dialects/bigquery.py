@@ -1,5 +1,6 @@
 """The dialect of Google BigQuery."""
 
+from ruletree.sql.cell_readers import ZONE_PATTERN
 from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import with_backslashes
@@ -27,7 +28,10 @@ class BigQuery(Dialect):
     strict_time = "CAST({0} AS DATETIME)"
     exact_text = "COLLATE({0}, '')"
     number_or_null = "SAFE_CAST({0} AS FLOAT64)"
-    utc_time = "DATETIME(CAST({0} AS TIMESTAMP))"
+    utc_time = (
+        f"IF(REGEXP_CONTAINS({{0}}, '{ZONE_PATTERN}'), DATETIME(CAST({{0}} AS TIMESTAMP), 'UTC'), "
+        "CAST({0} AS DATETIME))"
+    )
     whole_seconds = "DATETIME_TRUNC({0}, SECOND)"
 
     casts_booleans = False
