@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import catalogue
 
+_BEFORE_A_CLASS = ("probability_", "points_")
+
 
 def columns_csv(columns: Mapping[str, Sequence[str]]) -> str:
     text, rows = io.StringIO(), [list(columns), *zip(*columns.values(), strict=True)]
@@ -22,6 +24,5 @@ def heading(name: str, language: str) -> str:
     for key, text in entries.items():
         if key.startswith("heading_prefix.") and name.startswith(prefix := key.partition(".")[2]):
             rest = name.removeprefix(prefix)
-            # What follows any other prefix is a number, or the user's own text.
-            return text + (heading(rest, language) if prefix == "held_out_" else rest)
+            return text + (rest if prefix in _BEFORE_A_CLASS else heading(rest, language))
     return name

@@ -14,6 +14,7 @@ from ruletree.model.strategy import Strategy, gains
 from ruletree.render.charts.spec import Axis, Guide, Line, Plot, Points, chart_figure
 from ruletree.render.documents.terminal import aligned
 from ruletree.render.i18n import Catalogue, catalogue
+from ruletree.render.spreadsheets import heading
 
 _OWN = ("hit_rate", "event_rate", "lift", "caught")
 _GROUPS = (
@@ -49,8 +50,8 @@ class StrategyTable:
             if sums is not None:
                 yield prefix, sums[self._order]
 
-    def frame(self) -> pd.DataFrame:
-        rules, plain = [self._fitted.rules[each] for each in self._order], catalogue("en").plain
+    def frame(self, language: str = "en") -> pd.DataFrame:
+        rules, plain = [self._fitted.rules[each] for each in self._order], catalogue(language).plain
         columns = {
             "rule": [rule.id for rule in rules],
             "conditions": [
@@ -63,7 +64,7 @@ class StrategyTable:
         for prefix, sums in self._parts():
             columns |= self._totals(prefix, sums)
             columns |= {prefix + name: values for name, values in gains(sums, self._positive).items()}
-        return pd.DataFrame(columns)
+        return pd.DataFrame({heading(name, language): values for name, values in columns.items()})
 
     def text(self, wording: Catalogue, source: str | None = None) -> str:
         """A table for each set of sums. `source` names the rows, unless they are the training rows."""

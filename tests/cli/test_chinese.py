@@ -144,3 +144,11 @@ def test_the_quick_start_needs_no_unix_shell():
     ]
     assert len(lines) > 8
     assert [line for line in lines if not re.fullmatch(r"(ruletree|python) [^\\'|<>&$]*", line)] == []
+
+
+def test_a_strategy_table_has_chinese_headings():
+    flags = ("--max-rules", "2", "--max-depth", "1", "--format", "csv", "--lang", "zh")
+    table = "甲,类\n" + "a,是\n" * 15 + "b,否\n" * 25
+    header, _, default = run("mine", "-", *flags, stdin=table).out.splitlines()
+    assert {"规则编号", "累计命中率", "样本外累计召回率"} <= set(header.split(","))
+    assert default.startswith("2,否则,否,")

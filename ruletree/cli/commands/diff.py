@@ -45,6 +45,6 @@ def command(
     difference = diff(old, new, data, tolerance=tolerance, **options)
     text = difference.to_text(lang, None if everything or output else _LISTED)
     if rows is not None and (changes := difference.comparison.rows) is not None:
-        emit(changed_rows_csv(changes), rows)
+        emit(changed_rows_csv(changes, lang), rows)
     emit(text, output)
     return 0 if difference.equivalent else 1

@@ -8,6 +8,7 @@ from ruletree.render.escaping import printable, spreadsheet
 from ruletree.render.i18n import plain
 from ruletree.render.rules.notes import value_notes_for
 from ruletree.render.rules.text import answer_text
+from ruletree.render.spreadsheets import heading
 from ruletree.rule_words import name_text, quote_if_ambiguous
 from ruletree.rules.difference import Disagreement, Region
 from ruletree.rules.model_comparison import ModelComparison, RowChanges
@@ -32,11 +33,11 @@ def difference_text(comparison: ModelComparison, language: str = "en", most: int
     return "\n".join(filter(None, blocks))
 
 
-def changed_rows_csv(rows: RowChanges) -> bytes:
+def changed_rows_csv(rows: RowChanges, language: str) -> bytes:
     """The table's rows whose answer changes, with both answers."""
     added = {
-        "old_prediction": as_text(rows.old, spreadsheet),
-        "new_prediction": as_text(rows.new, spreadsheet),
+        heading("old_prediction", language): as_text(rows.old, spreadsheet),
+        heading("new_prediction", language): as_text(rows.new, spreadsheet),
     }
     return to_csv(rows.table, added, rows=rows.is_changed.nonzero()[0])
 
