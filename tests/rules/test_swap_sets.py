@@ -77,7 +77,7 @@ def test_ensembles_are_compared_on_the_rows(tmp_path):
     shown = run("diff", *files, "--data", data, "--rows", tmp_path / "rows.csv", "--lang", "zh", status=1).out
     assert f"有 {(was != now).sum()} 行" in shown
     written = pd.read_csv(tmp_path / "rows.csv")
-    assert written.new_prediction.tolist() == now[was != now].tolist() != []
+    assert written["新预测"].tolist() == now[was != now].tolist() != []
     assert written.age.tolist() == table.age[was != now].tolist()
     assert "give it as data" in refusal("diff", *files)
 
