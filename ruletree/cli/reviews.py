@@ -56,14 +56,14 @@ class Delivery:
             if self._is_folder:
                 open_folder(self.output)
 
-    def deliver(self, result: "Reviewed", contents: str) -> int:
-        """Returns the exit status."""
+    def deliver(self, result: "Reviewed", hint: str) -> int:
+        """Returns the exit status. `hint` is for a user who gave no folder."""
         output = self.output
         if output is not None:
             result.save(output, pdf=self.pdf, docx=self.docx)
         emit(str(result))
         if output is None:
-            inform(f"For {contents}, add -o FOLDER.")
+            inform(hint)
         else:
             inform(
                 f"Wrote {output}: open {output / 'report.html'}." if self._is_folder else f"Wrote {output}."

@@ -25,4 +25,4 @@ def command(
     if output is not None:
         refuse_overwriting([output / "model.json"], inputs)
     delivery.check(audit_folder, inputs)
-    return delivery.deliver(audit(data, **keywords), "the report and the exports")
+    return delivery.deliver(audit(data, **keywords), "For the report and the exports, add -o FOLDER.")

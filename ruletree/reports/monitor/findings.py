@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from math import sqrt
+from typing import NamedTuple, cast
 
 from ruletree.reports.audit.evidence.novelty import knows_its_categories
 from ruletree.reports.audit.findings import performance, population
@@ -190,13 +191,26 @@ def _calibration(case: _Case) -> Verdicts:
 
 
 def _level_moved(case: _Case) -> bool:
-    """Whether observed over expected is also far from the baseline's, where class weights may have set it."""
-    earlier, event = case.evidence.earlier_scores, event_of(case.evidence.fitted)
-    assert case.found.outcomes and case.found.outcomes.calibration and event is not None
-    if not isinstance(earlier, ClassScores) or not earlier.mean_score or not earlier.actual(event).hits:
-        return not _shifts_probabilities(case)
-    before = earlier.actual(event).value / earlier.mean_score
-    return performance.is_off(case.found.outcomes.calibration.ratio / before, case.limits)
+    """Whether observed over expected has left the baseline's, which class weights may have set apart from 1.
+
+    The test rests on the model's own errors, so that it holds for scores that are far too sure.
+    """
+    earlier, event, outcomes = (
+        case.evidence.earlier_scores,
+        event_of(case.evidence.fitted),
+        case.found.outcomes,
+    )
+    assert outcomes and outcomes.performance and event is not None
+    scores, before = cast(ClassScores, outcomes.performance.model), 1.0
+    if isinstance(earlier, ClassScores) and earlier.mean_score and earlier.actual(event).hits:
+        before = earlier.actual(event).value / earlier.mean_score
+    elif _shifts_probabilities(case):
+        return False
+    rate, expected = scores.actual(event), before * scores.mean_score
+    # Where no event turns up, the errors are small, and the binomial variance is the better guide.
+    variance = max(0 if _shifts_probabilities(case) else scores.brier, expected * (1 - expected))
+    is_clear = abs(rate.value - expected) > performance.Z_SIGNIFICANT * sqrt(variance / rate.size)
+    return is_clear and performance.is_off(rate.value / expected, case.limits)
 
 
 # Within one severity, findings are listed in this order.

@@ -15,6 +15,8 @@ from ruletree.reports.audit.holdout import DataPart
 from ruletree.reports.audit.metrics import Share, share_of
 from ruletree.schema import Column
 
+_NOTABLE_SIDE = 0.1  # of the rows out of range, for that end of it to be mentioned
+
 
 @dataclass(frozen=True)
 class NovelValues:
@@ -99,7 +101,8 @@ def _out_of_range(position: int, earlier: Seen, later: DataPart) -> NovelValues 
     )
     if not (outside := (values < low) | (values > high)).any():
         return None
-    ends = [each for each in (np.fmin.reduce(values), np.fmax.reduce(values)) if not low <= each <= high]
+    sides = (values < low, np.fmin), (values > high, np.fmax)
+    ends = [extreme.reduce(values) for side, extreme in sides if side.sum() > _NOTABLE_SIDE * outside.sum()]
     share = share_of(outside, later.dataset.weights)
     # Of the earlier rows, only the least and the greatest would have been outside the range of the rest.
     p_value = _p_value(share.hits, 2, earlier.rows, int(np.count_nonzero(~np.isnan(values))))

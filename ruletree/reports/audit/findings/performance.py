@@ -6,6 +6,8 @@
 from math import hypot, isnan, sqrt
 from statistics import NormalDist
 
+from scipy.special import stdtrit
+
 from ruletree.reports.audit.discrimination import Z_95
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.performance import Performance
@@ -14,7 +16,7 @@ from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, SIGNIFICANCE, Finding, NotAssessed, Verdicts
 
 _ONE_SIDED = 0.025  # the level of a test that agrees with a 95% interval
-_Z_SIGNIFICANT = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
+Z_SIGNIFICANT = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
 _CLEAR_OF_CHANCE = 1.5
 _NO_RANKING = 0.5
 
@@ -81,9 +83,7 @@ def poor_calibration(
     limit, (low, high) = limits.calibration_ratio, found.ratio_interval
     is_significant = event is not None and found.p_value < SIGNIFICANCE
     # The interval, widened from 95% to the level of SIGNIFICANCE.
-    is_shifted = low > 0 and (low / found.ratio) ** (_Z_SIGNIFICANT / Z_95) > min(
-        found.ratio, 1 / found.ratio
-    )
+    is_shifted = low > 0 and (low / found.ratio) ** (Z_SIGNIFICANT / Z_95) > min(found.ratio, 1 / found.ratio)
     if event is not None and is_off(found.ratio, limits) and (is_shifted or is_significant):
         is_far = (low > limit**2 or high < limit**-2) and not by_design
         weight = found.weights.sum()
@@ -107,6 +107,9 @@ def bias(scores: NumberScores, limits: FindingThresholds) -> Verdicts:
     """The mean error of a regression, against the standard deviation of its target."""
     spread = scores.rmse / sqrt(1 - scores.r2) if scores.r2 < 1 else 0.0
     threshold, mean = limits.bias_share * spread, scores.bias
-    if abs(mean.value) > max(threshold, _Z_SIGNIFICANT * mean.error, 1e-9 * scores.rmse):
+    by_chance = stdtrit(scores.rows - 1, 1 - SIGNIFICANCE / 2) * mean.error
+    if isnan(by_chance):
+        yield NotAssessed("too_few_rows")
+    elif abs(mean.value) > max(threshold, by_chance, 1e-9 * scores.rmse):
         kind = "bias_high" if mean.value > 0 else "bias_low"
         yield Finding(MEDIUM, kind, abs(mean.value), threshold)
