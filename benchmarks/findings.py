@@ -17,7 +17,7 @@ from ruletree.learn.memory.table import MemoryTable
 from ruletree.model.serialization.model_file import dumps, loads
 from ruletree.options import Options
 from ruletree.reports.audit.findings import judge
-from ruletree.reports.audit.prepare import prepare_subject
+from ruletree.reports.audit.prepare.subject import prepare_subject
 from ruletree.reports.audit.run import gather
 from ruletree.reports.audit.settings import AuditOptions, FindingThresholds
 from ruletree.reports.audit.verdicts import worst_first

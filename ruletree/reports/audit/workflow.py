@@ -13,7 +13,7 @@ from ruletree.reports.audit.advice import with_commands
 from ruletree.reports.audit.evidence.exports import check_exports
 from ruletree.reports.audit.findings import judge
 from ruletree.reports.audit.given_model import given_model
-from ruletree.reports.audit.prepare import prepare_subject
+from ruletree.reports.audit.prepare.subject import prepare_subject
 from ruletree.reports.audit.provenance import Invocation, provenance
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.settings import AuditOptions, read_settings

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,7 +58,8 @@ def against_baselines(
     )
     split, saved = None, Mean()
     if part and one_split:
-        split = score(one_split, part.prediction_counts(one_split), part, positive)
+        same_rows = part if fitted.predictor.has_rules else replace(part, all_rows=None)
+        split = score(one_split, same_rows.prediction_counts(one_split), part, positive)
     if part and fitted.schema.target.is_regression:
         saved = Mean.of(_errors(baseline, part) ** 2 - _errors(fitted, part) ** 2, part.dataset.weights)
     return Performance(

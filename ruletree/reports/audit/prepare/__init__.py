@@ -1,0 +1,1 @@
+"""From the tables and the options to the Subject of an audit."""
