@@ -4,7 +4,7 @@ predict(row) takes a mapping from column names to values: numbers, text, or None
 and empty text for a missing value. To score a CSV file, run: python THIS_FILE.py FILE.csv
 
 Written by ruletree 0.1.0 from the model with this SHA-256 fingerprint:
-a9d0690ebefd8519698e281abf450d77496f332da9a3b13afa07569041593de0
+59fc62cc182d37dd8f9ec5e53a65307164845226637ac1df644adca1fabbd295
 """
 
 from __future__ import annotations
@@ -42,32 +42,32 @@ def deciding_rule(row: Row) -> Rule:
     pclass = number(row, "Pclass", missing=3.0)
     sex = category(row, "Sex", missing="male")
     age = number(row, "Age")
-    fare = number(row, "Fare", missing=14.4542)
+    sibsp = number(row, "SibSp", missing=0.0)
 
-    # Rule 1: 18 rows, support 2.7%, confidence 77.8%, probability 64.2%
-    if sex == "male" and age <= 6.5:
+    # Rule 1: 34 rows, support 5.1%, confidence 88.2%
+    if sibsp > 2.5:
         return RULES[1]
 
-    # Rule 2: 128 rows, support 19.2%, confidence 93.8%
-    if sex == "female" and pclass <= 2.5:
+    # Rule 2: 398 rows, support 59.6%, confidence 82.4%
+    if (age > 14.0 or isnan(age)) and sex == "male":
         return RULES[2]
 
-    # Rule 3: 64 rows, support 9.6%, confidence 64.1%, probability 63.3%
-    if sex == "female" and fare <= 23.4 and (age <= 27.5 or isnan(age)):
+    # Rule 3: 27 rows, support 4.0%, confidence 81.5%
+    if age > 27.5 and pclass > 2.5:
         return RULES[3]
 
-    # Rule 4: 458 rows, support 68.6%, confidence 82.3%, probability 81.8%
+    # Rule 4: 209 rows, support 31.3%, confidence 84.7%
     return RULES[4]
 
 
 RULES = {
-    1: Rule(1, "survived", (0.3575989782886334, 0.6424010217113665)),
-    2: Rule(2, "survived", (0.0625, 0.9375)),
-    3: Rule(3, "survived", (0.3667247386759582, 0.6332752613240418)),
-    4: Rule(4, "died", (0.8175714466534667, 0.1824285533465332)),
+    1: Rule(1, "died", (0.8823529411764706, 0.11764705882352941)),
+    2: Rule(2, "died", (0.8241206030150754, 0.17587939698492464)),
+    3: Rule(3, "died", (0.8148148148148148, 0.18518518518518517)),
+    4: Rule(4, "survived", (0.15311004784688995, 0.84688995215311)),
 }
 
-COLUMNS: tuple[str, ...] = ("Pclass", "Sex", "Age", "Fare")
+COLUMNS: tuple[str, ...] = ("Pclass", "Sex", "Age", "SibSp")
 CLASSES: tuple[str, ...] = ("died", "survived")
 # Any other category is a missing value.
 CATEGORIES: dict[str, set[Any]] = {
