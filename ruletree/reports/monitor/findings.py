@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from math import sqrt
+from math import inf, sqrt
 from typing import NamedTuple, cast
 
 from ruletree.reports.audit.evidence.novelty import knows_its_categories
@@ -23,7 +23,7 @@ from ruletree.reports.monitor.comparison import Comparison, event_of
 from ruletree.reports.monitor.evidence import Evidence
 
 _TESTS_AT_FULL_LEVEL = 5  # past so many columns and periods, p-values get Bonferroni's correction
-_USEFUL_AUC = 0.65
+_USEFUL_AUC = 0.6
 _FEWEST_OUTCOMES = 200
 
 
@@ -201,15 +201,17 @@ def _level_moved(case: _Case) -> bool:
         case.found.outcomes,
     )
     assert outcomes and outcomes.performance and event is not None
-    scores, before = cast(ClassScores, outcomes.performance.model), 1.0
+    scores, before, earlier_size = cast(ClassScores, outcomes.performance.model), 1.0, inf
     if isinstance(earlier, ClassScores) and earlier.mean_score and earlier.actual(event).hits:
-        before = earlier.actual(event).value / earlier.mean_score
+        before, earlier_size = earlier.actual(event).value / earlier.mean_score, earlier.actual(event).size
     elif _shifts_probabilities(case):
         return False
     rate, expected = scores.actual(event), before * scores.mean_score
     # Where no event turns up, the errors are small, and the binomial variance is the better guide.
     variance = max(0 if _shifts_probabilities(case) else scores.brier, expected * (1 - expected))
-    is_clear = abs(rate.value - expected) > performance.Z_SIGNIFICANT * sqrt(variance / rate.size)
+    is_clear = abs(rate.value - expected) > performance.Z_SIGNIFICANT * sqrt(
+        variance / rate.size + variance / earlier_size
+    )
     return is_clear and performance.is_off(rate.value / expected, case.limits)
 
 
