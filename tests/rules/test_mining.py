@@ -136,6 +136,12 @@ def test_a_promise_holds_on_new_rows(promise):
     assert (ruletree.from_rules(str(model.rules)).predict(FRESH) == model.predict(FRESH)).all()
 
 
+def test_a_rule_is_tightened_where_the_riskiest_rows_are_more_than_may_be_flagged():
+    flagged = ruletree.mine(TABLE, max_hit_rate=0.02).predict(FRESH) == "bad"
+    assert np.mean(true_risk(FRESH) > 0.8) > 0.02 >= flagged.mean() > 0.008
+    assert true_risk(FRESH)[flagged].mean() > 0.8
+
+
 def test_a_promise_counts_the_weights_of_sampled_goods():
     sampled = FRESH[(FRESH.risk == "bad") | (FRESH.index % 10 == 0)]
     model = ruletree.mine(

@@ -16,6 +16,7 @@ from ruletree.options import Options
 from ruletree.rules.compact.ranking import Emphasis, ranking_sample, ranking_set
 from ruletree.rules.compact.scoring import scoring_list
 from ruletree.rules.compact.solve import Caps, solve
+from ruletree.rules.mining.narrowing import narrowed
 from ruletree.threads import map_threads
 
 Floats = NDArray[np.float64]
@@ -78,6 +79,8 @@ def mine_rules(
         budget = replace(caps, rounds=_ROUNDS if fold < 0 else _ROUNDS_IN_A_FOLD)
         brevity = 1.0 if options.brevity is None else options.brevity
         rules = solve(training, dataset if fold < 0 else rows, brevity, budget, options.seed)
+        if emphasis.hit_rate < 1:
+            rules = narrowed(rules, emphasis.hit_rate, rows, training, caps)
         return rules, rules.route(dataset.values, 1)
 
     def hit_rates(rules: RuleList, deciders: NDArray[np.int32], counted: Floats) -> Floats:
