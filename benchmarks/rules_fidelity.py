@@ -44,7 +44,10 @@ def main() -> None:
             ]
         )
     ours, theirs = np.mean(means, axis=0)
-    rows.append(["mean", f"{ours:.1%} ({100 * (ours - theirs):+.1f} points)", f"{theirs:.1%}", "", ""])
+    error = 100 * np.std(np.diff(means), ddof=1) / np.sqrt(len(means))  # over the tables
+    rows.append(
+        ["mean", f"{ours:.1%} ({100 * (ours - theirs):+.2f} ± {error:.2f} points)", f"{theirs:.1%}", "", ""]
+    )
     print_table(["Table", "Compact rules", "Surrogate tree", "Rules", "Conditions"], rows)
 
 

@@ -85,7 +85,7 @@ def learn_model(
         level = COMPACT
     if level == options.simplify or trace is not None or len(rows) <= ROWS_TO_CHOOSE_ON:
         training = train_from(rows, options, validation, trace)
-    else:  # the tree only gives the search its first ideas
+    else:  # the tree is only the start of compact rules, so a sample will do
         sample = rows.sample(ROWS_TO_CHOOSE_ON, options.seed, "Compact rules need")
         share = ROWS_TO_CHOOSE_ON / len(sample)
         training = train(hold_out(sample, share, options.seed)[1] if share < 1 else sample, options)

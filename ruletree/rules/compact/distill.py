@@ -40,7 +40,9 @@ _NUMBER_PRICE = 1.5
 _ASKED_ROWS = 16_000
 _ASKED_SHARE = 0.85
 _STRAY = 0.2  # the chance that a value comes from a third row, of any class
-_IMITATION_PRICE = 0.25
+_IMITATION_PRICE = 0.12
+_NUMBER_IMITATION_PRICE = 0.25
+_IMITATION_EFFORT = 3  # for classes: a model's answers have no noise for a longer search to fit
 
 
 def training_set_from_data(dataset: Dataset, source_trees: Sequence[Tree], options: Options) -> TrainingSet:
@@ -89,11 +91,13 @@ def training_set_from_model(
     synthetic = np.take_along_axis(dataset.values, donors[:, usable], axis=1)
     answers = np.concatenate([dataset.target, theirs[usable]]).astype(dataset.target.dtype)
     weights = np.append((1 - _ASKED_SHARE) * unit_weights(dataset), _ASKED_SHARE * made_up_weights[usable])
-    price = _IMITATION_PRICE * sqrt(len(dataset) / 500) * (_spread(dataset) if costs is None else 1)
+    price = _NUMBER_IMITATION_PRICE * _spread(dataset) if costs is None else _IMITATION_PRICE
+    price *= sqrt(len(dataset) / 500)
     training = _training_set(dataset, synthetic, weights, _outputs(answers, costs), costs, price)
     some = np.arange(0, len(answers), 4 if len(answers) > _ASKED_ROWS else 2)
     forest = _forest(Dataset(dataset.schema, training.values, answers).take(some), _PATH_TREES, options)
-    return replace(_with_paths(training, source_trees, forest.ensemble, options), imitated=source_trees)
+    training = replace(training, imitated=source_trees, effort=1 if costs is None else _IMITATION_EFFORT)
+    return _with_paths(training, source_trees, forest.ensemble, options)
 
 
 def _with_paths(

@@ -64,8 +64,10 @@ def solve(
             price=int(np.clip(training.price * encoded.scale / CONDITION, 1, 2**44)),
             rules=min(caps.rules, len(encoded.problem.bins) + 1),
             conditions=caps.conditions,
-            rounds=min(2 * rows, _ROUNDS + rows // 30, caps.rounds),
-            work=int(_WORK + _WORK_PER_COMPARISON * rows * log2(rows + 1) * sqrt(columns)),
+            rounds=min(2 * rows, _ROUNDS * training.effort + rows // 30, caps.rounds),
+            work=int(
+                _WORK * training.effort**2 + _WORK_PER_COMPARISON * rows * log2(rows + 1) * sqrt(columns)
+            ),
             falling=caps.falling,
             shifts_answers=training.expected_scores is not None,
         )

@@ -39,6 +39,7 @@ class TrainingSet:
     price: float  # the loss that one condition must save
     keeps_thresholds: bool = False  # cut only where `trees` do
     imitated: Sequence[Tree] = ()  # where the rows cannot tell, their thresholds are the right ones
+    effort: int = 1  # multiplies the rounds of the search
     # For the ranking loss: a teacher's probability of the positive class, per row. `outputs` and `numbers`
     # are then such probabilities too.
     expected_scores: NDArray[np.float64] | None = None
