@@ -30,20 +30,17 @@ Rows = TypeVar("Rows")
 _ROWS_FOR_COMPACT = 200_000
 
 
-def simplify(
-    fitted: Fitted, rows: LabelledRows | Dataset | None, options: Options, adds_cutoff: bool = True
-) -> Fitted:
+def simplify(fitted: Fitted, rows: LabelledRows | Dataset | None, options: Options) -> Fitted:
     """`fitted` at the level `options.simplify`, measured on all the rows.
 
-    `metadata.simplified` says what changed. Unless `adds_cutoff`, compact rules that rank get no cut-off
-    where their source has none.
+    `metadata.simplified` says what changed.
     """
     level = options.simplify or "none"
     refuse_misplaced_options(options)
     if level == "none":
         return fitted
     if level == "compact":
-        return _compact(fitted, require_rows(rows), options, adds_cutoff)
+        return _compact(fitted, require_rows(rows), options)
     dataset = rows if rows is None or isinstance(rows, Dataset) else rows.dataset
     objective = simplification_objective(fitted, options, dataset)
     source, target, ranks = fitted.ruled, fitted.schema.target, objective == "ranking"
@@ -99,19 +96,19 @@ def _with_same_probabilities(source: Tree | RuleList, any_order: bool) -> RuleLi
     return RuleList(schema, conditions, answers[order, :-1], answers[order, -1].astype(np.int32), any_order)
 
 
-def _compact(fitted: Fitted, rows: LabelledRows | Dataset, options: Options, adds_cutoff: bool) -> Fitted:
+def _compact(fitted: Fitted, rows: LabelledRows | Dataset, options: Options) -> Fitted:
     from ruletree.rules.compact.task import compact, task_for
 
     if isinstance(rows, Dataset):
-        return compact(replace(task_for(fitted, rows, options), adds_cutoff=adds_cutoff))
+        return compact(task_for(fitted, rows, options))
     sample = rows.sample(_ROWS_FOR_COMPACT, options.seed, "Compact rules need")
     if sample is rows.dataset:
-        return _compact(fitted, sample, options, adds_cutoff)
+        return _compact(fitted, sample, options)
     inform(
         f"Compact rules are learned from a sample of {len(sample):,} of the {len(rows):,} rows. "
         "Their figures count all the rows."
     )
-    result = rows.measured(_compact(fitted, sample, options, adds_cutoff))
+    result = rows.measured(_compact(fitted, sample, options))
     if options.flag_rate is not None:
         result = apply_cutoff_options(result, options)
     elif result.metadata.cutoff_basis == "f1" and not result.metadata.simplified["imitates"]:

@@ -143,6 +143,22 @@ def test_the_imitation_of_a_booster_that_never_says_yes_keeps_its_scores(way, co
     assert rules.simplification["score_fidelity"] == pytest.approx(explained, abs=0.03)
 
 
+def test_the_imitation_of_a_model_that_does_say_yes_keeps_its_answers():
+    class Policy:
+        classes_ = np.array(["no", "yes"])
+
+        def predict_proba(self, rows):
+            risk = np.select([rows.late >= 8, rows.debt > 0.9], [0.6, 0.4], 0.01)
+            return np.column_stack([1 - risk, risk])
+
+        def predict(self, rows):
+            return self.classes_[self.predict_proba(rows).argmax(axis=1)]
+
+    rules = ruletree.surrogate(Policy(), TABLE[NUMBERS])
+    assert (rules.predict(FRESH) == Policy().predict(FRESH)).all()
+    assert scores(rules) == pytest.approx(Policy().predict_proba(FRESH)[:, 1])
+
+
 def test_a_surrogate_with_a_cutoff_is_compared_with_the_models_scores_there():
     rules = ruletree.surrogate(booster(), TABLE[NUMBERS], cutoff=0.2, test=FRESH)
     theirs = booster().predict_proba(FRESH[NUMBERS])[:, 1] >= 0.2

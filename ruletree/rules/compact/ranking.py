@@ -44,6 +44,7 @@ _FEWEST_IN_FOCUS = 15
 
 # Imitating
 _IMITATION_LEVELS = 40
+_CUTOFF_STAKE = 10.0  # as much as all other cut-offs within 5 of it in log odds
 _IMITATION_PRICE_SHARE = 0.002  # of the loss that perfect imitation would save
 
 
@@ -137,9 +138,17 @@ def ranking_set(
 
 
 def ranking_set_from_model(
-    scored: Dataset, schema: Schema, ask: Ask, source_trees: Sequence[Tree], options: Options
+    scored: Dataset,
+    schema: Schema,
+    ask: Ask,
+    source_trees: Sequence[Tree],
+    cutoff: float | None,
+    options: Options,
 ) -> TrainingSet:
-    """A model's own scores, which `scored` and `ask` give as numbers. `schema` has its two classes."""
+    """A model's own scores, which `scored` and `ask` give as numbers. `schema` has its two classes.
+
+    With a `cutoff`, it matters most on which side of that a row falls.
+    """
     trees = [
         replace(
             tree, schema=with_numeric_target(tree.schema), value=tree.value[:, schema.target.positive, None]
@@ -152,7 +161,13 @@ def ranking_set_from_model(
     odds = np.clip(log_odds(scores), -12, 12)
     even = np.linspace(odds.min() - 1, odds.max() + 1, half)
     levels = logistic(np.unique([even, np.quantile(odds, (np.arange(half) + 0.5) / half)]))
-    loss = _losses(scores, training.weights, levels, np.diff(log_odds(levels)))
+    stakes = np.diff(log_odds(levels))
+    if cutoff is not None and 0 < cutoff < 1:
+        step = min(cutoff, 1 - cutoff) / 20
+        levels = np.union1d(levels[np.abs(levels - cutoff) > step], [cutoff - step, cutoff + step])
+        stakes = np.diff(log_odds(levels))
+        stakes[np.searchsorted(levels, cutoff) - 1] += _CUTOFF_STAKE
+    loss = _losses(scores, training.weights, levels, stakes)
     price = _IMITATION_PRICE_SHARE * _at_stake(loss)
     return replace(training, schema=schema, loss=loss, numbers=levels, price=price, expected_scores=scores)
 

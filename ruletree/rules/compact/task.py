@@ -46,6 +46,7 @@ _IMITATING_RULES = 15
 _RANKING_RULES = 20
 _CONDITIONS_PER_RULE = 8
 _CONDITIONS_PER_RANKING_RULE = 4
+_LEAST_FLAGGED = 0.5
 _UNSEEN_SHARE = 0.2
 _MOST_UNSEEN = 5_000
 _LEAST_ROWS_TO_SHARE = 25
@@ -63,7 +64,6 @@ class Task:
     # Of two classes, the source's probability of the positive one. For ranking, `ask` gives that too.
     scores: NDArray[np.float64] | None = None
     unseen_scores: NDArray[np.float64] | None = None
-    adds_cutoff: bool = True  # for ranking, where the source has none
     outputs: AskOutputs | None = None  # as `ask`, for all the source's probabilities or its number
 
     @property
@@ -87,6 +87,22 @@ class Task:
         return self.answered
 
     @property
+    def imitated_cutoff(self) -> float | None:
+        """The one at which an imitation should give its source's answers.
+
+        A source without one flags from 0.5. That is no guide if it flags few of the events that it expects.
+        """
+        given = self.answered.schema.target.cutoff if self.options.cutoff is None else self.options.cutoff
+        if self.ask is None or self.scores is None or self.options.flag_rate is not None:
+            return None
+        if given is not None:
+            return given
+        flagged, expected = np.average(
+            [self.scores >= 0.5, self.scores], axis=1, weights=self.answered.weights
+        )
+        return 0.5 if flagged >= _LEAST_FLAGGED * expected else None
+
+    @property
     def ruled_source(self) -> Tree | RuleList | None:
         return self.source.predictor if self.source and self.source.predictor.has_rules else None
 
@@ -99,7 +115,9 @@ class Task:
             return training_set_from_data(goal, trees, self.options)
         if self.ranks:
             schema = self.answered.schema
-            return ranking_set_from_model(goal, schema, lambda donors: ask(rows[donors]), trees, self.options)
+            return ranking_set_from_model(
+                goal, schema, lambda donors: ask(rows[donors]), trees, self.imitated_cutoff, self.options
+            )
         return training_set_from_model(goal, lambda donors: ask(rows[donors]), trees, self.options)
 
     def solve(self, training: TrainingSet, brevity: float, truth: Dataset | None = None) -> RuleList:
@@ -108,7 +126,7 @@ class Task:
         usual = max(_MOST_RULES, 2 * classes) if self.ask is None else max(_IMITATING_RULES, classes + 10)
         ranks_afresh = self.ranks and self.ask is None
         usual = _RANKING_RULES if ranks_afresh else usual
-        caps = Caps(options.max_rules or usual, inf, _CONDITIONS_PER_RULE, falling=self.ranks)
+        caps = Caps(options.max_rules or usual, inf, _CONDITIONS_PER_RULE, falling=ranks_afresh)
         if ranks_afresh:
             caps = replace(caps, conditions_per_rule=_CONDITIONS_PER_RANKING_RULE)
         if brevity < 1:
@@ -233,11 +251,12 @@ def _as_scorecard(task: Task, rows: NDArray[np.int64]) -> Fitted:
 
 
 def _with_cutoff(rules: Fitted, task: Task) -> Fitted:
-    """A cut-off that was given stays, as does that of a model that is imitated. Otherwise F1 chooses."""
+    """A cut-off that was given stays, as do the answers of a model that is imitated. Otherwise F1 chooses."""
     if task.options.sets_cutoff:
         return apply_cutoff_options(rules, task.options)
     is_refitted = task.ask is None and rules.metadata.cutoff_basis == "f1"
-    if not is_refitted and (rules.schema.target.cutoff is not None or not task.adds_cutoff):
+    is_settled = rules.schema.target.cutoff is not None or task.imitated_cutoff is not None
+    if not is_refitted and is_settled:
         return rules
     plain = replace(rules.ruled, schema=without_cutoff(rules.schema))
     assert isinstance(plain, RuleList)
