@@ -77,7 +77,7 @@ def test_ensembles_and_imported_models_are_imitated_even_against_the_truth():
         (lambda table: table["height"], {}, "could not predict from the columns"),
         (lambda table: np.zeros((len(table), 2)), {}, "one class, or one number, per row"),
         (policy, {"target": "risk"}, "which 'risk' never holds"),
-        (policy, {"algorithm": "cart"}, "algorithm does not apply to a surrogate"),
+        (policy, {"algorithm": "cart"}, "learns from a table"),
         (policy, {"test": pd.DataFrame(columns=["age", "town"])}, "no rows"),
     ],
 )
