@@ -97,10 +97,8 @@ class Task:
             return None
         if given is not None:
             return given
-        flagged, expected = np.average(
-            [self.scores >= 0.5, self.scores], axis=1, weights=self.answered.weights
-        )
-        return 0.5 if flagged >= _LEAST_FLAGGED * expected else None
+        surplus = (self.scores >= 0.5) - _LEAST_FLAGGED * self.scores
+        return 0.5 if np.average(surplus, weights=self.answered.weights) >= 0 else None
 
     @property
     def ruled_source(self) -> Tree | RuleList | None:
