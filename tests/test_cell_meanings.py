@@ -366,3 +366,17 @@ def test_markers_reach_typed_columns_and_the_target(tmp_path):
         and column_of(ruletree.load(tmp_path / "model.json")).fill is None
     )
     assert fitted.schema.target.missing_markers == ("-999",)
+
+
+def test_a_few_padded_amounts_are_numbers_under_a_name_for_money():
+    rows = "".join(f"{step * 100:05},{'yes' if step > 4 else 'no'}\n" for step in [*range(10)] * 3)
+    model = ruletree.fit("amount,ok\n" + rows)
+    assert list(model.predict({"amount": ["00050", "00850"]})) == ["no", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "classes"), [("salary", 5000, 0), ("price", 1, 6), ("price_band", 100, 6)]
+)
+def test_a_target_of_a_few_sums_of_money_is_a_number(name, step, classes):
+    table = {"size": [*range(6)] * 10, name: [step * (each + 1) for each in range(6)] * 10}
+    assert len(ruletree.fit(table, prune="none").classes) == classes

@@ -92,4 +92,43 @@ class MissingIndicators:
         nodes = Nodes.of(
             tree, column=column, missing_child=missing_child, table_start=table_start, table=table
         )
-        return build_tree(self.schema, nodes)
+        restated = build_tree(self.schema, nodes)
+        return _without_tests(restated, [at for at in tests.tolist() if not _gets_missing(restated, at)])
+
+
+def _gets_missing(tree: Tree, test: int) -> bool:
+    """Whether a row that lacks the tested column can get here.
+
+    C4.5 shares such a row among all the branches in training, but in prediction it takes only one.
+    """
+    node = test
+    while (parent := tree.parent[node]) >= 0:
+        if tree.column[parent] == tree.column[test] and tree.missing_child[parent] != node:
+            return False
+        node = parent
+    return True
+
+
+def _without_tests(tree: Tree, tests: list[int]) -> Tree:
+    """Each of `tests`, which are in preorder, gives way to its first child."""
+    if not tests:
+        return tree
+    kept, successor = np.ones(len(tree), bool), np.arange(len(tree))
+    parent, upper = tree.parent.copy(), tree.upper.copy()
+    for test in reversed(tests):
+        kept[test] = kept[tree.end[test + 1] : tree.end[test]] = False
+        child = successor[test] = successor[test + 1]
+        parent[child], upper[child] = parent[test], upper[test]
+    place = np.append((np.cumsum(kept) - 1)[successor], -1)  # so that -1, for no node, stays
+    nodes = Nodes(
+        parent=place[parent[kept]],
+        column=tree.column[kept],
+        upper=upper[kept],
+        missing_child=place[tree.missing_child[kept]],
+        table_start=tree.table_start[kept],
+        table=place[tree.table],
+        value=tree.value[kept],
+        weight=tree.weight[kept],
+        label=tree.label[kept],
+    )
+    return build_tree(tree.schema, nodes)

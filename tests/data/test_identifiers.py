@@ -26,6 +26,11 @@ def is_learned_from(name, values, target=PEOPLE % 2):
             (name, [f"A{each}93{each}1" for each in PEOPLE])
             for name in ("ssn", "Phone", "身份证号", "last_name")
         ),
+        *(
+            (name, [f"K{row % 30}" for row in range(ROWS)])
+            for name in ("cust_no", "applicant_name", "loan_number", "deviceid", "emailaddress", "客户名称")
+        ),
+        ("X", np.arange(ROWS) + 1),
         ("customer_id", PEOPLE + 1),
         ("mobile", PEOPLE + 7700900100),
         ("contact", [f"p{each}@example.com" for each in PEOPLE]),
@@ -53,6 +58,9 @@ def test_an_identifier_is_left_out_however_often_it_repeats(name, values):
         ("zip_code", [f"z{each % 30}" for each in range(ROWS)]),
         ("revenue", PEOPLE + 13800138000),
         ("age", np.arange(ROWS)),
+        ("x", np.arange(ROWS)),
+        ("order_number", PEOPLE + 1),
+        ("loan_code", [f"z{each % 30}" for each in range(ROWS)]),
         ("x0", np.arange(ROWS) + 18),
         ("x0", np.arange(ROWS) + 1900),
     ],
@@ -98,3 +106,8 @@ def test_a_table_worked_by_hand_is_shown_but_not_its_personal_identifiers():
     text = ruletree.derive(table | {"sky": [*"sssscccc"], "y": [*"yyyynnnn"]}).to_markdown()
     assert "strong" in text
     assert "example.com" not in text
+
+
+def test_a_count_of_the_rows_is_left_out_wherever_it_stands():
+    table = {"other": PEOPLE / 3, "seq": np.arange(ROWS) + 1, "y": np.arange(ROWS) < 50}
+    assert list(ruletree.fit(table).fitted.schema.positions) == ["other"]

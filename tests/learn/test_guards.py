@@ -134,3 +134,22 @@ def half_empty(rows, is_regression):
 def test_a_large_half_empty_table_is_split_only_where_the_signal_is(is_regression):
     model = ruletree.fit(half_empty(12_000, is_regression))
     assert {condition.column for rule in model.rules for condition in rule.conditions} == {"x", "c0"}
+
+
+def test_rs_missing_values_make_no_rule_that_no_row_can_meet():
+    model = ruletree.fit(FAULTS / "r-na-in-text" / "train.csv")
+    assert conditions(model) == ["home = own or missing", "home = rent"]
+
+
+@pytest.mark.parametrize("seed", [5, 6, 10])
+def test_dropping_unreachable_tests_of_missing_values_changes_no_answer(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame({"x": random.integers(6, size=150) * 1.5, "c": random.choice([*"pqr"], 150)})
+    table["y"] = (table.x > 4) ^ (table.c == "p") ^ (random.random(150) < 0.1)
+    table[["x", "c"]] = table[["x", "c"]].mask(random.random((150, 2)) < 0.2)
+    model = ruletree.fit(table, prune="none", min_leaf=1)
+    monkeypatch.setattr(missing_indicators, "_gets_missing", lambda tree, test: True)
+    whole = ruletree.fit(table, prune="none", min_leaf=1)
+    assert "unreachable-rule" in {each.code for each in whole.check()}
+    assert "unreachable-rule" not in {each.code for each in model.check()}
+    assert (model.predict_proba(table) == whole.predict_proba(table)).all()

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ruletree.data.cells.base import Cells, Distinct, RowSource, all_whole, lazy
 from ruletree.data.cells.summary import Content
 from ruletree.data.infer.code_names import suggests_a_code
+from ruletree.data.infer.identifiers import is_called_an_amount
 from ruletree.data.parse import dates, grammar, numbers
 from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, mask, without_missing
 from ruletree.errors import RuleTreeError
@@ -267,9 +268,10 @@ class TextCells(Cells):
         values = self.as_numbers.values
         spellings = pc.count_distinct(without_missing(self.distinct_strings)).as_py()
         is_serial = np.nanmax(values) - np.nanmin(values) + 1 == spellings == np.count_nonzero(values >= 0)
-        return not (
-            self.declared_categorical or is_serial or suggests_a_code(self.name)
-        ) and _FEW_VALUES < spellings == len(np.unique(values[~np.isnan(values)]))
+        if self.declared_categorical or suggests_a_code(self.name):
+            return False
+        is_amount = is_called_an_amount(self.name) or (spellings > _FEW_VALUES and not is_serial)
+        return is_amount and spellings == len(np.unique(values[~np.isnan(values)]))
 
     def _unit(self) -> str | None:
         """The fault of measurements such as "12 kg". A few that repeat make good categories."""

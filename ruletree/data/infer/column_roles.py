@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ruletree import limits
 from ruletree.data.cells.summary import Content, Summary
-from ruletree.data.infer.identifiers import NameKind, is_called_an_id, is_personal, naming
+from ruletree.data.infer.identifiers import NameKind, is_called_an_amount, is_called_an_id, is_personal, naming
 from ruletree.data.names import find_name, find_names
 from ruletree.errors import RuleTreeError
 from ruletree.options import Options
@@ -135,6 +135,9 @@ def _task(target: Summary, rows: int, asked: str | None, categorical: bool, sour
         return asked or "classification"
     if target.content is Content.NUMBER:
         most = min(MOST_WHOLE_CLASSES, max(_FEW_CLASSES, _NEARLY_ALL * rows))
+        # A price of 1 to 5 is a band, but one of 100 to 450 is money, however few its values.
+        if is_called_an_amount(target.name) and target.span[1] > MOST_WHOLE_CLASSES:
+            most = _FEW_CLASSES
         return "classification" if target.whole and target.distinct <= most else "regression"
     fault = target.stray
     if target.content in (Content.DATE, Content.TIMESTAMP):

@@ -16,9 +16,15 @@ _MOST_ROWS_REMOVED = 0.2  # from a numbered table
 _LARGEST_ANSWER = 99_999  # under a name such as "address" or "phone": years there, or minutes on it
 _LEAST_SHARE_PERSONAL = 0.8
 
+_PEOPLE = (
+    "person|customer|cust|client|patient|employee|emp|student|user|member|passenger|applicant|borrower"
+    "|(?:policy|card|account) ?holder"
+)
+_RECORDS = "account|acct|order|loan|invoice|contract|claim|application|transaction|session|device|serial"
+
 # Each of these may also be a question, with a few words for answers: has one, or of which kind.
 _CONTACT = (
-    r"(?:^| )(?:e ?mail|passport|(?:tele|cell|mobile)?phone|mobile|tel|fax|address)(?: \d+)?$"
+    r"(?:^| )(?:e ?mail(?: ?addr(?:ess)?)?|passport|(?:tele|cell|mobile)?phone|mobile|tel|fax|address)(?: \d+)?$"
     r"|(?:邮箱|电话|電話|手机|护照|地址|住址)$"
 )
 _PERSONAL = re.compile(
@@ -29,17 +35,19 @@ _PERSONAL = re.compile(
 )
 _SURE = re.compile(
     rf"{_PERSONAL.pattern}|(?:^| )(?:ids|uid|uuid|guid|rowid|identifier"
-    r"|(?:first|last|full|sur|user|customer|client|patient|employee|student) ?name)$|(?:^| )id(?: |$)"
-    r"|(?:user|cust|customer|client|order|passenger|patient|member|account|emp|employee|student|loan)id$"
-    r"|(?:编号|序号|学号|工号|单号|客户号|姓名|編號|序號|[^\x00-\x7f]id)$"
+    rf"|(?:first|last|full|sur|given|family|maiden|nick|{_PEOPLE}) ?name)$|(?:^| )id(?: |$)"
+    rf"|(?:{_PEOPLE}|{_RECORDS})id$"
+    r"|(?:编号|序号|学号|工号|单号|客户号|合同号|流水号|姓名|用户名|客户名称?|編號|序號|[^\x00-\x7f]id)$"
 )
 _ABOUT_AN_ID = re.compile(
     r"^(?:has|is|owns?|with|valid|flag|same|(?:years|months|days|time) (?:at|since)) |^(?:是否|有)"
     r"| (?:type|kind|verified|valid|status|match|flag|count|length|age)$"
 )
 _PERSON = re.compile(
-    r"^(?:name|person|customer|client|patient|employee|student|user|member|account|acct|名字)$"
-    r"|(?:^| )(?:rid|pid|sid|tid|(?:client|patient|employee|student|user|member) (?:no|nr|number|code|key))$"
+    rf"^(?:name|{_PEOPLE}|account|acct|login|vin|名字|客户|用户|患者|借款人|申请人)$"
+    rf"|(?:^| )(?:rid|pid|sid|tid|(?:{_PEOPLE}) ?(?:no|nr|num|number|code|key|ref))$"
+    rf"|(?:^| )(?:{_RECORDS}) ?(?:no|nr|num|number|key|ref)$"
+    r"|(?:kunden|konto|personal|patienten|vertrags) ?(?:nr|nummer)$"
 )
 _ROW_LABEL = re.compile(r"^(?:index|idx|level 0|unnamed \d+|row|rownames|row ?(?:no|nr|num|number|index))$")
 _LIKELY = re.compile(
@@ -48,11 +56,15 @@ _LIKELY = re.compile(
     r"|^(?:record|obs|observation|case|sample|example|instance|subject|item|sn|sno|sku|样本|样例)$"
 )
 _PLACEHOLDER = re.compile(r"^(?:[a-z]|feat|feature|var|col|column|attr|attribute|field)? ?\d+$")
+_MONEY = re.compile(
+    r"收入|金额|价格|房价|售价|工资|租金|余额"
+    r"|(?:^| )(?:amount|amt|income|salary|wages?|balance|debt|price|cost|rent|revenue|sales|assets)(?: |$)"
+)
 _QUANTITY = re.compile(
-    r"^[a-z]$|年龄|年份|数量|时间|收入|分数|金额"
+    rf"{_MONEY.pattern}|^[a-z]$|年龄|年份|数量|时间|分数"
     r"|(?:^| )(?:age|years?|months?|weeks?|days|hours?|minutes?|time|duration|tenure|experience|dose|size"
-    r"|amount|income|salary|balance|debt|price|cost|total|value|score|points|count|quantity|units|level|rank"
-    r"|revenue|sales|assets|length|width|height|depth|weight|volume|distance|speed|rate|load|temp|temperature"
+    r"|total|value|score|points|count|quantity|units|level|rank"
+    r"|length|width|height|depth|weight|volume|distance|speed|rate|load|temp|temperature"
     r"|signal)(?: |$)"
 )
 _PERSONAL_VALUE = re.compile(
@@ -85,6 +97,11 @@ def words_of(name: str) -> str:
 
 def is_called_an_id(name: str) -> bool:
     return bool(_SURE.search(words_of(name)) or _LIKELY.search(words_of(name)))
+
+
+def is_called_an_amount(name: str) -> bool:
+    """As "price" is, and "price_band" and "price_id" are not."""
+    return bool(_MONEY.search(words_of(name).rpartition(" ")[2]))
 
 
 def is_personal(column: Summary) -> bool:
@@ -154,17 +171,21 @@ def _is_named_identifier(column: Summary, words: str) -> bool:
 
 def _is_row_number(column: Summary, words: str, rows: int, is_first: bool, is_regression: bool) -> bool:
     """Measurements can be all different, even sorted. Only a plain count from 0 or 1 is suspect."""
+    # R calls a saved table's row names X.
+    is_from_r = column.name == "X" and is_first and not is_regression and rows >= _FEWEST_NUMBERED_ROWS
+    if is_from_r and column.counts_rows:
+        return True
     is_placeholder = bool(_PLACEHOLDER.search(words))
     # In a regression, a count with a name of its own is as often a dose or a step.
     if _QUANTITY.search(words) or (is_regression and not is_placeholder):
         return False
     if rows < _FEWEST_NUMBERED_ROWS:
         return is_first and not is_placeholder and column.counts_rows
+    lowest, highest = column.span
+    if not is_placeholder:
+        return (is_first or highest >= rows - 1) and column.counts_rows
     if is_first and column.counts_rows:
         return True
-    if not is_placeholder:
-        return False
-    lowest, highest = column.span
     # The rows may have been shuffled or thinned out since they were numbered.
     is_dense = 0 <= lowest <= highest * _MOST_ROWS_REMOVED / 4 and rows - 1 <= highest <= rows / (
         1 - _MOST_ROWS_REMOVED
