@@ -18,7 +18,7 @@ from ruletree.options import Options
 from ruletree.render.i18n import Catalogue
 from ruletree.reports.audit.folder import report_files
 from ruletree.reports.folder import ResultFolder
-from ruletree.reports.monitor.evidence import Review
+from ruletree.reports.monitor.evidence import MonitorReview
 from ruletree.reports.monitor.options import MonitorOptions
 from ruletree.reports.monitor.record import monitor_folder, monitor_record
 from ruletree.reports.monitor.sections.report import digest, monitor_document
@@ -30,7 +30,7 @@ from ruletree.text import counted
 class Monitoring(Reviewed):
     """New rows set against a model's baseline. It displays as its report in Jupyter."""
 
-    def __init__(self, review: Review, asked: MonitorOptions, inputs: Sequence[object]) -> None:
+    def __init__(self, review: MonitorReview, asked: MonitorOptions, inputs: Sequence[object]) -> None:
         super().__init__(asked.lang, asked.templates, inputs)
         self._review = review
 

@@ -19,11 +19,11 @@ def is_ubjson(content: bytes) -> bool:
 
 
 def parse_ubjson(content: bytes) -> Any:
-    reader = _Reader(content)
+    reader = _UbjsonReader(content)
     return reader.value(reader.marker(), 0)
 
 
-class _Reader:
+class _UbjsonReader:
     def __init__(self, content: bytes) -> None:
         self._content, self._at = content, 0
 

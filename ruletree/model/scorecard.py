@@ -30,7 +30,7 @@ POINTS_TO_DOUBLE = 20  # the odds, by the custom of credit scoring
 _MOST_LOG_ODDS = 700
 
 
-class Line(NamedTuple):
+class CardLine(NamedTuple):
     conditions: tuple[Condition, ...]
     points: tuple[int, ...]  # for each of the card's totals
 
@@ -57,10 +57,12 @@ class Scorecard:
         return tuple(int(self.ensemble.base[output]) for output in self.outputs)
 
     @cached_property
-    def lines(self) -> tuple[Line, ...]:
+    def lines(self) -> tuple[CardLine, ...]:
         leaves = [(tree, int(tree.rule_values.any(axis=1).argmax())) for tree in self.ensemble.trees]
         return tuple(
-            Line(tree.rule_conditions[leaf], tuple(int(tree.rule_values[leaf, at]) for at in self.outputs))
+            CardLine(
+                tree.rule_conditions[leaf], tuple(int(tree.rule_values[leaf, at]) for at in self.outputs)
+            )
             for tree, leaf in leaves
         )
 

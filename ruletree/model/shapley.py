@@ -15,7 +15,7 @@ from ruletree.errors import RuleTreeError
 from ruletree.model.cutoff import default_positive, known_class_totals
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.fitted import Fitted
-from ruletree.model.shapley_kernels import Branches, Workspace, add_shapley_values, link_branches
+from ruletree.model.shapley_kernels import ShapleyNodes, ShapleyWorkspace, add_shapley_values, link_branches
 from ruletree.model.tree import LEAF, Tree
 from ruletree.notices import progress
 from ruletree.threads import map_threads, stop_if_cancelled
@@ -46,7 +46,7 @@ def contributions(fitted: Fitted, values: Floats, outputs: Any = None, jobs: int
         )
     elif outputs is None:
         outputs = fitted.predict(values, jobs) if target.outputs > 2 else 0
-    outputs, explainer = np.broadcast_to(outputs, values.shape[1]), _Explainer(predictor)
+    outputs, explainer = np.broadcast_to(outputs, values.shape[1]), _ShapleyExplainer(predictor)
     found = np.empty((len(outputs), len(predictor.used_columns) + 1))
     with progress("Shapley values", len(found)) as advance:
         for output in np.unique(outputs).tolist():
@@ -54,7 +54,7 @@ def contributions(fitted: Fitted, values: Floats, outputs: Any = None, jobs: int
     return found
 
 
-class _Explainer:
+class _ShapleyExplainer:
     def __init__(self, predictor: Tree | Ensemble) -> None:
         self._predictor, self._used = predictor, np.array(predictor.used_columns, np.intp)
         self._ends = np.cumsum([len(tree) for tree in predictor.trees])
@@ -108,7 +108,7 @@ class _Explainer:
                 block = part[first : first + most_rows]
                 cells = np.ascontiguousarray(values[np.ix_(self._used, block)])
                 shape, totals = (levels, points, len(block)), np.zeros(cells.shape)
-                space = Workspace(
+                space = ShapleyWorkspace(
                     np.empty(levels, np.int64), np.empty(shape[::2]), np.empty(shape), np.zeros(shape)
                 )
                 add(branches, votes, trees, rules, cells, space, totals)
@@ -133,7 +133,7 @@ def _quadrature_rule(count: int) -> Floats:
     return np.column_stack([(points + 1) / 2, weights / 2])
 
 
-def _branches(trees: Sequence[Tree], starts: NDArray[Any], used: NDArray[np.intp]) -> Branches:
+def _branches(trees: Sequence[Tree], starts: NDArray[Any], used: NDArray[np.intp]) -> ShapleyNodes:
     def joined(name: str) -> NDArray[Any]:
         return np.concatenate([getattr(tree, name) for tree in trees])
 
@@ -146,7 +146,7 @@ def _branches(trees: Sequence[Tree], starts: NDArray[Any], used: NDArray[np.intp
     # Where no training row came, the branches count alike.
     weight = np.where(np.bincount(parent, weight * (depth > 0))[parent] > 0, weight, 1) * (depth > 0)
     table_start = joined("table_start")[parent]
-    branches = Branches(
+    branches = ShapleyNodes(
         depth,
         np.searchsorted(used, tested[parent]).astype(np.int32),
         low,

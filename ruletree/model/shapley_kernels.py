@@ -22,7 +22,7 @@ from ruletree.compiling import inlined_kernel, kernel
 _FAILED_EARLIER, _PASSES, _FAILS = 0.0, 1.0, 2.0
 
 
-class Branches(NamedTuple):
+class ShapleyNodes(NamedTuple):
     """The nodes of all the trees in preorder, each with the branch that leads to it."""
 
     depth: NDArray[np.int32]
@@ -42,7 +42,7 @@ class Branches(NamedTuple):
     columns_above: NDArray[np.int32]  # the different columns on its path
 
 
-class Workspace(NamedTuple):
+class ShapleyWorkspace(NamedTuple):
     path: NDArray[np.int64]  # [depth]: the node
     states: NDArray[np.float64]  # [depth, row]
     products: NDArray[np.float64]  # [depth, point, row]
@@ -50,7 +50,7 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def link_branches(branches: Branches, path: Any, last_depth: Any) -> None:
+def link_branches(branches: ShapleyNodes, path: Any, last_depth: Any) -> None:
     """`last_depth`, by column, starts as zeros."""
     top = 0
     for node in range(len(branches.depth)):
@@ -73,7 +73,13 @@ def link_branches(branches: Branches, path: Any, last_depth: Any) -> None:
 
 @kernel
 def add_shapley_values(
-    branches: Branches, votes: Any, trees: Any, rules: Any, values: Any, space: Workspace, found: Any
+    branches: ShapleyNodes,
+    votes: Any,
+    trees: Any,
+    rules: Any,
+    values: Any,
+    space: ShapleyWorkspace,
+    found: Any,
 ) -> None:
     """For one block of rows, add to `found[column, row]`.
 
@@ -101,7 +107,7 @@ def add_shapley_values(
 
 
 @inlined_kernel
-def _test(branches: Branches, node: int, cells: Any, states: Any) -> None:
+def _test(branches: ShapleyNodes, node: int, cells: Any, states: Any) -> None:
     earlier, state = states[branches.earlier_depth[node]], states[branches.depth[node]]
     low, high, start = branches.low[node], branches.high[node], branches.table_start[node]
     if_missing = _PASSES if branches.takes_missing[node] else _FAILS
@@ -127,7 +133,7 @@ def _by_state(state: float, failed_earlier: float, passes: float, fails: float) 
 
 
 @inlined_kernel
-def _descend(branches: Branches, node: int, rule: Any, space: Workspace) -> None:
+def _descend(branches: ShapleyNodes, node: int, rule: Any, space: ShapleyWorkspace) -> None:
     depth, share, before = branches.depth[node], branches.share[node], branches.earlier_share[node]
     state = space.states[depth]
     for point in range(len(rule)):
@@ -142,7 +148,7 @@ def _descend(branches: Branches, node: int, rule: Any, space: Workspace) -> None
 
 @inlined_kernel
 def _ascend(
-    branches: Branches, node: int, vote: float, below: Any, rule: Any, space: Workspace, found: Any
+    branches: ShapleyNodes, node: int, vote: float, below: Any, rule: Any, space: ShapleyWorkspace, found: Any
 ) -> None:
     """`below` has the node's sums, or for a leaf its parent's products, which lack the leaf's factor."""
     depth, share, before = branches.depth[node], branches.share[node], branches.earlier_share[node]

@@ -30,7 +30,7 @@ class SearchProblem:
         return self.caution * self.rows.penalty(line)
 
 
-class Move(NamedTuple):
+class CardMove(NamedTuple):
     """Either may be absent."""
 
     dropped: Conjunction = ()
@@ -80,7 +80,7 @@ class Card:
         area = auc(scores, events, groups.weights - events) or 0.0
         return float(_AUC_WEIGHT * area + np.average(precisions, weights=events[order]))
 
-    def after(self, move: Move) -> Card | None:
+    def after(self, move: CardMove) -> Card | None:
         """Refitted. None if the move does not apply to these lines, or would break a monotone column."""
         if move.added in self.lines or (move.dropped and move.dropped not in self.lines):
             return None

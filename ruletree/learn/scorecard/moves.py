@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.learn.scorecard.binned import MISSING, WIDTH, BinSet, Conjunction, with_condition
-from ruletree.learn.scorecard.card import Card, Move
+from ruletree.learn.scorecard.card import Card, CardMove
 from ruletree.learn.scorecard.regression import Floats
 
 _COLUMNS_PER_STEM = 2  # the best of so many columns are proposed
@@ -23,7 +23,7 @@ _SIDES = np.vstack([np.tri(WIDTH), 1 - np.tri(WIDTH)]).astype(
 
 class Proposal(NamedTuple):
     gain: float  # estimated, before the price of conditions
-    move: Move
+    move: CardMove
 
 
 def proposals(card: Card) -> list[Proposal]:
@@ -173,7 +173,7 @@ class _Scan:
                 ):
                     added = self._candidate(int(stems[at]), ordering, *divmod(int(cuts[at, ordering]), WIDTH))
                     if added not in card.lines:
-                        found.append(Proposal(gain, Move(line, added)))
+                        found.append(Proposal(gain, CardMove(line, added)))
         return found
 
     def _breaks_monotone(self, stems: NDArray[np.intp], signs: NDArray[Any]) -> NDArray[np.bool_]:

@@ -36,7 +36,7 @@ class Groups:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class RegressionFit:
     coefficients: Floats  # [output, coefficient]
     loss: float  # the penalised negative log-likelihood, up to a constant
 
@@ -88,7 +88,7 @@ class Ridge:
 
     def solve(
         self, groups: Groups, start: Floats, offsets: Floats | float = 0.0, tolerance: float = 0.3
-    ) -> Solution:
+    ) -> RegressionFit:
         """Steps until one gains less than `tolerance`. `offsets` are added to the groups' scores."""
         design, penalties = groups.design, self.penalties(groups.design.shape[1])
 
@@ -113,7 +113,7 @@ class Ridge:
             coefficients, loss = coefficients + steps, stepped
             if not self.is_logistic or expected_gain < tolerance:
                 break
-        return Solution(coefficients, loss)
+        return RegressionFit(coefficients, loss)
 
 
 def group_rows(indicators: Sequence[NDArray[np.bool_]], rows: int) -> tuple[NDArray[np.intp], Floats]:

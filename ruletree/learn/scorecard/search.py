@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ruletree.learn.scorecard.binned import BinSet, Conjunction
-from ruletree.learn.scorecard.card import Card, Move, SearchProblem
+from ruletree.learn.scorecard.card import Card, CardMove, SearchProblem
 from ruletree.learn.scorecard.moves import Proposal, proposals
 from ruletree.threads import stop_if_cancelled
 
@@ -26,7 +26,7 @@ def revised(problem: SearchProblem, budget: int, lines: Sequence[Conjunction]) -
     """The search from another card's lines, which may be too many."""
     card = Card.empty(problem)
     for line in lines:
-        card = card.after(Move((), line)) or card
+        card = card.after(CardMove((), line)) or card
     return _polished(_grown(pruned(card, budget), budget), budget)
 
 
@@ -71,8 +71,10 @@ def _exchanged(card: Card, found: list[Proposal]) -> Card:
 def pruned(card: Card, budget: int) -> Card:
     """Backward elimination of conditions and lines, while the card is too large or they are not worth it."""
     while card.lines:
-        moves = [Move(line) for line in card.lines]
-        moves += [Move(line, line[:at] + line[at + 1 :]) for line in card.lines for at in range(len(line))]
+        moves = [CardMove(line) for line in card.lines]
+        moves += [
+            CardMove(line, line[:at] + line[at + 1 :]) for line in card.lines for at in range(len(line))
+        ]
         smaller = [each for each in (*map(card.after, dict.fromkeys(moves)), *_merged(card)) if each]
         if not smaller:  # each would turn another line against its monotone column
             return Card.empty(card.problem)
@@ -94,5 +96,5 @@ def _merged(card: Card) -> Iterator[Card | None]:
         ):
             column = card.problem.rows.columns[place]
             bits = column.as_condition(one ^ other if alike < 0 else one & other or one | other)
-            if bits and (rest := card.after(Move(second))):
-                yield rest.after(Move(first, (BinSet(place, bits),)))
+            if bits and (rest := card.after(CardMove(second))):
+                yield rest.after(CardMove(first, (BinSet(place, bits),)))

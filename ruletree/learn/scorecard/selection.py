@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ruletree.data.dataset import Dataset
 from ruletree.learn.resampling import mixed_rows
 from ruletree.learn.scorecard.binned import BinnedColumn, BinnedRows, Conjunction
-from ruletree.learn.scorecard.card import Card, Move, SearchProblem
+from ruletree.learn.scorecard.card import Card, CardMove, SearchProblem
 from ruletree.learn.scorecard.lines import WeightedRows
 from ruletree.learn.scorecard.moves import column_gains
 from ruletree.learn.scorecard.regression import Floats, Ridge
@@ -166,7 +166,7 @@ def _credible_effects(card: Card) -> dict[Conjunction, float]:
     """Each line's coefficient, shrunk by the part of its gain that picking the best of many would explain."""
     effects = {}
     for line, coefficient in zip(card.lines, card.coefficients[0, 1:].tolist(), strict=True):
-        gain = (without.loss if (without := card.after(Move(line))) else np.inf) - card.loss
+        gain = (without.loss if (without := card.after(CardMove(line))) else np.inf) - card.loss
         effects[line] = abs(coefficient) * (
             1 - _GAIN_BY_CHANCE * len(line) / max(gain, _GAIN_BY_CHANCE * len(line))
         )

@@ -19,7 +19,7 @@ from ruletree.document import (
 )
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
-from ruletree.model.scorecard import Line, Scorecard
+from ruletree.model.scorecard import CardLine, Scorecard
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import catalogue, plain, words
 from ruletree.render.rules.notes import value_notes_for
@@ -136,7 +136,7 @@ def scorecard_json(fitted: Fitted, language: str = "en") -> str:
     return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
 
 
-def points_texts(card: Scorecard, line: Line) -> list[str]:
+def points_texts(card: Scorecard, line: CardLine) -> list[str]:
     """Such as "+12", or "setosa +12" and "virginica -3"."""
     if len(card.outputs) == 1:
         return [f"{line.points[0]:+}"]

@@ -22,7 +22,7 @@ NEW = "new"
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class OutcomeFigures:
     """How the model did on the rows whose outcome is known."""
 
     stats: RuleStats  # by rule or, for an ensemble, by row
@@ -31,16 +31,16 @@ class Outcomes:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class BaselineComparison:
     answers: AnswerShares
     hit_changes: Sequence[ShareChange]  # by rule
     score_shift: Shift | None
     shifts: Sequence[Shift]
     novel_values: Sequence[NovelValues]
-    outcomes: Outcomes | None
+    outcomes: OutcomeFigures | None
 
 
-def compare(fitted: Fitted, baseline: Baseline, rows: Rows) -> Comparison:
+def compare(fitted: Fitted, baseline: Baseline, rows: Rows) -> BaselineComparison:
     part, before = rows.everyone, baseline.answers
     answers, novel = AnswerShares.of_rows(fitted, part), novel_values(baseline.seen, part)
     hit_changes, score_shift = [], None
@@ -53,7 +53,7 @@ def compare(fitted: Fitted, baseline: Baseline, rows: Rows) -> Comparison:
         )
     shifts = [] if baseline.profile is None else profile_shifts(baseline.profile, part.dataset, novel)
     outcomes = None if rows.with_outcome is None else _outcomes(fitted, baseline, rows.with_outcome)
-    return Comparison(answers, hit_changes, score_shift, shifts, novel, outcomes)
+    return BaselineComparison(answers, hit_changes, score_shift, shifts, novel, outcomes)
 
 
 def event_of(fitted: Fitted) -> int | None:
@@ -62,11 +62,13 @@ def event_of(fitted: Fitted) -> int | None:
     return None if len(truth.classes) != 2 else 1 if truth.positive is None else truth.positive
 
 
-def _outcomes(fitted: Fitted, baseline: Baseline, part: DataPart) -> Outcomes:
+def _outcomes(fitted: Fitted, baseline: Baseline, part: DataPart) -> OutcomeFigures:
     if fitted.schema.observed is not None and baseline.outcomes is None:
-        return Outcomes(part.prediction_counts(fitted).stats, None, None)
+        return OutcomeFigures(part.prediction_counts(fitted).stats, None, None)
     scored, event = baseline.scored, event_of(fitted)
     counted = part.prediction_counts(scored)
     constant = constant_model(scored.schema, (baseline.outcomes or counted).stats)
     calibration = None if event is None else Calibration.of(NEW, counted, event, by_band=True)
-    return Outcomes(counted.stats, against_baselines(scored, counted, part, event, constant), calibration)
+    return OutcomeFigures(
+        counted.stats, against_baselines(scored, counted, part, event, constant), calibration
+    )

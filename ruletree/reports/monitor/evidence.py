@@ -10,12 +10,12 @@ from ruletree.reports.audit.metrics import Scores
 from ruletree.reports.audit.settings import Settings
 from ruletree.reports.audit.verdicts import CheckResult
 from ruletree.reports.monitor.baseline import Baseline
-from ruletree.reports.monitor.comparison import NEW, Comparison
+from ruletree.reports.monitor.comparison import NEW, BaselineComparison
 from ruletree.reports.monitor.segments import Segment
 
 
 @dataclass(frozen=True)
-class Source:
+class MonitoredTable:
     role: str  # NEW or BASELINE
     name: str | None
     rows: int
@@ -27,18 +27,18 @@ class Source:
 class Trend:
     column: str
     is_time: bool
-    segments: Sequence[tuple[Segment, Comparison]]
+    segments: Sequence[tuple[Segment, BaselineComparison]]
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class MonitorEvidence:
     fitted: Fitted
     fingerprint: str
-    sources: Sequence[Source]
+    sources: Sequence[MonitoredTable]
     weight: str | None  # of the new rows
     baseline: Baseline
     earlier_scores: Scores | None
-    overall: Comparison
+    overall: BaselineComparison
     trend: Trend | None
 
     @cached_property
@@ -51,8 +51,8 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Review:
-    evidence: Evidence
+class MonitorReview:
+    evidence: MonitorEvidence
     checks: list[CheckResult]
     settings: Settings
     day: date

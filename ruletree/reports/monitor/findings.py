@@ -19,8 +19,8 @@ from ruletree.reports.audit.verdicts import (
     NotAssessed,
     Verdicts,
 )
-from ruletree.reports.monitor.comparison import Comparison, event_of
-from ruletree.reports.monitor.evidence import Evidence
+from ruletree.reports.monitor.comparison import BaselineComparison, event_of
+from ruletree.reports.monitor.evidence import MonitorEvidence
 
 _TESTS_AT_FULL_LEVEL = 5  # past so many columns and periods, p-values get Bonferroni's correction
 _USEFUL_AUC = 0.6
@@ -28,17 +28,19 @@ _FEWEST_OUTCOMES = 200
 
 
 class _Case(NamedTuple):
-    evidence: Evidence
-    found: Comparison
+    evidence: MonitorEvidence
+    found: BaselineComparison
     limits: FindingThresholds
     periods: int = 1  # that are judged, each like this one
 
 
-def judge(evidence: Evidence, limits: FindingThresholds) -> list[CheckResult]:
+def judge(evidence: MonitorEvidence, limits: FindingThresholds) -> list[CheckResult]:
     return [CheckResult.of(code, _verdicts(check, evidence, limits)) for code, check in _CHECKS.items()]
 
 
-def _verdicts(check: Callable[[_Case], Verdicts], evidence: Evidence, limits: FindingThresholds) -> Verdicts:
+def _verdicts(
+    check: Callable[[_Case], Verdicts], evidence: MonitorEvidence, limits: FindingThresholds
+) -> Verdicts:
     """What the whole table hides, or makes milder, is raised for the latest period that shows it."""
     raised: dict[str | None, int] = {}  # the worst so far, by column
 
@@ -96,7 +98,7 @@ def _drift(case: _Case) -> Verdicts:
         yield Finding(MEDIUM, "hit_rate", len(changed), case.limits.share_ratio, facts=facts, rules=changed)
 
 
-def changed_rules(found: Comparison, limits: FindingThresholds, periods: int = 1) -> tuple[int, ...]:
+def changed_rules(found: BaselineComparison, limits: FindingThresholds, periods: int = 1) -> tuple[int, ...]:
     """The ids of those whose hit rate has changed."""
     tests = periods * len(found.hit_changes)
     return tuple(

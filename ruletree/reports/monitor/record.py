@@ -17,8 +17,8 @@ from ruletree.reports.audit.record import (
 from ruletree.reports.audit.verdicts import worst_first
 from ruletree.reports.folder import ResultFolder
 from ruletree.reports.monitor.answers import AnswerShares
-from ruletree.reports.monitor.comparison import Comparison, event_of
-from ruletree.reports.monitor.evidence import Evidence, Review
+from ruletree.reports.monitor.comparison import BaselineComparison, event_of
+from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 from ruletree.reports.monitor.rule_outcomes import outcome_by_rule
 from ruletree.version import __version__
 
@@ -32,7 +32,7 @@ def monitor_folder(path: Path) -> ResultFolder:
     return folder
 
 
-def monitor_record(review: Review, wording: Catalogue) -> Record:
+def monitor_record(review: MonitorReview, wording: Catalogue) -> Record:
     evidence = review.evidence
     target, trend, earlier = evidence.fitted.schema.target, evidence.trend, evidence.earlier_scores
     answers = evidence.baseline.answers
@@ -65,7 +65,7 @@ def _answers(answers: AnswerShares) -> Record:
     return {"rows": answers.rows, "answer_shares": classes, "mean_score": json_number(answers.mean_score)}
 
 
-def _comparison(found: Comparison, evidence: Evidence) -> Record:
+def _comparison(found: BaselineComparison, evidence: MonitorEvidence) -> Record:
     outcomes, event = found.outcomes, event_of(evidence.fitted)
     performance, calibration = outcomes and outcomes.performance, outcomes and outcomes.calibration
     return {
@@ -79,7 +79,7 @@ def _comparison(found: Comparison, evidence: Evidence) -> Record:
     }
 
 
-def _rules(found: Comparison, evidence: Evidence) -> list[Record]:
+def _rules(found: BaselineComparison, evidence: MonitorEvidence) -> list[Record]:
     rules: list[Record] = [
         {"id": id, "baseline_hit_rate": each.before, "hit_rate": each.after, "p_value": each.p_value}
         for id, each in enumerate(found.hit_changes, 1)

@@ -18,7 +18,7 @@ from ruletree.reports.audit.provenance import today
 from ruletree.reports.audit.settings import read_settings
 from ruletree.reports.monitor.baseline import BASELINE, Baseline, saved_baseline, table_baseline
 from ruletree.reports.monitor.comparison import NEW, compare, event_of
-from ruletree.reports.monitor.evidence import Evidence, Review, Source, Trend
+from ruletree.reports.monitor.evidence import MonitoredTable, MonitorEvidence, MonitorReview, Trend
 from ruletree.reports.monitor.findings import judge
 from ruletree.reports.monitor.options import MonitorOptions
 from ruletree.reports.monitor.rows import Rows, read_rows, with_outcome_column
@@ -32,16 +32,18 @@ def run_monitor(
     options: Options,
     reading: ReadOptions,
     database: DatabaseOptions,
-) -> Review:
+) -> MonitorReview:
     settings = read_settings(asked.config)
     with open_table(data, options, reading, database) as opened:
         tables = {NEW: opened} | ({} if asked.baseline is None else {BASELINE: opened.other(asked.baseline)})
         tables = {role: each.loaded() if each.fits_in_memory else each for role, each in tables.items()}
         evidence = _gather(fitted, tables, asked, options)
-    return Review(evidence, judge(evidence, settings.thresholds), settings, today())
+    return MonitorReview(evidence, judge(evidence, settings.thresholds), settings, today())
 
 
-def _gather(given: Fitted, tables: dict[str, OpenTable], asked: MonitorOptions, options: Options) -> Evidence:
+def _gather(
+    given: Fitted, tables: dict[str, OpenTable], asked: MonitorOptions, options: Options
+) -> MonitorEvidence:
     fitted, weight = (
         with_outcome_column(given, tables[NEW], options),
         weight_column(given, tables[NEW], options),
@@ -60,7 +62,7 @@ def _gather(given: Fitted, tables: dict[str, OpenTable], asked: MonitorOptions, 
     if baseline.outcomes is not None:
         known = None if earlier is None else earlier.with_outcome
         earlier_scores = score(baseline.scored, baseline.outcomes, known, event_of(fitted))
-    return Evidence(
+    return MonitorEvidence(
         fitted,
         hashlib.sha256(model_file.dumps(given).encode()).hexdigest(),
         [_source(role, table, rows[role]) for role, table in tables.items()],
@@ -72,9 +74,9 @@ def _gather(given: Fitted, tables: dict[str, OpenTable], asked: MonitorOptions, 
     )
 
 
-def _source(role: str, table: OpenTable, rows: Rows) -> Source:
+def _source(role: str, table: OpenTable, rows: Rows) -> MonitoredTable:
     name, sha256 = table.fingerprint()
-    return Source(role, name, table.size, len(rows.everyone.dataset), sha256)
+    return MonitoredTable(role, name, table.size, len(rows.everyone.dataset), sha256)
 
 
 def _trend(fitted: Fitted, baseline: Baseline, rows: Rows, by: str) -> Trend:

@@ -10,7 +10,7 @@ from ruletree.sql.quoting import Case, Type, with_backslashes
 from ruletree.sql.scopes import ScopeStep, SqlScope, listed
 
 
-class LateralView(SqlScope):
+class HiveLateralView(SqlScope):
     """Names values by LATERAL VIEW. Hive's `struct` takes no aliases."""
 
     def joined(self, step: ScopeStep) -> list[str]:
@@ -42,7 +42,7 @@ class Hive(Dialect):
     own_types = {"float": Stored.SINGLE, "timestamp with local time zone|timestamplocaltz": Stored.OTHER}
     nan_is_greatest = None  # only in a query that is not vectorised
 
-    scope_type = LateralView
+    scope_type = HiveLateralView
     one_row_suffix = ""
     most_nested_cases = 24
     most_terms = 50

@@ -17,12 +17,12 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
 )
 from ruletree.reports.audit.sections.risks import psi_method, shift_blocks
-from ruletree.reports.monitor.evidence import Evidence, Review
+from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 
 _MOST_DRAWN, _MOST_LISTED = 4, 20
 
 
-def columns(review: Review) -> Iterator[Block]:
+def columns(review: MonitorReview) -> Iterator[Block]:
     evidence, found, limits = review.evidence, review.evidence.overall, review.settings.thresholds
     if evidence.baseline.profile is None:
         yield not_assessed("no_profile")
@@ -37,7 +37,7 @@ def columns(review: Review) -> Iterator[Block]:
         yield _ranges(shift, number, evidence)
 
 
-def _strange_values(review: Review) -> Iterator[Block]:
+def _strange_values(review: MonitorReview) -> Iterator[Block]:
     """For each column that has any, the worst first."""
     evidence, found, limits = review.evidence, review.evidence.overall, review.settings.thresholds
     novel = {each.column.name: each for each in found.novel_values}
@@ -75,7 +75,7 @@ def _strange_values(review: Review) -> Iterator[Block]:
     )
 
 
-def _ranges(shift: Shift, number: int, evidence: Evidence) -> Block:
+def _ranges(shift: Shift, number: int, evidence: MonitorEvidence) -> Block:
     series = [
         Bars([each.share.after for each in shift.changes], tell("column.new")),
         Bars(

@@ -16,7 +16,7 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
 )
 from ruletree.reports.monitor.comparison import NEW, event_of
-from ruletree.reports.monitor.evidence import Evidence, Review
+from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 
 
 def main_figure(scores: Scores, event: int | None) -> tuple[Inline, str]:
@@ -28,7 +28,7 @@ def main_figure(scores: Scores, event: int | None) -> tuple[Inline, str]:
     return tell("figure.auc"), decimal(scores.roc.auc if scores.roc else float("nan"))
 
 
-def in_short(evidence: Evidence) -> Inline:
+def in_short(evidence: MonitorEvidence) -> Inline:
     outcomes, name = evidence.overall.outcomes, evidence.fitted.schema.measured_target.name
     if outcomes is None:
         return say("monitor.no_outcomes", column=name)
@@ -39,7 +39,7 @@ def in_short(evidence: Evidence) -> Inline:
     return sentences(known, say("monitor.figure", figure=figure, value=value))
 
 
-def performance(review: Review) -> Iterator[Block]:
+def performance(review: MonitorReview) -> Iterator[Block]:
     evidence, outcomes = review.evidence, review.evidence.overall.outcomes
     if outcomes is None or outcomes.performance is None:
         return

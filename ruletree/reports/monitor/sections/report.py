@@ -6,12 +6,12 @@ from ruletree.document import Block, Code, Document, Heading, Inline, Joined, Pa
 from ruletree.reports.audit.sections import findings
 from ruletree.reports.audit.sections.phrases import decimal, rows_of, sentences, tell
 from ruletree.reports.monitor.comparison import NEW, event_of
-from ruletree.reports.monitor.evidence import Evidence, Review
+from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 from ruletree.reports.monitor.sections import columns, outcomes, rules, trend
 from ruletree.version import __version__
 
 
-def monitor_document(review: Review) -> Document:
+def monitor_document(review: MonitorReview) -> Document:
     sections = {
         "summary": _summary,
         "trend": trend.trend,
@@ -33,18 +33,18 @@ def monitor_document(review: Review) -> Document:
     )
 
 
-def digest(review: Review) -> list[Inline]:
+def digest(review: MonitorReview) -> list[Inline]:
     """The first page as lines for a terminal."""
     return [_opening(review.evidence), "", *findings.lines(review.checks)]
 
 
-def _summary(review: Review) -> Iterator[Block]:
+def _summary(review: MonitorReview) -> Iterator[Block]:
     yield Paragraph(_opening(review.evidence))
     yield from findings.callouts(review.checks)
     yield rules.answer_table(review.evidence)
 
 
-def _opening(evidence: Evidence) -> Inline:
+def _opening(evidence: MonitorEvidence) -> Inline:
     found, baseline = evidence.overall, evidence.baseline
     assert baseline.answers is not None
     sizes = {
@@ -67,7 +67,7 @@ def _opening(evidence: Evidence) -> Inline:
     return sentences(*parts)
 
 
-def _checks(review: Review) -> Iterator[Block]:
+def _checks(review: MonitorReview) -> Iterator[Block]:
     evidence = review.evidence
     is_number = evidence.fitted.schema.measured_target.is_regression
     variant = "number" if is_number else None if event_of(evidence.fitted) is None else "score"

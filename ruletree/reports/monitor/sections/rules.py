@@ -19,7 +19,7 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
 )
 from ruletree.reports.monitor.comparison import NEW
-from ruletree.reports.monitor.evidence import Evidence, Review
+from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 from ruletree.reports.monitor.findings import changed_rules
 from ruletree.reports.monitor.rule_outcomes import outcome_by_rule
 
@@ -30,7 +30,7 @@ def score_text(fitted: Fitted) -> Callable[[float], str]:
     return amount if fitted.schema.target.is_regression else percent
 
 
-def watched_classes(evidence: Evidence, most: int) -> list[int]:
+def watched_classes(evidence: MonitorEvidence, most: int) -> list[int]:
     """The answers whose shares are followed: the positive one of two, or else the commonest."""
     target, shares = evidence.fitted.schema.target, evidence.overall.answers.classes
     if len(target.classes) == 2 and target.positive is not None:
@@ -38,14 +38,14 @@ def watched_classes(evidence: Evidence, most: int) -> list[int]:
     return [] if shares is None else sorted(np.argsort(-shares, kind="stable")[:most].tolist())
 
 
-def answered(evidence: Evidence, position: int) -> Inline:
+def answered(evidence: MonitorEvidence, position: int) -> Inline:
     schema = evidence.fitted.schema
     if schema.observed is None and position == schema.target.positive:
         return tell("figure.flagged")
     return say("monitor.answered", label=label(schema.target.classes[position]))
 
 
-def answer_table(evidence: Evidence) -> TableBlock:
+def answer_table(evidence: MonitorEvidence) -> TableBlock:
     assert evidence.baseline.answers is not None
     both = evidence.baseline.answers, evidence.overall.answers
     rows: list[list[Inline]] = [[tell("figure.rows"), *(each.rows for each in both)]]
@@ -63,7 +63,7 @@ def answer_table(evidence: Evidence) -> TableBlock:
     return TableBlock(headers("figure", *evidence.parts), rows, "lrr", say("monitor.answers"))
 
 
-def shown_rules(review: Review, most: int) -> list[int]:
+def shown_rules(review: MonitorReview, most: int) -> list[int]:
     """The positions of the rules that changed, and then of the largest, in their own order."""
     found = review.evidence.overall
     changed, shares = set(changed_rules(found, review.settings.thresholds)), found.hit_changes
@@ -79,7 +79,7 @@ def rule_name(fitted: Fitted, position: int) -> Inline:
     return tell("rules.named", rule=str(position + 1), answer=rule_answer(fitted.ruled, position))
 
 
-def hit_rates(review: Review) -> Iterator[Block]:
+def hit_rates(review: MonitorReview) -> Iterator[Block]:
     evidence, shares = review.evidence, review.evidence.overall.hit_changes
     if len(shares) < 2:
         return

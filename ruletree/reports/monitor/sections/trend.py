@@ -10,8 +10,8 @@ from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.findings.population import drift_severity
 from ruletree.reports.audit.sections.phrases import NONE, decimal, percent, tell
 from ruletree.reports.audit.settings import FindingThresholds
-from ruletree.reports.monitor.comparison import Comparison, event_of
-from ruletree.reports.monitor.evidence import Review, Trend
+from ruletree.reports.monitor.comparison import BaselineComparison, event_of
+from ruletree.reports.monitor.evidence import MonitorReview, Trend
 from ruletree.reports.monitor.sections.outcomes import main_figure
 from ruletree.reports.monitor.sections.rules import (
     answered,
@@ -25,7 +25,7 @@ _MOST_CLASSES, _MOST_COLUMNS, _MOST_RULES = 3, 4, 6
 Series = list[tuple[Inline, list[float]]]
 
 
-def trend(review: Review) -> Iterator[Block]:
+def trend(review: MonitorReview) -> Iterator[Block]:
     if (found := review.evidence.trend) is None:
         return
     yield Paragraph(say("monitor.periods" if found.is_time else "monitor.segments", column=found.column))
@@ -48,7 +48,7 @@ def _names(found: Trend) -> list[Inline]:
     return [tell(f"groups.{each.name}") if each.pooled else each.name for each, _ in found.segments]
 
 
-def _other_shifts(part: Comparison, found: Trend) -> list[Shift]:
+def _other_shifts(part: BaselineComparison, found: Trend) -> list[Shift]:
     return [each for each in part.shifts if each.column != found.column]
 
 
@@ -58,12 +58,12 @@ def _psi(shift: Shift | None, limits: FindingThresholds) -> Inline:
     return Strong(decimal(shift.psi)) if drift_severity(shift, limits) else decimal(shift.psi)
 
 
-def _event_rate(part: Comparison, event: int) -> float:
+def _event_rate(part: BaselineComparison, event: int) -> float:
     sums = None if part.outcomes is None else part.outcomes.stats.sums.sum(axis=0)
     return nan if sums is None else sums[event] / sums.sum()
 
 
-def _table(review: Review, found: Trend) -> TableBlock:
+def _table(review: MonitorReview, found: Trend) -> TableBlock:
     evidence, limits, parts = (
         review.evidence,
         review.settings.thresholds,
@@ -110,7 +110,7 @@ def _psi_series(found: Trend) -> Series:
     return [*([(tell("stability.score"), scores)] if scores else []), *highest]
 
 
-def _answer_series(review: Review, parts: Sequence[Comparison]) -> Series:
+def _answer_series(review: MonitorReview, parts: Sequence[BaselineComparison]) -> Series:
     return [
         (
             answered(review.evidence, at),
@@ -120,7 +120,7 @@ def _answer_series(review: Review, parts: Sequence[Comparison]) -> Series:
     ]
 
 
-def _share_series(review: Review, parts: Sequence[Comparison]) -> Series:
+def _share_series(review: MonitorReview, parts: Sequence[BaselineComparison]) -> Series:
     evidence, series = review.evidence, _answer_series(review, parts)
     if (event := event_of(evidence.fitted)) is not None:
         if evidence.overall.score_shift is not None:
