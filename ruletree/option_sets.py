@@ -65,6 +65,7 @@ class Option:
     needs: tuple[str, tuple[str, ...]] | None = None  # another option, and the values that it must have
     algorithms: tuple[str, ...] = ()  # the only ones that take it
     others: str = "has no use for it"  # what is true of the other algorithms
+    for_files: bool = False  # a table that is already in memory has no use for it
     sets: str | None = ""  # the field of a Recipe that it sets; by default, any of the same name
 
     # What is kept of it

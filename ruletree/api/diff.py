@@ -108,8 +108,9 @@ def diff(
     True
     """
     given = DIFF.parse(options)
-    table = read_optional_table(data, given[ReadOptions])
-    return Difference(compare_models(_fitted(old), _fitted(new), table, tolerance, given[DiffOptions]))
+    before, after = _fitted(old), _fitted(new)
+    table = read_optional_table(data, given[ReadOptions], before.used_names or after.used_names)
+    return Difference(compare_models(before, after, table, tolerance, given[DiffOptions]))
 
 
 def _fitted(model: Any) -> Fitted:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.api.signatures import CHECK, EXPORT, PREDICT, READ, SIMPLIFY, SQL, STRATEGY, simplify_signature
-from ruletree.data.io.read import read_optional_table, read_table
+from ruletree.data.io.read import read_optional_table, read_sole_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.export.formats import export
@@ -81,7 +81,7 @@ class Model:
     @property
     def columns(self) -> list[str]:
         """The columns that prediction needs."""
-        return [self.fitted.schema.columns[at].name for at in self.fitted.predictor.used_columns]
+        return self.fitted.used_names
 
     @property
     def size(self) -> ModelSize:
@@ -159,8 +159,8 @@ class Model:
             )
         return self._answers(Fitted.outputs, data, options)
 
-    @READ.documents
-    def explain(self, data: Any, *, lang: str = "en", **reading: Unpack[ReadKeywords]) -> pd.DataFrame:
+    @PREDICT.documents
+    def explain(self, data: Any, *, lang: str = "en", **options: Unpack[PredictKeywords]) -> pd.DataFrame:
         """Per row: the prediction, the rule that decided, and why.
 
         `reason` is a shortest sufficient reason, `reason_1` to `reason_4` are its conditions as ranked
@@ -184,7 +184,8 @@ class Model:
         """
         from ruletree.render.rules.explanations import explanation_frame
 
-        return explanation_frame(self.fitted, data, lang, READ.parse(reading)[ReadOptions])
+        given = PREDICT.parse(options)
+        return explanation_frame(self.fitted, data, lang, given[ReadOptions], given[Options].jobs)
 
     @PREDICT.documents
     def contributions(self, data: Any, label: Any = None, **options: Unpack[PredictKeywords]) -> pd.DataFrame:
@@ -319,7 +320,7 @@ class Model:
         from ruletree.rules.check.run import check_model
 
         given = CHECK.parse(options)
-        table = read_optional_table(data, given[ReadOptions])
+        table = read_optional_table(data, given[ReadOptions], self.columns)
         return RuleFindings(check_model(self.fitted, table, given[Options]), lang)
 
     @STRATEGY.documents
@@ -626,7 +627,7 @@ class Model:
 
     def _answers(self, method: Method, data: Any, keywords: Mapping[str, Any]) -> NDArray[Any]:
         given = PREDICT.parse(keywords)
-        table = read_table(data, given[ReadOptions], self.columns)
+        table = read_sole_table(data, given[ReadOptions], self.columns)
         return answers(method, self.fitted, table, given[Options].jobs)
 
 

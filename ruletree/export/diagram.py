@@ -41,7 +41,7 @@ def _notes(fitted: Fitted, options: DiagramOptions) -> NodeNotes | None:
 
 
 def _highlighted(fitted: Fitted, options: DiagramOptions, reading: ReadOptions) -> NDArray[np.float64] | None:
-    table, number = read_optional_table(options.highlight, reading), options.row
+    table, number = read_optional_table(options.highlight, reading, fitted.used_names), options.row
     if table is None:
         if number is not None:
             raise RuleTreeError("--row picks a row of a table. Name the table with --highlight DATA.")

@@ -39,6 +39,11 @@ class Fitted:
     def schema(self) -> Schema:
         return self.predictor.schema
 
+    @property
+    def used_names(self) -> list[str]:
+        """The columns that prediction needs."""
+        return [self.schema.columns[at].name for at in self.predictor.used_columns]
+
     def with_schema(self, schema: Schema) -> Fitted:
         profile = self.profile
         if profile is not None and (schema.target.positive == 0) != (self.schema.target.positive == 0):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ruletree.data.dataset import Dataset
-from ruletree.data.io.read import read_table
+from ruletree.data.io.read import read_table, refuse_file_options
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.learn.inputs import learning_inputs
 from ruletree.learn.selection.candidates import candidate_algorithms
@@ -19,6 +19,7 @@ def compare_algorithms(
 ) -> tuple[CrossValidation, str, list[str]]:
     """The scores, the target's name, and the algorithms that could not run."""
     refuse_misplaced_options(learning)
+    refuse_file_options(reading, data, learning.validation)
     inputs = learning_inputs(read_table(data, reading), learning, reading)
     dataset, validation = inputs.dataset, inputs.validation
     running, left_out = candidate_algorithms(dataset, inputs.options, own.algorithms, validation is not None)

@@ -1,12 +1,13 @@
 """`Model.simplify`: from the user's table and options to what the simplifiers take."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode
 from ruletree.data.infer.schema import refit_columns
-from ruletree.data.io.read import read_table
+from ruletree.data.io.read import read_sole_table, read_table, refuse_file_options
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import match_names
 from ruletree.data.table import Table
@@ -33,11 +34,13 @@ def simplification_level(given: Any) -> str:
 def simplified(
     fitted: Fitted, level: str, data: Any, test: Any, options: Options, reading: ReadOptions
 ) -> Fitted:
+    refuse_file_options(reading, data, test)
+    if data is not None:
+        data = read_table(data, reading, fitted.used_names)
     if data is not None and options.target is not None and fitted.metadata.algorithm in ("written", "sql"):
-        data = read_table(data, reading)
         fitted = measured_against(fitted, data, data.find(options.target))
     if level == "compact" and fitted.schema.observed is not None:
-        return _compact_outcomes(fitted, read_table(require_rows(data), reading), test, options, reading)
+        return _compact_outcomes(fitted, require_rows(data), test, options, reading)
     if level == "compact":
         task = compact_task(fitted, data, test, options, reading)
         return with_profile(compact(task), task.answered)
@@ -48,7 +51,7 @@ def simplified(
         if level != "none":
             inform("Without a table, the simplified rules have no support or confidence.")
         return simplify(apply_cutoff_options(fitted, options), None, options)
-    dataset = _labelled(fitted, read_table(data, reading), fitted.ruled.used_columns, options)
+    dataset = _labelled(fitted, data, fitted.ruled.used_columns, options)
     return with_profile(simplify(apply_cutoff_options(fitted, options, dataset), dataset, options), dataset)
 
 
@@ -74,7 +77,7 @@ def with_given_cutoff(fitted: Fitted, data: Any, options: Options, reading: Read
         return apply_cutoff_options(fitted, options)
     if options.flag_rate is None:
         raise RuleTreeError("data serves only to set the cut-off by flag_rate. Leave it out.")
-    table = read_table(data, reading)
+    table = read_sole_table(data, reading, fitted.used_names)
     rows = MemoryTable(table).unlabelled(
         fitted.schema, fitted.predictor.used_columns, _weight(fitted, table, options)
     )
@@ -91,7 +94,7 @@ def compact_task(fitted: Fitted, data: Any, test: Any, options: Options, reading
         if each.inherited and name not in options.given()
     }
     options = replace(options, **(kept if not is_imitated(fitted) else {}))
-    table, schema = read_table(require_rows(data), reading), fitted.schema
+    table, schema = read_table(require_rows(data), reading, fitted.used_names), fitted.schema
     present = match_names([*schema.positions, schema.target.name], table.names)
     has_truth = options.target is not None or schema.target.name in present
     has_truth |= not table.named and len(table.names) > len(schema.columns)
@@ -109,12 +112,16 @@ def compact_task(fitted: Fitted, data: Any, test: Any, options: Options, reading
             raise RuleTreeError(f"{table.source} is empty: it has no rows to make rules from.")
         inform(f"{table.source} has no column {schema.target.name!r}, so the rules imitate the model.")
         dataset = MemoryTable(table).unlabelled(schema, sorted(used), options.weight).dataset
-    unseen = None if test is None else encode(read_test_table(test, reading), schema, sorted(used))
+    unseen = (
+        None
+        if test is None
+        else encode(read_test_table(test, reading, fitted.used_names), schema, sorted(used))
+    )
     return task_for(fitted, dataset, options, has_truth, unseen)
 
 
-def read_test_table(test: Any, reading: ReadOptions) -> Table:
-    if not len(table := read_table(test, reading)):
+def read_test_table(test: Any, reading: ReadOptions, expected_names: Sequence[str] = ()) -> Table:
+    if not len(table := read_table(test, reading, expected_names)):
         raise RuleTreeError(f"{table.source} is empty: it has no rows to measure fidelity on.")
     return table
 

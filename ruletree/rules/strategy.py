@@ -34,7 +34,7 @@ def strategy_of(
         if fitted.rule_stats is None or (amount is not None and amount != (saved and saved.amount)):
             raise RuleTreeError("The model has not counted that. Give the strategy table some data.")
         return saved or Strategy(fitted.rule_stats.sums)
-    with open_table(data, options, reading, database) as table:
+    with open_table(data, options, reading, database, fitted.used_names) as table:
 
         def column(given: str | None, earlier: Any) -> str | None:
             if given is not None:

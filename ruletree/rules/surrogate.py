@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode
 from ruletree.data.infer.schema import infer_column, training_set
-from ruletree.data.io.read import read_table
+from ruletree.data.io.read import read_table, refuse_file_options
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.labels import class_positions, finite_numbers
 from ruletree.data.table import Table
@@ -31,6 +31,7 @@ from ruletree.text import listing
 def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading: ReadOptions) -> Fitted:
     """`model` is asked about the rows of `data`, and about mixtures of them. It never sees the target."""
     refuse_imitation_options(settings)
+    refuse_file_options(reading, data, test)
     table, target = read_table(data, reading), settings.target
     if not len(table):
         raise RuleTreeError(f"{table.source} is empty: it has no rows to ask the model about.")

@@ -51,7 +51,9 @@ def verify_model(
     scores = [expected] if isinstance(expected, str) else list(expected or ())
     local = partial(verify, fitted, python=python, expected=scores, tolerance=tolerance)
     if not (table is view is sql is None and names_rows_in(db, data)):
-        return local(read_optional_table(data, reading), db=db, stored=table, view=view, sql=sql)
+        return local(
+            read_optional_table(data, reading, fitted.used_names), db=db, stored=table, view=view, sql=sql
+        )
     from ruletree.database.table import open_database_table
     from ruletree.verification.database import check_in_engine
 

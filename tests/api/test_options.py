@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, fields, replace
 
+import pandas as pd
 import pytest
 
 import ruletree
@@ -14,6 +15,7 @@ from ruletree.learn.recipe import Recipe
 from ruletree.learn.resolve_options import recipe_for
 from ruletree.option_sets import option
 from ruletree.options import Options
+from ruletree.render.rules import contributions
 from ruletree.signature import Signature
 from tests.support.command import refusal, run
 from tests.support.paths import EXAMPLES, ROOT
@@ -87,3 +89,36 @@ def test_a_command_has_no_flag_outside_its_scope():
 def test_an_algorithm_without_wording_is_derived_under_its_name(monkeypatch):
     monkeypatch.setitem(RECIPES, "id3", replace(RECIPES["id3"], name="id4"))
     assert "ID4" in ruletree.derive(TENNIS, depth=1, lang="zh").to_markdown()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda model, frame: ruletree.fit(frame, separator=";"),
+        lambda model, frame: ruletree.compare(frame, sheet=2),
+        lambda model, frame: model.predict(frame, encoding="gbk"),
+        lambda model, frame: model.explain(frame, header_row=2),
+        lambda model, frame: model.simplify("exact", frame, separator=";"),
+        lambda model, frame: model.verify(frame, separator=";"),
+    ],
+)
+def test_an_option_for_files_is_refused_where_no_table_is_one(model, call):
+    with pytest.raises(RuleTreeError, match="says how to read a file, and none is given"):
+        call(model, pd.read_csv(TENNIS))
+
+
+def test_an_option_for_files_may_serve_the_second_table_alone(model):
+    pruned = ruletree.fit(
+        pd.read_csv(TENNIS), algorithm="id3", prune="post", validation=TENNIS, separator=","
+    )
+    assert pruned.size == model.size
+
+
+def test_explaining_keeps_to_the_threads_that_it_is_given(tmp_path, monkeypatch):
+    asked, shapley = [], contributions.contributions
+    monkeypatch.setattr(
+        contributions, "contributions", lambda *given: asked.append(given[3]) or shapley(*given)
+    )
+    ruletree.fit(TENNIS, algorithm="bagging", trees=2).save(tmp_path / "model.json")
+    run("predict", tmp_path / "model.json", TENNIS, "--explain", "--jobs", 3)
+    assert asked == [3]

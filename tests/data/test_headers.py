@@ -160,3 +160,23 @@ def test_a_row_of_units_may_hold_only_dashes(saved):
     rows = "Oslo,3,1.5,p\nRome,4,2.5,q\n" * 2
     assert len(read_table(saved("city,rooms,ratio,kind\n,-,-,\n" + rows))) == 4
     assert len(read_table(saved("city,rooms,ratio,kind\nOslo,-,-,p\n" + rows))) == 5
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "verify MODEL DATA",
+        "simplify MODEL DATA",
+        "simplify MODEL DATA --level compact --test DATA",
+        "check MODEL DATA",
+        "diff MODEL MODEL --data DATA",
+        "monitor MODEL DATA --baseline DATA",
+        "audit DATA --model MODEL --test DATA",
+        "export MODEL --to dot --highlight DATA --row 1",
+    ],
+)
+def test_every_command_reads_a_file_without_names_for_a_model_learned_from_one(line, tmp_path):
+    files = {"MODEL": tmp_path / "model.json", "DATA": FAULTS / "comment-above-headerless" / "train.data"}
+    ruletree.fit(files["DATA"], header_row=0).save(files["MODEL"])
+    result = run(*(files.get(word, word) for word in line.split()), status=None)
+    assert result.status in (0, 1), result.err

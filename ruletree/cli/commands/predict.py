@@ -40,7 +40,7 @@ def command(
     loaded = load(model)
     table = read_table(data, ReadOptions.take(keywords), loaded.columns)
     added = (
-        dict(loaded.explain(table, lang=lang).items())
+        dict(loaded.explain(table, lang=lang, **keywords).items())
         if explain
         else {"prediction": loaded.predict(table, **keywords)}
     )

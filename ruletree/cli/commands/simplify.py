@@ -51,7 +51,7 @@ def command(
     drawn_as, inputs = frontier and picture_format(frontier), (model, data, test)
     refuse_overwriting([path for path in (output, frontier) if path], inputs)
     source = load(model)
-    table = None if data is None else read_table(data, ReadOptions.take(dict(keywords)))
+    table = None if data is None else read_table(data, ReadOptions.take(dict(keywords)), source.columns)
     result = source.simplify(level, table, test=test, **keywords)
     text = result.rules.to_text(lang)
     files: dict[Path, str | bytes] = {} if output is None else {output: dumps(result.fitted)}

@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 from ruletree import limits
 from ruletree.data.cells.summary import Content, Summary
-from ruletree.data.infer.identifiers import NameKind, is_called_an_amount, is_called_an_id, is_personal, naming
+from ruletree.data.infer.identifiers import (
+    NameKind,
+    is_called_an_amount,
+    is_called_an_id,
+    is_personal,
+    naming,
+)
 from ruletree.data.names import find_name, find_names
 from ruletree.errors import RuleTreeError
 from ruletree.options import Options

@@ -24,8 +24,8 @@ _RECORDS = "account|acct|order|loan|invoice|contract|claim|application|transacti
 
 # Each of these may also be a question, with a few words for answers: has one, or of which kind.
 _CONTACT = (
-    r"(?:^| )(?:e ?mail(?: ?addr(?:ess)?)?|passport|(?:tele|cell|mobile)?phone|mobile|tel|fax|address)(?: \d+)?$"
-    r"|(?:邮箱|电话|電話|手机|护照|地址|住址)$"
+    r"(?:^| )(?:e ?mail(?: ?addr(?:ess)?)?|passport|(?:tele|cell|mobile)?phone|mobile|tel|fax|address)"
+    r"(?: \d+)?$|(?:邮箱|电话|電話|手机|护照|地址|住址)$"
 )
 _PERSONAL = re.compile(
     rf"{_CONTACT}|(?:^| )(?:ssn|iban|mrn|nino|social security(?: no| number)?)(?: |$)"

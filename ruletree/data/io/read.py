@@ -39,7 +39,7 @@ def read_table(data: Any, reading: ReadOptions | None = None, expected_names: Se
 
 
 def _as_it_stands(data: Any, reading: ReadOptions, row_source: RowSource) -> Table:
-    if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
+    if _is_file(data):
         from ruletree.data.io.files import read_file
 
         return read_file(data, reading, row_source)
@@ -48,10 +48,27 @@ def _as_it_stands(data: Any, reading: ReadOptions, row_source: RowSource) -> Tab
     return table_in_memory(data, row_source)
 
 
-def read_optional_table(data: Any, reading: ReadOptions) -> Table | None:
+def _is_file(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike) or hasattr(type(data), "read")
+
+
+def refuse_file_options(reading: ReadOptions, *tables: Any) -> None:
+    """Unless one of a job's tables is a file, or is a Table and so may have been one."""
+    if not any(_is_file(each) or isinstance(each, Table) for each in tables):
+        for name in reading.given(lambda each: each.for_files):
+            raise RuleTreeError(f"{name} says how to read a file, and none is given. Leave it out.")
+
+
+def read_sole_table(data: Any, reading: ReadOptions, expected_names: Sequence[str] = ()) -> Table:
+    """As `read_table`, for a job with no other table, where every option must serve this one."""
+    refuse_file_options(reading, data)
+    return read_table(data, reading, expected_names)
+
+
+def read_optional_table(data: Any, reading: ReadOptions, expected_names: Sequence[str] = ()) -> Table | None:
     """None for no `data`. Options for reading it are then refused."""
     if data is not None:
-        return read_table(data, reading)
+        return read_sole_table(data, reading, expected_names)
     for name in reading.given():
         raise RuleTreeError(f"{name} says how to read a table, and none is given. Leave it out.")
     return None

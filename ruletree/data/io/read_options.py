@@ -23,11 +23,14 @@ def _separator_name(character: str) -> str:
 class ReadOptions(CheckedOptions):
     """None means "find it out from the file"."""
 
-    encoding: str | None = option("The file's text encoding, such as 'gbk'. Default: detected.")
+    encoding: str | None = option(
+        "The file's text encoding, such as 'gbk'. Default: detected.", for_files=True
+    )
     separator: str | None = option(
         "The character between fields, or 'tab' or 'space'. Default: detected.",
         normalise=_separator,
         spell=_separator_name,
+        for_files=True,
     )
     decimal: str | None = option("The decimal mark. Default: detected.", choices=(".", ","))
     date_order: str | None = option("How to read 01/02/2024: day or month first.", choices=("dmy", "mdy"))
@@ -38,9 +41,13 @@ class ReadOptions(CheckedOptions):
         most=9900,
     )
     sheet: str | None = option(
-        "The worksheet, by name or by number from 1. Default: the first table.", accepts="str | int"
+        "The worksheet, by name or by number from 1. Default: the first table.",
+        accepts="str | int",
+        for_files=True,
     )
     header_row: int | None = option(
-        "The line of the column names, from 1; 0 if there are none. Default: detected.", flag=int
+        "The line of the column names, from 1; 0 if there are none. Default: detected.",
+        flag=int,
+        for_files=True,
     )
     transpose: bool = option("The table is sideways: its column names run down its left side.", False, bool)

@@ -45,7 +45,8 @@ class SparkEngine(Engine):
         is_csv = name.lower().removesuffix(".gz").endswith(".csv")
         if is_query(name) or not (is_csv or "/" in name or name.lower().endswith(".parquet")):
             return super().relation(name, reading)
-        for option in reading.given().keys() - {"separator", "encoding", "decimal", "date_order"}:
+        rest = replace(reading, separator=None, encoding=None) if is_csv else reading
+        for option in rest.given(lambda each: each.for_files or each.name == "transpose"):
             raise RuleTreeError(f"{option} does not apply to a file that Spark reads.")
         with self.database.reporting(f"Cannot read {name}"):
             reader = self.database.native.read

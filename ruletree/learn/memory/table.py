@@ -73,7 +73,7 @@ class MemoryTable:
     def other(self, data: Any) -> OpenTable:
         if self.fetched_from is not None:
             return self.fetched_from.other(data).loaded()
-        return replace(self, cells=read_table(data, self.reading))
+        return replace(self, cells=read_table(data, self.reading, self.cells.row_source.expected_names))
 
     def fingerprint(self) -> Fingerprint:
         """A file's is that of its bytes; any other table's is that of its cells."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ruletree.conditions import Words, quote_if_ambiguous
 from ruletree.data.encode import encode, locate
-from ruletree.data.io.read import read_table
+from ruletree.data.io.read import read_sole_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.labels import find_class
 from ruletree.data.parse import grammar
@@ -27,23 +27,23 @@ def contribution_frame(
     if label is not None and schema.target.is_regression:
         raise RuleTreeError(f"This model predicts the number {schema.target.name!r}. Leave out `label`.")
     output = None if label is None else find_class(label, schema.target.classes)
-    names, base = [schema.columns[at].name for at in used], "base"
+    names, base = fitted.used_names, "base"
     while base in names:
         base += "_"
-    found = contributions(fitted, encode(read_table(data, reading, names), schema, used), output, jobs)
+    found = contributions(fitted, encode(read_sole_table(data, reading, names), schema, used), output, jobs)
     index = data.index if isinstance(data, pd.DataFrame) and len(data) == len(found) else None
     return pd.DataFrame(found, index, [*names, base], copy=False)
 
 
 def ranked_contributions(
-    fitted: Fitted, values: NDArray[np.float64]
+    fitted: Fitted, values: NDArray[np.float64], jobs: int | None = None
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Each (rows, REASON_CODES): the columns that push a row most towards its answer, and by how much.
 
     A number is pushed either way. Where there are no more such columns, the position is -1.
     """
     is_number = fitted.schema.target.is_regression
-    found = contributions(fitted, values, None if is_number else fitted.predict(values))[:, :-1]
+    found = contributions(fitted, values, None if is_number else fitted.predict(values, jobs), jobs)[:, :-1]
     found = np.pad(found, [(0, 0), (0, REASON_CODES)])
     order = np.argsort(-(np.abs(found) if is_number else found), axis=1, kind="stable")[:, :REASON_CODES]
     amounts = np.take_along_axis(found, order, axis=1)
@@ -54,10 +54,10 @@ def ranked_contributions(
 
 
 def by_contributions(
-    fitted: Fitted, table: Table, values: NDArray[np.float64], wording: Words
+    fitted: Fitted, table: Table, values: NDArray[np.float64], wording: Words, jobs: int | None
 ) -> dict[str, Any]:
     """The columns of `explain`. A reason is a cell as the row holds it."""
-    columns, amounts = ranked_contributions(fitted, values)
+    columns, amounts = ranked_contributions(fitted, values, jobs)
     texts = np.full(columns.shape, "", object)
     for at, held in locate(table, fitted.schema, fitted.predictor.used_columns).items():
         rows, ranks = np.nonzero(columns == at)

@@ -1,5 +1,6 @@
 """Each row's rule and reasons, as a table of text."""
 
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from ruletree.conditions import Words, conjunction_text, quote_if_ambiguous
 from ruletree.data.encode import category_codes, encode, locate
-from ruletree.data.io.read import read_table
+from ruletree.data.io.read import read_sole_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.table import Table
 from ruletree.model.fitted import Fitted
@@ -20,17 +21,19 @@ from ruletree.rules.reasons import REASON_CODES, Explanation, distinct_explanati
 Explained = TypeVar("Explained", Explanation, Reasons)
 
 
-def explanation_frame(fitted: Fitted, data: Any, language: str, reading: ReadOptions) -> pd.DataFrame:
+def explanation_frame(
+    fitted: Fitted, data: Any, language: str, reading: ReadOptions, jobs: int | None = None
+) -> pd.DataFrame:
     """A DataFrame's index is kept, so that the result can be joined to it."""
     wording = words(language)
     used = fitted.predictor.used_columns
-    table = read_table(data, reading, [fitted.schema.columns[at].name for at in used])
+    table = read_sole_table(data, reading, fitted.used_names)
     values = encode(table, fitted.schema, used)
-    answers, labels = fitted.predict(values), np.array(fitted.schema.target.classes, object)
+    answers, labels = fitted.predict(values, jobs), np.array(fitted.schema.target.classes, object)
     describe = (
         _by_rules
         if fitted.predictor.has_rules
-        else by_contributions
+        else partial(by_contributions, jobs=jobs)
         if fitted.card is None
         else _by_points_lost
     )

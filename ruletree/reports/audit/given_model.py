@@ -26,21 +26,25 @@ _SAMPLED_ROWS = 20_000
 _WAY_OUT = "Give a ruletree model, written rules, or a saved LightGBM, XGBoost or CatBoost model."
 
 
-def given_model(model: Any, table: OpenTable, options: Options) -> Fitted:
-    """The table names what another library's file leaves unnamed."""
+def own_model(model: Any) -> Fitted | None:
+    """None unless it is a ruletree model, or the file of one."""
     if isinstance(model, Fitted):
         return model
-    is_file = isinstance(model, str | os.PathLike)
     if (
-        is_file
+        isinstance(model, str | os.PathLike)
         and not is_ubjson(content := model_file.read_model_bytes(model))
         and model_file.FORMAT in (text := model_file.model_text(content, model, _WAY_OUT))
     ):
         return model_file.loads(text, str(model))
+    return None
+
+
+def imported_model(model: Any, table: OpenTable, options: Options) -> Fitted:
+    """The table names what another library's file leaves unnamed."""
     from ruletree.importers.detect import is_saved_model
     from ruletree.importers.run import read_foreign_model
 
-    if not is_file:
+    if not isinstance(model, str | os.PathLike):
         return read_foreign_model(model, None, None, None, None)[0]
     cells = table.sample(_SAMPLED_ROWS, options.seed)
     if not is_saved_model(model):

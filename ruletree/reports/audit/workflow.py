@@ -12,7 +12,7 @@ from ruletree.reports.audit import deliverables, run
 from ruletree.reports.audit.advice import with_commands
 from ruletree.reports.audit.evidence.exports import check_exports
 from ruletree.reports.audit.findings import judge
-from ruletree.reports.audit.given_model import given_model
+from ruletree.reports.audit.given_model import imported_model, own_model
 from ruletree.reports.audit.prepare.subject import prepare_subject
 from ruletree.reports.audit.provenance import Invocation, provenance
 from ruletree.reports.audit.review import Review
@@ -32,8 +32,10 @@ def run_audit(
     settings = read_settings(asked.config)
     get_dialect(asked.dialect).table(asked.table)
     with ExitStack() as stack:
-        table = stack.enter_context(open_table(data, learning, reading, database))
-        fitted = None if existing is None else given_model(existing, table, learning)
+        own = own_model(existing)
+        names = () if own is None else own.used_names
+        table = stack.enter_context(open_table(data, learning, reading, database, names, asked.test))
+        fitted = own if own or existing is None else imported_model(existing, table, learning)
         subject = prepare_subject(table, fitted, learning, asked)
         advance = stack.enter_context(notices.progress("Auditing", run.STEPS + 2))
         shipped = deliverables.exports(subject, asked)

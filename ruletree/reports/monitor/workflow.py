@@ -34,7 +34,7 @@ def run_monitor(
     database: DatabaseOptions,
 ) -> MonitorReview:
     settings = read_settings(asked.config)
-    with open_table(data, options, reading, database) as opened:
+    with open_table(data, options, reading, database, fitted.used_names, asked.baseline) as opened:
         tables = {NEW: opened} | ({} if asked.baseline is None else {BASELINE: opened.other(asked.baseline)})
         tables = {role: each.loaded() if each.fits_in_memory else each for role, each in tables.items()}
         evidence = _gather(fitted, tables, asked, options)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ruletree.document import Block, Code, Inline, Joined, Paragraph
 from ruletree.learn.selection.cross_validation import CrossValidation
 from ruletree.model.metadata import Metadata
-from ruletree.options import ENSEMBLES, SINGLE_TREES
+from ruletree.options import ENSEMBLES, SINGLE_TREES, Options
 from ruletree.render.charts.spec import chart_figure
 from ruletree.render.i18n import say_or
 from ruletree.reports.audit.evidence.base import Subject
@@ -17,8 +17,6 @@ from ruletree.reports.audit.sections.phrases import algorithm_name, facts, liste
 from ruletree.reports.audit.sections.rules import simplification_cost
 from ruletree.reports.comparison import comparison_table, size_plot
 
-_CRITERIA = ("entropy", "gain-ratio", "gini", "error", "chi2", "mse")
-_PRUNINGS = ("none", "pre", "post", "error", "pessimistic", "cost-complexity", "entropy", "mdl")
 _SHOWN_ELSEWHERE = ("algorithm", "seed", "simplify", "criterion", "prune", "max_depth", "min_leaf")
 
 
@@ -83,8 +81,9 @@ def _settings(metadata: Metadata) -> Iterator[list[Inline]]:
     if metadata.algorithm == "chaid" and settings.get("prune") == "none":
         yield [tell("method.criterion"), tell("method.chaid")]
         settings = {**settings, "criterion": None}
-    for name, known in (("criterion", _CRITERIA), ("prune", _PRUNINGS)):
+    for name in ("criterion", "prune"):
         if (value := settings.get(name)) is not None:
+            known = Options.definitions()[name].choices
             yield [tell(f"method.{name}"), tell(f"{name}.{value}") if value in known else str(value)]
     if isinstance(least := settings.get("min_leaf"), int | float):
         depth = settings.get("max_depth")
