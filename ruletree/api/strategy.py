@@ -9,8 +9,11 @@ from ruletree.database.options import DatabaseOptions
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options
 from ruletree.render.i18n import Catalogue
+from ruletree.render.rules.records import sheet_notes
 from ruletree.render.rules.text import rules_text
+from ruletree.render.spreadsheets import heading
 from ruletree.reports.strategy import StrategyTable
+from ruletree.rule_words import NOTE_SEPARATOR
 from ruletree.rules.mining.options import MineOptions
 from ruletree.rules.strategy import strategy_of
 
@@ -19,6 +22,14 @@ def strategy_table(fitted: Fitted, data: Any, keywords: Mapping[str, Any]) -> St
     given = STRATEGY.parse(keywords)
     sets = (given[Options], given[ReadOptions], given[DatabaseOptions])
     return StrategyTable(fitted, strategy_of(fitted, data, given[MineOptions].amount, *sets))
+
+
+def strategy_csv(fitted: Fitted, data: Any, keywords: Mapping[str, Any], language: str) -> str:
+    """If its rows are in the rules' order, it has the notes with which it reads back as rules."""
+    frame = strategy_table(fitted, data, keywords).frame(language)
+    if frame[heading("rule", language)].is_monotonic_increasing:
+        frame.loc[0, heading("how_to_read", language)] = NOTE_SEPARATOR.join(sheet_notes(fitted, language))
+    return str(frame.to_csv(index=False, lineterminator="\n"))
 
 
 def strategy_text(fitted: Fitted, wording: Catalogue, test: str | None, keywords: Mapping[str, Any]) -> str:

@@ -27,8 +27,8 @@ from ruletree.model.rule_list import RuleList
 from ruletree.notices import inform, warn
 from ruletree.options import Options
 from ruletree.rules.boxes.as_tree import Subtree, shaped_tree, tree_shape
+from ruletree.rules.boxes.coverage import uncovered_box
 from ruletree.rules.boxes.examples import example_row, row_text
-from ruletree.rules.boxes.first_match import FirstMatchSearch
 from ruletree.rules.boxes.index import BoxIndex
 from ruletree.rules.boxes.regions import TooManyRegionsError, require_room
 from ruletree.rules.boxes.space import Space
@@ -51,19 +51,21 @@ def import_rules(
         written = read_rules(given.text, printed, given.dialect, given.alias)
         if not written.rules:
             raise RuleTreeError(f"{given.source} has no rules. Write each as: if age < 21 then decline")
-        rules, shape = _rule_list(written, table, target)
+        rules, sources, shape = _rule_list(written, table, target)
     except LineError as error:
         raise RuleTreeError(f"{given.source}, {error}") from None
     metadata = Metadata("sql" if written.is_sql else "written", imported=True)
     fitted = Fitted(rules, metadata=metadata).with_schema(_with_positive(rules.schema, written, options))
     fitted, dataset = (fitted, None) if table is None else _measured(fitted, table)
+    fitted = _with_printed_probabilities(fitted, sources, written.cutoff is not None)
     if shape is not None and isinstance(fitted.predictor, RuleList):
         stats = fitted.rule_stats
         weights = np.ones(rules.size.rules) if stats is None else stats.sums.sum(axis=1).astype(np.float64)
         fitted = replace(fitted, predictor=shaped_tree(shape, fitted.predictor, weights))
     if written.cutoff is not None and not options.sets_cutoff:
         fitted = _with_printed_cutoff(fitted, written.cutoff)
-    if options.sets_cutoff and (fitted.rule_stats is None or fitted.schema.observed is not None):
+    is_scored = fitted.rule_stats is not None or any(each.probability is not None for each in sources)
+    if options.sets_cutoff and (not is_scored or fitted.schema.observed is not None):
         raise RuleTreeError(
             "A cut-off needs probabilities, and written rules get those only from data whose target has "
             "their answers as its classes. Leave it out."
@@ -73,8 +75,8 @@ def import_rules(
 
 def _rule_list(
     written: WrittenRules, table: Table | None, target: str | None
-) -> tuple[RuleList, list[Subtree] | None]:
-    """The rules, and the shape of their tree if they were printed from one and still make one."""
+) -> tuple[RuleList, list[WrittenRule], list[Subtree] | None]:
+    """The rules, the source of each, and the shape of the tree that they were printed from and still make."""
     columns = written_columns(written, table)
     fields = tuple(dict.fromkeys(each.field for each in columns.values()))
     if table is not None:
@@ -100,7 +102,7 @@ def _rule_list(
     rules = RuleList(replace(schema, columns=fields), tuple(terms), values, labels, names=names * any(names))
     if shape is None and written.order != "ordered":
         rules = replace(rules, any_order=_overlaps_agree(terms, answers, sources))
-    return rules, shape
+    return rules, sources, shape
 
 
 def _complete(written: WrittenRules, terms: list[Term], sources: list[WrittenRule]) -> list[Subtree] | None:
@@ -116,10 +118,9 @@ def _complete(written: WrittenRules, terms: list[Term], sources: list[WrittenRul
     is_unnamed = not any(each.name for each in sources)
     shape = tree_shape(space, boxes) if written.order == "disjoint" and is_unnamed else None
     if shape is None:
-        search = FirstMatchSearch(BoxIndex(space, [*boxes, space.everything]))
         try:
-            left = search.find(space.everything, -1, 1 << len(boxes))
-            example = None if left is None else f"a row with {row_text(example_row(space, left[0], False))}"
+            left = uncovered_box(BoxIndex(space, boxes))
+            example = None if left is None else f"a row with {row_text(example_row(space, left, False))}"
         except TooManyRegionsError:
             example = "some rows, as far as can be told"
         if example is not None and is_implied:
@@ -171,9 +172,30 @@ def _with_positive(schema: Schema, written: WrittenRules, options: Options) -> S
     return replace(schema, observed=with_positive(target, options, None))
 
 
+def _with_printed_probabilities(fitted: Fitted, sources: list[WrittenRule], has_cutoff: bool) -> Fitted:
+    """Under a cut-off a rule's score gives its answer, so it stands even where a table could be counted."""
+    rules, target, is_counted = fitted.predictor, fitted.schema.target, fitted.rule_stats is not None
+    assert isinstance(rules, RuleList)
+    if len(target.classes) < 2 or fitted.schema.observed is not None or (is_counted and not has_cutoff):
+        return fitted
+    values = rules.rule_values.copy()
+    for shares, label, (printed, is_score) in (
+        (values[at], rules.rule_labels[at], each.probability)
+        for at, each in enumerate(sources)
+        if each.probability is not None
+    ):
+        if (own := target.positive if is_score else None if is_counted else label) is not None:
+            # Only one class's is printed, so any others share the rest.
+            shares[:] = (1 - printed) / (len(shares) - 1)
+            shares[own] = printed
+    if is_counted and not np.array_equal(values, rules.rule_values):
+        inform("The printed scores are kept. To count a rule's score from the data, delete it from the text.")
+    return replace(fitted, predictor=replace(rules, rule_values=values))
+
+
 def _with_printed_cutoff(fitted: Fitted, cutoff: float) -> Fitted:
     """The answers stand as written, so the cut-off is kept only if it gives the same ones."""
-    if fitted.rule_stats is not None and fitted.schema.target.positive is not None and 0 <= cutoff <= 1:
+    if fitted.schema.target.positive is not None and 0 <= cutoff <= 1:
         scored = with_cutoff(fitted, cutoff, None)
         if np.array_equal(scored.ruled.rule_labels, fitted.ruled.rule_labels):
             return scored
@@ -198,6 +220,8 @@ def with_class_shares(fitted: Fitted) -> Fitted:
     """A measured rule that answers a class returns the class shares of its rows, if it has any."""
     schema, rules, stats = fitted.schema, fitted.predictor, fitted.rule_stats
     if stats is None or not isinstance(rules, RuleList) or schema.observed or schema.target.is_regression:
+        return fitted
+    if schema.target.cutoff is not None:  # other scores could give other answers
         return fitted
     totals = stats.sums.sum(axis=1, keepdims=True)
     shares = np.divide(stats.sums, totals, out=rules.rule_values.copy(), where=totals > 0)

@@ -101,8 +101,18 @@ def written_target(
         and not (written.is_regression and are_numbers and not written.observed)
     ):
         truth = true_outcomes(table, name, as_classes=written.is_regression is False)
-    labels = _labels(answers)
-    if are_numbers and written.is_regression is not False and written.observed is None:
+    if (event := _event_against_rest(written, truth)) is not None:
+        sides = tuple(sorted((event, f"not {event}")))
+        name = name or _unused(written.target or target or "decision", read)
+        own = Target(name, sides, positive=sides.index(event), against_rest=True)
+        return Schema((), own), [sides.index(each.text) for each in answers]
+    # A cut-off may be so high that no rule gives the class that the scores are for.
+    unanswered = [] if written.cutoff is None or written.positive is None else [written.positive]
+    is_bare = all(each.form is ConstantForm.BARE for each in answers)
+    form = ConstantForm.BARE if is_bare else ConstantForm.QUOTED
+    labels = _labels([*answers, *(Constant(text, form, 0) for text in unanswered)])
+    known, labels = set(labels), labels[: len(answers)]
+    if are_numbers and written.is_regression is not False and written.observed is None and not unanswered:
         are_fractions = any(isinstance(each, float) for each in labels)
         is_number = (
             are_fractions or len(set(labels)) > limits.CLASSES if truth is None else truth.is_regression
@@ -123,7 +133,7 @@ def written_target(
             _refuse_mistyped(strays, truth)
     elif not written.is_sql:
         _warn_of_look_alikes(answers)
-    classes = tuple(sorted(set(labels), key=lambda label: (label is None, label)))
+    classes = tuple(sorted(known, key=lambda label: (label is None, label)))
     limits.require_at_most(limits.CLASSES, len(classes), "The rules have {} different answers", "Group them.")
     own_name = written.target or (target if truth is None else None) or "decision"
     own = Target(
@@ -131,6 +141,14 @@ def written_target(
     )
     position = {label: at for at, label in enumerate(classes)}
     return Schema((), own, truth), [position[label] for label in labels]
+
+
+def _event_against_rest(written: WrittenRules, truth: Target | None) -> str | None:
+    """The class that mined rules set against all others, which they call "not" that class."""
+    event, texts = written.positive, {rule.answer.text for rule in written.rules}
+    if event is None or written.observed is not None or texts - {event} != {f"not {event}"}:
+        return None
+    return event if truth is None or f"not {event}" not in truth.classes else None
 
 
 def _labels(answers: Sequence[Constant]) -> list[Label]:

@@ -11,8 +11,8 @@ from ruletree import limits
 from ruletree.data.io.files import as_utf8
 from ruletree.errors import RuleTreeError
 from ruletree.importers.written import grammar
-from ruletree.importers.written.printed import PrintedLines
-from ruletree.importers.written.syntax import LineError, WrittenRules
+from ruletree.importers.written.printed import PrintedLines, probability_of
+from ruletree.importers.written.syntax import LineError, PrintedProbability, WrittenRules
 from ruletree.importers.written.text import parse
 from ruletree.notices import warn
 from ruletree.rule_words import NOTE_SEPARATOR, quote_if_ambiguous, quoted
@@ -34,6 +34,9 @@ _CHINESE_HEADINGS = {
     "名称": "name",
     "均值": "mean",
     "置信度": "confidence",
+    "概率": "probability",
+    "评分": "score",
+    "累计命中率": "cumulative_hit_rate",
     "说明": "how_to_read",
 }
 _FILE_NAME = re.compile(r"[^\n=]{1,1000}\.(?i:txt|sql|csv|rules)")
@@ -80,11 +83,12 @@ def read_rules(text: str, printed: PrintedLines, dialect: str | None, alias: str
     if (header := _header(text)) is not None:
         lines = _sheet_lines(text, *header, printed, written)
     else:
-        lines = text.split("\n")
+        lines = printed.without_tables(text).split("\n")
         for number, line in enumerate(map(str.strip, lines)):
             if line and not _RULE_START.match(line) and printed.read(line, number + 1, written):
                 lines[number] = ""
     for rule, target in parse("\n".join(lines)):
+        rule = rule._replace(probability=_printed_probability(written, rule.answer.line, header is not None))
         written.target = written.target or target
         if target not in (None, written.target):
             fault = f"this rule sets {target!r}, and the others {written.target!r}. Use one name."
@@ -93,6 +97,14 @@ def read_rules(text: str, printed: PrintedLines, dialect: str | None, alias: str
             warn(f"Line {rule.line}: rules below 'otherwise' never fire. Move them above it.")
         written.rules.append(rule)
     return written
+
+
+def _printed_probability(written: WrittenRules, line: int, is_sheet: bool) -> PrintedProbability | None:
+    """In the rule's row of a sheet. In text its figures come next, and then any other probability."""
+    if is_sheet:
+        return written.probabilities.get(line)
+    has_figures = line + 1 in written.confidences
+    return written.probabilities.get(line + 1 + has_figures) or written.confidences.get(line + 1)
 
 
 def _heading(name: str) -> str:
@@ -126,8 +138,14 @@ def _sheet_lines(
     finally:
         csv.field_size_limit(before)
     header = [_heading(name.strip().lower()) for name in header]
+    if "cumulative_hit_rate" in header and "how_to_read" not in header:
+        raise RuleTreeError(
+            "This is a strategy table, which does not say how the rules treat missing values. "
+            "Print the rules as text or CSV."
+        )
     if "mean" in header or "confidence" in header:
         written.is_regression = "mean" in header
+    sheet = []
     for line, row in rows:
         if any(row[len(header) :]):
             raise LineError(line, "the row has more cells than the header. Put a cell with commas in quotes.")
@@ -136,6 +154,8 @@ def _sheet_lines(
         for note in _NOTE.findall(cells.get("how_to_read", "").strip()):
             if not printed.read(note := note.removesuffix(NOTE_SEPARATOR), line, written):
                 raise LineError(line, f"the note {note[:60]!r} is not understood. Print the rules again.")
+        sheet.append((line, cells))
+    for line, cells in sheet:
         conditions, answer, name = (
             cells.get(each, "").strip(" ") for each in ("conditions", "prediction", "name")
         )
@@ -143,6 +163,10 @@ def _sheet_lines(
             continue
         if not conditions or not answer:
             raise LineError(line, "a rule needs its conditions, or 'otherwise', and its prediction.")
+        # Without a cut-off, nothing says which class a score is for.
+        is_score = written.cutoff is not None
+        shown = cells.get("score" if is_score else "probability", "")
+        written.probabilities[line] = probability_of(shown.strip().replace(",", "."), is_score)
         start = (
             "otherwise" if _DEFAULT.fullmatch(conditions) else f"if {conditions.replace(chr(10), ' ')} then"
         )

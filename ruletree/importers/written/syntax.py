@@ -94,11 +94,17 @@ def tests_in(formulas: Sequence[Formula]) -> Iterator[ColumnTest]:
             pending.append(formula.part)
 
 
+class PrintedProbability(NamedTuple):
+    value: float
+    is_score: bool = False  # of the positive class, and not of the rule's answer
+
+
 class WrittenRule(NamedTuple):
     formula: Formula
     answer: Constant
     line: int
     name: str | None = None
+    probability: PrintedProbability | None = None
 
 
 @dataclass
@@ -128,6 +134,8 @@ class WrittenRules:
     positive: str | None = None
     cutoff: float | None = None
     observed: str | None = None
+    confidences: dict[int, PrintedProbability | None] = field(default_factory=dict)  # by line of figures
+    probabilities: dict[int, PrintedProbability | None] = field(default_factory=dict)  # by line
     columns: dict[str, ColumnNotes] = field(default_factory=dict)
 
     def notes_on(self, column: str, line: int) -> ColumnNotes:

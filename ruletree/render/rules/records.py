@@ -47,8 +47,13 @@ def rule_records(
 
 
 def rules_csv(fitted: Fitted, language: str = "en", held_out: RuleStats | None = None) -> str:
+    return records_csv(rule_records(fitted, language, held_out), sheet_notes(fitted, language), language)
+
+
+def sheet_notes(fitted: Fitted, language: str = "en") -> list[str]:
+    """What a CSV of the rules must say for them to read back."""
     title = plain(say("rules.title", target=name_text(fitted.schema.target.name)), language)
-    return records_csv(rule_records(fitted, language, held_out), [*_notes(fitted, language), title], language)
+    return [*_notes(fitted, language), title]
 
 
 def records_csv(records: list[dict[str, Any]], notes: Sequence[str], language: str) -> str:

@@ -51,10 +51,20 @@ def _figure_lines(fitted: Fitted, rule: Rule) -> list[Message]:
         lines.append(say(f"rules.{kind}_figures" if rule.covered else "rules.no_rows", **_statistics(rule)))
     if target.positive is not None and target.cutoff is not None:
         key = "rules.score" if rule.event_rate is None else "rules.score_and_rate"
-        lines.append(say(key, positive=answer_text(target.classes[target.positive]), **_statistics(rule)))
+        shown = _statistics(rule) | {"score": _score_text(rule.score or 0, target.cutoff)}
+        lines.append(say(key, positive=answer_text(target.classes[target.positive]), **shown))
     elif rule.probability_is_distinct:
         lines.append(say("rules.probability", **_statistics(rule)))
     return lines
+
+
+def _score_text(score: float, cutoff: float) -> str:
+    """With the digits that keep it on its side of the cut-off, and keep a tiny one within 5% of itself."""
+    for digits in range(2, 30):
+        shown = float((text := f"{score:.{digits}%}").replace("%", "e-2"))
+        if (shown >= cutoff) == (score >= cutoff) and abs(shown - score) <= score / 20:
+            break
+    return text
 
 
 def rules_markdown(fitted: Fitted, language: str = "en") -> str:

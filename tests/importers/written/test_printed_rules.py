@@ -7,7 +7,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import ruletree
+from ruletree.api.strategy import strategy_csv, strategy_text
 from ruletree.model.fitted import Fitted
+from ruletree.render.i18n import catalogue
 from ruletree.schema import OTHER_CATEGORY, Column, Kind
 from tests.support.command import run
 from tests.support.export_models import COLUMNS, TARGETS, hostile_list, hostile_tree
@@ -92,5 +94,74 @@ def test_a_cutoff_is_kept_while_it_gives_the_written_answers(form, lang):
     model = ruletree.fit(table, algorithm="cart", max_depth=1, objective="ranking", cutoff=0.1)
     again = ruletree.from_rules(printed(model, form, lang), table)
     assert (again.cutoff, again.positive, ruletree.diff(model, again).equivalent) == (0.1, "bad", True)
-    again = ruletree.from_rules(printed(model, form, lang), table[::-1].assign(x=range(100)))
+    text, other = printed(model, form, lang), table[::-1].assign(x=range(100))
+    again = ruletree.from_rules(text, other)
+    assert (again.cutoff, again.rules[0].event_rate, ruletree.diff(model, again).equivalent) == (0.1, 0, True)
+    again = ruletree.from_rules(text.replace("0.1", "0.9"), table)
     assert (again.cutoff, ruletree.diff(model, again).equivalent) == (None, True)
+
+
+RISKS = pd.DataFrame({"x": np.arange(600) % 60, "z": np.arange(600) % 7})
+RISKS["y"] = np.where(np.random.default_rng(0).random(600) < 0.03 + 0.5 * (RISKS.x > 52), "bad", "good")
+RISKS.loc[::11, "x"] = None
+
+
+def assert_same_scores(model, text, table, tolerance):
+    for data in (None, table):
+        again = ruletree.from_rules(text, data)
+        assert (again.cutoff, again.positive, again.classes) == (model.cutoff, model.positive, model.classes)
+        assert ruletree.diff(model, again).equivalent
+        assert np.abs(again.predict_proba(table) - model.predict_proba(table)).max() <= tolerance
+
+
+@pytest.mark.parametrize("cutoff", ["f1", "a score", "just above a score", "above all"])
+def test_a_ranking_model_reads_back_with_its_scores_and_cutoff(cutoff):
+    model = ruletree.fit(RISKS, algorithm="cart", max_depth=2, prune="none", objective="ranking")
+    top = max(rule.score for rule in model.rules)
+    given = {"a score": top, "just above a score": top + 1e-9, "above all": 0.99}
+    model = model if cutoff == "f1" else model.with_cutoff(given[cutoff])
+    for form, lang in FORMS:
+        assert_same_scores(model, printed(model, form, lang), RISKS, 5e-5 if form == "text" else 1e-15)
+
+
+def test_what_mine_prints_reads_back(tmp_path):
+    table = RISKS.assign(y=RISKS.y.where((RISKS.y == "bad") | (RISKS.z > 2), "fair"))
+    table.to_csv(data := tmp_path / "t.csv", index=False)
+    out = run("mine", data, "--positive", "bad", "--format", "csv", "-o", tmp_path / "m.json").out
+    model = ruletree.load(tmp_path / "m.json")
+    for text in (out, strategy_csv(model.fitted, None, {}, "zh")):
+        assert_same_scores(model, text, table, 1e-15)
+    for lang in ("en", "zh"):
+        assert_same_scores(model, strategy_text(model.fitted, catalogue(lang), str(data), {}), table, 5e-5)
+    with pytest.raises(ruletree.RuleTreeError, match="is a strategy table"):
+        ruletree.from_rules(model.strategy().to_csv())
+
+
+@pytest.mark.parametrize(("form", "lang"), FORMS)
+def test_without_a_table_rules_return_their_printed_probabilities(form, lang):
+    model = ruletree.fit(RISKS, algorithm="c45", prune="none")
+    again = ruletree.from_rules(printed(model, form, lang))
+    assert np.abs(again.predict_proba(RISKS) - model.predict_proba(RISKS)).max() <= 1e-3
+    assert again.rules[0].covered is None
+
+
+def test_a_new_rule_takes_no_figures_from_its_neighbours():
+    model = ruletree.from_rules("if x > 52 then bad; otherwise good", RISKS)
+    again = ruletree.from_rules(model.rules.to_text().replace("2. otherwise", "if z = 3 then bad\notherwise"))
+    first, last = (rule.confidence for rule in model.rules)
+    assert [rule.probability for rule in again.rules] == [first, 1, last]
+
+
+def test_a_large_tree_reads_back_in_any_order_and_a_deleted_rule_is_missed():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(1500, 12)).round(2)).add_prefix("x")
+    table = table.mask(rng.random(table.shape) < 0.05).assign(y=rng.choice(["a", "b", "c"], 1500))
+    model = ruletree.fit(table, algorithm="cart", prune="none", min_leaf=1)
+    lines = model.rules.to_text().split("\n")
+    rules = [line for line in lines if ". if " in line]
+    notes = [line for line in lines if ". if " not in line and not line.startswith(" ")]
+    rng.shuffle(rules)
+    assert len(rules) > 400
+    assert np.array_equal(ruletree.from_rules("\n".join(rules + notes)).predict(table), model.predict(table))
+    with pytest.raises(ruletree.RuleTreeError, match="none decides a row with"):
+        ruletree.from_rules("\n".join(rules[1:] + notes))
