@@ -275,6 +275,13 @@ def conjoin(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     return tuple(condition for condition in merged.values() if not condition.is_always_true)
 
 
+def merge_into(parts: Iterable[Condition], condition: Condition) -> bool:
+    """Whether those of `parts` that test the column of `condition` hold together exactly where it does."""
+    merged: Any = conjoin(each for each in parts if each.column == condition.column)
+    whole: Any = condition
+    return bool(merged) and merged[0].implies(whole) and whole.implies(merged[0])
+
+
 def union(conditions: Sequence[Condition]) -> Condition | None:
     """One condition that holds where any of them does. None for several columns, or ranges with a hole."""
     field, missing = conditions[0].field, any(each.includes_missing for each in conditions)

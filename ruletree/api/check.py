@@ -20,6 +20,7 @@ class RuleFinding:
     """`rule` and `others` are ids. `example` is a row that `predict` takes, with None for a missing value.
 
     For "not-monotone", `neighbour` differs from it in `column` alone, and the one of `others` decides it.
+    Of a scorecard, `rule` is a line, and `others` are any more that hold for only one of the two rows.
     """
 
     code: str
@@ -75,8 +76,11 @@ class RuleFindings(list[RuleFinding]):
 
     def _hit_records(self) -> list[dict[str, Any]]:
         assert self._check.hits is not None
-        counts = self._check.hits._asdict()
+        counts, fitted = self._check.hits._asdict(), self._check.fitted
+        names = (
+            [rule.name for rule in fitted.rules] if fitted.card is None else [None] * len(fitted.card.lines)
+        )
         return [
-            {"rule": rule.id, "name": rule.name} | {name: int(each[at]) for name, each in counts.items()}
-            for at, rule in enumerate(self._check.fitted.rules)
+            {"rule": at + 1, "name": own} | {name: int(each[at]) for name, each in counts.items()}
+            for at, own in enumerate(names)
         ]

@@ -301,7 +301,8 @@ class Model:
         """The rules' faults, proved for every possible input: a list, each with `code`, `rule` and `message`.
 
         The codes are "unreachable-rule", "redundant-rule", "redundant-condition", "order-matters" and, with
-        `monotone`, "not-monotone". For that, `ordered` may also give the order of the answers.
+        `monotone`, "not-monotone". For that, `ordered` may also give the order of the answers. A
+        scorecard's lines can have only the first and the last of these. An ensemble is refused.
 
         Parameters
         ----------

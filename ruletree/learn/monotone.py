@@ -6,21 +6,25 @@ from ruletree.conditions import CategorySet, Condition
 from ruletree.data.names import match_names
 from ruletree.errors import RuleTreeError, suggestion
 from ruletree.options import Options
-from ruletree.schema import Column, Kind, Schema
+from ruletree.schema import Column, Kind, Schema, Target
 
 
 def has_order(column: Column) -> bool:
     return column.is_ordered or column.is_ordinal or column.kind is Kind.BOOLEAN
 
 
+def require_one_score(target: Target) -> None:
+    if len(target.classes) > 2:
+        raise RuleTreeError(
+            f"monotone is about one score, and the {len(target.classes)} classes of {target.name!r} have one "
+            "each. Leave it out, or make the target one class against the rest."
+        )
+
+
 def monotone_directions(schema: Schema, options: Options) -> dict[str, int]:
     """By the Schema's names: 1 where the score may only rise with the column, -1 where it may only fall."""
-    if options.monotone and len(schema.target.classes) > 2:
-        raise RuleTreeError(
-            f"monotone is about one score, and the {len(schema.target.classes)} classes of "
-            f"{schema.target.name!r} have one each. "
-            "Leave it out, or make the target one class against the rest."
-        )
+    if options.monotone:
+        require_one_score(schema.target)
     directions: dict[str, int] = {}
     for given, word in (options.monotone or {}).items():
         if (name := match_names([given], schema.positions).get(given)) is None:

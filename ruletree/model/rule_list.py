@@ -34,6 +34,8 @@ class RuleList(RulePredictor):
     rule_labels: NDArray[np.int32]  # the class that each rule predicts; 0 in a regression
     any_order: bool = False
     names: tuple[str | None, ...] = ()  # one for each rule, or empty; several rules may share a name
+    # Likewise: the conditions that were written apart on one column, and are merged in `rule_conditions`.
+    written_parts: tuple[tuple[Condition, ...], ...] = ()
 
     @property
     def trees(self) -> tuple[()]:
@@ -69,11 +71,13 @@ class RuleList(RulePredictor):
         return tuple(sorted(self.schema.positions[name] for name in names))
 
     def with_schema(self, schema: Schema) -> Self:
-        rules = tuple(
-            tuple(replace(each, field=schema.columns[schema.positions[each.column]]) for each in conditions)
-            for conditions in self.rule_conditions
-        )
-        return replace(self, schema=schema, rule_conditions=rules)
+        def rebound(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+            return tuple(
+                replace(each, field=schema.columns[schema.positions[each.column]]) for each in conditions
+            )
+
+        rules, parts = (tuple(map(rebound, each)) for each in (self.rule_conditions, self.written_parts))
+        return replace(self, schema=schema, rule_conditions=rules, written_parts=parts)
 
     def route(self, values: NDArray[np.float64], jobs: int | None = None) -> NDArray[np.int32]:
         found = np.empty(values.shape[1], np.int32)

@@ -82,9 +82,12 @@ def _rule_list(
     if table is not None:
         fields = tuple(sorted(fields, key=lambda each: table.names.index(each.name)))
     terms: list[Term] = []
+    parts: list[Term] = []
     sources: list[WrittenRule] = []
     for rule in written.rules:
-        terms += (own := alternatives(rule, columns))
+        own = alternatives(rule, columns)
+        terms += [each.conditions for each in own]
+        parts += [each.written_parts for each in own]
         sources += [rule] * len(own)
         what = "With their 'or's multiplied out, there are over {} rules"
         limits.require_at_most(limits.WRITTEN_RULES, len(terms), what, "Make some conditions columns.")
@@ -100,6 +103,8 @@ def _rule_list(
         values = np.eye(schema.target.outputs)[labels]
     names = tuple(each.name for each in sources)
     rules = RuleList(replace(schema, columns=fields), tuple(terms), values, labels, names=names * any(names))
+    if any(parts := [*parts[: len(terms) - 1], ()]):
+        rules = replace(rules, written_parts=tuple(parts))
     if shape is None and written.order != "ordered":
         rules = replace(rules, any_order=_overlaps_agree(terms, answers, sources))
     return rules, sources, shape

@@ -1,10 +1,14 @@
 """Kleene's three-valued logic, as in SQL: where a written formula is true, in disjunctive normal form."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from math import inf
+from typing import NamedTuple
 
-from ruletree.conditions import CategorySet, Condition, Interval, conjoin
+from ruletree.conditions import CategorySet, Condition, Interval, conjoin, merge_into
 from ruletree.importers.written.columns import WrittenColumn
 from ruletree.importers.written.syntax import (
     ColumnTest,
@@ -15,17 +19,25 @@ from ruletree.importers.written.syntax import (
     LineError,
     Negation,
     WrittenRule,
+    conjuncts,
     tests_in,
 )
 from ruletree.model.alternatives import MOST_TERMS, Term, TooManyTermsError, all_of, any_of
 from ruletree.schema import Column
 
+_MOST_PARTS = 100  # on one column of one rule; `check` compares each with all the others
 
-def alternatives(rule: WrittenRule, columns: Mapping[str, WrittenColumn]) -> list[Term]:
+
+class Alternative(NamedTuple):
+    conditions: Term
+    written_parts: Term  # as in `RuleList`
+
+
+def alternatives(rule: WrittenRule, columns: Mapping[str, WrittenColumn]) -> list[Alternative]:
     """Conjunctions, of which one or more hold exactly where the rule's formula is true."""
-    tests = list(tests_in([rule.formula]))
+    tests, expansion = list(tests_in([rule.formula])), _Expansion(columns)
     try:
-        terms = _Expansion(columns).where(rule.formula, True, True)
+        terms = expansion.where(rule.formula, True, True)
         blanks = {
             (columns[test.column], each.text): each.line
             for test in tests
@@ -47,8 +59,53 @@ def alternatives(rule: WrittenRule, columns: Mapping[str, WrittenColumn]) -> lis
             f"with its brackets multiplied out, this is more than {MOST_TERMS:,} rules. "
             "Make a part of the condition a column of the table.",
         ) from None
-    # A rule that nothing meets stays in the list, for `check` to find.
-    return terms or [(_nothing(columns[test.column].field),) for test in tests[:1]]
+    joined = [
+        (each, expansion.where(each, True, True), is_outer) for each, is_outer in conjuncts(rule.formula)
+    ]
+    parts = [(condition, is_outer) for _, own, is_outer in joined if len(own) == 1 for condition in own[0]]
+    if not terms and columns:  # it stays in the list, for `check` to find
+        field = _impossible_column([(each, own) for each, own, _ in joined], columns)
+        terms = [conjoin([*(each for each, _ in parts), _nothing(field)])]
+    repeated = _repeated(parts)
+    return [
+        Alternative(
+            term,
+            tuple(
+                part
+                for each in term
+                if merge_into(own := repeated.get(each.column, ()), each)
+                for part in own
+            ),
+        )
+        for term in terms
+    ]
+
+
+def _repeated(parts: Sequence[tuple[Condition, bool]]) -> dict[str, list[Condition]]:
+    """By column, if it has several. An outer CASE's condition is left out if an inner one implies it."""
+    found: dict[str, list[Condition]] = defaultdict(list)
+    for part, is_outer in reversed(parts):
+        own = found[part.column]
+        if len(own) <= _MOST_PARTS and not (
+            is_outer and own and all(merge_into([*own, part], each) for each in conjoin(own))
+        ):
+            own.append(part)
+    return {name: own[::-1] for name, own in found.items() if 1 < len(own) <= _MOST_PARTS}
+
+
+def _impossible_column(
+    joined: Sequence[tuple[Formula, list[Term]]], columns: Mapping[str, WrittenColumn]
+) -> Column:
+    """One whose conditions alone contradict each other; or else any."""
+    left: dict[str, list[Term]] = {}
+    fields = [[columns[test.column].field for test in tests_in([formula])] for formula, _ in joined]
+    for own, (_, terms) in zip(fields, joined, strict=True):
+        if len({each.name for each in own}) == 1:
+            with suppress(TooManyTermsError):
+                left[own[0].name] = all_of([left.get(own[0].name, [()]), terms])
+                if not left[own[0].name]:
+                    return own[0]
+    return next(chain(*fields, (each.field for each in columns.values())))
 
 
 def _nothing(field: Column) -> Condition:

@@ -31,6 +31,7 @@ from ruletree.importers.written.syntax import (
     ConstantForm,
     Formula,
     IsTrue,
+    Junction,
     LineError,
     Negation,
     WrittenRule,
@@ -387,5 +388,8 @@ def _truth(operand: _Cell | Constant) -> Formula:
 
 def _guarded(guard: Formula, branches: list[_Branch]) -> list[_Branch]:
     return [
-        each._replace(guard=guard if each.guard is True else both(guard, each.guard)) for each in branches
+        each._replace(
+            guard=guard if each.guard is True else Junction(True, (guard, each.guard), is_nested=True)
+        )
+        for each in branches
     ]

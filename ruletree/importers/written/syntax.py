@@ -53,6 +53,7 @@ class Junction:
 
     needs_all: bool
     parts: Sequence[Formula]
+    is_nested: bool = False  # the first part is the WHEN of an outer CASE, which other rules share
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,26 @@ def both(*parts: Formula) -> Formula:
 
 def either(*parts: Formula) -> Formula:
     return Junction(False, parts)
+
+
+def as_range(low: Formula, high: Formula) -> Formula:
+    """Two bounds that were written as one condition."""
+    return either(both(low, high))
+
+
+def conjuncts(formula: Formula) -> Iterator[tuple[Formula, bool]]:
+    """The conditions that are joined by "and", in written order, each with whether it is an outer CASE's."""
+    pending = [(formula, False)]
+    while pending:
+        formula, is_outer = pending.pop()
+        if isinstance(formula, Junction) and formula.needs_all:
+            first, *rest = formula.parts
+            pending += [
+                *((each, is_outer) for each in reversed(rest)),
+                (first, is_outer or formula.is_nested),
+            ]
+        else:
+            yield formula, is_outer
 
 
 def tests_in(formulas: Sequence[Formula]) -> Iterator[ColumnTest]:

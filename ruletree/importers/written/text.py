@@ -18,6 +18,7 @@ from ruletree.importers.written.syntax import (
     LineError,
     Negation,
     WrittenRule,
+    as_range,
     both,
     either,
     mistyped_keyword,
@@ -113,7 +114,7 @@ class _Phrases(Transformer[Token, Any]):
     def range(self, low: Token, first: Token, name: Token, second: Token, high: Token) -> Formula:
         if not _is_bound(low):
             raise _misplaced(str(name), name.line or 1, "'and' between two conditions")
-        return both(_test(name, _MIRRORED[_sign(first)], low), _test(name, _sign(second), high))
+        return as_range(_test(name, _MIRRORED[_sign(first)], low), _test(name, _sign(second), high))
 
     def equality(self, name: Token, sign: Token, value: Token) -> Formula:
         if sign == "=" and value[0] in "<>" and value.start_pos == sign.end_pos:
@@ -129,7 +130,7 @@ class _Phrases(Transformer[Token, Any]):
 
     def between(self, name: Token, word: Token, low: Token, high: Token) -> Formula:
         high = high.update(value=high.removesuffix("之间").strip())
-        return _unless_denied(word, both(_test(name, ">=", low), _test(name, "<=", high)))
+        return _unless_denied(word, as_range(_test(name, ">=", low), _test(name, "<=", high)))
 
     def missing(self, name: Token, word: Token) -> Formula:
         return _unless_denied(word, _test(name, "missing"))

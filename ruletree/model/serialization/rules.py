@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import CategorySet, Condition, Interval, merge_into
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, WeightedStats
 from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
@@ -23,11 +23,13 @@ def write_rule_list(rule_list: RuleList) -> dict[str, Any]:
         rule_list.rule_conditions,
         (rule_list.rule_values + 0.0).tolist(),
         rule_list.rule_labels.tolist(),
+        rule_list.written_parts or [()] * len(rule_list.rule_labels),
     )
     rules = [
         ({} if name is None else {"name": name})
         | {"if": [_write_condition(each) for each in conditions], "label": label, "value": value}
-        for name, conditions, value, label in zip(*parts, strict=True)
+        | ({"written": [_write_condition(each) for each in written]} if written else {})
+        for name, conditions, value, label, written in zip(*parts, strict=True)
     ]
     return {"any_order": bool(rule_list.any_order), "rules": rules}
 
@@ -44,9 +46,9 @@ def _write_condition(condition: Condition) -> dict[str, Any]:
 
 def read_rule_list(document: dict[str, Any], schema: Schema) -> RuleList:
     outputs = schema.target.outputs
-    rules, values, labels, names = [], [], [], []
+    rules, values, labels, names, parts = [], [], [], [], []
     for listed in typed(document["rules"], list, "'rules'"):
-        fields = record(listed, "a rule", ("if", "label", "value"), ("name",))
+        fields = record(listed, "a rule", ("if", "label", "value"), ("name", "written"))
         conditions = tuple(_read_condition(each, schema) for each in typed(fields["if"], list, "'if'"))
         require(len({each.column for each in conditions}) == len(conditions), "a rule tests a column twice")
         require(0 <= typed(fields["label"], int, "'label'") < outputs, "a rule's class does not exist")
@@ -54,6 +56,7 @@ def read_rule_list(document: dict[str, Any], schema: Schema) -> RuleList:
             len(typed(fields["value"], list, "'value'")) == outputs, "a rule's value does not fit the target"
         )
         rules.append(conditions)
+        parts.append(_read_written_parts(fields.get("written", []), conditions, schema))
         values += fields["value"]
         labels.append(fields["label"])
         names.append(typed(fields["name"], str, "a rule's name") if "name" in fields else None)
@@ -63,7 +66,17 @@ def read_rule_list(document: dict[str, Any], schema: Schema) -> RuleList:
     any_order = typed(document["any_order"], bool, "'any_order'")
     require("" not in names, "a rule's name is empty")
     named = tuple(names) if any(names) else ()
-    return RuleList(schema, tuple(rules), rule_values, np.array(labels, np.int32), any_order, named)
+    written = tuple(parts) if any(parts) else ()
+    return RuleList(schema, tuple(rules), rule_values, np.array(labels, np.int32), any_order, named, written)
+
+
+def _read_written_parts(
+    value: Any, conditions: tuple[Condition, ...], schema: Schema
+) -> tuple[Condition, ...]:
+    parts = tuple(_read_condition(each, schema) for each in typed(value, list, "'written'"))
+    merged = {each.column for each in conditions if parts and merge_into(parts, each)}
+    require(merged == {each.column for each in parts}, "a rule's 'written' does not agree with its 'if'")
+    return parts
 
 
 def _read_condition(value: Any, schema: Schema) -> Condition:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from ruletree.document import Conjunction, Inline, Joined, Message, say
+from ruletree.model.rule_list import RuleList
+from ruletree.model.scorecard import Scorecard
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import plain
 from ruletree.render.rules.text import answer_text
@@ -15,23 +17,38 @@ _MOST_IDS = 10
 
 
 def fault_message(check: RuleCheck, fault: RuleFault) -> Message:
-    rule = check.fitted.rules[fault.rule]
+    if check.fitted.card is not None:
+        return _line_message(check, check.fitted.card, fault)
+    rule, ruled = check.fitted.rules[fault.rule], check.fitted.ruled
+    parts = ruled.written_parts[fault.rule] if isinstance(ruled, RuleList) and ruled.written_parts else ()
+    written = tuple(
+        part
+        for each in rule.conditions
+        for part in [part for part in parts if part.column == each.column] or [each]
+    )
     answer = answer_text(rule.prediction)
-    conditions = Conjunction(rule.conditions) if rule.conditions else say("rules.otherwise")
+    conditions = Conjunction(written) if written else say("rules.otherwise")
     text = rule.name or Joined([conditions, answer], " → ")
     subject = say("check.subject", id=str(rule.id), text=text)
     others, row = _rules(check, fault.others, fault.has_more_others), _row(fault.example or {})
     match fault.code:
         case CheckCode.UNREACHABLE_RULE if not fault.others:
-            names = Joined([name_text(each.column) for each in rule.conditions if each.holds_for_no_value])
-            return say("check.contradictory", rule=subject, columns=names)
+            empty = next((each.column for each in rule.conditions if each.is_empty), None)
+            if len(own := tuple(each for each in parts if each.column == empty)) > 1:
+                return say("check.contradictory", rule=subject, conditions=Conjunction(own))
+            return say("check.impossible", rule=subject)
         case CheckCode.UNREACHABLE_RULE:
             return say("check.hidden", rule=subject, others=others, row=row)
         case CheckCode.REDUNDANT_RULE:
             return say("check.redundant", rule=subject, others=others, row=row)
         case CheckCode.REDUNDANT_CONDITION:
             assert fault.condition is not None
-            finding = say("check.needless", rule=subject, condition=Conjunction((fault.condition,)))
+            condition = Conjunction((fault.condition,))
+            if fault.implied_by:
+                return say(
+                    "check.implied", rule=subject, condition=condition, rest=Conjunction(fault.implied_by)
+                )
+            finding = say("check.needless", rule=subject, condition=condition)
             example = say("check.needless_example", finding=finding, others=others, row=row)
             return example if fault.others else finding
         case CheckCode.ORDER_MATTERS:
@@ -41,6 +58,24 @@ def fault_message(check: RuleCheck, fault: RuleFault) -> Message:
                 "check.order", rule=subject, others=others, row=row, first=by, answer=_answer(check, first)
             )
     return _monotone_message(check, fault, subject)
+
+
+def _line_message(check: RuleCheck, card: Scorecard, fault: RuleFault) -> Message:
+    subject = say(
+        "check.card.subject", id=str(fault.rule + 1), text=Conjunction(card.lines[fault.rule].conditions)
+    )
+    if fault.code is CheckCode.UNREACHABLE_RULE:
+        return say("check.impossible", rule=subject)
+    assert fault.column and fault.example and fault.neighbour
+    return say(
+        "check.card.gains" if fault.change > 0 else "check.card.loses",
+        rule=subject,
+        column=name_text(fault.column),
+        direction=_direction(check, fault.column),
+        row=_row(fault.example),
+        change=_value(fault.column, fault.neighbour[fault.column]),
+        points=abs(fault.change),
+    )
 
 
 def _monotone_message(check: RuleCheck, fault: RuleFault, subject: Message) -> Message:
@@ -93,6 +128,8 @@ def _direction(check: RuleCheck, column: str) -> Message:
 
 
 def _rules(check: RuleCheck, positions: Sequence[int], has_more: bool = False) -> Message:
+    if check.fitted.card is not None:
+        return say("check.card.line", id=str(positions[0] + 1))
     if len(positions) == 1 and not has_more:
         rule = check.fitted.rules[positions[0]]
         return say("check.named_rule" if rule.name else "check.rule", id=str(rule.id), name=rule.name or "")
@@ -113,7 +150,9 @@ def _value(name: str, value: object) -> Inline:
 
 def check_notes(check: RuleCheck) -> list[Message]:
     """What was checked for monotonicity, and what could not be settled."""
-    notes = []
+    notes, card = [], check.fitted.card
+    if card is not None:
+        notes += [say("check.card.scope"), *([] if check.directions else [say("check.card.monotone")])]
     if check.scores is not None:
         columns = [Joined([name_text(name), _direction(check, name)], " ") for name in check.directions]
         notes.append(say("check.monotone_columns", columns=Joined(columns)))
@@ -121,23 +160,26 @@ def check_notes(check: RuleCheck) -> list[Message]:
             notes.append(say("check.ranked", answers=Joined(list(map(answer_text, check.scores.ranked)))))
         elif check.scores.positive is not None:
             notes.append(say("check.scored", positive=_positive(check)))
-    if check.unsettled:
+    if check.unsettled and card is not None:
+        notes.append(say("check.card.unsettled", ids=Joined([str(each + 1) for each in check.unsettled])))
+    elif check.unsettled:
         notes.append(say("check.unsettled", count=len(check.unsettled), rules=_rules(check, check.unsettled)))
     return notes
 
 
 def check_text(check: RuleCheck, language: str = "en", most: int | None = None) -> str:
-    faults, rules = check.faults, len(check.fitted.rules)
+    faults, rules = check.faults, check.fitted.predictor.size.rules
+    group = "check" if check.fitted.card is None else "check.card"
     heading = "partial" if check.unsettled else "heading" if faults else "clean"
-    lines: list[Inline] = [say(f"check.{heading}", findings=len(faults), rules=rules), *check_notes(check)]
+    lines: list[Inline] = [say(f"{group}.{heading}", findings=len(faults), rules=rules), *check_notes(check)]
     for fault in faults[:most]:
         lines += ["", say("check.finding", code=str(fault.code), message=fault_message(check, fault))]
     if most is not None and len(faults) > most:
         lines += ["", say("check.more", count=len(faults) - most)]
     if check.hits is not None:
-        lines += ["", say("check.hits", rows=int(check.hits.decided.sum()))]
+        lines += ["", say(f"{group}.hits", rows=int(check.hits.decided.sum()))]
         lines += [
-            say("check.hits_line", rule=_rules(check, [at]), hits=hits, unique=unique, decided=decided)
+            say(f"{group}.hits_line", rule=_rules(check, [at]), hits=hits, unique=unique, decided=decided)
             for at, (hits, unique, decided) in enumerate(
                 zip(*(each.tolist() for each in check.hits), strict=True)
             )

@@ -49,7 +49,17 @@ class Anomalies:
             yield from redundant
             return
         for condition in self._predictor.rule_conditions[rule]:
-            yield from self._tried(rule, partial(self._needless, rule, condition, decided[0]))
+            whole = self._tried(rule, partial(self._needless, rule, condition, (), decided[0]))
+            yield from whole or self._needless_parts(rule, condition.column, decided[0])
+
+    def _needless_parts(self, rule: int, column: str, decided: Box) -> Iterator[RuleFault]:
+        """Of the conditions on one column that were written apart, and then merged."""
+        written = self._predictor.written_parts if isinstance(self._predictor, RuleList) else ()
+        parts = [each for each in (written[rule] if written else ()) if each.column == column]
+        for part in dict.fromkeys(parts):
+            rest = parts.copy()
+            rest.remove(part)
+            yield from self._tried(rule, partial(self._needless, rule, part, tuple(rest), decided))
 
     def _tried(self, rule: int, question: Callable[[], RuleFault | None]) -> list[RuleFault]:
         try:
@@ -95,13 +105,20 @@ class Anomalies:
         assert found is not None, "the last rule has no conditions"
         return RuleFault(CheckCode.REDUNDANT_RULE, rule, (found[1],), self._example(found[0]))
 
-    def _needless(self, rule: int, condition: Condition, decided: Box) -> RuleFault | None:
-        """Whether every input that only this condition keeps from the rule would keep its answer."""
+    def _needless(
+        self, rule: int, condition: Condition, rest: tuple[Condition, ...], decided: Box
+    ) -> RuleFault | None:
+        """Whether every input that only this condition keeps from the rule would keep its answer.
+
+        `rest` are the rule's other conditions on the same column.
+        """
         rules, box = self._rules, self._rules.boxes[rule]
         axis = rules.space.axis(condition.column)
+        if not (let_in := axis.cells & rules.space.box(rest) & ~box) and rest:
+            return RuleFault(CheckCode.REDUNDANT_CONDITION, rule, condition=condition, implied_by=rest)
         # Rules that may be read in any order must stay true on their own.
         rivals = self._rivals(rule) & (-1 if self._predictor.rule_order == "any_order" else -2 << rule)
-        outside = [box & ~axis.cells | run for run in axis.runs(axis.cells & ~box)]
+        outside = [box & ~axis.cells | run for run in axis.runs(let_in)]
         if any(self._search.find(each, self._live, rivals) for each in outside):
             return None
         found = self._search.find(outside[0] & (decided | axis.cells), -1, -1)

@@ -25,7 +25,9 @@ class RuleFault:
     example: Row | None = None
     has_more_others: bool = False
     condition: Condition | None = None  # the needless one
+    implied_by: tuple[Condition, ...] = ()  # the rule's other conditions on that column, if they are enough
     # For a break of monotonicity: `example` is the rule's, and `neighbour` differs from it in `column` alone.
     column: str | None = None
     neighbour: Row | None = None
     neighbour_is_higher: bool = False  # in the column's order
+    change: int = 0  # of a scorecard's total, from `example` to `neighbour`

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.model.rule_list import RuleList
+from ruletree.model.scorecard import Scorecard
 from ruletree.model.tree import Tree
 
 
@@ -15,6 +16,12 @@ class RuleHits(NamedTuple):
     hits: NDArray[np.int64]  # the rows that meet it
     unique_hits: NDArray[np.int64]  # those that meet no other rule
     decided: NDArray[np.int64]  # those that meet no earlier rule
+
+
+def count_line_hits(card: Scorecard, values: NDArray[np.float64]) -> RuleHits:
+    """Every line that a row meets counts, so all its hits are `decided`."""
+    met = card.met(values)
+    return RuleHits(met.sum(axis=1), met[:, met.sum(axis=0) == 1].sum(axis=1), met.sum(axis=1))
 
 
 def count_hits(predictor: Tree | RuleList, values: NDArray[np.float64]) -> RuleHits:

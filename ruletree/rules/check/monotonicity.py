@@ -21,10 +21,10 @@ from ruletree.learn.monotone import monotone_directions
 from ruletree.model.cutoff import known_class_totals, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options
-from ruletree.rules.boxes.examples import example_row
+from ruletree.rules.boxes.examples import Row, example_row
 from ruletree.rules.boxes.first_match import FirstMatchSearch
 from ruletree.rules.boxes.regions import RuleBoxes
-from ruletree.rules.boxes.space import Box, ColumnCells
+from ruletree.rules.boxes.space import Box, ColumnCells, Space
 from ruletree.rules.check.findings import CheckCode, RuleFault
 from ruletree.schema import Column, Kind, Label, Schema, Target, number_text
 from ruletree.text import listing
@@ -39,7 +39,7 @@ class RuleScores:
     ranked: tuple[Label, ...] = ()  # the answers, lowest first
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
     """A place in a column's order."""
 
     cell: int
@@ -108,7 +108,7 @@ class MonotonicityBreaks:
     ) -> None:
         self._rules, self._search = rules, search
         self._columns = [
-            (axis, directions[axis.field.name], _category_steps(axis, options))
+            (axis, directions[axis.field.name], category_steps(axis, options))
             for axis in rules.space.axes
             if axis.field.name in directions
         ]
@@ -135,12 +135,12 @@ class MonotonicityBreaks:
                     break
 
     def _across(
-        self, rule: int, axis: ColumnCells, inside: _Step, outside: _Step, wanted: int
+        self, rule: int, axis: ColumnCells, inside: Step, outside: Step, wanted: int
     ) -> RuleFault | None:
         """An input that `rule` decides, and that one of `wanted` decides once it is moved `outside`."""
         rules, search = self._rules, self._search
 
-        def at(step: _Step, box: Box) -> Box:
+        def at(step: Step, box: Box) -> Box:
             return box & ~axis.cells | step.cell
 
         if search.find(at(outside, rules.boxes[rule]), -1, wanted) is None:
@@ -148,9 +148,7 @@ class MonotonicityBreaks:
         for part, _ in search.parts(at(inside, rules.boxes[rule]), -1, 1 << rule):
             if (found := search.find(at(outside, part), -1, wanted)) is not None:
                 example, neighbour = (
-                    example_row(rules.space, at(step, found[0]), whole=False)
-                    | ({} if step.value is None else {axis.field.name: step.value})
-                    for step in (inside, outside)
+                    example_at(rules.space, axis, step, found[0]) for step in (inside, outside)
                 )
                 return RuleFault(
                     CheckCode.NOT_MONOTONE,
@@ -163,22 +161,28 @@ class MonotonicityBreaks:
         return None
 
 
-def _range_ends(axis: ColumnCells, box: Box) -> list[tuple[_Step, _Step]]:
+def example_at(space: Space, axis: ColumnCells, step: Step, box: Box) -> Row:
+    """An input of `box`, moved to `step` in one column."""
+    row = example_row(space, box & ~axis.cells | step.cell, whole=False)
+    return row if step.value is None else row | {axis.field.name: step.value}
+
+
+def _range_ends(axis: ColumnCells, box: Box) -> list[tuple[Step, Step]]:
     """The neighbouring cells at each end of a range, the lower first."""
     if not (own := box & axis.values):
         return []
     pairs = [(cell >> 1, cell) for cell in (own & -own, 1 << own.bit_length())]
-    return [(_Step(low), _Step(high)) for low, high in pairs if low & axis.values and high & axis.values]
+    return [(Step(low), Step(high)) for low, high in pairs if low & axis.values and high & axis.values]
 
 
-def _category_steps(axis: ColumnCells, options: Options) -> list[_Step] | None:
+def category_steps(axis: ColumnCells, options: Options) -> list[Step] | None:
     """None for numbers and dates."""
     field, levels = axis.field, _levels(axis.field.name, options)
     if field.is_ordered:
         return None
     codes = range(len(field.listed_categories))
     if field.kind is Kind.BOOLEAN or (levels is None and field.is_ordinal):
-        return [_Step(1 << axis.offset + code) for code in codes]
+        return [Step(1 << axis.offset + code) for code in codes]
     values: Sequence[Any] = levels or ()
     if field.kind is Kind.CODE and levels is not None:
         values = [number for number in map(grammar.number, levels) if number is not None]
@@ -192,7 +196,7 @@ def _category_steps(axis: ColumnCells, options: Options) -> list[_Step] | None:
             f"The rules know {listing([field.categories[code] for code in unlisted])} in {field.name!r}, "
             "which ordered does not list. List every value, lowest first."
         )
-    return [_Step(1 << axis.offset + code, value) for code, value in found if code is not None]
+    return [Step(1 << axis.offset + code, value) for code, value in found if code is not None]
 
 
 def _code(field: Column, value: Any) -> int | None:
