@@ -35,8 +35,14 @@ from .estimators import RuleTreeClassifier as RuleTreeClassifier
 from .estimators import RuleTreeRegressor as RuleTreeRegressor
 from .model.predictor import ModelSize as ModelSize
 from .model.rule import Rule as Rule
+from .model.scorecard import CardLine as CardLine
 from .reports.report import Report as Report
+from .rules.compact.frontier import FrontierPoint as FrontierPoint
 from .rules.difference import Region as Region
+from .rules.shared_columns import ReadingDifference as ReadingDifference
+from .rules.swap_sets import RowGroup as RowGroup
 from .rules.swap_sets import SwapSets as SwapSets
+from .verification.result import ExportRun as ExportRun
+from .verification.result import Mismatch as Mismatch
 from .verification.result import Verification as Verification
 from .version import __version__ as __version__

@@ -26,7 +26,14 @@ from ruletree.reports.report import wording_of
 
 
 class Audit(Reviewed):
-    """A model with the evidence about it. It displays as its report in Jupyter."""
+    """A model with the evidence about it. It displays as its report in Jupyter.
+
+    Examples
+    --------
+    >>> result = ruletree.audit("examples/tennis.csv", algorithm="id3")
+    >>> result.model.target == ruletree.fit("examples/tennis.csv").target
+    True
+    """
 
     def __init__(
         self, review: Review, shipped: Mapping[str, str], asked: AuditOptions, inputs: Sequence[object]

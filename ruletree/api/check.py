@@ -63,10 +63,17 @@ class RuleFindings(list[RuleFinding]):
         return None if self._check.hits is None else pd.DataFrame(self._hit_records())
 
     def to_text(self, most: int | None = None) -> str:
-        """With `most`, only so many findings are listed."""
+        """The findings in words.
+
+        Parameters
+        ----------
+        most
+            List only so many findings.
+        """
         return check_text(self._check, self._lang, most)
 
     def to_json(self) -> str:
+        """The findings, and with a table each rule's hits, for a program."""
         record = {"findings": list(map(asdict, self)), "unsettled": self.unsettled}
         hits = {} if self._check.hits is None else {"rules": self._hit_records()}
         return json.dumps(record | hits, ensure_ascii=False, indent=2) + "\n"

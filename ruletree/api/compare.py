@@ -52,7 +52,13 @@ class Comparison(Report):
         return frame.rename(columns={"score": self._result.measure})
 
     def plot(self, format: str = "png") -> bytes:
-        """Score against size, as "png", "svg" or "pdf"."""
+        """Score against size, as the bytes of a picture.
+
+        Parameters
+        ----------
+        format
+            "png", "svg" or "pdf".
+        """
         return self.pictures(format)[f"comparison.{format}"]
 
     @classmethod

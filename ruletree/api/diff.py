@@ -62,7 +62,15 @@ class Difference:
         return not self.equivalent
 
     def to_text(self, lang: str = "en", most: int | None = None) -> str:
-        """With `most`, only so many regions are listed."""
+        """Where the models disagree, in words.
+
+        Parameters
+        ----------
+        lang
+            "en" or "zh".
+        most
+            List only so many regions.
+        """
         return difference_text(self.comparison, lang, most)
 
     def to_frame(self) -> "pd.DataFrame":

@@ -39,7 +39,13 @@ class Exercise(Derivation):
         return columns_csv(self.table)
 
     def tables(self, path: Path) -> dict[Path, str | bytes]:
-        """The table as CSV at `path`, and any validation rows beside it."""
+        """The question's tables as CSV, by their paths.
+
+        Parameters
+        ----------
+        path
+            The file of the table. Any validation rows go beside it.
+        """
         return _table_files(self._question, path)
 
     def to_dict(self) -> dict[str, Any]:
@@ -73,6 +79,13 @@ class ClassSet:
         """Write marking.csv, all-worksheets to print, and the folders worksheets, keys and tables.
 
         It replaces an earlier set, but no file that was edited since, such as a marking table with marks.
+
+        Parameters
+        ----------
+        folder
+            Where to write.
+        format
+            "docx", "pdf", "html", "tex" or "md".
         """
         format, target = Report.format_of(None, format), ResultFolder(Path(folder), "exercise")
         target.require_room_for(["marking.csv"])

@@ -37,7 +37,15 @@ class Frontier:
         return pd.DataFrame(map(asdict, self.points)).rename(columns=names)
 
     def save(self, path: FilePath, lang: str = "en") -> None:
-        """Draw the plot as SVG, PNG or PDF, by the name's ending."""
+        """Draw the plot.
+
+        Parameters
+        ----------
+        path
+            A name that ends in .svg, .png or .pdf.
+        lang
+            "en" or "zh".
+        """
         write_file(path, self.figure().draw(picture_format(path), lang))
 
     def figure(self) -> Figure:
@@ -45,7 +53,13 @@ class Frontier:
         return frontier_figure(self.points, self.measure)
 
     def to_text(self, lang: str = "en") -> str:
-        """The table, as it is printed."""
+        """The table, as it is printed.
+
+        Parameters
+        ----------
+        lang
+            "en" or "zh".
+        """
         frame = self.to_frame().rename(columns=lambda name: heading(name, lang))
         with pd.option_context("display.unicode.east_asian_width", True):
             return frame.to_string(index=False, float_format="{:.4g}".format)

@@ -28,7 +28,14 @@ from ruletree.text import counted
 
 
 class Monitoring(Reviewed):
-    """New rows set against a model's baseline. It displays as its report in Jupyter."""
+    """New rows set against a model's baseline. It displays as its report in Jupyter.
+
+    Examples
+    --------
+    >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
+    >>> ruletree.monitor(model, "examples/tennis.csv").fails("low")
+    False
+    """
 
     def __init__(self, review: MonitorReview, asked: MonitorOptions, inputs: Sequence[object]) -> None:
         super().__init__(asked.lang, asked.templates, inputs)

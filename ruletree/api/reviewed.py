@@ -45,7 +45,14 @@ class Reviewed(ABC):
         return Report(self._document(), self._lang, self._templates)
 
     def to_dict(self) -> dict[str, Any]:
-        """What audit.json or monitor.json holds."""
+        """What audit.json or monitor.json holds.
+
+        Examples
+        --------
+        >>> result = ruletree.audit("examples/tennis.csv", algorithm="id3")
+        >>> result.to_dict()["findings"] == result.findings
+        True
+        """
         with overriding(self._templates):
             return self._record(self._wording)
 
@@ -55,15 +62,36 @@ class Reviewed(ABC):
         return self.to_dict()["findings"]
 
     def fails(self, severity: str = "high") -> bool:
-        """Whether any finding is at least this severe."""
+        """Whether any finding is at least this severe.
+
+        Parameters
+        ----------
+        severity
+            "high", "medium" or "low".
+
+        Examples
+        --------
+        >>> result = ruletree.audit("examples/tennis.csv", algorithm="id3")
+        >>> result.fails("low") == bool(result.findings)
+        True
+        """
         require_choice("severity", severity, SEVERITIES)
         return any(each["severity"] in SEVERITIES[: SEVERITIES.index(severity) + 1] for each in self.findings)
 
     def save(self, folder: FilePath, *, pdf: bool = False, docx: bool = False) -> None:
         """Write all the files or none, in place of an earlier run's, and never over any other file.
 
-        `pdf` and `docx` add report.pdf and report.docx. If only the PDF fails, the rest are kept.
-        A name that ends in .docx gets the Word report alone.
+        Parameters
+        ----------
+        folder
+            Where to write. A name that ends in .docx gets the Word report alone.
+        pdf, docx
+            Add report.pdf and report.docx. If only the PDF fails, the rest are kept.
+
+        Examples
+        --------
+        >>> result = ruletree.audit("examples/tennis.csv", algorithm="id3")
+        >>> result.save("audit")
         """
         if is_word_file(folder):
             self.report.save(folder, inputs=self._inputs)

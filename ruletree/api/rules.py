@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 
 
 class Rules(Sequence[Rule]):
-    """`print` it, or take a Rule by position. A Rule's `id` is its position plus one."""
+    """`print` it, or take a Rule by position. A Rule's `id` is its position plus one.
+
+    Examples
+    --------
+    >>> rules = ruletree.fit("examples/tennis.csv", algorithm="id3").rules
+    >>> len(rules), rules[0].id
+    (5, 1)
+    """
 
     def __init__(self, fitted: Fitted) -> None:
         self._fitted = fitted
@@ -47,29 +54,97 @@ class Rules(Sequence[Rule]):
         return self._fitted.ruled.rule_order == "ordered"
 
     def to_text(self, lang: str = "en") -> str:
-        """As `print` shows them."""
+        """As `print` shows them.
+
+        Parameters
+        ----------
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> rules = ruletree.fit("examples/tennis.csv", algorithm="id3").rules
+        >>> "Outlook = Overcast" in rules.to_text()
+        True
+        """
         return rules_text(self._fitted, lang)
 
     def to_markdown(self, lang: str = "en") -> str:
-        """A Markdown table."""
+        """A Markdown table.
+
+        Parameters
+        ----------
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> rules = ruletree.fit("examples/tennis.csv", algorithm="id3").rules
+        >>> "| Outlook = Overcast |" in rules.to_markdown()
+        True
+        """
         return rules_markdown(self._fitted, lang)
 
     def to_csv(self, lang: str = "en") -> str:
-        """One line per rule, with its figures."""
+        """One line per rule, with its figures.
+
+        Parameters
+        ----------
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> rules = ruletree.fit("examples/tennis.csv", algorithm="id3").rules
+        >>> len(rules.to_csv().splitlines())  # with the header
+        6
+        """
         return rules_csv(self._fitted, lang)
 
     def to_json(self, lang: str = "en") -> str:
-        """The rules with their conditions and figures, for a program."""
+        """The rules with their conditions and figures, for a program.
+
+        Parameters
+        ----------
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> rules = ruletree.fit("examples/tennis.csv", algorithm="id3").rules
+        >>> import json
+        >>> len(json.loads(rules.to_json())["rules"])
+        5
+        """
         return rules_json(self._fitted, lang)
 
     def to_frame(self, lang: str = "en") -> pd.DataFrame:
-        """One row per rule, with its conditions as text."""
+        """One row per rule, with its conditions as text.
+
+        Parameters
+        ----------
+        lang
+            "en" or "zh".
+
+        Examples
+        --------
+        >>> rules = ruletree.fit("examples/tennis.csv", algorithm="id3").rules
+        >>> len(rules.to_frame())
+        5
+        """
         import pandas as pd
 
         return pd.DataFrame(rule_records(self._fitted, lang))
 
     def to_sympy(self) -> Any:
-        """A sympy Piecewise, which takes the first piece that holds. A class is a Symbol named after it."""
+        """A sympy Piecewise, which takes the first piece that holds. A class is a Symbol named after it.
+
+        Examples
+        --------
+        >>> rules = ruletree.fit("examples/tennis.csv", algorithm="id3").rules
+        >>> len(rules.to_sympy().args)
+        5
+        """
         import sympy
 
         answer = (
@@ -81,7 +156,19 @@ class Rules(Sequence[Rule]):
         return sympy.Piecewise(*pieces, evaluate=False)
 
     def from_sympy(self, expression: Any) -> list[tuple[Condition, ...]]:
-        """`expression` as alternatives, each with at most one condition per column of this model."""
+        """`expression` as alternatives, each with at most one condition per column of this model.
+
+        Parameters
+        ----------
+        expression
+            A sympy Boolean over the columns, such as `Rule.to_sympy` gives.
+
+        Examples
+        --------
+        >>> rules = ruletree.fit("examples/tennis.csv", algorithm="id3").rules
+        >>> len(rules.from_sympy(rules[0].to_sympy()))
+        1
+        """
         from ruletree.model.symbolic import from_sympy
 
         return from_sympy(expression, self._fitted.schema)

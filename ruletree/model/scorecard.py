@@ -31,6 +31,8 @@ _MOST_LOG_ODDS = 700
 
 
 class CardLine(NamedTuple):
+    """A line of a scorecard: a row that meets all its conditions gets its points."""
+
     conditions: tuple[Condition, ...]
     points: tuple[int, ...]  # for each of the card's totals
 

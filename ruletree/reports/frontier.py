@@ -5,10 +5,10 @@ from itertools import groupby
 
 from ruletree.document import Figure, say
 from ruletree.render.charts.spec import Axis, Line, Plot, Points, chart_figure
-from ruletree.rules.compact.frontier import Point
+from ruletree.rules.compact.frontier import FrontierPoint
 
 
-def frontier_figure(points: Sequence[Point], measure: str) -> Figure:
+def frontier_figure(points: Sequence[FrontierPoint], measure: str) -> Figure:
     points = sorted(points, key=lambda point: (point.conditions, -point.brevity))
     alike = [list(group) for _, group in groupby(points, lambda point: (point.conditions, point.score))]
     shown = [group[0] for group in alike]

@@ -20,7 +20,14 @@ BINARY_FORMATS = ("pdf", "docx")
 
 
 class Report:
-    """A document in one language. Files in the folder `templates` replace ours of the same name."""
+    """A document in one language. Files in the folder `templates` replace ours of the same name.
+
+    Examples
+    --------
+    >>> report = ruletree.impurity(6, 4)
+    >>> "0.971" in str(report)
+    True
+    """
 
     formats: tuple[str, ...] = ("md", "tex", "pdf", "html", "docx")
 
@@ -44,43 +51,115 @@ class Report:
         )
 
     def to_markdown(self, pictures: str | None = None) -> str:
-        """`pictures` is the folder, relative to the text, in which you will save `self.pictures("svg")`.
+        """Without `pictures` the text stands alone: trees are Mermaid diagrams, and charts are left out.
 
-        Without it the text stands alone: trees are Mermaid diagrams, and charts are left out.
+        Parameters
+        ----------
+        pictures
+            The folder, relative to the text, in which you will save `self.pictures("svg")`.
+
+        Examples
+        --------
+        >>> report = ruletree.impurity(6, 4)
+        >>> "0.971" in report.to_markdown()
+        True
         """
         return to_markdown(self.document, self.language, self._templates, pictures)
 
     def to_latex(self, pictures: str | None = None, *, fragment: bool = False) -> str:
-        """A whole file, or a `fragment` to \\input. `pictures` is as in `to_markdown`, for "pdf" files."""
+        """Source for xelatex.
+
+        Parameters
+        ----------
+        pictures
+            The folder, relative to the text, in which you will save `self.pictures("pdf")`.
+        fragment
+            Only the body, to include in a file of your own.
+
+        Examples
+        --------
+        >>> report = ruletree.impurity(6, 4)
+        >>> "documentclass" in report.to_latex(fragment=True)
+        False
+        """
         return to_latex(self.document, self.language, self._templates, pictures, fragment)
 
     def to_html(self) -> str:
-        """One file, which needs no network."""
+        """One file, which needs no network.
+
+        Examples
+        --------
+        >>> report = ruletree.impurity(6, 4)
+        >>> "</html>" in report.to_html()
+        True
+        """
         return to_html(self.document, self.language, self._templates)
 
     def to_pdf(self) -> bytes:
-        """Needs xelatex."""
+        """Needs xelatex.
+
+        Examples
+        --------
+        >>> report = ruletree.impurity(6, 4)
+        >>> report.to_pdf()[:4]
+        b'%PDF'
+        """
         return compile_latex(self.to_latex("."), self.pictures("pdf"))[0]
 
     def to_docx(self) -> bytes:
-        """A Word file, whose equations and tables can be edited."""
+        """A Word file, whose equations and tables can be edited.
+
+        Examples
+        --------
+        >>> report = ruletree.impurity(6, 4)
+        >>> report.to_docx()[:2]  # a Word file is a zip
+        b'PK'
+        """
         from ruletree.render.documents.word import to_word
 
         return to_word(self.document, self.language, self._templates)
 
     def binary(self, format: str) -> bytes:
-        """The report as "pdf" or "docx"."""
+        """The report in a format that is not text.
+
+        Parameters
+        ----------
+        format
+            "pdf" or "docx".
+        """
         return self.to_pdf() if format == "pdf" else self.to_docx()
 
     def pictures(self, format: str = "svg") -> dict[str, bytes]:
-        """Every figure as "svg", "png" or "pdf", by file name."""
+        """Every figure, by file name.
+
+        Parameters
+        ----------
+        format
+            "svg", "png" or "pdf".
+
+        Examples
+        --------
+        >>> drawn = ruletree.derive("examples/tennis.csv").pictures("svg")
+        >>> {name[-4:] for name in drawn}
+        {'.svg'}
+        """
         require_choice("picture format", format, ("svg", "png", "pdf"))
         figures = (block for block in self.document.blocks if isinstance(block, Figure))
         return {f"{figure.name}.{format}": figure.draw(format, self.language) for figure in figures}
 
     @classmethod
     def format_of(cls, path: FilePath | None, format: str | None = None, fragment: bool = False) -> str:
-        """`format` if given, else the one that the file's name implies, else Markdown."""
+        """`format` if given, else the one that the file's name implies, else Markdown.
+
+        Parameters
+        ----------
+        path
+            A file, or None.
+        format
+            One of `formats`.
+        fragment
+            Whether a LaTeX fragment is wanted. Any other format is then refused.
+        """
         name = (format or Path(path or "").suffix[1:] or "md").lower()
         name = _SPELLINGS.get(name, name)
         require_choice("format", name, cls.formats)
@@ -89,13 +168,33 @@ class Report:
         return name
 
     def text(self, format: str, pictures: str | None = None, *, fragment: bool = False) -> str:
-        """The report in a format other than PDF and Word."""
+        """The report in a format other than PDF and Word.
+
+        Parameters
+        ----------
+        format
+            One of `formats`.
+        pictures
+            As in `to_markdown` and `to_latex`.
+        fragment
+            For LaTeX: only the body, to include in a file of your own.
+        """
         if format == "tex":
             return self.to_latex(pictures, fragment=fragment)
         return self.to_html() if format == "html" else self.to_markdown(pictures)
 
     def files(self, path: Path, format: str, *, fragment: bool = False) -> dict[Path, str | bytes]:
-        """What `save` writes: the file, and for Markdown and LaTeX a folder of pictures beside it."""
+        """What `save` writes: the file, and for Markdown and LaTeX a folder of pictures beside it.
+
+        Parameters
+        ----------
+        path
+            The file.
+        format
+            One of `formats`.
+        fragment
+            For LaTeX: only the body, to include in a file of your own.
+        """
         if format in BINARY_FORMATS:
             return {path: self.binary(format)}
         # LaTeX cannot include a path that holds its special characters.
@@ -114,7 +213,24 @@ class Report:
         fragment: bool = False,
         inputs: Iterable[object] = (),
     ) -> None:
-        """Write the report, but never over one of `inputs`. If no PDF can be made, its LaTeX is kept."""
+        """Write the report. If no PDF can be made, its LaTeX is kept.
+
+        Parameters
+        ----------
+        path
+            The file.
+        format
+            One of `formats`. Default: the one that the file's name implies.
+        fragment
+            For LaTeX: only the body, to include in a file of your own.
+        inputs
+            Paths that must not be written over.
+
+        Examples
+        --------
+        >>> report = ruletree.impurity(6, 4)
+        >>> report.save("working.html")
+        """
         path, format, inputs = Path(path), self.format_of(path, format, fragment), list(inputs)
         refuse_overwriting([path], inputs)
         try:

@@ -21,13 +21,25 @@ FUNCTIONS = {
         if not name.startswith("_")
     },
 }
-WITH_EXAMPLES = FUNCTIONS | {
-    name: PUBLIC[name] for name in ("Model", "RuleTreeClassifier", "RuleTreeRegressor")
+CLASSES = ("Model", "Rules", "Audit", "Monitoring", "Report", "RuleTreeClassifier", "RuleTreeRegressor")
+METHODS_OF_RESULTS = {
+    method.__qualname__: method
+    for each in PUBLIC.values()
+    if inspect.isclass(each) and each.__module__.startswith(("ruletree.api", "ruletree.reports"))
+    for name, method in inspect.getmembers(each, inspect.isfunction)
+    if not name.startswith("_") and method.__module__.startswith("ruletree")
 }
+WITH_EXAMPLES = (
+    FUNCTIONS
+    | {name: PUBLIC[name] for name in CLASSES}
+    | {name: each for name, each in METHODS_OF_RESULTS.items() if ">>>" in (each.__doc__ or "")}
+)
 
 
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_the_example_in_a_docstring_gives_what_it_shows(name, tmp_path, monkeypatch):
+    if name == "Report.to_pdf" and not shutil.which("xelatex"):
+        pytest.skip("needs xelatex")
     (tmp_path / "examples").mkdir()
     shutil.copy(EXAMPLES / "tennis.csv", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -37,9 +49,9 @@ def test_the_example_in_a_docstring_gives_what_it_shows(name, tmp_path, monkeypa
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", FUNCTIONS | METHODS_OF_RESULTS)
 def test_every_parameter_is_typed_and_described(name):
-    function = FUNCTIONS[name]
+    function = (FUNCTIONS | METHODS_OF_RESULTS)[name]
     described = {word for line in inspect.getdoc(function).splitlines() for word in line.split(", ")}
     assert inspect.signature(function).parameters.keys() - {"self"} <= described
     if function.__code__.co_flags & inspect.CO_VARKEYWORDS:

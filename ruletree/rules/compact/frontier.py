@@ -20,7 +20,7 @@ _ENOUGH_HELD_OUT = 5_000
 
 
 @dataclass(frozen=True)
-class Point:
+class FrontierPoint:
     """Means over folds. `score` is the figure that `measure_of` names, with its standard `error`."""
 
     brevity: float
@@ -36,7 +36,7 @@ def measure_of(task: Task) -> str:
     return "log_loss" if task.ranks else "accuracy" if task.ask is None else "fidelity"
 
 
-def frontier(task: Task) -> list[Point]:
+def frontier(task: Task) -> list[FrontierPoint]:
     """By cross-validation. When the rules imitate a model, its answers are the right ones."""
     goal, options = task.goal, task.options
     if len(goal) < 2 * _FOLDS:
@@ -75,5 +75,7 @@ def frontier(task: Task) -> list[Point]:
         else:
             score = accuracy_or_rmse(given, wanted, is_regression)
             per_row = (given - wanted) ** 2 / (2 * score or 1) if is_regression else given == wanted
-        points.append(Point(brevity, size[0], size[1], score, float(per_row.std() / np.sqrt(len(wanted)))))
+        points.append(
+            FrontierPoint(brevity, size[0], size[1], score, float(per_row.std() / np.sqrt(len(wanted))))
+        )
     return points
