@@ -32,7 +32,7 @@ from tests.support.export_models import imported
 
 # PostgreSQL would spend minutes compiling some of orbital's queries, so its JIT is off for both sides.
 ROWS = {"sqlite": 100_000, "duckdb": 400_000, "postgres": 100_000, "mysql": 20_000}
-LEAST_SECONDS = 0.3  # a server's clock ticks in hundredths
+ROUNDS, LEAST_SECONDS = 5, 0.15  # a server's clock ticks in hundredths
 
 
 def pipeline(estimator, table):
@@ -99,14 +99,18 @@ def engine_clock(database):
     return lambda: sum(server.cpu_times()[:2])
 
 
-def query_time(database, sql):
-    clock, runs = engine_clock(database), 0
-    database.query(sql)
-    started = clock()
-    while (spent := clock() - started) < LEAST_SECONDS:
-        database.query(sql)
-        runs += 1
-    return spent / runs
+def query_times(database, queries):
+    """The median of several rounds, in each of which the queries take turns."""
+    clock, rounds = engine_clock(database), []
+    for _ in range(ROUNDS):
+        rounds.append([])
+        for sql in queries:
+            started, runs = clock(), 0
+            while (spent := clock() - started) < LEAST_SECONDS:
+                database.query(sql)
+                runs += 1
+            rounds[-1].append(spent / runs)
+    return np.median(rounds, axis=0)
 
 
 def sql_rows(cases):
@@ -123,7 +127,7 @@ def sql_rows(cases):
                 ]
                 if engine == "postgres":
                     database.execute("SET jit = off")
-                theirs, typed, unknown = (query_time(database, sql) for sql in queries)
+                theirs, typed, unknown = query_times(database, queries)
             ratios.append((theirs / typed, theirs / unknown))
             yield (
                 engine,

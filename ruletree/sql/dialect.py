@@ -78,8 +78,8 @@ class Dialect(CellReader):
         """A number of any type as the nearest 64-bit float."""
         return self.cast(cell, Type.DOUBLE)
 
-    def apart(self, lines: list[str]) -> list[str]:
-        """An expression that cannot fail, so written that it is compiled apart from those around it."""
+    def apart(self, lines: list[str], earlier: str | None = None) -> list[str]:
+        """An expression that cannot fail, to be compiled apart from the rest, and from the `earlier` sum."""
         return lines
 
     def view(self, name: str, select: Sequence[str]) -> list[str]:

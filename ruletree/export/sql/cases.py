@@ -73,7 +73,9 @@ def rule_steps(
         stop = min(start + length, span.stop)
         case = rules_case(fitted, inputs, answer, range(start, stop))
         name = inputs.dialect.unused_name(f"after_{stop}_rules", fitted.schema.positions)
-        value = inputs.apart(case if so_far is None else wrapped(f"COALESCE({so_far}, ", case, ")"))
+        value = inputs.apart(case)
+        if so_far is not None:
+            value = wrapped(f"CASE WHEN {so_far} IS NULL THEN ", value, f" ELSE {so_far} END")
         steps.append(ScopeStep(f"r{stop}", [Named(name, value)], [f"Rules {start + 1} to {stop}."]))
         so_far = scope.reference(f"r{stop}", name)
     return steps, [str(so_far)]

@@ -62,10 +62,14 @@ def score_steps(
     length = _trees_per_sum(ensemble, dialect)
     for start in span[::length]:
         stop = min(start + length, span.stop)
+        trees = range(start, stop)
         alias, stem = ("s", "score") if stop == count else (f"s{stop}", f"after_{stop}_trees")
         names = [dialect.unused_name(f"{stem}_{place + 1}", taken) for place in range(len(scores))]
         values = [
-            Named(name, inputs.apart([so_far, *votes(ensemble, inputs, output, range(start, stop))]))
+            Named(
+                name,
+                inputs.apart([so_far, *votes(ensemble, inputs, output, trees)], so_far if start else None),
+            )
             for output, (name, so_far) in enumerate(zip(names, scores, strict=True))
         ]
         order = "" if ensemble.schema.target.is_regression else ", for each class in order"

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ruletree.conditions import Condition
 from ruletree.data.parse.categories import category_lookup
 from ruletree.export.plan import filled_columns
@@ -18,6 +20,7 @@ from ruletree.sql.typed_operands import typed_operand
 _ALIAS = "x"
 READING_NOTE = "Each input as the model reads it, whatever the type of its column."
 _MOST_LISTED_CATEGORIES = 100
+_PLAIN_TESTS_PER_READING = 4
 _MOST_FLAT_LEAVES = 32
 _MOST_FLAT_TYPED_LEAVES = 10  # with no reading to pay for, the tests are all of the time
 
@@ -65,7 +68,7 @@ class SqlInputs:
         may_stop = scope is None and not is_plain  # on a cell that cannot be read, which must stay an error
         self._sets_apart = not may_stop and fitted.predictor.test_count > (self.dialect.most_flat_tests or 0)
         if scope is not None and (columns or carried) and (has_steps or not is_plain):
-            self._name_inputs(fitted, columns, carried, scope)
+            self._name_inputs(fitted, columns, carried, scope, reads_once(fitted, is_plain))
         elif scope is not None:
             self._scope = None
             self._operands = {each.name: self._operand(each, cuts[each.name]) for each in columns}
@@ -82,9 +85,9 @@ class SqlInputs:
     def tests(self, conditions: Iterable[Condition]) -> list[str]:
         return [predicate(self.dialect, each, self._operands[each.column]) for each in conditions]
 
-    def apart(self, lines: list[str]) -> list[str]:
+    def apart(self, lines: list[str], earlier: str | None = None) -> list[str]:
         """Part of a large model, for an engine that must compile it by itself."""
-        return self.dialect.apart(lines) if self._sets_apart else lines
+        return self.dialect.apart(lines, earlier) if self._sets_apart else lines
 
     def _operand(self, column: Column, cuts: Collection[float]) -> Operand:
         cell = self.cell(column.name)
@@ -95,14 +98,14 @@ class SqlInputs:
         return Operand(self.dialect.read(column, cell, cuts))
 
     def _name_inputs(
-        self, fitted: Fitted, columns: Sequence[Column], carried: Sequence[str], scope: SqlScope
+        self, fitted: Fitted, columns: Sequence[Column], carried: Sequence[str], scope: SqlScope, once: bool
     ) -> None:
         dialect, named = self.dialect, []
         routes_missing = self.is_flat and not self.is_typed
         filled = filled_columns(fitted.card or fitted.ruled) if routes_missing else set()
         for column in columns:
             operand = self._operands[column.name]
-            if operand.may_be_nan:
+            if operand.may_be_nan and once:
                 value = dialect.without_nan.format(operand.sql)
                 operand = replace(operand, sql=value, may_be_nan=False, nullable=True)
             lines, missing = _lines(operand.sql), operand.missing
@@ -120,7 +123,7 @@ class SqlInputs:
             notes = [READING_NOTE, dialect.number_note] if explains else [READING_NOTE]
         if any(column.kind is Kind.TEXT and category_lookup(column).capitals for column in columns):
             notes.append("Text is compared in lower case.")
-        self.steps.append(ScopeStep(_ALIAS, named, notes, is_worked_out and reads_once(fitted)))
+        self.steps.append(ScopeStep(_ALIAS, named, notes, is_worked_out and once))
 
     def _route_missing(self, column: Column, value: str, filled: bool) -> tuple[list[str], MissingAs]:
         """Deal with unknown categories and fill values here, as the printed rules take for granted."""
@@ -149,16 +152,17 @@ def _lines(value: str, indent: int = 0) -> list[str]:
     return [first, *(" " * indent + line for line in rest)]
 
 
-def reads_once(fitted: Fitted) -> bool:
+def reads_once(fitted: Fitted, is_plain: bool = False) -> bool:
     """Whether reading every column once costs less than reading one at each test."""
-    return _tests_per_row(fitted) > len(fitted.predictor.used_columns)
+    readings = len(fitted.predictor.used_columns) * (_PLAIN_TESTS_PER_READING if is_plain else 1)
+    return _tests_per_row(fitted) > readings or not (is_plain or fitted.predictor.has_rules)
 
 
 def _tests_per_row(fitted: Fitted) -> float:
     predictor = fitted.predictor
-    if not predictor.has_rules:
-        return float("inf")
-    if isinstance(predictor, RuleList) or is_flat(fitted):
+    if predictor.has_rules and (isinstance(predictor, RuleList) or is_flat(fitted)):
         return sum(map(len, predictor.rule_conditions)) / 3
-    weights = predictor.weight[predictor.leaves] + 1e-9
-    return float(predictor.depth[predictor.leaves] @ weights / weights.sum())
+    return sum(
+        float(np.average(tree.depth[tree.leaves], weights=tree.weight[tree.leaves] + 1e-9))
+        for tree in predictor.trees
+    )

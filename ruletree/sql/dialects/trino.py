@@ -41,9 +41,10 @@ class Trino(Dialect):
     def trimmed(self, cell: str) -> str:
         return self.trimmed_text.format(cell)  # by default, every kind of white space goes
 
-    def apart(self, lines: list[str]) -> list[str]:
-        """TRY becomes a method of its own, and no other expression is merged into it."""
-        return wrapped("TRY(", lines, ")")
+    def apart(self, lines: list[str], earlier: str | None = None) -> list[str]:
+        """TRY becomes a method of its own. A value that is used twice stays in a class of its own."""
+        method = wrapped("TRY(", lines, ")")
+        return method if earlier is None else wrapped(f"IF({earlier} IS NULL, NULL, ", method, ")")
 
     def written_number(self, cell: str, cuts: Collection[float]) -> list[tuple[str, str]]:
         text = self.trimmed(cell)
