@@ -19,6 +19,7 @@ from ruletree.sql.connection import connect
 from ruletree.sql.quoting import Type
 from ruletree.verification.result import answers
 from ruletree.verification.run import verify
+from ruletree.verification.sql import check_on_trial
 from ruletree.verification.trial import Trial
 from tests.support import random_models
 from tests.support.engines import on_engines
@@ -57,7 +58,9 @@ def test_hostile_models_agree_on_boundary_rows(url, name):
 @on_engines("spark")
 def test_spark_runs_the_sql_for_hive(url):
     fitted = MODELS["softmax ensemble"]
-    assert (found := verify(fitted, db=url, sql=to_sql(fitted, "hive", probabilities=True))), found
+    with connect(url) as database:
+        found = check_on_trial(Trial(fitted, None), database, to_sql(fitted, "hive", probabilities=True))
+    assert not found.mismatches, found
 
 
 @on_engines("sqlite", "duckdb", "postgres", "mysql")
