@@ -72,6 +72,7 @@ class Option:
     saved: bool = True  # in the model
     inherited: bool = False  # by compact rules made later from the model
     shapes_splits: bool = False  # so an audit that refits the root passes it on
+    reweighs_classes: bool = False  # so an audit expects skewed probabilities
     is_file: bool = False  # it may name one
     spell: Callable[[Any], str | None] | None = None  # its value in a recorded command; None omits the flag
 

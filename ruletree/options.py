@@ -172,6 +172,7 @@ class Options(CheckedOptions):
         advice=_NEEDS_COMPACT,
         inherited=True,
         shapes_splits=True,
+        reweighs_classes=True,
     )
     costs: str | Mapping[Any, Any] | None = option(
         "Costs of mistakes as actual:predicted=cost, such as 'bad:good=5'. Other mistakes cost 1.",
@@ -179,6 +180,7 @@ class Options(CheckedOptions):
         advice=_NEEDS_COMPACT,
         inherited=True,
         shapes_splits=True,
+        reweighs_classes=True,
     )
     objective: str | None = option(
         "What models are judged by. Default: 'ranking' if one of two classes is under 15% of the rows and "

@@ -22,3 +22,8 @@ def test_a_derivation_can_be_pickled(options):
     made = ruletree.derive(EXAMPLES / "tennis.csv", **options) if options else ruletree.exercise(seed=1)
     copy = pickle.loads(pickle.dumps(made))
     assert (copy.to_markdown(), copy.to_dict()) == (made.to_markdown(), made.to_dict())
+
+
+def test_a_comparison_can_be_pickled():
+    scores = ruletree.compare(EXAMPLES / "tennis.csv", algorithms=["id3", "c45"], folds=2)
+    assert str(pickle.loads(pickle.dumps(scores))) == str(scores)

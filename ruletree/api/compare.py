@@ -31,7 +31,11 @@ class Comparison(Report):
         self, result: cross_validation.CrossValidation, target: str, left_out: Sequence[str], language: str
     ) -> None:
         super().__init__(comparison_document(result, target, left_out), language)
-        self._result = result
+        self._result, self._arguments = result, (result, target, left_out, language)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A document holds the functions that draw its figures, so it is written again when unpickled."""
+        return type(self), self._arguments
 
     @property
     def best(self) -> str:

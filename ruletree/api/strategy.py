@@ -8,6 +8,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
 from ruletree.model.fitted import Fitted
 from ruletree.options import Options
+from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import Catalogue
 from ruletree.render.rules.records import sheet_notes
 from ruletree.render.rules.text import rules_text
@@ -29,6 +30,7 @@ def strategy_csv(fitted: Fitted, data: Any, keywords: Mapping[str, Any], languag
     frame = strategy_table(fitted, data, keywords).frame(language)
     if frame[heading("rule", language)].is_monotonic_increasing:
         frame.loc[0, heading("how_to_read", language)] = NOTE_SEPARATOR.join(sheet_notes(fitted, language))
+    frame = frame.map(lambda cell: spreadsheet(cell) if isinstance(cell, str) else cell)
     return str(frame.to_csv(index=False, lineterminator="\n"))
 
 

@@ -92,3 +92,8 @@ def test_only_added_cells_are_protected_from_formulas(model):
     scored = run("predict", model, "-", "--explain", stdin="x,note\n1,=A1\n5,-a\n9,@b\n")
     assert scored.column() == ["'=1+1", "-1", "'@A1"]
     assert scored.column("note") == ["=A1", "-a", "@b"]
+
+
+def test_a_strategy_table_holds_no_formula():
+    table = "x,y\n" + "".join(f"{row % 2},{'=A1' if row % 2 else '-b'}\n" for row in range(40))
+    assert set(run("mine", "-", "--format", "csv", stdin=table).column()) == {"'=A1", "'-b"}

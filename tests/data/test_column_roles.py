@@ -277,3 +277,12 @@ def test_threads_change_nothing():
     for jobs in (1, 2):
         dataset, _ = learned(frame.to_csv(index=False), jobs=jobs)
         assert np.array_equal(dataset.values, [frame["x"], frame["t"].map("abc".index)])
+
+
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [({"ignore": "a"}, r"Take a column out of --ignore\.$"), ({"weight": "a"}, r"and the weight 'a'\.$")],
+)
+def test_with_nothing_to_learn_from_the_option_that_took_the_column_is_named(options, ending):
+    with pytest.raises(RuleTreeError, match=ending):
+        training_set(read_table({"a": [1.5, 2.5, 2.5], "y": [*"ppq"]}), Options(**options))

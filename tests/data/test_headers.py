@@ -180,3 +180,14 @@ def test_every_command_reads_a_file_without_names_for_a_model_learned_from_one(l
     ruletree.fit(files["DATA"], header_row=0).save(files["MODEL"])
     result = run(*(files.get(word, word) for word in line.split()), status=None)
     assert result.status in (0, 1), result.err
+
+
+def test_oranges_marks_before_the_names_give_the_types_and_roles(tmp_path):
+    rows = "".join(f"{'ab'[row % 2]}\t{row % 2}\t{row / 4}\tn{row % 3}\n" for row in range(12))
+    (path := tmp_path / "trees.tab").write_text("cD#kind\tD#soil\tgirth\tmS#note\n" + rows)
+    model = ruletree.fit(path)
+    assert model.target == "kind"
+    assert [(each.name, each.kind) for each in model.fitted.schema.columns] == [
+        ("soil", "code"),
+        ("girth", "number"),
+    ]

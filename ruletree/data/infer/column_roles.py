@@ -128,7 +128,7 @@ def decide(
 
     left_out = tuple(LeftOut(name, reasons[name]) for name in names if name in reasons)
     if not kinds:
-        raise RuleTreeError(_nothing_to_learn_from(source, target, left_out))
+        raise RuleTreeError(_nothing_to_learn_from(source, target, weight, left_out))
     priority = tuple(name for name in priority if name in kinds)
     return Decisions(target, task, kinds, left_out, row_ids, weight, priority, rows, ordered=ordered)
 
@@ -169,11 +169,19 @@ def kind_of(column: Summary, categorical: bool, textbook: bool, source: str) -> 
     return kind
 
 
-def _nothing_to_learn_from(source: str, target: str, left_out: Sequence[LeftOut]) -> str:
+def _nothing_to_learn_from(source: str, target: str, weight: str | None, left_out: Sequence[LeftOut]) -> str:
+    if not left_out and weight is not None:
+        return f"{source} has no column to learn from beside the target {target!r} and the weight {weight!r}."
     if not left_out:
         return (
             f"{source} has no column to learn from beside the target {target!r}. "
             "If its fields were not told apart, give --separator."
         )
     why = ", ".join(f"{listing([name])} ({reason})" for name, reason in left_out[:5])
-    return f"{source} has no column left to learn from: {why}. To use an identifier, name it in --keep."
+    refusal, reasons = (
+        f"{source} has no column left to learn from: {why}.",
+        {each.reason for each in left_out},
+    )
+    if reasons & {Reason.IDENTIFIER, Reason.NEAR_IDENTIFIER}:
+        return f"{refusal} To use an identifier, name it in --keep."
+    return f"{refusal} Take a column out of --ignore." if Reason.IGNORED in reasons else refusal

@@ -127,7 +127,10 @@ def _holds(row: Row, names: Sequence[str]) -> bool:
 def _header_at(head: Sequence[Row], at: int, source: str) -> Header:
     names = head[at]
     header, below = Header(names, len(names), at + 1), [row for row in head[at + 1 :] if filled(row)]
-    if declared := orange.declarations(head[at : at + 3], source.lower().endswith(".tab")):
+    is_tab = source.lower().endswith(".tab")
+    if is_tab and (lines := orange.as_three_lines(names)) and (declared := orange.declarations(lines, True)):
+        return replace(header, cells=lines[0], categorical=declared[0], roles=declared[1])
+    if declared := orange.declarations(head[at : at + 3], is_tab):
         return replace(header, body=at + 3, categorical=declared[0], roles=declared[1])
     widths = {len(row) for row in below if not is_marked(row)}
     if names[0] == "#" and widths == {len(names) - 1}:  # as numpy's savetxt writes it, with spaces

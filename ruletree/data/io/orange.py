@@ -1,5 +1,6 @@
-"""The two lines that Orange's .tab format has below the names: each column's type, then its role."""
+"""Each column's type and role in Orange's .tab format: on two lines below the names, or before each name."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -7,6 +8,20 @@ from ruletree.data.table import Roles
 
 _TYPES = ("discrete", "continuous", "string", "text", "time")
 _ROLES = ("class", "meta", "ignore", "weight")
+_PREFIXED = re.compile(r"(?:([cmiw][CDST]?|[CDST][cmiw]?)#)?(.*)", re.DOTALL)
+
+
+def as_three_lines(names: Sequence[str]) -> list[list[str]] | None:
+    """From a header with names such as "cD#kind": the names, types and roles. None if it has no such name."""
+    parts = [match.groups("") for name in names if (match := _PREFIXED.fullmatch(name))]
+    # "C#" and "S#" are also ordinary names.
+    if not any(letters for letters, _ in parts) or any(letters and not name for letters, name in parts):
+        return None
+    return [
+        [name for _, name in parts],
+        ["".join(filter(str.isupper, letters)).lower() for letters, _ in parts],
+        ["".join(filter(str.islower, letters)) for letters, _ in parts],
+    ]
 
 
 def declarations(head: Sequence[Sequence[str]], is_tab: bool) -> tuple[list[bool], Roles] | None:

@@ -59,3 +59,14 @@ def test_a_later_audit_finds_the_split_of_the_one_that_learned_the_card(classes,
         f"{line.points[0]:+}" in again.report.to_markdown() or not line.points[0]
         for line in first.model.rules
     )
+
+
+def test_a_saved_card_is_audited_though_it_leaves_out_a_monotone_column(tmp_path):
+    table = {"age": [*range(20, 80)] * 2, "grade": [*"A" * 60, *"B" * 60]}
+    table["y"] = ["bad" if age > 60 else "good" for age in table["age"]]
+    directions = {"monotone": "grade=up,age=up", "ordered": "grade=A,B"}
+    card = ruletree.fit(table, algorithm="scorecard", max_conditions=1, **directions)
+    card.save(tmp_path / "card.json")
+    assert card.columns == ["age"]
+    findings = ruletree.audit(table, model=tmp_path / "card.json").findings
+    assert "not-monotone" not in {each["code"] for each in findings}

@@ -114,9 +114,11 @@ class Subject:
         """Whether an identifier shows each held-out row to be another case than any training row."""
         return self.split is HoldoutKind.RANDOM and Reason.IDENTIFIER in self.left_out.values()
 
-    def learned_with(self, *names: str) -> bool:
-        """Whether the model's own record has any of these options."""
-        return any(self.fitted.metadata.options.get(name) for name in names)
+    @property
+    def reweighs_classes(self) -> bool:
+        """Whether it was learned to favour some classes, and so not for plain accuracy or probabilities."""
+        given = self.fitted.metadata.options
+        return any(given.get(name) for name, each in Options.definitions().items() if each.reweighs_classes)
 
 
 @dataclass(frozen=True)

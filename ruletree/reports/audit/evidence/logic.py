@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ruletree.data.dataset import Dataset
+from ruletree.data.names import match_names
 from ruletree.learn.monotone import monotone_directions
 from ruletree.learn.profile import score_output
 from ruletree.model.fitted import Fitted
@@ -46,7 +47,10 @@ class Logic:
 def logic(fitted: Fitted, existing: bool, part: DataPart, options: Options) -> Logic:
     """A list that was just learned has no needless part, and a learned list's order is meant to matter."""
     saved = fitted.metadata.options.get("monotone")
-    options = replace(options, monotone=options.monotone or (saved if isinstance(saved, dict) else None))
+    if not options.monotone and isinstance(saved, dict):
+        # An unused column cannot move the score, and a model's file drops the order of its categories.
+        used = match_names(list(saved), fitted.used_names)
+        options = replace(options, monotone={name: saved[name] for name in used})
     codes = [CheckCode.NOT_MONOTONE] * bool(options.monotone)
     if not fitted.predictor.has_rules:
         rows, directions = (

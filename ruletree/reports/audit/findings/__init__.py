@@ -28,7 +28,7 @@ def _no_gain(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if HELD_OUT not in evidence.performance:
         yield NotAssessed("no_held_out")
         return
-    trades_accuracy = evidence.subject.learned_with("class_weight", "costs")
+    trades_accuracy = evidence.subject.reweighs_classes
     yield from performance.no_gain(evidence.performance[HELD_OUT], evidence.event, trades_accuracy)
 
 

@@ -48,7 +48,7 @@ def calibration(review: Review) -> Iterator[Block]:
         watched = f"{target.name} = {target.classes[evidence.positive]}"
     rows = rows_of(found.part, int(found.rows.sum()))
     gaps = {"gap": decimal(found.mean_gap), "chance": decimal(found.chance_gap)}
-    weighted = subject.learned_with("class_weight", "costs")
+    weighted = subject.reweighs_classes
     weighting = "weighted" if weighted else "unknown_weights" if subject.existing else "unweighted"
     yield Paragraph(
         sentences(

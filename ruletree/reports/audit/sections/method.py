@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from ruletree.document import Block, Code, Inline, Joined, Paragraph
 from ruletree.learn.selection.cross_validation import CrossValidation
@@ -16,8 +17,6 @@ from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.phrases import algorithm_name, facts, listed, rows_of, sentences, tell
 from ruletree.reports.audit.sections.rules import simplification_cost
 from ruletree.reports.comparison import comparison_table, size_plot
-
-_SHOWN_ELSEWHERE = ("algorithm", "seed", "simplify", "criterion", "prune", "max_depth", "min_leaf")
 
 
 def method(review: Review) -> Iterator[Block]:
@@ -77,22 +76,25 @@ def _algorithm(subject: Subject) -> Inline:
 
 def _settings(metadata: Metadata) -> Iterator[list[Inline]]:
     """A loaded model's record may hold anything, so only known values are taken as keys of the wording."""
-    settings = metadata.settings
+    settings, shown = metadata.settings, {"algorithm", "seed", "simplify"}  # these have rows in `method`
+
+    def setting(name: str) -> Any:
+        shown.add(name)
+        return settings.get(name)
+
     if metadata.algorithm == "chaid" and settings.get("prune") == "none":
         yield [tell("method.criterion"), tell("method.chaid")]
         settings = {**settings, "criterion": None}
     for name in ("criterion", "prune"):
-        if (value := settings.get(name)) is not None:
+        if (value := setting(name)) is not None:
             known = Options.definitions()[name].choices
             yield [tell(f"method.{name}"), tell(f"{name}.{value}") if value in known else str(value)]
-    if isinstance(least := settings.get("min_leaf"), int | float):
-        depth = settings.get("max_depth")
+    if isinstance(least := setting("min_leaf"), int | float):
+        depth = setting("max_depth")
         deepest = tell("method.no_depth") if depth is None else tell("method.depth", depth=str(depth))
         yield [tell("method.limits"), sentences(tell("method.min_leaf", least=f"{least:g}"), deepest)]
     recorded = {**settings, **metadata.options}
-    others = {
-        name: value for name, value in recorded.items() if name not in _SHOWN_ELSEWHERE and value is not None
-    }
+    others = {name: value for name, value in recorded.items() if name not in shown and value is not None}
     if others:
         yield [tell("method.options"), Joined([Code(f"{name} = {value}") for name, value in others.items()])]
 

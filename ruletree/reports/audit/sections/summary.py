@@ -108,7 +108,7 @@ def _weighting(evidence: Evidence) -> Inline | None:
     subject = evidence.subject
     weighted = [part.name for part in subject.parts if part.dataset.weights is not None]
     if not weighted:
-        return tell("summary.weights_absent") if subject.learned_with("weight") else None
+        return tell("summary.weights_absent") if subject.fitted.metadata.options.get("weight") else None
     key = "summary.weighted" if len(weighted) == len(subject.parts) else "summary.weighted_training"
     return tell(key, column=subject.parts[0].dataset.weight_column or "")
 
