@@ -90,7 +90,9 @@ def _bounds(header: Cell, cells: Sequence[Cell]) -> tuple[float, float, float]:
     word = max(_widest_word(cell) for cell in (header, *cells))
     if is_short_heading(header):
         word = max(word, _width(header))
-    least = max(word, min(body, max(_NARROWEST_PHRASE_EMS, min(2 * body**0.5, _NARROWEST_PASSAGE_EMS))))
+    is_stacked = any(span.kind == "break" for cell in cells for span in cell)  # each line should stay one
+    wrapped = min(body if is_stacked else 2 * body**0.5, _NARROWEST_PASSAGE_EMS)
+    least = max(word, min(body, max(_NARROWEST_PHRASE_EMS, wrapped)))
     return least + _GUTTER_EMS, max(least, body) + _GUTTER_EMS, max(least, body, _width(header)) + _GUTTER_EMS
 
 
