@@ -111,7 +111,10 @@ def _other_columns(trial: Trial, form: Form, sql: str) -> Form:
     for name in () if table is None else table.names:
         if table is not None and name.lower() in sql and name.lower() not in taken:
             taken.add(name.lower())
-            cells, generated = table.cells(name), range(len(trial) - trial.given)
+            try:
+                cells, generated = table.cells(name), range(len(trial) - trial.given)
+            except RuleTreeError:  # lists and the like; if the SQL does need the column, the engine says so
+                continue
             if cells.content is Content.NUMBER:
                 values = [None if each != each else each for each in cells.as_numbers.values.tolist()]
                 values += [-1.5 - row for row in generated]

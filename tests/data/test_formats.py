@@ -13,6 +13,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+import ruletree
 from ruletree import RuleTreeError
 from ruletree.data.io.read import read_table
 from tests.support.command import refusal, run
@@ -118,3 +119,13 @@ def test_the_advice_for_a_database_file_works(tmp_path):
         connection.execute("CREATE TABLE loans AS FROM (VALUES (1.5, 'no'), (7, 'yes')) t (income, repaid)")
     advice = re.search(r"Give (--db \S+),", refusal("fit", tmp_path / "bank.db"))[1]
     assert "2 rows" in run("fit", "loans", *advice.split()).err
+
+
+def test_an_ordinal_variable_of_spss_keeps_the_order_of_its_codes(tmp_path):
+    pyreadstat.write_sav(
+        pd.DataFrame({"risk": [3, 1, 2] * 4, "repaid": [0, 1, 1] * 4}),
+        str(tmp_path / "loans.sav"),
+        variable_value_labels={"risk": {1: "low", 2: "mid", 3: "high"}, "repaid": {0: "no", 1: "yes"}},
+        variable_measure={"risk": "ordinal", "repaid": "ordinal"},
+    )
+    assert str(ruletree.fit(tmp_path / "loans.sav").rules[0].conditions[0]) == "risk in {low, mid}"

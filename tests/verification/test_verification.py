@@ -219,3 +219,9 @@ def test_a_table_that_cannot_be_checked_is_refused(url):
         verify(cut_at(1), db=url, stored=make_table(url, "SELECT 5 AS v WHERE 0"))
     with pytest.raises(RuleTreeError, match="--db"):
         verify(cut_at(1), stored="loans")
+
+
+def test_a_column_of_lists_that_the_model_never_reads_does_not_stop_a_given_query():
+    days = pd.read_csv(EXAMPLES / "tennis.csv")
+    model = ruletree.fit(days, algorithm="id3")
+    assert model.verify(days.assign(data=[[1, 2]] * len(days)), sql=model.to_sql())

@@ -61,7 +61,11 @@ def read_statistical(
     for name, labels in about.variable_value_labels.items():
         # Labels for only some values, such as 99 for "refused", leave a column one of numbers.
         if name in frame and frame[name].dropna().isin(list(labels)).all():
-            frame[name] = pd.Categorical(frame[name].map(labels))
+            is_ordinal = about.variable_measure.get(name) == "ordinal"
+            held = dict.fromkeys(labels[value] for value in sorted(frame[name].dropna().unique()))
+            frame[name] = pd.Categorical(
+                frame[name].map(labels), list(held) if is_ordinal else None, is_ordinal
+            )
     table = _table(frame, row_source)
     table.as_given = lambda: pa.Table.from_pandas(frame, preserve_index=False)
     return table
