@@ -8,12 +8,17 @@ class RuleTreeError(ValueError):
     """A refusal. The message says what is wrong, where, and what to do."""
 
 
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The one of `known` that `word` may be a mistyping of."""
+    by_folded = {each.casefold(): each for each in known}
+    return next((by_folded[each] for each in get_close_matches(word.casefold(), by_folded, n=1)), None)
+
+
 def suggestion(name: str, known: Iterable[str], most: int = 12) -> str:
     """A sentence that points from a mistyped `name` to the right one."""
-    by_folded = {option.casefold(): option for option in known}
-    if close := get_close_matches(name.casefold(), by_folded, n=1):
-        return f"Did you mean {by_folded[close[0]]!r}?"
-    options = list(by_folded.values())
+    options = list({option.casefold(): option for option in known}.values())
+    if (close := nearest(name, options)) is not None:
+        return f"Did you mean {close!r}?"
     rest = f" and {len(options) - most} more" if len(options) > most else ""
     return f"Choose from {', '.join(map(repr, options[:most]))}{rest}."
 

@@ -1,10 +1,10 @@
 """What `Model.check` returns."""
 
-import json
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from ruletree.render.i18n import plain
+from ruletree.render.json_text import json_text
 from ruletree.render.rules.check import check_text, fault_message
 from ruletree.rules.boxes.examples import Row
 from ruletree.rules.check.run import RuleCheck
@@ -76,7 +76,7 @@ class RuleFindings(list[RuleFinding]):
         """The findings, and with a table each rule's hits, for a program."""
         record = {"findings": list(map(asdict, self)), "unsettled": self.unsettled}
         hits = {} if self._check.hits is None else {"rules": self._hit_records()}
-        return json.dumps(record | hits, ensure_ascii=False, indent=2) + "\n"
+        return json_text(record | hits)
 
     def __repr__(self) -> str:
         return self.to_text(MOST_LISTED).rstrip("\n")

@@ -1,6 +1,5 @@
 """`ruletree.derive`."""
 
-import json
 from collections.abc import Callable
 from typing import Any, Unpack
 
@@ -11,6 +10,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
 from ruletree.document import Document
 from ruletree.options import Options
+from ruletree.render.json_text import json_text
 from ruletree.reports.derivation.handout import Worked
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.run import derive_solution
@@ -47,7 +47,7 @@ class Derivation(Report):
 
     def to_json(self) -> str:
         """`to_dict`, as text."""
-        return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
+        return json_text(self.to_dict())
 
     def text(self, format: str, pictures: str | None = None, *, fragment: bool = False) -> str:
         return self.to_json() if format == "json" else super().text(format, pictures, fragment=fragment)

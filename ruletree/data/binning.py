@@ -87,7 +87,3 @@ def weighted_edges(values: NDArray[np.float64], weights: NDArray[Any], ranges: i
     return equal_frequency_edges(
         quantiles, lambda points: distinct[distinct.searchsorted(points, "right") - 1]
     )
-
-
-def cross_table(first: Codes, second: NDArray[Any], shape: tuple[int, int]) -> NDArray[np.int64]:
-    return np.bincount(first * shape[1] + second, minlength=shape[0] * shape[1]).reshape(shape)

@@ -25,6 +25,10 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.target)
 
+    @property
+    def weights_or_ones(self) -> NDArray[np.float64]:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
     def take(self, chosen: NDArray[np.int64]) -> Dataset:
         """The rows at `chosen`, under the same Schema."""
         return Dataset(

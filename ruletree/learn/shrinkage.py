@@ -3,20 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.model.score_transforms import log_odds, logistic
+
 Floats = NDArray[np.float64]
 
-_LEAST_PROBABILITY = 1e-9
 _HALVINGS = 44
-
-
-def log_odds(probabilities: Floats) -> Floats:
-    """Finite, even at 0 and 1."""
-    inside = np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    return np.log(inside / (1 - inside))
-
-
-def logistic(odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-odds))
 
 
 def shrunk_rates(events: Floats, totals: Floats, expected: Floats, variance: float) -> Floats:

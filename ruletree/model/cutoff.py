@@ -181,7 +181,7 @@ def cutoff_below(falling: Floats, count: int) -> float:
 def _score_distribution(fitted: Fitted, dataset: Dataset | None, jobs: int | None) -> tuple[Floats, Floats]:
     positive = fitted.schema.target.positive
     if dataset is not None and len(dataset):
-        weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
+        weights = dataset.weights_or_ones
         return fitted.outputs(dataset.values, jobs)[:, positive], weights
     if fitted.rule_stats is None or not fitted.rule_stats.sums.any():
         raise RuleTreeError(

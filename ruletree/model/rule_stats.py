@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
 
-_Z_95 = NormalDist().inv_cdf(0.975)
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +112,32 @@ class RuleStats:
         return sqrt(self.squared_error(predicted) / self.rows)
 
 
-def wilson_interval(successes: float, trials: float, z: float = _Z_95) -> tuple[float, float]:
+def wilson_interval(successes: float, trials: float, z: float = Z_95) -> tuple[float, float]:
     """The Wilson interval of a share, by default at 95%; `trials` must be positive."""
     share, spread = successes / trials, z**2 / trials
     centre = (share + spread / 2) / (1 + spread)
     half = z * sqrt(share * (1 - share) / trials + spread / (4 * trials)) / (1 + spread)
     return max(0.0, centre - half), min(1.0, centre + half)
+
+
+def weighed(stats: RuleStats) -> WeightedStats:
+    """The weighted statistics or, without weights, the same with a weight of 1 for each row."""
+    if stats.weighted is not None:
+        return stats.weighted
+    counts = stats.counts.astype(np.float64)
+    return WeightedStats("", counts, counts.sum(axis=1), stats.means, stats.deviations)
+
+
+def overall_mean(stats: RuleStats) -> float:
+    weighted = weighed(stats)
+    assert weighted.means is not None
+    return float(np.nansum(weighted.sums[:, 0] * weighted.means) / weighted.sums.sum())
+
+
+def mean_square(stats: RuleStats, predicted: NDArray[np.float64] | float) -> float:
+    """The mean squared error: within each line, and of its mean from its prediction."""
+    weighted = weighed(stats)
+    assert weighted.means is not None and weighted.deviations is not None
+    weights = weighted.sums[:, 0]
+    within = (weights - weighted.squares / np.where(weights > 0, weights, 1)) * weighted.deviations**2
+    return float((np.nansum(within) + np.nansum(weights * (weighted.means - predicted) ** 2)) / weights.sum())

@@ -1,10 +1,23 @@
-"""Steps around an ensemble's link: a scorecard's scale before it, and probability calibration after."""
+"""From points and scores to probabilities: a scorecard's scale, the logistic function, and calibration."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+_LEAST_PROBABILITY = 1e-9
+
+
+def log_odds(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Finite, even at 0 and 1."""
+    inside = np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    return np.log(inside / (1 - inside))
+
+
+def logistic(odds: NDArray[np.float64]) -> NDArray[np.float64]:
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-odds))
 
 
 @dataclass(frozen=True)
@@ -26,8 +39,7 @@ class SigmoidCurve(NamedTuple):
     intercept: float
 
     def at(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(-(self.slope * values + self.intercept)))
+        return logistic(self.slope * values + self.intercept)
 
 
 class IsotonicCurve(NamedTuple):

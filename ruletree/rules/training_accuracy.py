@@ -7,6 +7,7 @@ import numpy as np
 from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Fitted
 from ruletree.model.metrics import rmse
+from ruletree.model.rule_stats import mean_square
 from ruletree.text import counted
 
 
@@ -17,10 +18,10 @@ def training_accuracy(fitted: Fitted, dataset: Dataset | None, jobs: int | None)
         column = stats.weighted and stats.weighted.column
         total, sums = stats.sums.sum(), stats.sums
         right = sums[np.arange(len(sums)), fitted.ruled.rule_labels].sum()
-        error = _rmse_of_rules(fitted) if is_regression else 0.0
+        error = sqrt(mean_square(stats, fitted.ruled.rule_values[:, 0])) if is_regression else 0.0
     elif dataset is not None:
         column, answers = dataset.weight_column, fitted.predict(dataset.values, jobs)
-        weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
+        weights = dataset.weights_or_ones
         total, right = weights.sum(), weights[answers == dataset.target].sum()
         error = rmse(answers, dataset.target, weights) if is_regression else 0.0
     else:
@@ -31,14 +32,3 @@ def training_accuracy(fitted: Fitted, dataset: Dataset | None, jobs: int | None)
     if column:
         return f"Training accuracy, weighted by {column!r}: {share:.1%} ({right:,.10g} of {total:,.10g})."
     return f"Training accuracy: {share:.1%} ({right:,.10g} of {counted(int(total), 'row')})."
-
-
-def _rmse_of_rules(fitted: Fitted) -> float:
-    stats, predicted = fitted.rule_stats, fitted.ruled.rule_values[:, 0]
-    assert stats is not None
-    if (weighted := stats.weighted) is None:
-        return stats.rmse(predicted)
-    assert weighted.means is not None and weighted.deviations is not None
-    sums = weighted.sums[:, 0]
-    within = weighted.deviations**2 * (sums - weighted.squares / np.where(sums > 0, sums, 1))
-    return sqrt((np.nansum(within) + np.nansum(sums * (weighted.means - predicted) ** 2)) / sums.sum())

@@ -14,8 +14,8 @@ from ruletree.data.labels import class_positions, classes_of, label_positions
 from ruletree.data.names import match_names
 from ruletree.data.parse import grammar
 from ruletree.data.table import Table
-from ruletree.errors import RuleTreeError
-from ruletree.importers.written.columns import nearest, number_of
+from ruletree.errors import RuleTreeError, nearest
+from ruletree.importers.written.columns import number_of
 from ruletree.importers.written.syntax import Constant, ConstantForm, LineError, WrittenRules
 from ruletree.model.cutoff import default_positive
 from ruletree.model.fitted import Fitted

@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
 from math import isfinite
 
@@ -16,7 +15,7 @@ from ruletree.data.infer.cell_spelling import with_spelling
 from ruletree.data.names import match_names
 from ruletree.data.parse import grammar
 from ruletree.data.table import Table
-from ruletree.errors import suggestion
+from ruletree.errors import nearest, suggestion
 from ruletree.importers.written.syntax import (
     MAKE_IT_A_COLUMN,
     ColumnNotes,
@@ -56,12 +55,6 @@ def seconds_of(text: str) -> float | None:
 def _boolean_of(text: str) -> float | None:
     value = grammar.boolean(text)
     return value if value == value else None
-
-
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The one of `known` that `word` may be a mistyping of."""
-    by_folded = {each.casefold(): each for each in known}
-    return next((by_folded[each] for each in get_close_matches(word.casefold(), by_folded, n=1)), None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -154,7 +154,7 @@ class MemorySource:
     def node_losses(self, grown: Grown) -> NDArray[np.float64]:
         tree, objective, rows = grown.tree, grown.objective, self.as_dataset()
         nodes: Any = tree.leaves[tree.route(rows.values, self._jobs)]
-        targets, weights = rows.target, np.ones(len(rows)) if rows.weights is None else rows.weights
+        targets, weights = rows.target, rows.weights_or_ones
         if not objective.is_regression:
             classes = len(objective.class_order)
             at_leaves: Any = np.bincount(nodes * classes + targets, weights, len(tree) * classes).reshape(

@@ -136,7 +136,7 @@ class _TargetScaler:
 def _weighted(dataset: Dataset, answers: NDArray[Any]) -> tuple[WeightedRows, _TargetScaler]:
     """`answers` are the rows' targets, or a model's outputs."""
     target = dataset.schema.target
-    weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
+    weights = dataset.weights_or_ones
     if answers.ndim == 1:
         answers = answers[:, None] if target.is_regression else np.eye(target.outputs).take(answers, axis=0)
     scaler = _TargetScaler(dataset.schema, answers, weights)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.model.score_transforms import logistic
+
 Floats = NDArray[np.float64]
 
 _MOST_STEPS = 30
@@ -41,10 +43,6 @@ class RegressionFit:
     loss: float  # the penalised negative log-likelihood, up to a constant
 
 
-def sigmoid(scores: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * scores)
-
-
 @dataclass(frozen=True)
 class Ridge:
     is_logistic: bool  # otherwise the errors are normal, with a variance of 1
@@ -54,7 +52,7 @@ class Ridge:
         """The expected target, and its derivative."""
         if not self.is_logistic:
             return scores, np.ones_like(scores)
-        means = sigmoid(scores)
+        means = logistic(scores)
         return means, means * (1 - means)
 
     def cumulant(self, scores: Floats) -> Floats:

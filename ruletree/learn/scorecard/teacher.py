@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from ruletree.learn.scorecard.binned import MISSING, WIDTH, BinnedColumn, BinnedRows, Conjunction
-from ruletree.learn.scorecard.regression import Floats, Groups, Ridge, sigmoid
+from ruletree.learn.scorecard.regression import Floats, Groups, Ridge
+from ruletree.model.score_transforms import logistic
 
 # The prior standard deviations of the coefficients, in log-odds
 _LINEAR, _BENDS, _KERNEL, _LINES = 0.32, 0.2, 1.8, 0.4
@@ -42,7 +43,7 @@ def teach(
         ]
     ).T
     groups = Groups(design[: len(labels)], weights, (weights * labels)[None])
-    return sigmoid(design @ _RIDGE.solve(groups, _RIDGE.intercepts(groups)).coefficients[0])
+    return logistic(design @ _RIDGE.solve(groups, _RIDGE.intercepts(groups)).coefficients[0])
 
 
 def _features(rows: BinnedRows, weights: Floats, labels: Floats) -> tuple[Floats, Floats]:

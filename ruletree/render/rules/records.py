@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 from collections.abc import Sequence
 from math import inf
 from typing import Any
@@ -14,6 +13,7 @@ from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_stats import RuleStats
 from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import plain, words
+from ruletree.render.json_text import json_text
 from ruletree.render.rules.notes import cutoff_notes, order_note, outcome_notes, value_notes, weight_notes
 from ruletree.render.spreadsheets import heading
 from ruletree.rule_words import NOTE_SEPARATOR, name_text
@@ -96,7 +96,7 @@ def rules_json(fitted: Fitted, language: str = "en") -> str:
         "rows": None if fitted.rule_stats is None else fitted.rule_stats.rows,
         "rules": rules,
     }
-    return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+    return json_text(document)
 
 
 def _notes(fitted: Fitted, language: str) -> Sequence[str]:

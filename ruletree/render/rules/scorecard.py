@@ -1,6 +1,5 @@
 """A scorecard for people and for programs: as text, a document, records and JSON."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,6 +21,7 @@ from ruletree.model.rule_stats import RuleStats
 from ruletree.model.scorecard import CardLine, Scorecard
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import catalogue, plain, words
+from ruletree.render.json_text import json_text
 from ruletree.render.rules.notes import value_notes_for
 from ruletree.render.rules.records import column_record, condition_record, records_csv
 from ruletree.schema import number_text
@@ -133,7 +133,7 @@ def scorecard_json(fitted: Fitted, language: str = "en") -> str:
         "rows": None if fitted.line_stats is None else int(fitted.line_stats.counts[-1].sum()),
         "lines": lines,
     }
-    return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+    return json_text(document)
 
 
 def points_texts(card: Scorecard, line: CardLine) -> list[str]:

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ruletree.model.rule_stats import Z_95
 
-Z_95 = NormalDist().inv_cdf(0.975)
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

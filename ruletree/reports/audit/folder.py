@@ -8,6 +8,7 @@ from typing import Any
 
 from ruletree import notices
 from ruletree.errors import RuleTreeError
+from ruletree.render.json_text import json_text
 from ruletree.reports.audit import deliverables
 from ruletree.reports.audit.record import FORMAT
 from ruletree.reports.folder import ResultFolder
@@ -30,7 +31,7 @@ def report_files(report: Report, name: str, record: Mapping[str, Any]) -> dict[s
         files["report.md"], files["report.tex"] = report.to_markdown(_FIGURES), report.to_latex(_FIGURES)
         files["report.html"] = report.to_html()
         advance(1)
-    return files | {name: json.dumps(record, ensure_ascii=False, indent=2) + "\n"}
+    return files | {name: json_text(record)}
 
 
 def audit_folder(path: Path) -> ResultFolder:

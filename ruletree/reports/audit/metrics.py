@@ -13,8 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, chdtrc, stdtrit
 
-from ruletree.model.rule_stats import RuleStats, WeightedStats, wilson_interval
-from ruletree.reports.audit.discrimination import Z_95, Floats, Roc, roc_curve
+from ruletree.model.rule_stats import (
+    Z_95,
+    RuleStats,
+    mean_square,
+    overall_mean,
+    weighed,
+    wilson_interval,
+)
+from ruletree.reports.audit.discrimination import Floats, Roc, roc_curve
 
 
 @dataclass(frozen=True)
@@ -124,14 +131,6 @@ class CellTotals:
 def share_of(chosen: NDArray[Any], weights: Floats | None) -> Share:
     """The share of some rows that are `chosen`."""
     return CellTotals.count(np.zeros(len(chosen)), chosen, (1, 2), weights).share((0, 1))
-
-
-def weighed(stats: RuleStats) -> WeightedStats:
-    """The weighted statistics or, without weights, the same with a weight of 1 for each row."""
-    if stats.weighted is not None:
-        return stats.weighted
-    counts = stats.counts.astype(np.float64)
-    return WeightedStats("", counts, counts.sum(axis=1), stats.means, stats.deviations)
 
 
 @dataclass(frozen=True, eq=False)
@@ -270,21 +269,6 @@ def median(values: Floats, weights: Floats | None) -> float:
     order = np.argsort(values)
     below = weights[order].cumsum()
     return float(values[order[below.searchsorted(below[-1] / 2)]])
-
-
-def overall_mean(stats: RuleStats) -> float:
-    weighted = weighed(stats)
-    assert weighted.means is not None
-    return float(np.nansum(weighted.sums[:, 0] * weighted.means) / weighted.sums.sum())
-
-
-def mean_square(stats: RuleStats, predicted: Floats | float) -> float:
-    """The mean squared error: within each line, and of its mean from its prediction."""
-    weighted = weighed(stats)
-    assert weighted.means is not None and weighted.deviations is not None
-    weights = weighted.sums[:, 0]
-    within = (weights - weighted.squares / np.where(weights > 0, weights, 1)) * weighted.deviations**2
-    return float((np.nansum(within) + np.nansum(weights * (weighted.means - predicted) ** 2)) / weights.sum())
 
 
 def mean_intervals(stats: RuleStats) -> tuple[Floats, Floats]:

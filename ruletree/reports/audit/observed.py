@@ -6,8 +6,7 @@ import numpy as np
 
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
-from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.metrics import overall_mean, weighed
+from ruletree.model.rule_stats import RuleStats, overall_mean, weighed
 
 
 def is_written(fitted: Fitted) -> bool:

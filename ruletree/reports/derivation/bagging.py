@@ -46,22 +46,14 @@ class Bagging:
     writer: Writer
     trace: Trace
     fitted: Fitted
+    ensemble: Ensemble
+    rows: Dataset
     row_ids: Sequence[str]
     row_heading: Inline
 
     @property
-    def _rows(self) -> Dataset:
-        assert self.trace.training is not None
-        return self.trace.training
-
-    @property
-    def _ensemble(self) -> Ensemble:
-        assert isinstance(self.fitted.predictor, Ensemble)
-        return self.fitted.predictor
-
-    @property
     def _has_every_tree(self) -> bool:
-        return len(self.trace.bootstraps) == len(self._ensemble.trees)
+        return len(self.trace.bootstraps) == len(self.ensemble.trees)
 
     def _learner(self, number: int) -> Math:
         symbols = symbols_of(self.writer)
@@ -72,13 +64,13 @@ class Bagging:
         return NodeView(self.writer, NumberedNode.root(sample.trace, bool(row_ids)), row_ids)
 
     def _left_out(self, sample: Bootstrap) -> NDArray[np.int64]:
-        return np.setdiff1d(np.arange(len(self._rows)), sample.drawn)
+        return np.setdiff1d(np.arange(len(self.rows)), sample.drawn)
 
     def _named(self, rows: NDArray[np.int64]) -> Inline:
         return Joined([self.row_ids[row] for row in rows], ", ") if len(rows) else "—"
 
     def write_method(self) -> None:
-        writer, schema = self.writer, self._rows.schema
+        writer, schema = self.writer, self.rows.schema
         joining = (
             "mean"
             if schema.target.is_regression
@@ -94,7 +86,7 @@ class Bagging:
             criterion_at(self._root(self.trace.bootstraps[0])).define()
 
     def write_trees(self) -> None:
-        writer, count, samples = self.writer, len(self._rows), self.trace.bootstraps
+        writer, count, samples = self.writer, len(self.rows), self.trace.bootstraps
         writer.add(Heading(tell("bagging.heading")))
         writer.write("bagging.missed")
         missed = exact.decimal(Fraction(count - 1, count)) ** count
@@ -104,7 +96,7 @@ class Bagging:
             samples = samples[:_TREES_OF_MANY]
         if not self._has_every_tree:
             writer.add(
-                Callout(tell("bagging.some_trees", shown=len(samples), total=len(self._ensemble.trees)))
+                Callout(tell("bagging.some_trees", shown=len(samples), total=len(self.ensemble.trees)))
             )
         if not self.row_ids:
             self._summarise(samples)
@@ -135,7 +127,7 @@ class Bagging:
                 sentences.append(
                     tell("holds.classes", classes=view.class_list(exact.fractions(view.record.summary)))
                 )
-            if drawn := [self._rows.schema.columns[column].name for column in view.record.drawn]:
+            if drawn := [self.rows.schema.columns[column].name for column in view.record.drawn]:
                 sentences.append(tell("bagging.drawn", columns=Joined(drawn)))
                 sentences += [tell("bagging.drawn_again")] * (
                     len(drawn) > self.trace.settings["tried_columns"]
@@ -147,31 +139,31 @@ class Bagging:
             writer.add(tree_figure(f"tree-{number}", root, caption, sample.trace.final))
 
     def _shown(self, value: Any) -> str:
-        classes = self._rows.schema.target.classes
+        classes = self.rows.schema.target.classes
         return str(classes[value]) if classes else self.writer.amount(float(value))
 
     def _truth(self, row: int) -> str:
-        target = self._rows.target[row]
-        return self._shown(target) if self._rows.schema.target.classes else number_text(target)
+        target = self.rows.target[row]
+        return self._shown(target) if self.rows.schema.target.classes else number_text(target)
 
     def _marked(self, row: int, answer: Any) -> Inline:
-        if self._rows.schema.target.is_regression:
+        if self.rows.schema.target.is_regression:
             return self._shown(answer)
-        return tell("right" if answer == self._rows.target[row] else "wrong", answer=self._shown(answer))
+        return tell("right" if answer == self.rows.target[row] else "wrong", answer=self._shown(answer))
 
     def _answers(self) -> list[NDArray[Any]]:
         """Each tree's, for every row; of many trees, none."""
         trees = [each.trace.final for each in self.trace.bootstraps] if self._has_every_tree else []
-        values, is_regression = self._rows.values, self._rows.schema.target.is_regression
+        values, is_regression = self.rows.values, self.rows.schema.target.is_regression
         return [tree.outputs(values)[:, 0] if is_regression else tree.labels(values) for tree in trees]
 
     def write_vote(self) -> None:
-        writer, rows, classes = self.writer, self._rows, self._rows.schema.target.classes
+        writer, rows, classes = self.writer, self.rows, self.rows.schema.target.classes
         if not self.row_ids:
             return
         answers, scores, final = (
             self._answers(),
-            self._ensemble.scores(rows.values),
+            self.ensemble.scores(rows.values),
             self.fitted.predict(rows.values),
         )
         writer.add(Heading(tell("bagging.vote" if classes else "bagging.average")))
@@ -193,7 +185,7 @@ class Bagging:
         writer.add(TableBlock(header, [line(row) for row in range(len(rows))], "l" * len(header)))
 
     def write_out_of_bag(self) -> None:
-        writer, rows, outputs = self.writer, self._rows, self.trace.out_of_bag
+        writer, rows, outputs = self.writer, self.rows, self.trace.out_of_bag
         if (error := self.fitted.metadata.out_of_bag_error) is None or outputs is None:
             return
         is_regression, judged = rows.schema.target.is_regression, np.flatnonzero(~np.isnan(outputs[:, 0]))
@@ -202,7 +194,7 @@ class Bagging:
         writer.write("bagging.out_of_bag_number" if is_regression else "bagging.out_of_bag")
         if self.row_ids:
             self._tabulate_out_of_bag(final, set(judged.tolist()))
-        weights = np.ones(len(judged)) if rows.weights is None else rows.weights[judged]
+        weights = rows.weights_or_ones[judged]
         total = writer.weight(exact.fraction(weights.sum()))
         if is_regression:
             squares = (weights * (final - rows.target)[judged] ** 2).tolist()
@@ -234,14 +226,12 @@ class Bagging:
 
         header = [
             self.row_heading,
-            self._rows.schema.target.name,
+            self.rows.schema.target.name,
             *[tell("bagging.unseen_by")] * bool(answers),
             tell("bagging.their_answer"),
         ]
         writer.add(
-            TableBlock(
-                header, [line(row) for row in range(len(self._rows))], "ll" + "w" * bool(answers) + "l"
-            )
+            TableBlock(header, [line(row) for row in range(len(self.rows))], "ll" + "w" * bool(answers) + "l")
         )
 
     def record(self) -> list[dict[str, Any]]:

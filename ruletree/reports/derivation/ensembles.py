@@ -63,10 +63,20 @@ class EnsembleSolution:
         return not (self.trace.stages or self.dataset.schema.target.is_regression)
 
     def _bagging(self, writer: Writer) -> Bagging:
-        return Bagging(writer, self.trace, self.fitted, self.naming.training, self._row_heading)
+        return Bagging(
+            writer,
+            self.trace,
+            self.fitted,
+            self.ensemble,
+            self.dataset,
+            self.naming.training,
+            self._row_heading,
+        )
 
     def _gradient_boosting(self, writer: Writer) -> GradientBoosting:
-        return GradientBoosting(writer, self.trace, self.ensemble, self.naming.training, self._row_heading)
+        return GradientBoosting(
+            writer, self.trace, self.ensemble, self.dataset, self.naming.training, self._row_heading
+        )
 
     def write_data(self, writer: Writer) -> None:
         write_data(writer, self.dataset.schema, self.dataset, None, self.naming)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
 from ruletree.document import Bullets, Conjunction, Heading, Inline, TableBlock
-from ruletree.learn.shrinkage import logistic
 from ruletree.model.ensemble import Ensemble
+from ruletree.model.score_transforms import logistic
 from ruletree.model.trace import Stage, Trace
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.ensemble_symbols import EnsembleSymbols, symbols_of
@@ -35,17 +35,9 @@ class GradientBoosting:
     writer: Writer
     trace: Trace
     ensemble: Ensemble
+    rows: Dataset
     row_ids: Sequence[str]
     row_heading: Inline
-
-    @property
-    def _rows(self) -> Dataset:
-        assert self.trace.training is not None
-        return self.trace.training
-
-    @property
-    def _weights(self) -> Floats:
-        return np.ones(len(self._rows)) if self._rows.weights is None else self._rows.weights
 
     @property
     def _is_regression(self) -> bool:
@@ -80,7 +72,7 @@ class GradientBoosting:
         writer.write("gradient.loss_number" if self._is_regression else "gradient.loss_class")
         squares = rf"\sum_{{i}} (y_i - {model}(x_i))^2"
         writer.state(tex(symbols.at("L")), squares if self._is_regression else _LOG_LOSS)
-        if (self._weights != 1).any():
+        if (self.rows.weights_or_ones != 1).any():
             writer.write("gradient.weighted")
 
     @property
@@ -97,13 +89,13 @@ class GradientBoosting:
         else:
             writer.write("gradient.from_odds")
             others, events = map(
-                writer.weight, exact.fractions(np.bincount(self._rows.target, self._weights, 2))
+                writer.weight, exact.fractions(np.bincount(self.rows.target, self.rows.weights_or_ones, 2))
             )
             working = [tex(r"\ln ", over(events, others))]
         writer.equation(
             symbols.of_x(symbols.model, 0), None, working, start, shown=writer.amount(start) if start else "0"
         )
-        scores = np.full(len(self._rows), start)
+        scores = np.full(len(self.rows), start)
         for number, stage in enumerate(self.trace.stages, 1):
             writer.add(Heading(tell("boost.round", number=number), 2))
             if self.row_ids:
@@ -115,7 +107,7 @@ class GradientBoosting:
             self._write_loss(number, scores)
 
     def write_result(self) -> None:
-        count, scores = len(self.ensemble.trees), self.ensemble.scores(self._rows.values)[:, -1]
+        count, scores = len(self.ensemble.trees), self.ensemble.scores(self.rows.values)[:, -1]
         symbols = self._symbols
         self.writer.write("gradient.result", model=symbols.of_x(symbols.model, count), trees=count)
         if count > len(self.trace.stages):
@@ -126,19 +118,19 @@ class GradientBoosting:
             self._tabulate_residuals(count + 1, scores, tell("gradient.last_residuals"))
 
     def _expected(self, scores: Floats) -> Floats:
-        return scores if self._is_regression else logistic(np.clip(scores, -700, 700))
+        return scores if self._is_regression else logistic(scores)
 
     def _cell(self, value: float) -> Inline:
         return self.writer.answer(self._amount(value).replace("-", "−"))
 
     def _amount(self, value: float) -> str:
         """Without the noise that a subtraction leaves. Only very small targets need further decimals."""
-        scale = float(np.abs(self._rows.target).max())
+        scale = float(np.abs(self.rows.target).max())
         value = float(value) * (abs(value) > 1e-12 * scale)
         return self.writer.number(value) if scale >= 0.1 else self.writer.amount(value)
 
     def _tabulate_residuals(self, number: int, scores: Floats, lead: Inline) -> None:
-        symbols, expected, targets = self._symbols, self._expected(scores), self._rows.target
+        symbols, expected, targets = self._symbols, self._expected(scores), self.rows.target
         columns = {f"{symbols.at(symbols.model, number, 1)}(x_i)": scores}
         columns |= {} if self._is_regression else {"p_i": expected}
         columns[f"r_{{{number},i}}"] = targets - expected
@@ -171,10 +163,10 @@ class GradientBoosting:
 
     def _work_steps(self, stage: Stage, scores: Floats) -> None:
         writer, tree, shares = self.writer, stage.trace.final, self._expected(scores)
-        leaves, ridge = tree.route(self._rows.values), self.trace.settings["ridge"]
+        leaves, ridge = tree.route(self.rows.values), self.trace.settings["ridge"]
         residuals, curvatures = (
-            np.bincount(leaves, self._weights * each, len(tree.leaves)).tolist()
-            for each in (self._rows.target - shares, shares * (1 - shares))
+            np.bincount(leaves, self.rows.weights_or_ones * each, len(tree.leaves)).tolist()
+            for each in (self.rows.target - shares, shares * (1 - shares))
         )
         writer.write("gradient.steps")
         for leaf, step in enumerate(stage.steps[tree.leaves].tolist()):
@@ -199,7 +191,7 @@ class GradientBoosting:
 
     def _losses(self, scores: Floats) -> Floats:
         """Per row, before its weight."""
-        targets = self._rows.target
+        targets = self.rows.target
         return (
             (targets - scores) ** 2
             if self._is_regression
@@ -210,14 +202,15 @@ class GradientBoosting:
         writer, losses, working = self.writer, self._losses(scores), []
         if self.row_ids:
             times = [
-                rf"{writer.weight(each)} \times " * (each != 1) for each in exact.fractions(self._weights)
+                rf"{writer.weight(each)} \times " * (each != 1)
+                for each in exact.fractions(self.rows.weights_or_ones)
             ]
             terms = [writer.number(each, 1) for each in losses.tolist()]
             if self._is_regression:
-                terms = [f"({self._amount(each)})^2" for each in (self._rows.target - scores).tolist()]
+                terms = [f"({self._amount(each)})^2" for each in (self.rows.target - scores).tolist()]
             working = [series([factor + term for factor, term in zip(times, terms, strict=True)])]
-        loss = float(self._weights @ losses)
-        shown = writer.amount(loss * (loss > 1e-24 * float(np.abs(self._rows.target).max()) ** 2))
+        loss = float(self.rows.weights_or_ones @ losses)
+        shown = writer.amount(loss * (loss > 1e-24 * float(np.abs(self.rows.target).max()) ** 2))
         writer.equation(tex(self._symbols.at("L", number)), None, working, loss, shown=shown)
 
     def record(self) -> list[dict[str, Any]]:
@@ -235,7 +228,7 @@ class GradientBoosting:
                 "threshold": None
                 if (winner := NumberedNode.root(stage.trace).winner) is None
                 else winner.threshold,
-                "loss": float(self._weights @ self._losses(stage.scores)),
+                "loss": float(self.rows.weights_or_ones @ self._losses(stage.scores)),
             }
             for stage in self.trace.stages
         ]

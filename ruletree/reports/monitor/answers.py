@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 
 from ruletree.learn.profile import score_output
 from ruletree.model.fitted import Fitted
-from ruletree.model.rule_stats import RuleStats
+from ruletree.model.rule_stats import RuleStats, weighed
 from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.evidence.drift import line_sizes
 from ruletree.reports.audit.holdout import DataPart
-from ruletree.reports.audit.metrics import weighed
 
 
 @dataclass(frozen=True, eq=False)

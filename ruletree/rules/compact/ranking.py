@@ -15,8 +15,8 @@ from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.objective import row_weights
 from ruletree.learn.resampling import balanced_sample, mixed_rows, unit_weights
-from ruletree.learn.shrinkage import log_odds, logistic
 from ruletree.learn.splitting.bins import edges_for
+from ruletree.model.score_transforms import log_odds, logistic
 from ruletree.model.tree import Tree
 from ruletree.options import Options
 from ruletree.rules.compact.distill import Ask, training_set_from_model

@@ -290,7 +290,7 @@ def _summary(result: Fitted, task: Task) -> dict[str, Any]:
         answered.target, result.predict(answered.values, task.options.jobs), task.truth, answered
     )
     if task.truth is not None and task.scores is not None and result.rule_stats is not None:
-        weights = np.ones(len(answered)) if answered.weights is None else answered.weights
+        weights = answered.weights_or_ones
         events = weights * (task.truth == positive)
         if (before := auc(task.scores, events, weights - events)) is not None:
             summary |= {"auc_before": before, **rule_auc("auc", result.ruled, result.rule_stats)}

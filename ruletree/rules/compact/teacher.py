@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
-from ruletree.learn.shrinkage import log_odds, logistic
+from ruletree.model.score_transforms import log_odds, logistic
 from ruletree.rules.compact.arrays import Paths
 from ruletree.rules.compact.binning import Binning, bin_column, column_records
 from ruletree.rules.compact.boosting import NODES, RANDOM_RANGE, Booster, boost

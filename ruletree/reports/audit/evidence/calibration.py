@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from ruletree.reports.audit.discrimination import Z_95, Floats, equal_bands
+from ruletree.model.rule_stats import Z_95
+from ruletree.reports.audit.discrimination import Floats, equal_bands
 from ruletree.reports.audit.metrics import CellTotals, PredictionCounts, Share
 
 BANDS = 10

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ruletree import limits
 from ruletree.data.binning import Bins, Codes
 from ruletree.data.infer.schema import is_identifier
-from ruletree.model.metrics import error_rate_or_rmse
+from ruletree.model.metrics import auc, error_rate_or_rmse
 from ruletree.reports.audit.discrimination import Floats, roc_curve
 from ruletree.reports.audit.holdout import DataPart, sample, without_columns
 from ruletree.reports.audit.metrics import Share, share_of
@@ -42,7 +42,7 @@ def single_column_powers(part: DataPart, seed: int) -> Powers | None:
     fold[shuffled[np.argsort(rows.target[shuffled], kind="stable")]] = np.arange(len(rows)) % FOLDS
     regression = rows.schema.target.is_regression
     target: Any = pd.Series(rows.target).rank().to_numpy() if regression else _commonest_classes(rows.target)
-    weights, powers = np.ones(len(rows)) if rows.weights is None else rows.weights, {}
+    weights, powers = rows.weights_or_ones, {}
     for column, values in zip(rows.schema.columns, rows.values, strict=True):
         bins = Bins.of(column, values, POWER_RANGES, limits.CATEGORIES)
         cell = fold * bins.count + bins.codes(values)
@@ -68,8 +68,8 @@ def _binned_auc(cell: Codes, bins: int, target: Codes, weights: Floats) -> float
     scores = (others / others.sum(axis=2, keepdims=True)).reshape(-1, len(sizes))
     counts = counts.reshape(scores.shape)
     rest = counts.sum(axis=1, keepdims=True) - counts
-    curves = map(roc_curve, scores.T, counts.T, rest.T)
-    return float(np.average([curve.auc if curve else 0.5 for curve in curves], weights=sizes))
+    areas = map(auc, scores.T, counts.T, rest.T)
+    return float(np.average([0.5 if area is None else area for area in areas], weights=sizes))
 
 
 def _binned_r2(cell: Codes, bins: int, ranks: Floats, weights: Floats) -> float:

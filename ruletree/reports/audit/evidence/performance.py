@@ -8,19 +8,12 @@ import numpy as np
 
 from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Fitted
-from ruletree.model.metrics import error_rate_or_rmse
+from ruletree.model.metrics import auc, error_rate_or_rmse
 from ruletree.model.rule_list import RuleList
-from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.discrimination import Floats, roc_curve
+from ruletree.model.rule_stats import RuleStats, overall_mean
+from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.holdout import DataPart, sample
-from ruletree.reports.audit.metrics import (
-    ClassScores,
-    Mean,
-    NumberScores,
-    PredictionCounts,
-    Scores,
-    overall_mean,
-)
+from ruletree.reports.audit.metrics import ClassScores, Mean, NumberScores, PredictionCounts, Scores
 from ruletree.schema import Schema
 
 SHUFFLES = 3
@@ -81,9 +74,8 @@ def _errors(fitted: Fitted, part: DataPart) -> Floats:
 
 def auc_of(scores: Floats, rows: Dataset, positive: int) -> float | None:
     """None unless the rows hold both the positive class and another."""
-    is_event, weights = rows.target == positive, 1.0 if rows.weights is None else rows.weights
-    curve = roc_curve(scores, is_event * weights, ~is_event * weights)
-    return curve.auc if curve else None
+    is_event, weights = rows.target == positive, rows.weights_or_ones
+    return auc(scores, is_event * weights, ~is_event * weights)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletree.model.fitted import Fitted
-from ruletree.model.rule_stats import RuleStats
+from ruletree.model.rule_stats import RuleStats, weighed
 from ruletree.model.scorecard import Scorecard
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, DataPart
-from ruletree.reports.audit.metrics import CellTotals, mean_intervals, weighed
+from ruletree.reports.audit.metrics import CellTotals, mean_intervals
 from ruletree.rules.points_lost import Reasons, distinct_reasons
 
 _SHARES_OF_CASES = (1.0, 0.9, 0.75, 0.5, 0.25)  # quantiles of the score

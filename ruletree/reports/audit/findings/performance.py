@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 from scipy.special import stdtrit
 
-from ruletree.reports.audit.discrimination import Z_95
+from ruletree.model.rule_stats import Z_95
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.performance import Performance
 from ruletree.reports.audit.metrics import ClassScores, NumberScores, Scores

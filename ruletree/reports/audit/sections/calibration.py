@@ -6,11 +6,12 @@ from typing import cast
 import numpy as np
 
 from ruletree.document import Block, Figure, Inline, Paragraph, TableBlock
+from ruletree.model.rule_stats import weighed
 from ruletree.render.charts.spec import Axis, Line, Plot, Points, chart_figure
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.holdout import HELD_OUT
-from ruletree.reports.audit.metrics import ClassScores, NumberScores, weighed
+from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.performance import score_span
 from ruletree.reports.audit.sections.phrases import (

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ruletree.document import Blank, Block, Callout, Inline, Joined, Paragraph, TableBlock
+from ruletree.model.rule_stats import mean_square, overall_mean
 from ruletree.reports.audit.evidence.base import Evidence, TableInfo
 from ruletree.reports.audit.evidence.profile import Profile
 from ruletree.reports.audit.holdout import HoldoutKind
-from ruletree.reports.audit.metrics import mean_square, median, overall_mean
+from ruletree.reports.audit.metrics import median
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.phrases import (
     NONE,

@@ -6,9 +6,10 @@ import numpy as np
 
 from ruletree.document import Block, Bullets, Heading, Inline, Paragraph, TableBlock
 from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import weighed
 from ruletree.render.rules.check import check_notes, fault_message
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.metrics import CellTotals, weighed
+from ruletree.reports.audit.metrics import CellTotals
 from ruletree.reports.audit.sections.phrases import (
     amount,
     decimal,

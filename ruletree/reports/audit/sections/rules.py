@@ -8,6 +8,7 @@ from ruletree.conditions import conjunction_text
 from ruletree.document import Block, Bullets, Figure, Inline, Paragraph, Strong, TableBlock
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_stats import weighed
 from ruletree.model.tree import Tree
 from ruletree.render.charts.spec import Axis, Intervals, RowChart, chart_figure
 from ruletree.render.diagrams.images import diagram_figure
@@ -15,7 +16,7 @@ from ruletree.render.rules.notes import order_note, value_notes
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.findings.rules import failing_rules
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
-from ruletree.reports.audit.metrics import CellTotals, Share, mean_intervals, weighed
+from ruletree.reports.audit.metrics import CellTotals, Share, mean_intervals
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.logic import logic
 from ruletree.reports.audit.sections.phrases import (

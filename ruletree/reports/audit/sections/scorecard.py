@@ -84,7 +84,7 @@ def band_means(evidence: Evidence) -> Iterator[Block]:
     predicted, rows = part.predictions(evidence.subject.fitted), part.dataset
     edges = np.quantile(predicted, np.arange(1, BANDS) / BANDS)
     band = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    weights = rows.weights_or_ones
     sizes, *sums = (np.bincount(band, weights * each) for each in (1, predicted, rows.target))
     stated, observed = (each[sizes > 0] / sizes[sizes > 0] for each in sums)
     ends = [min(stated.min(), observed.min()), max(stated.max(), observed.max())]
