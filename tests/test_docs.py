@@ -15,6 +15,9 @@ from tests.support.refresh import REFRESHING, REMEDY, stable_lines
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Its commands need a PostgreSQL server, which the export tests start for it.
 NEEDS_A_SERVER = {"engineers.md"}
+# Its many commands would spend most of their time in starting, so the plain ones share one process.
+IN_ONE_PROCESS = {"written-rules.md"}
+PLAIN_COMMAND = re.compile(r"^ruletree ([-\w ./,=:]+?)( \|\| true)?\n", re.MULTILINE)
 BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 RUNNABLE = [
     page for page in PAGES if page.name not in NEEDS_A_SERVER and BLOCK.search(page.read_text("utf-8"))
@@ -25,12 +28,26 @@ END_OF_BLOCK = "<end of block>\n"
 FIRST_RUN_NOTICE = re.compile(r"^Compiling the fast path.*\n", re.MULTILINE)
 
 
+def in_bash(text):
+    return f"__import__('subprocess').run(['bash', '-euc', {text!r}], check=True)\n" if text else ""
+
+
+def in_this_process(text):
+    """Lines with a redirection, or any other program, still go to the shell."""
+    *parts, rest = PLAIN_COMMAND.split(text)
+    steps = (
+        f"{in_bash(before)}assert __import__('ruletree.cli.app').cli.app.main({arguments.split()}) "
+        f"in {(0, 1) if may_find else (0,)}\n"
+        for before, arguments, may_find in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    )
+    return "".join(steps) + in_bash(rest)
+
+
 def script_of(page):
     """One program for the page, so that a snippet can use the names of those before it."""
+    commands = in_this_process if page.name in IN_ONE_PROCESS else in_bash
     steps = (
-        text
-        if language == "python"
-        else f"__import__('subprocess').run(['bash', '-euc', {text!r}], check=True)"
+        text if language == "python" else commands(text)
         for language, text in BLOCK.findall(page.read_text("utf-8"))
     )
     ending = "".join(
