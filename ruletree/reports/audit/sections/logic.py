@@ -50,9 +50,12 @@ def by_answer(evidence: Evidence) -> Iterator[Block]:
     stats, labels = evidence.rule_stats[part], decisions.ruled.rule_labels
     totals, weighted = CellTotals.of(stats).grouped(labels, len(answers)), weighed(stats)
     rows: list[list[Inline]] = []
-    for at, answer in enumerate(answers):
+    order = list(range(len(answers)))
+    if weighted.means is None and event is not None:  # riskiest first
+        order.sort(key=lambda at: -np.nan_to_num(totals.share((at, event), at).value, nan=-1))
+    for at in order:
         share = totals.share(at)
-        rows.append([label(answer), share.hits, percent(share.value)])
+        rows.append([label(answers[at]), share.hits, percent(share.value)])
         if weighted.means is not None:
             total = np.nansum((weighted.means * weighted.sums[:, 0])[labels == at])
             rows[-1].append(amount(total / totals.weights[at, 0] if totals.weights[at, 0] else np.nan))
