@@ -15,6 +15,9 @@ ZH_AND, ZH_OR, ZH_THEN = "并且|而且|且", "或者|或", "那么|(?<![规原�
 ZH_END = rf"(?={SPACE}*(?:[,，)）且或则\n]|并且|而且|那么|(?i:and|or|then)\s|\Z))"
 ZH_MISSING = rf"[未不]?(?:缺失|为空){ZH_END}"
 ZH_AMONG = rf"不?属于(?={SPACE}*{OPENING})|不?介于(?={SPACE}*[-\d])"
+ZH_SIGN = rf"(?:不[大小]于|[大小]于(?:或?等于)?)(?={SPACE}*[-\d][-\d./]*+{ZH_END})"
+ZH_EQUALITY = "不?等于"
+IS_NOT = rf"(?:is{SPACE}+)?(?:not{SPACE}+)?"  # before "in" or "between"
 # Between the notes in a CSV's `how_to_read`.
 NOTE_SEPARATOR = " | "
 
@@ -26,8 +29,8 @@ _BRACKETED = rf"[(（\[][^{_PUNCTUATION}{_SIGNS}且或]*+[)）\]]"
 _START = rf"""(?!['`“‘「]|{COMMENT}|(?i:if|else|otherwise){SPACE})"""
 _ENDS_VALUE = rf"(?i:and|or|then|is|if|else|otherwise){WORD_END}|{COMMENT}|&&|\|\|"
 _ENDS_NAME = (
-    rf"(?i:and|or|then|(?:not{SPACE}+)?between|is(?:{SPACE}+not)?{SPACE}+(?:missing|null)){WORD_END}"
-    rf"|(?i:(?:not{SPACE}+)?in){SPACE}*{OPENING}|[-+*/]\s|{COMMENT}|&&|\|\|"
+    rf"(?i:and|or|then|{IS_NOT}between|is(?:{SPACE}+not)?{SPACE}+(?:missing|null)){WORD_END}"
+    rf"|(?i:{IS_NOT}in){SPACE}*{OPENING}|[-+*/]\s|{COMMENT}|&&|\|\|"
 )
 
 
@@ -35,7 +38,7 @@ def _word(stops: str) -> str:
     return rf"(?:(?!{ZH_AND}|{ZH_OR}|{ZH_THEN}{stops})[^\s{_PUNCTUATION}]|{_BRACKETED})++"
 
 
-_NAME_WORD = _word(rf"|[!！]?[{_SIGNS}]|{ZH_MISSING}|{ZH_AMONG}")
+_NAME_WORD = _word(rf"|[!！]?[{_SIGNS}]|{ZH_MISSING}|{ZH_AMONG}|{ZH_SIGN}|{ZH_EQUALITY}")
 # Such as: petal length (cm)
 BARE_NAME = rf"{_START}(?!{OPENING}){_NAME_WORD}(?:{SPACE}++(?!{_ENDS_NAME}){_NAME_WORD})*+"
 # Only the first word may hold a sign, as in <=50K. Otherwise a mistyped "and" would go unnoticed.

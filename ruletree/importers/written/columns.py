@@ -150,7 +150,8 @@ def _resolved(test: ColumnTest, written: WrittenRules, table: Table | None) -> s
         if found := match_names([name], table.names):
             return found[name]
         hint = suggestion(name, table.names)
-        if len(set(re.split(r"\s*[-+*/]\s*", name)) & set(table.names)) > 1:
+        terms = re.split(r"\s*[-+*/]\s*", name)
+        if len(terms) > 1 and all(each in table.names or number_of(each) is not None for each in terms):
             hint = MAKE_IT_A_COLUMN
         raise LineError(test.line, f"{table.source} has no column {name!r}. {hint}")
     if not written.is_sql and name not in written.columns and (close := nearest(name, written.columns)):

@@ -23,6 +23,7 @@ from ruletree.importers.written.syntax import (
     tests_in,
 )
 from ruletree.model.alternatives import MOST_TERMS, Term, TooManyTermsError, all_of, any_of
+from ruletree.notices import warn
 from ruletree.schema import Column
 
 _MOST_PARTS = 100  # on one column of one rule; `check` compares each with all the others
@@ -66,6 +67,8 @@ def alternatives(rule: WrittenRule, columns: Mapping[str, WrittenColumn]) -> lis
     if not terms and columns:  # it stays in the list, for `check` to find
         field = _impossible_column([(each, own) for each, own, _ in joined], columns)
         terms = [conjoin([*(each for each, _ in parts), _nothing(field)])]
+    elif any(_has_impossible_alternative(each, expansion) for each, _, _ in joined):
+        warn(f"Line {rule.line}: no row can meet one of this rule's alternatives, so that one is left out.")
     repeated = _repeated(parts)
     return [
         Alternative(
@@ -91,6 +94,15 @@ def _repeated(parts: Sequence[tuple[Condition, bool]]) -> dict[str, list[Conditi
         ):
             own.append(part)
     return {name: own[::-1] for name, own in found.items() if 1 < len(own) <= _MOST_PARTS}
+
+
+def _has_impossible_alternative(formula: Formula, expansion: "_Expansion") -> bool:
+    """Of those that a person wrote. Those that stand for a COALESCE or a CASE are not made of tests alone."""
+    return any(
+        not expansion.where(part, True, True)
+        and all(isinstance(each, ColumnTest) for each, _ in conjuncts(part))
+        for part in (formula.parts if isinstance(formula, Junction) else ())
+    )
 
 
 def _impossible_column(

@@ -19,7 +19,9 @@ from ruletree.rule_words import NOTE_SEPARATOR, quote_if_ambiguous, quoted
 
 _COMMENTS = r"(?:\s|(?:--|#|//)[^\n]*+|/\*.*?\*/)*+"
 _SQL = re.compile(
-    rf"{_COMMENTS}[(\s]*+(?i:(?:case|select|with|create|insert|update)\b|(?:iif|decode)\s*\()", re.S
+    rf"{_COMMENTS}[(\s]*+(?i:(?:case|select|with|create|insert|update)\b|(?:iif|decode)\s*\("
+    r"|\w++\s*+=\s*+case\s)",
+    re.S,
 )
 _LABELLED = re.compile(rf"{_COMMENTS}{grammar.LABEL}", re.S)
 _RULE_START = re.compile(rf"{grammar.NUMBER}\s|(?i:if|otherwise)\s|若 |否则 ")

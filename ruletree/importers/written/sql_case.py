@@ -1,6 +1,7 @@
 """A SQL CASE as written rules, with SQL's own meaning of NULL. Nothing is executed."""
 
 import operator
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from ruletree.importers.written.sql_scopes import definition, find_case
 from ruletree.importers.written.sql_text import (
     OUR_HEADING,
     dialect_of,
+    line_comments,
     line_of,
     parse_statement,
     room_to_recurse,
@@ -72,7 +74,8 @@ def read_case(text: str, dialect: str | None, alias: str | None) -> WrittenRules
         case, name = find_case(parse_statement(text, engine), alias)
         translator = _Translator(engine, ExportedReaders(engine) if is_ours else None)
         written, branches = translator.written, translator.value(case)
-    names = rule_names(text) if is_ours else {}
+    names = rule_names(text) if is_ours else line_comments(text)
+    rules_on = Counter(line for _, _, line in branches)
     for guard, answer, line in branches:
         if isinstance(answer, _Cell):
             raise LineError(
@@ -80,7 +83,8 @@ def read_case(text: str, dialect: str | None, alias: str | None) -> WrittenRules
                 f"the answer is the column {answer.name!r}, and a rule's answer is a constant. "
                 "If it is meant as text, put it in single quotes.",
             )
-        written.rules.append(WrittenRule(guard, answer, line, names.get(line)))
+        named = names.get(line) if is_ours or rules_on[line] == 1 else None
+        written.rules.append(WrittenRule(guard, answer, line, named))
     written.target = name
     if is_ours and (heading := text.partition("\n")[0]).startswith("-- Predicts "):
         written.target = heading.removeprefix("-- Predicts ").rpartition(" by ")[0].strip('"') or name

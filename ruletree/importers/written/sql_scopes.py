@@ -35,7 +35,14 @@ def find_case(statement: exp.Expr, alias: str | None) -> tuple[exp.Expr, str | N
             f"the query has {len(rivals)} CASE columns: {listing([each.alias or '?' for each in rivals])}. "
             "Choose one by its name with --alias.",
         )
-    return found[0].unalias(), found[0].alias or None
+    case = found[0]
+    if (
+        isinstance(case, exp.EQ)
+        and isinstance(case.this, exp.Column)
+        and isinstance(case.expression, exp.Case)
+    ):
+        return case.expression, case.this.name  # as SQL Server names a column
+    return case.unalias(), case.alias or None
 
 
 def definition(column: exp.Column) -> exp.Expr | None:

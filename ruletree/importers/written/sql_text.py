@@ -18,6 +18,7 @@ from ruletree.sql.dialects import DIALECTS
 OUR_HEADING = "-- Written by ruletree"
 
 _NOT_CODE = re.compile(r"'(?:[^']|'')*+'|\"[^\"]*+\"|--[^\n]*+|/\*.*?(?:\*/|\Z)", re.S)
+_NAME = re.compile(r"(?!(?i:and|or|when|then|else)\b)\w[^<>=']{0,59}")  # and not code that was switched off
 _OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE)
 _CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END)
 _KEYWORDS = ("CASE", "WHEN", "THEN", "ELSE", "END", "AND", "OR", "NOT", "BETWEEN", "NULL", "SELECT", "FROM")
@@ -68,6 +69,8 @@ def parse_statement(text: str, dialect: Dialect) -> exp.Expr:
     except sqlglot.TokenError:
         line = tokenizer.tokens[-1].line if tokenizer.tokens else 1
         raise LineError(line, "from here on, a quote or a comment is never closed.") from None
+    if tokens and tokens[-1].token_type is TokenType.COMMA:  # one column, copied out of a query
+        tokens.pop()
     _require_shallow(tokens, engine)
     try:
         statements = [each for each in engine.parser().parse(tokens, text) if each is not None]
@@ -113,6 +116,18 @@ def _syntax_error(error: sqlglot.ParseError, tokens: list[Token], dialect: Diale
         f"the SQL cannot be read at {word[:40]!r}.{reason} "
         f"It was read as {dialect.title}'s; --dialect names another engine.",
     )
+
+
+def line_comments(text: str) -> dict[int, str | None]:
+    """By line, a comment that is short enough to be a name."""
+    found: dict[int, str | None] = {}
+    line, counted = 1, 0
+    for each in _NOT_CODE.finditer(text):
+        line, counted = line + text.count("\n", counted, each.start()), each.start()
+        name = " ".join(each[0].removesuffix("*/")[2:].split())
+        if each[0][0] in "-/" and "\n" not in each[0] and _NAME.fullmatch(name):
+            found[line] = name
+    return found
 
 
 def line_of(node: exp.Expr) -> int:

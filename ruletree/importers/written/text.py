@@ -28,7 +28,12 @@ from ruletree.rule_words import QUOTED, unquoted
 
 _IS_QUOTED = re.compile(QUOTED)
 _THOUSANDS = re.compile(r"\d,\d")
-_TYPESET = {"≤": "<=", "≦": "<=", "≥": ">=", "≧": ">="}
+_SPELLED = {
+    "大于": ">",
+    "小于": "<",
+    **dict.fromkeys(("≤", "≦", "不大于", "小于等于", "小于或等于"), "<="),
+    **dict.fromkeys(("≥", "≧", "不小于", "大于等于", "大于或等于"), ">="),
+}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _DENIES = re.compile(r"(?i)not|[!！≠∉不未]|<>|＜＞")
 _KEYWORDS = ("if", "then", "and", "or", "otherwise", "between", "missing", "not", "in", "is")
@@ -54,7 +59,7 @@ def _constant(token: Token) -> Constant:
 
 
 def _sign(token: Token) -> str:
-    return _TYPESET.get(token) or unicodedata.normalize("NFKC", token)
+    return _SPELLED.get(token) or unicodedata.normalize("NFKC", token)
 
 
 def _test(name: Token, sign: str, *constants: Token) -> ColumnTest:
@@ -181,6 +186,8 @@ def _explained(error: UnexpectedInput, text: str, last: Token | None, choices: s
         )
     # A mistyped keyword is read as part of the name or value before it.
     before = str(last) if last is not None and last.type in ("NAME", "BOUND", "VALUE") else ""
+    if last is not None and last.type == "NAME" and "is" in before.lower().split()[1:-1]:
+        return LineError(last.line or 1, f"in {before!r}, write = for 'is', and != for 'is not'.")
     if last is not None and last.line != error.line and "IF" not in choices:
         return _misplaced(before, last.line or 1, expected, found="the end of the line")
     return _misplaced(

@@ -155,3 +155,24 @@ def test_our_exports_for_known_types_read_back(dialect):
 def test_an_export_that_is_kept_from_postgresqls_jit_reads_back():
     model = ruletree.Model(Fitted(bushy_tree(0, 302, columns=1)))
     assert ruletree.diff(model, ruletree.from_rules(model.to_sql("postgres"))).equivalent
+
+
+def test_a_comment_on_a_rules_line_is_its_name():
+    model = ruletree.from_rules("""CASE -- policy 7
+        WHEN score < 560 THEN 'decline' -- R01 low score
+        -- WHEN score < 570 THEN 'decline'
+        WHEN home = '-- rent' THEN 'refer'
+        WHEN dti > 45 THEN 'refer' -- AND age > 30
+        WHEN age < 21 THEN 'refer' WHEN age > 80 THEN 'refer' -- either
+        ELSE 'approve' /* 其余 */
+        END""")
+    assert [rule.name for rule in model.rules] == ["R01 low score", None, None, None, None, "其余"]
+
+
+@pytest.mark.parametrize("form", ["{} AS verdict,", "verdict = {}", "SELECT id, verdict = {} FROM loans"])
+def test_a_case_is_read_as_it_was_copied_from_a_query(form):
+    model = ruletree.from_rules(form.format("CASE WHEN age < 21 THEN 'no' ELSE 'yes' END"))
+    assert (model.target, list(map(str, model.rules))) == (
+        "verdict",
+        ["if age < 21 then no", "otherwise yes"],
+    )

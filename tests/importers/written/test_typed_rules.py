@@ -41,6 +41,11 @@ otherwise approve
         ("age != 25", [0, 1, 3, 4, 5, 7]),
         ("age between 20 and 33 and income > 2000", [1]),
         ("age NOT BETWEEN 20 AND 62", [0, 5]),
+        ("age is not between 20 and 62", [0, 5]),
+        ("home is in (rent, other)", [0, 1, 5, 7]),
+        ("age大于或等于62", [4, 5]),
+        ("age 不小于 20 且 age小于40", [1, 2, 7]),
+        ("home不等于rent", [2, 3, 4, 7]),
         ("not age < 62", [4, 5]),
         ("age < 20 or missing", [0, 6]),
         ("age is missing or income IS NULL", [6, 7]),
@@ -107,6 +112,8 @@ def test_names_and_bounds_are_printed_and_exported_as_written(tmp_path):
         ("if age < 2O then bad", "'2O', which is not a number"),
         ("if (age < 5 then bad", "expected .*bracket"),
         ("if income / age < 5 then bad", "make that a column"),
+        ("if income*12 < 5 then bad", "make that a column"),
+        ("if home is not rent then bad", "!= for 'is not'"),
         ("if income < age then bad", "make that a column"),
     ],
 )
@@ -126,6 +133,13 @@ def test_a_file_is_read_as_an_editor_saved_it(tmp_path, encoding):
     (tmp_path / "rules.txt").write_bytes(text.encode(encoding))
     run("import", tmp_path / "rules.txt", "-o", tmp_path / "m.json")
     assert ruletree.load(tmp_path / "m.json").predict({"年龄小组": "青年人"}).tolist() == ["拒绝申请"]
+
+
+def test_an_alternative_that_nothing_meets_is_pointed_out(caplog):
+    ruletree.from_rules("CASE WHEN COALESCE(age, 0) > 60 OR age IS NULL THEN 'a' ELSE 'b' END")
+    assert "alternatives" not in caplog.text
+    ruletree.from_rules("if x > 1 then a\nif (age > 60 and age < 18) or x < 0 then a\notherwise b")
+    assert "Line 2: no row can meet one of this rule's alternatives" in caplog.text
 
 
 def test_a_sheet_needs_only_conditions_and_predictions(tmp_path):
