@@ -101,16 +101,6 @@ class RuleStats:
         """What shares are taken of: the weighted `counts`, if there are weights."""
         return self.counts if self.weighted is None else self.weighted.sums
 
-    def squared_error(self, predicted: NDArray[np.float64] | float) -> float:
-        """A regression's sum of squared errors: within each rule, and of its mean from its prediction."""
-        assert self.means is not None and self.deviations is not None
-        rows = self.counts[:, 0]
-        within, between = (rows - 1) * self.deviations**2, rows * (self.means - predicted) ** 2
-        return float(np.nansum(within) + np.nansum(between))
-
-    def rmse(self, predicted: NDArray[np.float64]) -> float:
-        return sqrt(self.squared_error(predicted) / self.rows)
-
 
 def wilson_interval(successes: float, trials: float, z: float = Z_95) -> tuple[float, float]:
     """The Wilson interval of a share, by default at 95%; `trials` must be positive."""

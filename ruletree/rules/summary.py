@@ -1,6 +1,7 @@
 """What a simplification changed, as plain figures for a model's metadata."""
 
 from functools import partial
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Predictor
 from ruletree.model.metrics import accuracy_or_rmse, auc
 from ruletree.model.rule_list import RuleList
-from ruletree.model.rule_stats import RuleStats
+from ruletree.model.rule_stats import RuleStats, mean_square
 from ruletree.model.tree import Tree
 
 
@@ -47,14 +48,5 @@ def unchanged_scores(rules: RuleList, stats: RuleStats) -> dict[str, Any]:
             np.take_along_axis(stats.sums, rules.rule_labels[:, None], axis=1).sum() / stats.sums.sum()
         )
         return {"rows": stats.rows, "agreement": 1.0, "accuracy_before": accuracy, "accuracy": accuracy}
-    rmse = stats.rmse(rules.rule_values[:, 0])
-    if (
-        (weighted := stats.weighted) is not None
-        and weighted.means is not None
-        and weighted.deviations is not None
-    ):
-        weight = weighted.sums[:, 0]
-        within = weighted.deviations**2 * (weight - weighted.squares / np.where(weight > 0, weight, 1))
-        between = weight * (weighted.means - rules.rule_values[:, 0]) ** 2
-        rmse = float(np.sqrt((np.nansum(within) + np.nansum(between)) / weight.sum()))
+    rmse = sqrt(mean_square(stats, rules.rule_values[:, 0]))
     return {"rows": stats.rows, "rms_difference": 0.0, "rmse_before": rmse, "rmse": rmse}
