@@ -109,7 +109,7 @@ class Model:
 
         With several classes, `points` is a tuple in the order of `classes`.
         """
-        from ruletree.api.scorecard import points_frame
+        from ruletree.render.rules.scorecard_records import points_frame
 
         return points_frame(self.fitted)
 

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import isfinite
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +21,7 @@ from ruletree.learn.objective import row_weights
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Recipe, Voting
 from ruletree.learn.resolve_options import recipe_for, refuse_tree_options, with_algorithm
+from ruletree.learn.saved_options import saved_options
 from ruletree.learn.selection.cross_validation import CrossValidation, compare
 from ruletree.learn.single_tree import Learned, learn_tree, plan_for
 from ruletree.learn.source import Source
@@ -243,10 +242,6 @@ def train_scorecard(dataset: Dataset, options: Options, has_validation: bool) ->
     return Training(Fitted(learn_scorecard(dataset, options), metadata=metadata))
 
 
-def saved_options(options: Options) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in options.given(lambda each: each.saved).items()}
-
-
 def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadata:
     settings = {name: getattr(recipe, name) for name in ("criterion", "prune", "min_leaf", "max_depth")}
     if recipe.guards:
@@ -254,17 +249,3 @@ def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadat
     return Metadata(
         recipe.name, settings | more_settings, saved_options(options), objective=options.objective
     )
-
-
-def _plain(value: Any) -> Any:
-    """An option's value as JSON holds it, and as Options takes it again."""
-    if isinstance(value, Mapping):
-        return {
-            ":".join(map(str, key)) if isinstance(key, tuple) else str(key): _plain(each)
-            for key, each in value.items()
-        }
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, str | int) or (isinstance(value, float) and isfinite(value)):
-        return value
-    return list(map(_plain, value)) if isinstance(value, Iterable) else str(value)

@@ -1,9 +1,9 @@
-"""A scorecard for people and for programs: as text, a document, records and JSON."""
+"""A scorecard for people: as plain text and as a document."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from ruletree.conditions import conjunction_text, quote_if_ambiguous
+from ruletree.conditions import quote_if_ambiguous
 from ruletree.document import (
     Block,
     Bullets,
@@ -17,13 +17,10 @@ from ruletree.document import (
     say,
 )
 from ruletree.model.fitted import Fitted
-from ruletree.model.rule_stats import RuleStats
 from ruletree.model.scorecard import CardLine, Scorecard
 from ruletree.render.escaping import printable
-from ruletree.render.i18n import catalogue, plain, words
-from ruletree.render.json_text import json_text
+from ruletree.render.i18n import catalogue
 from ruletree.render.rules.notes import value_notes_for
-from ruletree.render.rules.records import column_record, condition_record, records_csv
 from ruletree.schema import number_text
 
 _STYLES = {"covered": ",", "support": ".1%", "event_rate": ".1%", "lift": ".2f", "mean": ".6g"}
@@ -40,7 +37,7 @@ def scorecard_text(fitted: Fitted, language: str = "en") -> str:
     width = len(str(len(card.lines)))
     lines = [wording.plain(say("rules.heading", title=_title(fitted), size=_size(fitted)))]
     lines += [*map(wording.plain, adding_notes(card)), ""]
-    for place, (line, figures) in enumerate(zip(card.lines, _figures(fitted), strict=True), 1):
+    for place, (line, figures) in enumerate(zip(card.lines, line_figures(fitted), strict=True), 1):
         statement = say(
             "scorecard.line", points=Joined(points_texts(card, line)), conditions=Conjunction(line.conditions)
         )
@@ -84,7 +81,7 @@ def scorecard_blocks(fitted: Fitted, lines: TableBlock) -> list[Block]:
 
 def _lines_table(fitted: Fitted) -> TableBlock:
     card = card_of(fitted)
-    figures = list(map(shown_figures, _figures(fitted)))
+    figures = list(map(shown_figures, line_figures(fitted)))
     names = list(figures[0]) if figures else []
     header = [say("scorecard.column.id"), say("rules.column.conditions"), say("scorecard.column.points")]
     rows: list[list[Inline]] = [
@@ -93,47 +90,6 @@ def _lines_table(fitted: Fitted) -> TableBlock:
     ]
     align = "rw" + "rw"[len(card.outputs) > 1] + "r" * len(names)
     return TableBlock([*header, *(say(f"rules.column.{name}") for name in names)], rows, align)
-
-
-def scorecard_records(fitted: Fitted, language: str = "en") -> list[dict[str, Any]]:
-    """One flat record per line. Several classes have their points in a column each."""
-    card, wording = card_of(fitted), words(language)
-    return [
-        {
-            "id": place,
-            "conditions": conjunction_text(line.conditions, wording),
-            **dict(zip(card.total_names, line.points, strict=True)),
-            **figures,
-        }
-        for place, (line, figures) in enumerate(zip(card.lines, _figures(fitted), strict=True), 1)
-    ]
-
-
-def scorecard_csv(fitted: Fitted, language: str = "en", held_out: RuleStats | None = None) -> str:
-    records = scorecard_records(fitted, language)
-    for record, figures in zip(records, card_of(fitted).figures(held_out), strict=True):
-        record |= {f"held_out_{name}": value for name, value in figures.items()}
-    return records_csv(records or [{}], _how_to_read(fitted, language), language)
-
-
-def scorecard_json(fitted: Fitted, language: str = "en") -> str:
-    card, target = card_of(fitted), fitted.schema.target
-    lines = [
-        {**record, "conditions": list(map(condition_record, line.conditions)), "text": record["conditions"]}
-        for line, record in zip(card.lines, scorecard_records(fitted, language), strict=True)
-    ]
-    document: dict[str, Any] = {"target": target.name, "classes": target.classes}
-    if target.positive is not None:
-        document |= {"positive": target.classes[target.positive], "cutoff": target.cutoff}
-    document |= {
-        "base": dict(zip(card.total_names, card.base, strict=True)),
-        "scale": {"factor": card.scale.factor, "offsets": card.scale.offsets},
-        "how_to_read": _how_to_read(fitted, language),
-        "columns": [column_record(column) for column in card.columns],
-        "rows": None if fitted.line_stats is None else int(fitted.line_stats.counts[-1].sum()),
-        "lines": lines,
-    }
-    return json_text(document)
 
 
 def points_texts(card: Scorecard, line: CardLine) -> list[str]:
@@ -193,7 +149,7 @@ def probability_steps(card: Scorecard) -> list[tuple[str, str]]:
     return [(str(total), f"{share:.1%}") for total, share in zip(totals, shares, strict=True)]
 
 
-def _figures(fitted: Fitted) -> list[dict[str, Any]]:
+def line_figures(fitted: Fitted) -> list[dict[str, Any]]:
     return card_of(fitted).figures(fitted.line_stats)
 
 
@@ -238,9 +194,3 @@ def _fidelity_notes(summary: Mapping[str, Any], is_regression: bool) -> list[Mes
         for name, key in keys.items()
         if isinstance(summary.get(name), int | float)
     ]
-
-
-def _how_to_read(fitted: Fitted, language: str) -> Sequence[str]:
-    card = card_of(fitted)
-    notes = [*adding_notes(card), *answer_notes(fitted), *value_notes_for(card.columns)]
-    return [plain(note, language) for note in notes]

@@ -7,7 +7,7 @@ from ruletree.model.serialization import model_file
 from ruletree.render.diagrams.dot import to_dot
 from ruletree.render.diagrams.images import draw
 from ruletree.render.rules.records import rules_csv
-from ruletree.render.rules.scorecard import scorecard_csv
+from ruletree.render.rules.scorecard_records import scorecard_csv
 from ruletree.reports.audit.evidence.base import Evidence, Subject
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.settings import AuditOptions

@@ -1,17 +1,14 @@
-"""Confusion matrix, RMSE and tests, from a table of counts: one line per rule, one column per class.
-
-Where the rows have weights, every figure is weighted, and an interval rests on Kish's effective sample size.
-"""
+"""How well a model predicts: the confusion matrix, Brier score, RMSE and R², weighted if the rows are."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import log, nan, sqrt
+from math import nan, sqrt
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc, chdtrc, stdtrit
+from scipy.special import betainc, stdtrit
 
 from ruletree.model.rule_stats import (
     Z_95,
@@ -19,118 +16,9 @@ from ruletree.model.rule_stats import (
     mean_square,
     overall_mean,
     weighed,
-    wilson_interval,
 )
 from ruletree.reports.audit.discrimination import Floats, Roc, roc_curve
-
-
-@dataclass(frozen=True)
-class Share:
-    """So many rows out of so many. Its figures are NaN when there are no rows."""
-
-    hits: int
-    rows: int
-    weighted: tuple[float, float] | None = None  # the share by weight, and the effective sample size
-
-    @property
-    def value(self) -> float:
-        return self.weighted[0] if self.weighted else self.hits / self.rows if self.rows else nan
-
-    @property
-    def size(self) -> float:
-        return self.weighted[1] if self.weighted else self.rows
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        return wilson_interval(self.value * self.size, self.size) if self.size else (nan, nan)
-
-
-@dataclass(frozen=True)
-class ShareChange:
-    """A share of some earlier rows and of some later ones, with the (effective) number of each."""
-
-    before: float
-    after: float
-    earlier_rows: float
-    later_rows: float
-
-    @property
-    def psi_term(self) -> float:
-        before, after = max(self.before, 0.5 / self.earlier_rows), max(self.after, 0.5 / self.later_rows)
-        return (after - before) * log(after / before)
-
-    @property
-    def p_value(self) -> float:
-        """The two-sided conditional binomial test of equal rates, on the rarer of the hits and the rest."""
-        shares = (
-            (self.before, self.after) if self.before + self.after <= 1 else (1 - self.before, 1 - self.after)
-        )
-        earlier, later = max(shares[0], 0) * self.earlier_rows, max(shares[1], 0) * self.later_rows
-        expected = self.later_rows / (self.earlier_rows + self.later_rows)
-        tails = (
-            betainc(hits, others + 1, chance) if hits > 0 else 1.0
-            for hits, others, chance in ((later, earlier, expected), (earlier, later, 1 - expected))
-        )
-        return min(1.0, 2 * float(min(tails)))
-
-
-@dataclass(frozen=True, eq=False)
-class CellTotals:
-    """For each cell of a table: its rows, their weight, and the sum of their squared weights."""
-
-    rows: NDArray[np.int64]
-    weights: Floats
-    squares: Floats
-
-    @staticmethod
-    def of(stats: RuleStats) -> CellTotals:
-        """By rule and class. Squared weights are known by rule, and are shared out among its classes."""
-        if stats.weighted is None:
-            counts = stats.counts.astype(np.float64)
-            return CellTotals(stats.counts, counts, counts)
-        even = stats.weighted.sums**2 / np.maximum(stats.counts, 1)
-        totals = even.sum(axis=1)
-        scale = stats.weighted.squares / np.where(totals > 0, totals, 1)
-        return CellTotals(stats.counts, stats.weighted.sums, even * scale[:, None])
-
-    @staticmethod
-    def count(
-        lines: NDArray[Any], columns: Any, shape: tuple[int, int], weights: Floats | None
-    ) -> CellTotals:
-        cells, size = lines.astype(np.intp) * shape[1] + columns, shape[0] * shape[1]
-        rows = np.bincount(cells, minlength=size).reshape(shape)
-        if weights is None:
-            return CellTotals.of(RuleStats(rows))
-        sums, squares = (np.bincount(cells, each, size).astype(np.float64) for each in (weights, weights**2))
-        return CellTotals(rows, sums.reshape(shape), squares.reshape(shape))
-
-    def grouped(self, groups: NDArray[Any], count: int) -> CellTotals:
-        """The lines of each group added together."""
-        rows, weights, squares = (
-            np.column_stack([np.bincount(groups, column, count) for column in table.T])
-            for table in (self.rows, self.weights, self.squares)
-        )
-        return CellTotals(rows.astype(np.int64), weights.astype(np.float64), squares.astype(np.float64))
-
-    @property
-    def effective_rows(self) -> Floats:
-        """The weights, scaled to add up to the effective sample size: counts that a test can take."""
-        return self.weights * (self.weights.sum() / self.squares.sum())
-
-    def share(self, hits: Any, among: Any = ...) -> Share:
-        """Of the cells that `among` indexes, those that `hits` does."""
-        counts = int(self.rows[hits].sum()), int(self.rows[among].sum())
-        weight, squares = float(self.weights[among].sum()), float(self.squares[among].sum())
-        if weight == squares == counts[1]:
-            return Share(*counts)
-        if not weight:
-            return Share(*counts, (nan, 0.0))
-        return Share(*counts, (min(1.0, float(self.weights[hits].sum()) / weight), weight**2 / squares))
-
-
-def share_of(chosen: NDArray[Any], weights: Floats | None) -> Share:
-    """The share of some rows that are `chosen`."""
-    return CellTotals.count(np.zeros(len(chosen)), chosen, (1, 2), weights).share((0, 1))
+from ruletree.reports.audit.shares import CellTotals, Share
 
 
 @dataclass(frozen=True, eq=False)
@@ -278,38 +166,3 @@ def mean_intervals(stats: RuleStats) -> tuple[Floats, Floats]:
     rows = np.maximum(weighted.effective_rows, 2)
     half = stdtrit(rows - 1, 0.975) * weighted.deviations / np.sqrt(rows)
     return weighted.means - half, weighted.means + half
-
-
-@dataclass(frozen=True)
-class Association:
-    """How strongly the two sides of a table of counts go together, and how likely that is by chance."""
-
-    cramers_v: float
-    p_value: float
-
-    @staticmethod
-    def of(counts: NDArray[Any]) -> Association:
-        counts = counts[counts.any(axis=1)][:, counts.any(axis=0)].astype(np.float64)
-        if min(counts.shape) < 2:
-            return Association(0.0, 1.0)
-        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-        chi_square = ((counts - expected) ** 2 / expected).sum()
-        freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-        cramers_v = sqrt(chi_square / counts.sum() / (min(counts.shape) - 1))
-        return Association(cramers_v, float(chdtrc(freedom, chi_square)))
-
-
-def stability_index(before: NDArray[Any], after: NDArray[Any]) -> float:
-    """PSI. A bin that is empty on both sides is dropped; one empty on one side counts half a row there."""
-    counts = np.array([before, after], np.float64)
-    counts = np.maximum(counts[:, counts.any(axis=0)], 0.5)
-    earlier, later = counts / counts.sum(axis=1, keepdims=True)
-    return float(((later - earlier) * np.log(later / earlier)).sum())
-
-
-def ratio_interval(share: Share, reference: Share) -> tuple[float, float]:
-    """Katz's 95% interval of the ratio of two shares. Half a row stands in for no hits."""
-    hits, reference_hits = (max(each.value * each.size, 0.5) for each in (share, reference))
-    ratio = hits / share.size / (reference_hits / reference.size)
-    factor = np.exp(Z_95 * sqrt(1 / hits - 1 / share.size + 1 / reference_hits - 1 / reference.size))
-    return float(ratio / factor) if share.hits else 0.0, float(ratio * factor)

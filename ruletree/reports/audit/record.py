@@ -9,16 +9,17 @@ import numpy as np
 from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import Catalogue
 from ruletree.render.rules.records import rule_records
-from ruletree.render.rules.scorecard import scorecard_records
+from ruletree.render.rules.scorecard_records import scorecard_records
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.groups import Grouping
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.metrics import NumberScores, Scores, Share
+from ruletree.reports.audit.metrics import NumberScores, Scores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import findings
 from ruletree.reports.audit.sections.phrases import tell
+from ruletree.reports.audit.shares import Share
 from ruletree.reports.audit.verdicts import CheckResult, Finding, worst_first
 
 FORMAT, FORMAT_VERSION = "ruletree-audit", 1

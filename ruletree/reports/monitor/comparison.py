@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from ruletree.learn.profile import score_output
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
+from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.drift import Shift, profile_shifts, saved_score_shift
 from ruletree.reports.audit.evidence.novelty import NovelValues, novel_values
 from ruletree.reports.audit.evidence.performance import Performance, against_baselines, constant_model
 from ruletree.reports.audit.holdout import DataPart
-from ruletree.reports.audit.metrics import ShareChange
 from ruletree.reports.monitor.answers import AnswerShares
 from ruletree.reports.monitor.baseline import Baseline
 from ruletree.reports.monitor.rows import Rows

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
+from ruletree.learn.saved_options import saved_options
 from ruletree.learn.scorecard.fit import AskOutputs, learn_scorecard
 from ruletree.learn.selection.folds import held_out_rows
-from ruletree.learn.train import saved_options
 from ruletree.model.cutoff import (
     apply_cutoff_options,
     known_class_totals,

@@ -18,8 +18,8 @@ from ruletree.learn.inputs import class_totals
 from ruletree.learn.memory.table import row_amounts
 from ruletree.learn.monotone import monotone_directions
 from ruletree.learn.profile import with_profile
+from ruletree.learn.saved_options import saved_options
 from ruletree.learn.tables import LabelledRows, OpenTable
-from ruletree.learn.train import saved_options
 from ruletree.model.cutoff import apply_cutoff_options, cutoff_below, with_best_f1, with_cutoff, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata

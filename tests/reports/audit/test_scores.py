@@ -11,7 +11,8 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 import ruletree
 from ruletree.reports.audit.discrimination import roc_curve
-from ruletree.reports.audit.metrics import CellTotals, ClassScores
+from ruletree.reports.audit.metrics import ClassScores
+from ruletree.reports.audit.shares import CellTotals
 from tests.reports.audit.tables import RISK_INPUTS, prices, rare_defaults
 
 

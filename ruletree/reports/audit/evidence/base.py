@@ -26,7 +26,7 @@ from ruletree.reports.audit.evidence.reasons import SampleDecision, SampleScore
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.evidence.stability import Roots
 from ruletree.reports.audit.holdout import DataPart, HoldoutKind
-from ruletree.reports.audit.metrics import CellTotals, Share
+from ruletree.reports.audit.shares import CellTotals, Share
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from scipy.special import chdtrc
 
 from ruletree.model.rule_stats import Z_95
 from ruletree.reports.audit.discrimination import Floats, equal_bands
-from ruletree.reports.audit.metrics import CellTotals, PredictionCounts, Share
+from ruletree.reports.audit.metrics import PredictionCounts
+from ruletree.reports.audit.shares import CellTotals, Share
 
 BANDS = 10
 _FEWEST_EXPECTED = 1.0  # a floor on a band's variance, in events, below which chi-square misleads

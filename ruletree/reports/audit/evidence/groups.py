@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from ruletree.conditions import Interval
 from ruletree.data.binning import Bins
 from ruletree.model.fitted import Fitted
+from ruletree.reports.audit.differences import Association
 from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.holdout import DataPart, Protected
-from ruletree.reports.audit.metrics import Association, CellTotals, Share, share_of
+from ruletree.reports.audit.shares import CellTotals, Share, share_of
 from ruletree.schema import Column, Kind, Target
 
 RANGES, MOST_GROUPS = 5, 20

@@ -9,7 +9,7 @@ from ruletree.data.binning import Bins
 from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.evidence.groups import bin_names
 from ruletree.reports.audit.holdout import DataPart, sample
-from ruletree.reports.audit.metrics import CellTotals, Share
+from ruletree.reports.audit.shares import CellTotals, Share
 from ruletree.schema import Column
 
 MOST_RANGES = 10

@@ -15,7 +15,7 @@ from ruletree.data.infer.schema import is_identifier
 from ruletree.model.metrics import auc, error_rate_or_rmse
 from ruletree.reports.audit.discrimination import Floats, roc_curve
 from ruletree.reports.audit.holdout import DataPart, sample, without_columns
-from ruletree.reports.audit.metrics import Share, share_of
+from ruletree.reports.audit.shares import Share, share_of
 
 FEWEST_ROWS = 30
 POWER_RANGES, FOLDS = 32, 5

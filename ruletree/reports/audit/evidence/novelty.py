@@ -12,7 +12,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.reports.audit.evidence.groups import shortened
 from ruletree.reports.audit.evidence.information import FEWEST_ROWS_NAMED
 from ruletree.reports.audit.holdout import DataPart
-from ruletree.reports.audit.metrics import Share, share_of
+from ruletree.reports.audit.shares import Share, share_of
 from ruletree.schema import Column
 
 _NOTABLE_SIDE = 0.1  # of the rows out of range, for that end of it to be mentioned

@@ -1,7 +1,7 @@
 """Findings on protected columns: their use, their groups and their proxies."""
 
+from ruletree.reports.audit.differences import ratio_interval
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.metrics import ratio_interval
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, SIGNIFICANCE, Finding, NotAssessed, Verdicts
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.metrics import ShareChange
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, SIGNIFICANCE, Finding, Verdicts
 

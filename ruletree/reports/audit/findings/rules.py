@@ -11,8 +11,9 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.findings.population import is_novel
 from ruletree.reports.audit.findings.scorecard import line_does_not_hold, thin_line
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
-from ruletree.reports.audit.metrics import CellTotals, mean_intervals
+from ruletree.reports.audit.metrics import mean_intervals
 from ruletree.reports.audit.settings import FindingThresholds
+from ruletree.reports.audit.shares import CellTotals
 from ruletree.reports.audit.verdicts import LOW, MEDIUM, Finding, NotAssessed, Verdicts
 from ruletree.rules.check.findings import CheckCode
 

@@ -7,8 +7,8 @@ from typing import Any
 from ruletree.document import Block, Bullets, Callout, Code, Inline, Joined, Paragraph, TableBlock
 from ruletree.options import SCORECARD
 from ruletree.render.rules.check import fault_message
+from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.metrics import ShareChange
 from ruletree.reports.audit.sections.phrases import (
     amount,
     bin_name,

@@ -9,7 +9,6 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import weighed
 from ruletree.render.rules.check import check_notes, fault_message
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.metrics import CellTotals
 from ruletree.reports.audit.sections.phrases import (
     amount,
     decimal,
@@ -21,6 +20,7 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
     with_interval,
 )
+from ruletree.reports.audit.shares import CellTotals
 
 _MOST_FAULTS = 30
 

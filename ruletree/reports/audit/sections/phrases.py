@@ -10,7 +10,7 @@ from ruletree.options import SINGLE_TREES
 from ruletree.reports.audit.evidence.drift import BinChange
 from ruletree.reports.audit.evidence.groups import Group
 from ruletree.reports.audit.evidence.information import RangeRate
-from ruletree.reports.audit.metrics import Share
+from ruletree.reports.audit.shares import Share
 from ruletree.schema import Column, Kind, Label
 
 NONE = "–"

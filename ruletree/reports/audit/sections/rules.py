@@ -16,7 +16,7 @@ from ruletree.render.rules.notes import order_note, value_notes
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.findings.rules import failing_rules
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
-from ruletree.reports.audit.metrics import CellTotals, Share, mean_intervals
+from ruletree.reports.audit.metrics import mean_intervals
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.logic import logic
 from ruletree.reports.audit.sections.phrases import (
@@ -34,6 +34,7 @@ from ruletree.reports.audit.sections.phrases import (
     with_interval,
 )
 from ruletree.reports.audit.sections.scorecard import card_appendix, card_at_a_glance, card_section
+from ruletree.reports.audit.shares import CellTotals, Share
 
 MOST_IN_SECTION = 30
 _WHEN_MORE = 15
