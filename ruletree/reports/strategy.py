@@ -1,6 +1,6 @@
 """A strategy table as a DataFrame, as text, and as a plot of the events caught against the rows flagged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,10 @@ from ruletree.model.strategy import Strategy, gains
 from ruletree.render.charts.spec import Axis, Guide, Line, Plot, Points, chart_figure
 from ruletree.render.documents.terminal import aligned
 from ruletree.render.i18n import Catalogue, catalogue
+from ruletree.render.rules.records import sheet_notes
+from ruletree.render.rules.text import rules_text
 from ruletree.render.spreadsheets import heading
+from ruletree.rule_words import NOTE_SEPARATOR
 
 _OWN = ("hit_rate", "event_rate", "lift", "caught")
 _GROUPS = (
@@ -66,6 +69,14 @@ class StrategyTable:
             columns |= {prefix + name: values for name, values in gains(sums, self._positive).items()}
         return pd.DataFrame({heading(name, language): values for name, values in columns.items()})
 
+    def csv(self, language: str) -> str:
+        """If its rows are in the rules' order, it has the notes with which it reads back as rules."""
+        frame = self.frame(language)
+        if frame[heading("rule", language)].is_monotonic_increasing:
+            notes = NOTE_SEPARATOR.join(sheet_notes(self._fitted, language))
+            frame.loc[0, heading("how_to_read", language)] = notes
+        return str(frame.to_csv(index=False, lineterminator="\n"))
+
     def text(self, wording: Catalogue, source: str | None = None) -> str:
         """A table for each set of sums. `source` names the rows, unless they are the training rows."""
         blocks = []
@@ -85,6 +96,12 @@ class StrategyTable:
             blocks.append("\n".join([wording.plain(self._title(prefix, source)), *lines]))
         return "\n\n".join(blocks)
 
+    def with_rules(self, wording: Catalogue, more_tables: Sequence[str] = ()) -> str:
+        """The rules, these tables and any others, and how to read them."""
+        rules = rules_text(self._fitted, wording.language).rstrip("\n")
+        notes = "\n".join(map(wording.plain, self._notes()))
+        return "\n\n".join([rules, self.text(wording), *more_tables, notes])
+
     def _totals(self, prefix: str, sums: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         """Out of sample there are none, since folds contribute parts of rules."""
         names = {"": ("hits", "events"), "amount_": ("amount", "event_amount")}.get(prefix, ())
@@ -97,7 +114,7 @@ class StrategyTable:
             return rows
         return say("strategy.in_money", rows=rows, amount=quote_if_ambiguous(self._strategy.amount or ""))
 
-    def notes(self) -> list[Message]:
+    def _notes(self) -> list[Message]:
         """How to read the tables."""
         target = self._fitted.schema.measured_target
         event = (

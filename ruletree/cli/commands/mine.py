@@ -35,7 +35,7 @@ def command(
     """Find a few rules that catch the positive class, and print their strategy table."""
     from ruletree.api.frontier import picture_format
     from ruletree.api.mine import mine
-    from ruletree.api.strategy import strategy_csv, strategy_text
+    from ruletree.api.strategy import strategy_table, strategy_text
     from ruletree.model.serialization.model_file import dumps
     from ruletree.render.i18n import catalogue
 
@@ -47,7 +47,7 @@ def command(
     model = mine(data, **keywords)
     counting = {name: value for name, value in keywords.items() if name in STRATEGY.options}
     if format == "csv":
-        text = strategy_csv(model.fitted, test, counting if test else {}, lang)
+        text = strategy_table(model.fitted, test, counting if test else {}).csv(lang)
     else:
         text = strategy_text(model.fitted, wording, test, counting)
     files: dict[Path, str | bytes] = {} if output is None else {output: dumps(model.fitted)}

@@ -7,7 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import ruletree
-from ruletree.api.strategy import strategy_csv, strategy_text
+from ruletree.api.strategy import strategy_table, strategy_text
 from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import catalogue
 from ruletree.schema import OTHER_CATEGORY, Column, Kind
@@ -130,7 +130,7 @@ def test_what_mine_prints_reads_back(tmp_path):
     table.to_csv(data := tmp_path / "t.csv", index=False)
     out = run("mine", data, "--positive", "bad", "--format", "csv", "-o", tmp_path / "m.json").out
     model = ruletree.load(tmp_path / "m.json")
-    for text in (out, strategy_csv(model.fitted, None, {}, "zh")):
+    for text in (out, strategy_table(model.fitted, None, {}).csv("zh")):
         assert_same_scores(model, text, table, 1e-15)
     for lang in ("en", "zh"):
         assert_same_scores(model, strategy_text(model.fitted, catalogue(lang), str(data), {}), table, 5e-5)
