@@ -13,6 +13,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.model.strategy import Strategy, gains
 from ruletree.render.charts.spec import Axis, Guide, Line, Plot, Points, chart_figure
 from ruletree.render.documents.terminal import aligned
+from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import Catalogue, catalogue
 from ruletree.render.rules.records import sheet_notes
 from ruletree.render.rules.text import rules_text
@@ -75,6 +76,7 @@ class StrategyTable:
         if frame[heading("rule", language)].is_monotonic_increasing:
             notes = NOTE_SEPARATOR.join(sheet_notes(self._fitted, language))
             frame.loc[0, heading("how_to_read", language)] = notes
+        frame = frame.map(lambda cell: spreadsheet(cell) if isinstance(cell, str) else cell)
         return str(frame.to_csv(index=False, lineterminator="\n"))
 
     def text(self, wording: Catalogue, source: str | None = None) -> str:

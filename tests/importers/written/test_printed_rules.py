@@ -138,6 +138,14 @@ def test_what_mine_prints_reads_back(tmp_path):
         ruletree.from_rules(model.strategy().to_csv())
 
 
+def test_a_label_like_a_formula_stays_text_in_a_strategy_table():
+    table = RISKS.assign(y=np.where(RISKS.y == "bad", "=1+1", "fair"))
+    model = ruletree.mine(table, positive="=1+1")
+    text = strategy_table(model.fitted, None, {}).csv("en")
+    assert ",'=1+1," in text and ",=1+1," not in text
+    assert_same_scores(model, text, table, 1e-15)
+
+
 @pytest.mark.parametrize(("form", "lang"), FORMS)
 def test_without_a_table_rules_return_their_printed_probabilities(form, lang):
     model = ruletree.fit(RISKS, algorithm="c45", prune="none")
