@@ -16,6 +16,7 @@ from ruletree.data.io.read import read_table
 from ruletree.data.labels import find_class
 from ruletree.errors import RuleTreeError
 from ruletree.learn.inputs import learning_inputs
+from ruletree.learn.profile import with_profile
 from ruletree.learn.train import train
 from ruletree.model.fitted import Fitted
 from ruletree.model.predict import Method, answers
@@ -98,7 +99,8 @@ class _RuleTreeEstimator(BaseEstimator):
         named = hasattr(self, "feature_names_in_")
         inputs = learning_inputs(read_table(frame), options, quiet=not named, find_identifiers=named)
         training = train(inputs.dataset, inputs.options, inputs.validation)
-        self.model_ = Model(simplify(training.fitted, inputs.dataset, inputs.options))
+        fitted = simplify(training.fitted, inputs.dataset, inputs.options)
+        self.model_ = Model(with_profile(fitted, inputs.dataset))
 
     def _settings(self) -> dict[str, Any]:
         """The parameters. As elsewhere in scikit-learn, a whole number in a list of columns is a position."""

@@ -36,7 +36,11 @@ def test_scikit_learns_own_checks_pass(estimator):
 def test_the_parameters_are_the_learning_options():
     options = {each.name: each.default for each in fields(Options)}
     assert RuleTreeClassifier().get_params().items() <= options.items()
-    assert options.keys() - RuleTreeClassifier().get_params().keys() == {"target", "task", "weight", "db"}
+    of_a_table, of_a_score = (
+        {"target", "task", "weight", "db"},
+        {"objective", "positive", "cutoff", "flag_rate"},
+    )
+    assert options.keys() - RuleTreeClassifier().get_params().keys() == of_a_table | of_a_score
     assert "costs" not in RuleTreeRegressor().get_params()
     assert repr(clone(RuleTreeClassifier(max_depth=2))) == "RuleTreeClassifier(max_depth=2)"
     with pytest.raises(RuleTreeError, match="Did you mean 'cart'"):
@@ -47,7 +51,9 @@ def test_text_missing_values_and_identifiers_are_taken_as_fit_takes_them():
     before = X.copy()
     estimator = RuleTreeClassifier(simplify="exact").fit(X, Y)
     model = ruletree.fit(TITANIC, "Survived", simplify="exact")
-    assert estimator.model_.to_sql() == model.to_sql()
+    # Only the fingerprint differs, for the estimator records its objective.
+    assert estimator.model_.to_sql().partition("SELECT")[2] == model.to_sql().partition("SELECT")[2]
+    assert estimator.model_.fitted.profile == model.fitted.profile
     assert list(estimator.rules_) == list(model.rules)
     assert np.array_equal(pickle.loads(pickle.dumps(estimator)).predict_proba(X), model.predict_proba(X))
     assert X.equals(before)

@@ -52,6 +52,7 @@ class CellReader(Quoting):
         "CAST({0} AS TIMESTAMP)"  # of ISO 8601 text with no zone; else NULL or an error
     )
     number_or_null: ClassVar[str] = "TRY_CAST({0} AS DOUBLE)"  # of text
+    or_else: ClassVar[str] = "COALESCE({0}, {1})"  # the second must not be worked out unless it is needed
     without_nan: ClassVar[str] = "{0}"
     utc_time: ClassVar[str] = "CAST({0} AS TIMESTAMP)"  # of ISO 8601 text
     whole_seconds: ClassVar[str] = "DATE_TRUNC('second', {0})"
@@ -115,9 +116,9 @@ class CellReader(Quoting):
         layouts = local_spellings.iso_times(self, column, self.trimmed(cell))
         if not layouts:
             return self.moment(cell, truncated)
-        time = (
-            f"COALESCE({self.strict_time.format(Case(*layouts))}, {self.stop(cell, 'date', Type.TIMESTAMP)})"
-        )
+        # Worded apart from the other stop: ClickHouse works out a repeated expression for every row.
+        stop = self.stop(cell, "valid date", Type.TIMESTAMP)
+        time = self.or_else.format(self.strict_time.format(Case(*layouts)), stop)
         is_local = f"{self.holds_text.format(cell)} AND ({' OR '.join(test for test, _ in layouts)})"
         return Case((is_local, truncated.format(time)), otherwise=self.moment(cell, truncated))
 

@@ -26,7 +26,8 @@ def highest_single(threshold: float, digits: int) -> float:
     """The exact value of the highest 32-bit float that is read as at most `threshold`."""
     single = np.float32(single_as_read(threshold, 0))
     if single_as_read(float(single), digits) > threshold:
-        single = np.nextafter(single, np.float32(-inf))
+        with np.errstate(over="ignore"):
+            single = np.nextafter(single, np.float32(-inf))
     return float(single)
 
 

@@ -11,7 +11,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
 from ruletree.database.training.gain_bounds import gain_bounds
-from ruletree.learn.inputs import train_from
+from ruletree.learn.inputs import learning_inputs, train_from
 from ruletree.learn.splitting.criteria import ENTROPY, GINI, MSE
 from ruletree.options import Options
 from tests.support.databases import LEARNING_ENGINES, assert_same_model, loans, stored
@@ -58,7 +58,7 @@ def test_two_passes_a_level_bring_back_a_fraction_of_the_values(parquet, algorit
     chosen = {"algorithm": algorithm, "max_depth": 3, "prune": "none"}
     options = Options(db="duckdb://", **chosen)
     with open_table(parquet(frame), options, ReadOptions(), DatabaseOptions(fetch_mb=0)) as table:
-        rows, engine = table.training_set(options)[0], table.engine
+        rows, engine = learning_inputs(table, options).rows, table.engine
         engine.queries = engine.numbers_returned = 0
         fitted = train_from(rows, options).fitted
     assert_same_model(ruletree.Model(fitted), ruletree.fit(frame, **chosen))

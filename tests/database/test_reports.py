@@ -63,10 +63,10 @@ def test_verify_counts_in_the_engine(url):
 def test_verify_finds_the_rows_of_a_wrong_export(tmp_path, monkeypatch):
     frame = loans(500)[["income", "risk"]]
     frame.to_parquet(tmp_path / "a.parquet")
-    model, to_sql = ruletree.fit(frame, max_depth=1), database.to_sql
+    model, to_sql = ruletree.fit(frame, max_depth=1), database.single_query
     monkeypatch.setattr(
         database,
-        "to_sql",
+        "single_query",
         lambda *given, **named: to_sql(*given, **named).replace("'grade 0'", "'other'"),
     )
     found = model.verify(f"{tmp_path}/*.parquet", db="duckdb://")

@@ -15,6 +15,7 @@ from ruletree.document import Document
 from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.inputs import TrainingInputs, learning_inputs, train_from
+from ruletree.learn.profile import with_profile
 from ruletree.learn.tables import OpenTable
 from ruletree.learn.train import Training
 from ruletree.model.fitted import Fitted
@@ -100,7 +101,8 @@ def solution_of(
     simplified = simplify(training.fitted, rows, wanted) if wanted else None
     assert trace is not None
     kind = Solution if training.fitted.predictor.has_rules else EnsembleSolution
-    return kind(trace, training.fitted, style, simplified, naming, read_samples(style.classify, rows.schema))
+    fitted = with_profile(training.fitted, rows)
+    return kind(trace, fitted, style, simplified, naming, read_samples(style.classify, rows.schema))
 
 
 def _row_ids(table: OpenTable, heading: str | None, rows: Dataset | None) -> list[str]:

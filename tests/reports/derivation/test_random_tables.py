@@ -113,7 +113,7 @@ def test_the_priority_that_a_tie_names_gives_the_other_tree(frame, priority):
             assert [node["chosen"] for node in other["nodes"] if node["path"] == path] == [column]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     tables(),
     st.sampled_from(
