@@ -4,7 +4,7 @@ predict(row) takes a mapping from column names to values: numbers, text, or None
 and empty text for a missing value. To score a CSV file, run: python THIS_FILE.py FILE.csv
 
 Written by ruletree 0.1.0 from the model with this SHA-256 fingerprint:
-59fc62cc182d37dd8f9ec5e53a65307164845226637ac1df644adca1fabbd295
+feb220cd61314bbbaf597ced8ca1e752df435fec07bc5ca8ccd48b585a936143
 """
 
 from __future__ import annotations
