@@ -1,6 +1,6 @@
-"""Names and counts, as messages print them."""
+"""Names and counts, as messages and outputs print them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 
 def listing(texts: Sequence[str], most: int = 5) -> str:
@@ -11,3 +11,10 @@ def listing(texts: Sequence[str], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`name`, with as many underscores after it as set it apart from those `taken`."""
+    while name in taken:
+        name += "_"
+    return name

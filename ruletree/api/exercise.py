@@ -12,10 +12,10 @@ from ruletree.api.keywords import ClassSetKeywords, ExerciseKeywords
 from ruletree.api.signatures import CLASS_SET, EXERCISE
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.files import FilePath
-from ruletree.notices import progress
 from ruletree.render.spreadsheets import columns_csv
 from ruletree.reports.derivation.exercises.class_set import Assignment, assign, marking_row, stacked
 from ruletree.reports.derivation.exercises.draw import Question, draw_exercise
+from ruletree.reports.derivation.exercises.files import class_set_files, table_files
 from ruletree.reports.derivation.exercises.options import ExerciseOptions
 from ruletree.reports.derivation.exercises.roster import read_roster
 from ruletree.reports.derivation.exercises.sheets import exercise_handout, students_key, students_sheet
@@ -46,7 +46,7 @@ class Exercise(Derivation):
         path
             The file of the table. Any validation rows go beside it.
         """
-        return _table_files(self._question, path)
+        return table_files(self._question, path)
 
     def to_dict(self) -> dict[str, Any]:
         held = {"validation": self.validation} if self.validation else {}
@@ -90,30 +90,15 @@ class ClassSet:
         format, target = Report.format_of(None, format), ResultFolder(Path(folder), "exercise")
         target.require_room_for(["marking.csv"])
         everyone = self._report(stacked([each.document for each in self.worksheets.values()]))
-        files = everyone.files(Path(f"all-worksheets.{format}"), format)
-        files[Path("marking.csv")] = columns_csv(self.marking.to_dict("list"))
-        with progress("Writing the worksheets", len(self)) as advance:
-            for each in self._assignments:
-                files |= self.worksheets[each.stem].files(Path("worksheets", f"{each.stem}.{format}"), format)
-                if self._style.key:
-                    files |= self.keys[each.stem].files(Path("keys", f"{each.stem}.{format}"), format)
-                files |= _table_files(each.question, Path("tables", f"{each.stem}.csv"))
-                advance(1)
-        target.write({path.as_posix(): content for path, content in files.items()}, self._inputs)
+        sheets = {"worksheets": self.worksheets} | ({"keys": self.keys} if self._style.key else {})
+        files = class_set_files(self._assignments, everyone, sheets, self.marking.to_dict("list"), format)
+        target.write(files, self._inputs)
 
     def __len__(self) -> int:
         return len(self._assignments)
 
     def __repr__(self) -> str:
         return f"<ClassSet of {len(self)}>"
-
-
-def _table_files(question: Question, path: Path) -> dict[Path, str | bytes]:
-    tables = {
-        path: question.tables.training,
-        path.with_stem(f"{path.stem}-validation"): question.tables.validation,
-    }
-    return {name: columns_csv(columns) for name, columns in tables.items() if columns}
 
 
 @EXERCISE.documents

@@ -20,6 +20,7 @@ from ruletree.export.pmml.elements import (
 )
 from ruletree.model.fitted import Fitted
 from ruletree.schema import Column, Kind
+from ruletree.text import unused_name
 
 _NUMERIC = (Kind.NUMBER, Kind.CODE)  # any other kind comes as text
 _LABEL_TYPES = {bool: "boolean", int: "integer", float: "double"}
@@ -53,10 +54,9 @@ class Fields:
         self.answer_optype = "continuous" if self.target.is_regression else "categorical"
 
     def new_name(self, wanted: str) -> str:
-        while wanted in self._taken:
-            wanted += "_"
-        self._taken.add(wanted)
-        return wanted
+        name = unused_name(wanted, self._taken)
+        self._taken.add(name)
+        return name
 
     def _derived(self, column: Column) -> Element:
         suffix = "digits" if column.is_ordered else "text"

@@ -21,6 +21,7 @@ from ruletree.model.cutoff import default_positive
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform, warn
 from ruletree.schema import Label, Schema, Target
+from ruletree.text import unused_name
 
 
 def true_outcomes(table: Table, name: str, as_classes: bool = False) -> Target:
@@ -68,7 +69,7 @@ def measured_against(fitted: Fitted, table: Table, name: str) -> Fitted:
     if not fitted.predictor.has_rules or shares_classes:
         schema = replace(schema, target=replace(target, name=name), observed=None)
     else:
-        own_name = _unused("decision", [*schema.positions, name]) if target.name == name else target.name
+        own_name = unused_name("decision", [*schema.positions, name]) if target.name == name else target.name
         schema = replace(schema, target=replace(target, name=own_name), observed=true_outcomes(table, name))
     keeps = schema.observed is None and fitted.schema.observed is None
     return replace(fitted, rule_stats=fitted.rule_stats if keeps else None).with_schema(schema)
@@ -103,7 +104,7 @@ def written_target(
         truth = true_outcomes(table, name, as_classes=written.is_regression is False)
     if (event := _event_against_rest(written, truth)) is not None:
         sides = tuple(sorted((event, f"not {event}")))
-        name = name or _unused(written.target or target or "decision", read)
+        name = name or unused_name(written.target or target or "decision", read)
         own = Target(name, sides, positive=sides.index(event), against_rest=True)
         return Schema((), own), [sides.index(each.text) for each in answers]
     # A cut-off may be so high that no rule gives the class that the scores are for.
@@ -118,7 +119,7 @@ def written_target(
             are_fractions or len(set(labels)) > limits.CLASSES if truth is None else truth.is_regression
         )
         if written.is_regression or is_number:
-            own = Target(name or _unused(written.target or target or "prediction", read))
+            own = Target(name or unused_name(written.target or target or "prediction", read))
             return Schema((), own), [number_of(each.text) or 0.0 for each in answers]
     if truth is not None and truth.classes and written.observed is None:
         positions = label_positions([each.text for each in answers], truth.classes)
@@ -137,7 +138,8 @@ def written_target(
     limits.require_at_most(limits.CLASSES, len(classes), "The rules have {} different answers", "Group them.")
     own_name = written.target or (target if truth is None else None) or "decision"
     own = Target(
-        _unused("decision" if truth and own_name == truth.name else own_name, [*read, name or ""]), classes
+        unused_name("decision" if truth and own_name == truth.name else own_name, [*read, name or ""]),
+        classes,
     )
     position = {label: at for at, label in enumerate(classes)}
     return Schema((), own, truth), [position[label] for label in labels]
@@ -188,7 +190,3 @@ def _warn_of_look_alikes(answers: Sequence[Constant]) -> None:
             and other != each.text
         ):
             warn(f"Line {each.line}: only this rule answers {each.text!r}. Did you mean {other!r}?")
-
-
-def _unused(name: str, taken: Sequence[str]) -> str:
-    return next(each for count in range(len(taken) + 1) if (each := name + "_" * count) not in taken)

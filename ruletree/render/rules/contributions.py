@@ -17,6 +17,7 @@ from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.model.shapley import contributions
 from ruletree.rules.reasons import REASON_CODES
+from ruletree.text import unused_name
 
 
 def contribution_frame(
@@ -27,12 +28,10 @@ def contribution_frame(
     if label is not None and schema.target.is_regression:
         raise RuleTreeError(f"This model predicts the number {schema.target.name!r}. Leave out `label`.")
     output = None if label is None else find_class(label, schema.target.classes)
-    names, base = fitted.used_names, "base"
-    while base in names:
-        base += "_"
+    names = fitted.used_names
     found = contributions(fitted, encode(read_sole_table(data, reading, names), schema, used), output, jobs)
     index = data.index if isinstance(data, pd.DataFrame) and len(data) == len(found) else None
-    return pd.DataFrame(found, index, [*names, base], copy=False)
+    return pd.DataFrame(found, index, [*names, unused_name("base", names)], copy=False)
 
 
 def ranked_contributions(
