@@ -83,7 +83,7 @@ class RuleList(RulePredictor):
         found = np.empty(values.shape[1], np.int32)
         first, tests, members = self._program
         values = np.ascontiguousarray(values)  # another layout would be compiled anew
-        follow = runner(_follow, 2 * len(found) * min(len(tests), 50))
+        follow = runner(_follow, len(found) * max(2 * min(len(tests), 50), len(self.rule_labels)))
         over_row_spans(
             lambda start, stop: follow(first, tests, members, values, start, found[start:stop]),
             len(found),

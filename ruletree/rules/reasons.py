@@ -10,8 +10,16 @@ from numpy.typing import NDArray
 from ruletree.conditions import Condition
 from ruletree.model.fitted import Fitted
 from ruletree.notices import progress
+from ruletree.rules.boxes.first_match import FirstMatchSearch
 from ruletree.rules.boxes.hitting_set import minimum_hitting_set
-from ruletree.rules.boxes.regions import RuleBoxes, uncovered, widened, without_needless_conditions
+from ruletree.rules.boxes.regions import (
+    MOST_SPLITS,
+    Answer,
+    RuleBoxes,
+    TooManyRegionsError,
+    widened,
+    without_needless_conditions,
+)
 from ruletree.rules.boxes.space import Box, ColumnCells, set_bits
 from ruletree.schema import Label
 
@@ -74,33 +82,71 @@ class _Explainer:
             int.from_bytes(np.packbits(covered >> digit & 1, bitorder="little").tobytes(), "little")
             for digit in range(int(covered.max()).bit_length())
         ]
+        self._search = FirstMatchSearch(self.rules, self.rules.disjoint, MOST_SPLITS)
         self._reasons: dict[Box, tuple[Condition, ...]] = {}
 
     def explain(self, point: Box, decider: int) -> Explanation:
         rules = self.rules
         admitting = {axis: rules.meeting_along(axis, point) for axis in self.space.axes}
-        within = [rules.present & ~rules.giving[rules.answers[decider]]] * (_NEAR + 2)
+        within = [rules.present] * (_NEAR + 2)  # the rules that the row misses in at most so many columns
         for admitted in admitting.values():
             for missed in range(_NEAR, 0, -1):
                 within[missed] = within[missed] & admitted | within[missed - 1]
             within[0] &= admitted
-        rivals = [wider ^ narrower for wider, narrower in zip(within, [0, *within], strict=False)]
-        reason = self._reason(point, decider, admitting, rivals)
+        others = rules.present ^ rules.giving[rules.answers[decider]] & rules.present
+        rivals = [(wider ^ narrower) & others for wider, narrower in zip(within, [0, *within], strict=False)]
+        lines = {
+            axis: self._rivals_along(axis, point, within[1] ^ within[1] & admitted | within[0], others)
+            for axis, admitted in admitting.items()
+        }
+        needed = [axis.guard for axis, found in lines.items() if found]
+        reason = self._reason(point, decider, admitting, rivals, needed)
         if not reason:
             return Explanation(decider + 1, reason, None, None)
-        change, rival = self._change(point, rivals)
+        if needed:
+            *_, rival, nearest = min(
+                (_distance(axis, point, part), not within[0] >> rival & 1, rival, part)
+                for axis, found in lines.items()
+                for part, rival in found
+            )
+        else:
+            nearest, rival = self._nearest_rival(point, within, rivals)
         answer = rules.answers[rival]
+        change = self._change(point, nearest, answer)
         return Explanation(decider + 1, reason, change, self.classes[int(answer)] if self.classes else answer)
 
-    def _reason(
-        self, point: Box, decider: int, admitting: dict[ColumnCells, int], rivals: list[int]
-    ) -> tuple[Condition, ...]:
-        """Fix the fewest columns that exclude each input known to get another answer; look for one more."""
-        space, rules = self.space, self.rules
-        preferred, known = space.tested(rules.boxes[decider]), []
+    def _rivals_along(
+        self, axis: ColumnCells, point: Box, meeting: int, others: int
+    ) -> list[tuple[Box, int]]:
+        """What each of `others` decides when only one column changes. `meeting` are all the rules there."""
+        if not meeting & others:
+            return []
+        undecided, found = axis.cells, []
+        for rule in set_bits(meeting):
+            if taken := undecided & self.rules.boxes[rule]:
+                if others >> rule & 1:
+                    found += [(point & ~axis.cells | run, rule) for run in axis.runs(taken)]
+                if not (undecided := undecided ^ taken):
+                    break
+        return found
+
+    def _counterexample(self, box: Box, answer: Answer) -> Box | None:
+        """As `RuleBoxes.counterexample`, but with one search for all of a list's rules."""
+        rules = self.rules
         if rules.disjoint:
-            known = [axis.guard for axis, admitted in admitting.items() if rivals[1] & ~admitted]
-        fixed = 0
+            return rules.counterexample(box, answer)
+        try:
+            found = self._search.parts(box, rules.present, rules.present & ~rules.giving[answer])
+            return next((part for part, _ in found), None)
+        except TooManyRegionsError:
+            return box
+
+    def _reason(
+        self, point: Box, decider: int, admitting: dict[ColumnCells, int], rivals: list[int], known: list[int]
+    ) -> tuple[Condition, ...]:
+        """Fix the fewest columns that exclude each input `known` to get another answer; look for one more."""
+        space, rules = self.space, self.rules
+        preferred, known, fixed = space.tested(rules.boxes[decider]), list(known), 0
         while True:
             fixed = minimum_hitting_set(known, fixed.bit_count(), preferred)
             box, meeting, unsure = point, rules.present, 0
@@ -112,19 +158,16 @@ class _Explainer:
             if box in self._reasons:
                 return self._reasons[box]
             if not rules.disjoint and (sure := meeting & ~unsure):
-                meeting &= (sure & -sure) - 1 | sure & -sure
-            candidates = (rival for level in rivals for rival in set_bits(level & meeting))
-            other = next(
-                (part for rival in candidates for part in rules.decided_by(rival, box, near=point)), None
-            )
-            if other is None:
+                meeting &= sure ^ sure - 1
+            found = (part for level in rivals for part, _ in self._search.parts(box, meeting, level, point))
+            if (other := next(found, None)) is None:
                 return self._reasons.setdefault(box, self._ranked(box, decider))
             known.append(space.columns_outside(point, other))
 
     def _ranked(self, box: Box, decider: int) -> tuple[Condition, ...]:
         """Each number as the range over which it would do as well; each category as it is."""
         rules, answer = self.rules, self.rules.answers[decider]
-        counterexample_in = partial(rules.counterexample, answer=answer)
+        counterexample_in = partial(self._counterexample, answer=answer)
         box = without_needless_conditions(self.space, box, counterexample_in)
         axes = self.space.axes_of(self.space.tested(box))
         for axis in axes:
@@ -137,10 +180,11 @@ class _Explainer:
 
         return tuple(axis.condition(box) for axis in sorted(axes, key=rows_at_stake, reverse=True))
 
-    def _change(self, point: Box, rivals: list[int]) -> tuple[tuple[Condition, ...], int]:
+    def _nearest_rival(self, point: Box, within: list[int], rivals: list[int]) -> tuple[Box, int]:
+        """Iterative deepening on the columns changed, from two. Rules missed in more cannot interfere."""
         space, rules = self.space, self.rules
         least: tuple[float, float] = (inf, inf)
-        nearest, winner = point, 0
+        nearest, winner = point, -1
 
         def effort(box: Box) -> tuple[float, float]:
             axes = space.axes_of(space.columns_outside(point, box))
@@ -149,20 +193,25 @@ class _Explainer:
         def is_nearer(box: Box) -> bool:
             return space.columns_outside(point, box).bit_count() <= least[0] and effort(box) < least
 
-        for missed, level in enumerate(rivals):
-            for rival in set_bits(level) if missed <= least[0] else ():
+        for most in range(2, len(within)):
+            least = (most if most <= _NEAR else inf, inf)
+            for rival in (each for level in rivals[: most + 1] for each in set_bits(level)):
                 if is_nearer(box := rules.boxes[rival]):
-                    for part in uncovered(
-                        space, box, rules.earlier(rival, box), is_wanted=is_nearer, near=point
-                    ):
+                    for part, _ in self._search.parts(box, within[most], 1 << rival, point, is_nearer):
                         least, nearest, winner = effort(part), part, rival
+            if winner >= 0:
+                break
+        return nearest, winner
+
+    def _change(self, point: Box, nearest: Box, answer: Answer) -> tuple[Condition, ...]:
+        space = self.space
         axes = space.axes_of(space.columns_outside(point, nearest))
         changed = sum(axis.cells for axis in axes)
         box = point & ~changed | nearest & changed
         for axis in axes:
-            box = widened(box, axis, partial(rules.counterexample, answer=rules.answers[winner]))
+            box = widened(box, axis, partial(self._counterexample, answer=answer))
             box &= ~axis.missing if box & axis.values else -1
-        return tuple(axis.condition(box) for axis in axes), winner
+        return tuple(axis.condition(box) for axis in axes)
 
 
 def _distance(axis: ColumnCells, point: Box, box: Box) -> float:

@@ -1,6 +1,6 @@
 """Which inputs an ordered list gives to which rules: a DPLL search over boxes, with sets of rules as bits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from ruletree.rules.boxes.index import BoxIndex
@@ -57,10 +57,13 @@ class FirstMatchSearch:
                 part = part & ~axis.cells | cell
         return part
 
-    def parts(self, box: Box, rules: int, wanted: int) -> Iterator[tuple[Box, int]]:
+    def parts(
+        self, box: Box, rules: int, wanted: int, near: Box = 0, is_wanted: Callable[[Box], bool] | None = None
+    ) -> Iterator[tuple[Box, int]]:
         """Disjoint parts of `box` in which the first match among `rules` is one of `wanted`, with that rule.
 
         If a single rule is wanted, they are all that it decides. Past a limit, `TooManyRegionsError`.
+        The search goes `near` a box first, and leaves out any region that is not `is_wanted`.
         """
         index, space = self._index, self._index.space
         self.used = 0
@@ -78,6 +81,8 @@ class FirstMatchSearch:
         while pending:
             box, rules, escapable = pending.pop()
             if not (first := (candidates := rules & wanted) & -candidates):
+                continue
+            if is_wanted is not None and not is_wanted(box):
                 continue
             if not (earlier := rules & first - 1):
                 yield box & index.boxes[first.bit_length() - 1], first.bit_length() - 1
@@ -99,7 +104,10 @@ class FirstMatchSearch:
             if holds_all := rules & ~once:
                 rules &= 2 * (holds_all & -holds_all) - 1  # no later rule is ever reached
             if rules & wanted:
-                pending += reversed(self._outside(box, tightest, rules, escapable))
+                parts = self._outside(box, tightest, rules, escapable)
+                if near:
+                    parts.sort(key=lambda part: space.columns_outside(near, part[0]).bit_count())
+                pending += reversed(parts)
 
     def _outside(
         self, box: Box, rule: int, rules: int, escapable: dict[ColumnCells, int]

@@ -1,7 +1,7 @@
 """Finding the boxes that meet a given one. A set of boxes is an integer with a bit for each."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import accumulate
 from operator import or_
 
@@ -72,11 +72,12 @@ class _Ranges:
 
 
 class BoxIndex:
-    def __init__(self, space: Space, boxes: Sequence[Box]) -> None:
-        self.space, self.boxes = space, list(boxes)
-        self.present = 0
+    def __init__(self, space: Space, boxes: Iterable[Box]) -> None:
+        self.space, self.present = space, 0
+        self.boxes: list[Box] = []
         admitting: dict[ColumnCells, dict[int, int]] = {axis: defaultdict(int) for axis in space.axes}
         for position, box in enumerate(boxes):
+            self.boxes.append(box)
             if space.is_inhabited(box):
                 self.present |= (bit := 1 << position)
                 for axis in space.axes_of(space.tested(box)):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ruletree.errors import RuleTreeError
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
+from ruletree.notices import progress
 from ruletree.rules.boxes.index import BoxIndex
 from ruletree.rules.boxes.space import Box, ColumnCells, Space, set_bits
 
@@ -40,31 +41,19 @@ def answers_of(predictor: Tree | RuleList) -> list[Answer]:
     return (predictor.rule_values[:, 0] if is_regression else predictor.rule_labels).tolist()
 
 
-def uncovered(
-    space: Space,
-    box: Box,
-    covers: Sequence[Box],
-    most_splits: int = MOST_SPLITS,
-    is_wanted: Callable[[Box], bool] | None = None,
-    near: Box = 0,
-) -> Iterator[Box]:
-    """Disjoint boxes that make up what none of `covers` takes of `box`, those `near` a box first."""
+def uncovered(space: Space, box: Box, covers: Sequence[Box], most_splits: int = MOST_SPLITS) -> Iterator[Box]:
+    """Disjoint boxes that make up what none of `covers` takes of `box`."""
     everything, guards = space.everything, space.guards
     pending = [(box, covers)]
     for _ in range(most_splits):
         if not pending:
             return
         box, covers = pending.pop()
-        if is_wanted is not None and not is_wanted(box):
-            continue
         if covers := [cover for cover in covers if ((box & cover) + everything) & guards == guards]:
             # The cover that leaves the fewest ways out goes first, as a unit clause does in a SAT solver.
             ways_out = [(((box ^ (box & cover)) + everything) & guards).bit_count() for cover in covers]
             tightest = covers[ways_out.index(min(ways_out))]
-            parts = space.minus(box, tightest)
-            if near:
-                parts.sort(key=lambda part: space.columns_outside(near, part).bit_count())
-            pending += [(part, covers) for part in reversed(parts)]
+            pending += [(part, covers) for part in reversed(space.minus(box, tightest))]
         else:
             yield box
     raise TooManyRegionsError
@@ -73,7 +62,7 @@ def uncovered(
 class RuleBoxes(BoxIndex):
     """Rules as boxes with answers. Unless they are `disjoint`, the first that holds an input decides it."""
 
-    def __init__(self, space: Space, boxes: Sequence[Box], answers: Sequence[Answer], disjoint: bool) -> None:
+    def __init__(self, space: Space, boxes: Iterable[Box], answers: Sequence[Answer], disjoint: bool) -> None:
         super().__init__(space, boxes)
         self.answers, self.disjoint = answers, disjoint
         self.giving: dict[Answer, int] = defaultdict(int)
@@ -85,8 +74,14 @@ class RuleBoxes(BoxIndex):
         rules = predictor.rule_conditions
         space = space or Space(rules)
         require_room(len(rules), space)
-        boxes = [space.box(conditions) for conditions in rules]
-        return RuleBoxes(space, boxes, answers_of(predictor), predictor.rule_order == "disjoint")
+        with progress("Indexing the rules", len(rules)) as advance:
+
+            def boxes() -> Iterator[Box]:
+                for conditions in rules:
+                    yield space.box(conditions)
+                    advance(1)
+
+            return RuleBoxes(space, boxes(), answers_of(predictor), predictor.rule_order == "disjoint")
 
     def earlier(self, position: int, box: Box) -> list[Box]:
         """The rules that take some of `box` before the one at `position` can."""
@@ -96,19 +91,18 @@ class RuleBoxes(BoxIndex):
 
     def reachable(self, box: Box) -> int:
         """The rules that meet `box`, up to the first that holds all of it."""
-        meeting = self.meeting(box)
-        for position in () if self.disjoint else set_bits(meeting):
-            if box & self.boxes[position] == box:
-                return meeting & (2 << position) - 1
-        return meeting
+        meeting = holding = self.meeting(box)
+        if self.disjoint or not meeting:
+            return meeting
+        for axis in self.space.axes:
+            holding &= self.containing_along(axis, box)
+        return meeting & (holding ^ holding - 1) if holding else meeting
 
-    def decided_by(
-        self, position: int, box: Box, most_splits: int = MOST_SPLITS, near: Box = 0
-    ) -> Iterator[Box]:
+    def decided_by(self, position: int, box: Box, most_splits: int = MOST_SPLITS) -> Iterator[Box]:
         """The parts of `box` that the rule at `position` decides."""
         part = box & self.boxes[position]
         if self.space.is_inhabited(part):
-            yield from uncovered(self.space, part, self.earlier(position, part), most_splits, near=near)
+            yield from uncovered(self.space, part, self.earlier(position, part), most_splits)
 
     def counterexample(
         self, box: Box, answer: Answer, start: int = 0, most_splits: int = MOST_SPLITS
