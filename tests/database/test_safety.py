@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import contextmanager
 
+import psutil
 import pytest
 
 import ruletree
@@ -19,6 +20,7 @@ from tests.support.databases import assert_same_model, loans, stored
 from tests.support.engines import on_engines
 
 FRAME = loans(400)[["income", "debt", "risk"]]
+ENDLESS_IN_SPARK = "SELECT hash(id) AS x, hash(id, 1) AS y FROM range(10000000000000)"
 OURS = "FROM pg_stat_activity WHERE application_name = 'ruletree' AND pid <> pg_backend_pid()"
 
 
@@ -136,6 +138,41 @@ def test_ctrl_c_stops_duckdb_and_leaves_no_file(tmp_path, monkeypatch):
         status=130,
     )
     assert not list(tmp_path.iterdir())
+
+
+@on_engines("spark")
+def test_ctrl_c_cancels_the_job_in_spark_and_leaves_no_view_or_file(url, tmp_path, caplog):
+    with connect(url) as spark:
+        views, jobs = spark.native.catalog.listTables(), spark.native.sparkContext.statusTracker()
+
+        def interrupt_the_job():
+            while not jobs.getActiveJobsIds():
+                time.sleep(0.05)
+            os.kill(os.getpid(), signal.SIGINT)
+
+        threading.Thread(target=interrupt_the_job, daemon=True).start()
+        result = run("fit", ENDLESS_IN_SPARK, "--db", url, "-o", tmp_path / "model.json", status=130)
+        assert result.err == "Interrupted.\n" and not caplog.records and not list(tmp_path.iterdir())
+        assert spark.native.catalog.listTables() == views
+        assert spark.native.range(3).count() == 3  # it would wait behind the job
+        assert not jobs.getActiveJobsIds()
+
+
+@on_engines("spark")
+def test_a_spark_that_dies_is_a_short_error(url, tmp_path):
+    arguments = ["fit", ENDLESS_IN_SPARK, "--db", url, "--show-sql", "-o", tmp_path / "model.json"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "ruletree", *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"TMPDIR": str(tmp_path), "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"},
+    ) as command:
+        assert any(line.endswith(";\n") for line in command.stderr)  # the first query has been sent
+        (java,) = psutil.Process(command.pid).children()
+        java.kill()
+        said = command.stderr.read()
+    assert said.strip() == "Error: Reading from Spark SQL failed: the connection to Spark was lost."
+    assert command.returncode == 2 and not list(tmp_path.iterdir())
 
 
 @on_engines("duckdb")

@@ -3,10 +3,12 @@
 import os
 import re
 import sys
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from threading import Thread
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +21,7 @@ from ruletree.errors import RuleTreeError
 from ruletree.sql.connection import Database, Row
 from ruletree.sql.quoting import Type
 
+_SECONDS_BETWEEN_CANCELS = 0.1
 _QUERY = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*(?:select|with|from|values|table)[\s(*]", re.I | re.S)
 
 
@@ -133,12 +136,13 @@ class Engine:
         """A result that fits in memory, in Arrow. `types` are those of its columns that are not floats."""
         self._announce(sql)
         with self.database.reporting(f"Reading from {self.dialect.title} failed"):
-            return pa.concat_tables(map(pa.table, self._batches(sql, True, types)))
+            return self._waiting_for(lambda: pa.concat_tables(map(pa.table, self._batches(sql, True, types))))
 
     def rows(self, sql: str) -> list[Row]:
         """A small result, of any types."""
         self._announce(sql)
-        return self.database.query(sql).rows
+        with self.database.reporting(f"Reading from {self.dialect.title} failed"):
+            return self._waiting_for(lambda: self.database.query(sql).rows)
 
     def numbers(self, sql: str, remember: bool = False) -> NDArray[np.float64]:
         """A result of numbers as `[column, row]`, with NaN for NULL. One result can be remembered."""
@@ -151,17 +155,44 @@ class Engine:
     def stream(self, sql: str, fits: bool = False) -> Generator[NDArray[np.float64], None, None]:
         """As `numbers`, in at least one part. `fits`: the whole is known to fit in memory."""
         self._announce(sql)
-        with self.database.reporting(f"Reading from {self.dialect.title} failed"):
-            for batch in self._batches(sql, fits, {}):
+        with (
+            self.database.reporting(f"Reading from {self.dialect.title} failed"),
+            closing(self._batches(sql, fits, {})) as batches,
+        ):
+            while (batch := self._waiting_for(lambda: next(batches, None))) is not None:
                 part = np.empty((batch.num_columns, batch.num_rows))
                 for index, column in enumerate(batch.columns):
                     part[index] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
                 self.numbers_returned += part.size
                 yield part
 
-    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Iterable[Any]:
+    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Generator[Any, None, None]:
         """Arrow tables or record batches."""
         raise NotImplementedError
+
+    def _waiting_for(self, work: Callable[[], Any]) -> Any:
+        """Not every driver looks out for Ctrl-C, so it runs on another thread while this one waits."""
+        pending: Future[Any] = Future()
+
+        def run() -> None:
+            try:
+                if pending.set_running_or_notify_cancel():
+                    pending.set_result(work())
+            except BaseException as error:
+                pending.set_exception(error)
+
+        try:
+            self._thread(run).start()
+            return pending.result()
+        finally:
+            # A query that is still being planned takes no notice of the first request.
+            while not (pending.cancel() or pending.done()):
+                with suppress(Exception):
+                    self.database.cancel()
+                wait([pending], _SECONDS_BETWEEN_CANCELS)
+
+    def _thread(self, run: Callable[[], None]) -> Thread:
+        return Thread(target=run)
 
     def _announce(self, sql: str) -> None:
         self.queries += 1

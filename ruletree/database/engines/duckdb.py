@@ -4,10 +4,8 @@ import glob
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Generator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -23,14 +21,13 @@ from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import require_usable_names
 from ruletree.database.engines.base import Engine, Relation, StorageType, as_text, is_query, stored_as
 from ruletree.errors import RuleTreeError
-from ruletree.sql.connection import EngineError, Row
+from ruletree.sql.connection import EngineError
 from ruletree.threads import thread_count
 
 _FILE = re.compile(r"\.(?:(?P<parquet>parquet|parq|pq)|(?:csv|tsv|txt|tab|data?)(?:\.gz|\.zst)?)$", re.I)
 # DuckDB would take most of the machine's memory. Past this it spills to disk.
 _MEGABYTES, _MEGABYTES_PER_THREAD = 384, 128
 _BATCH_ROWS = 65_536
-_SECONDS_BETWEEN_CANCELS = 0.1
 
 
 class DuckDBEngine(Engine):
@@ -43,7 +40,6 @@ class DuckDBEngine(Engine):
     def begin(self, jobs: int | None) -> None:
         self._folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ruletree-")))
         self.cleanup.callback(self.database.close)  # before its folder goes
-        self._thread = self.cleanup.enter_context(ThreadPoolExecutor(1))
         threads = thread_count(jobs)
         settings = {
             "threads": str(threads),
@@ -167,24 +163,10 @@ class DuckDBEngine(Engine):
         read = getattr(result, "to_arrow_reader", None) or result.fetch_arrow_reader  # its name before 1.5
         return read(_BATCH_ROWS)
 
-    def rows(self, sql: str) -> list[Row]:
-        return self._waiting_for(partial(super().rows, sql))
-
-    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Iterator[Any]:
-        reader = self._waiting_for(partial(self._reader, sql))
+    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Generator[Any, None, None]:
+        reader = self._reader(sql)
         yield pa.Table.from_batches([], reader.schema)
-        while (batch := self._waiting_for(partial(next, reader, None))) is not None:
-            yield batch
-
-    def _waiting_for(self, work: Callable[[], Any]) -> Any:
-        """DuckDB does not always look out for Ctrl-C, so it runs on another thread while this one waits."""
-        pending = self._thread.submit(work)
-        try:
-            return pending.result()
-        finally:
-            while not pending.done():
-                self.database.cancel()
-                wait([pending], _SECONDS_BETWEEN_CANCELS)
+        yield from reader
 
 
 ENGINE = DuckDBEngine

@@ -1,6 +1,6 @@
 """PostgreSQL: every pass in one read-only transaction."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -85,7 +85,7 @@ class PostgreSQLEngine(Engine):
     def _element(self, numbers: list[float], index: str) -> str:
         return f"('{{{str(numbers)[1:-1]}}}'::float8[])[{index} + 1]"
 
-    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Iterator[Any]:
+    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Generator[Any, None, None]:
         with self.database.native.cursor().copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)") as lines:
             text = bytearray(header := bytes(lines.read()))
             for line in lines:

@@ -2,10 +2,11 @@
 
 import re
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from threading import Thread
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +16,7 @@ from ruletree.data.table import require_usable_names
 from ruletree.database.engines.base import Engine, Relation, StorageType, as_text, is_query
 from ruletree.database.options import is_spark_frame
 from ruletree.errors import RuleTreeError
+from ruletree.sql.connection import EngineError
 
 _STORED = {
     "float|double": StorageType.FLOAT,
@@ -70,7 +72,8 @@ class SparkEngine(Engine):
         return Relation(view, name, _POSITION)
 
     def _drop(self, view: str) -> None:
-        with suppress(Exception):  # it goes with a lost session in any case
+        # It goes with a lost session in any case.
+        with suppress(EngineError), self.database.reporting(f"Cannot drop {view}"):
             self.database.drop_temporary(view)
 
     def table_relation(self, sql: str, name: str) -> Relation:
@@ -112,7 +115,13 @@ class SparkEngine(Engine):
             f"LATERAL VIEW stack({len(keys)}, {pairs}) cells AS c, k\nGROUP BY c, g, k"
         )
 
-    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Iterator[Any]:
+    def _thread(self, run: Callable[[], None]) -> Thread:
+        """With the caller's job group, tags and scheduler pool."""
+        from pyspark import InheritableThread
+
+        return InheritableThread(run, session=self.database.native)
+
+    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Generator[Any, None, None]:
         frame = self.database.native.sql(sql)
         if fits:
             yield frame.toArrow()

@@ -8,13 +8,14 @@ import os
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from ruletree.sql.column_types import Stored
-from ruletree.sql.connection import Database, Row, arrow_table
+from ruletree.sql.connection import Database, EngineError, Row, arrow_table
 from ruletree.sql.quoting import Type
 
 
@@ -53,13 +54,33 @@ class SparkConnection(Database):
 
     def close(self) -> None:
         if self._scratch is not None:
-            self.native.stop()
-            self._scratch.cleanup()
+            with self._scratch, self.reporting(f"Cannot stop {self.url}"):
+                self.native.stop()
 
     def cancel(self) -> None:
         self.native.interruptAll()
 
+    @contextmanager
+    def reporting(self, failure: str, refusal: type[EngineError] = EngineError) -> Iterator[None]:
+        """Py4J logs a traceback for Ctrl-C or a lost connection before it raises the error."""
+
+        def is_not_from_py4j(record: logging.LogRecord) -> bool:
+            return "py4j" not in Path(record.pathname).parts
+
+        with ExitStack() as stack:
+            for logger in map(logging.getLogger, (None, "py4j.java_gateway", "py4j.clientserver")):
+                logger.addFilter(is_not_from_py4j)
+                stack.callback(logger.removeFilter, is_not_from_py4j)
+            with super().reporting(failure, refusal):
+                yield
+
+    def was_interrupted(self, error: Exception) -> bool:
+        """After Ctrl-C, PySpark may raise the error of the cancelled job instead."""
+        return any(isinstance(each, KeyboardInterrupt) for each in _with_earlier(error))
+
     def cause(self, error: Exception) -> str:
+        if any(_is_lost_connection(each) for each in _with_earlier(error)):
+            return "the connection to Spark was lost"
         return str(getattr(error, "java_exception", error))
 
     @property
@@ -91,6 +112,19 @@ class SparkConnection(Database):
 
     def drop_temporary(self, name: str) -> None:
         self.native.catalog.dropTempView(name)
+
+
+def _with_earlier(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, and those that were being handled when it was raised."""
+    while error is not None:
+        yield error
+        error = error.__context__
+
+
+def _is_lost_connection(error: BaseException) -> bool:
+    # Py4J raises its base class, with no more than the name of the call, when an answer does not come.
+    is_unanswered = type(error).__name__ == "Py4JError" and "Trace:" not in str(error)
+    return is_unanswered or isinstance(error, ConnectionError | EOFError)
 
 
 DATABASE = SparkConnection
