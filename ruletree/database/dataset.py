@@ -16,11 +16,11 @@ from ruletree.data.table import Table
 from ruletree.database.rows import SqlRows, Value
 from ruletree.database.rule_stats import Ruled, count_rules
 from ruletree.database.training.children import root_of
-from ruletree.database.training.fetch import fetch_all
+from ruletree.database.training.fetch import fetch_all, fetch_sample
 from ruletree.database.training.histograms import Key, count_histograms
 from ruletree.database.training.node_counts import as_encoded
 from ruletree.database.training.quantiles import values_at_ranks
-from ruletree.database.training.ranges import Scale
+from ruletree.database.training.scale import Scale
 from ruletree.database.training.source import SqlSource
 from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.table import MemoryRows, MemoryTable
@@ -72,12 +72,14 @@ class DatabaseRows:
     def sample(self, most: int, seed: int, purpose: str) -> Dataset:
         if self.dataset is not None:
             return self.dataset
-        drawn = self.rows.apart(0.0, min(most, self.budget) / self.size, seed + 1)[1]
-        if (size := drawn.count() if self.budget else 0) < 2:
+        drawn = (
+            fetch_sample(self.rows.sample(min(most, self.budget) / self.size, seed)) if self.budget else None
+        )
+        if drawn is None or len(drawn) < 2:
             raise RuleTreeError(
                 f"{purpose} a sample of the rows, for which fetch_mb leaves no room. Raise it."
             )
-        return fetch_all(drawn, size)
+        return drawn
 
     def sample_with_cells(self, most: int, seed: int) -> tuple[Dataset, Table]:
         cells = self.table.sample(most, seed, self)

@@ -30,7 +30,6 @@ from ruletree.sql.cell_readers import NUMBER_PATTERN
 from ruletree.sql.quoting import Type
 from ruletree.text import listing
 
-_COLUMNS_PER_QUERY = 100
 _CELLS_TO_JUDGE_BY = 200_000
 _FIRST_ROWS = 1_000
 _NUMBER = f"{NUMBER_PATTERN}|^[+-]?[Ii]nf(inity)?$"
@@ -331,8 +330,8 @@ def profile_columns(
             raise RuleTreeError(
                 f"Column {each.name!r} of {scan.relation.name} holds containers. Leave it out with --ignore."
             )
-    for start in range(0, len(profiles), _COLUMNS_PER_QUERY):
-        _measure(profiles[start : start + _COLUMNS_PER_QUERY])
+    for start in range(0, len(profiles), scan.engine.most_profiled):
+        _measure(profiles[start : start + scan.engine.most_profiled])
     return {each.name: each for each in profiles}
 
 

@@ -76,6 +76,13 @@ class SqlRows:
         )
         return outside, inside
 
+    def sample(self, share: float, seed: int) -> SqlRows:
+        """About `share` of the rows, to be read once: a second pass may get others."""
+        if self.relation.identity or not self.engine.seeded_random:
+            return self.apart(0.0, share, seed + 1)[1]
+        draw = self.engine.seeded_random.format(seed % 2**40 + 1)  # which spares numbering equal rows
+        return replace(self, tests=(*self.tests, f"{draw} < {self.engine.number(share)}"))
+
     def count(self) -> int:
         return int(self.engine.numbers(f"SELECT COUNT(*) AS r FROM ({self.select([])}) encoded")[0, 0])
 

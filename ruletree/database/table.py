@@ -106,7 +106,7 @@ class DatabaseTable:
         most = min(most, self.settings.fetched_rows(len(self.names)))
         if most < min(size, _FEWEST_SAMPLED):
             raise RuleTreeError(f"This needs a sample of {self.source}, for which fetch_mb leaves no room.")
-        drawn = rows if size <= most else rows.apart(0.0, most / size, seed + 1)[1]
+        drawn = rows if size <= most else rows.sample(most / size, seed)
         return stored_cells(self._scan(), self.stored, drawn)
 
     @property

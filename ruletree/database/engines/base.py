@@ -61,9 +61,14 @@ class Engine:
     matches: ClassVar[str]  # text and a regular expression
     row_hash: ClassVar[str]  # of all the cells of `t`
     random: ClassVar[str] = "random()"
+    seeded_random: ClassVar[str] = ""
     barrier: ClassVar[str] = ""  # ends a subquery whose values must be worked out only once
+    is_in_process: ClassVar[bool] = False
     reads_files: ClassVar[bool] = True
     most_nesting: ClassVar[int] = 100
+    most_profiled: ClassVar[int] = 100  # columns in one query
+    passes_like_a_sort: ClassVar[int] = 1  # so many passes take as long as streaming the rows in order
+    levels_like_a_fetch: float = 8  # counting so many levels takes as long as fetching the rows
 
     def __init__(self, database: Database, cleanup: ExitStack, show_sql: bool, jobs: int | None) -> None:
         self.database, self.dialect, self.cleanup = database, database.dialect, cleanup
@@ -123,7 +128,9 @@ class Engine:
             return f"({self.dialect.double(value)})" if value < 0 else self.dialect.double(value)
         return self.dialect.cast(f"'{'-' * bool(value < 0)}Infinity'", Type.DOUBLE)
 
-    def by_each_column(self, rows: str, keys: Mapping[int, str], totals: Sequence[str]) -> str:
+    def by_each_column(
+        self, rows: str, keys: Mapping[int, str], totals: Sequence[str], needs_nulls: bool
+    ) -> str:
         """(column, g, key, totals...): `rows` grouped by `g` and each key in turn, in one pass."""
         which = " ".join(f"WHEN GROUPING({key}) = 0 THEN {column}" for column, key in keys.items())
         sets, key = ", ".join(f"(g, {key})" for key in keys.values()), f"COALESCE({', '.join(keys.values())})"

@@ -36,6 +36,8 @@ class DuckDBEngine(Engine):
     joined_lists = "list_concat({})"
     row_hash = "hash(struct_pack(*COLUMNS(*)))"
     matches = "regexp_matches({}, {})"
+    is_in_process = True
+    passes_like_a_sort = 4
 
     def begin(self, jobs: int | None) -> None:
         self._folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ruletree-")))

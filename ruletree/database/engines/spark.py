@@ -38,7 +38,16 @@ class SparkEngine(Engine):
     matches = "{} RLIKE {}"
     row_hash = "xxhash64(to_json(struct(t.*)))"
     random = "rand(0)"
+    seeded_random = "rand({})"
     most_nesting = 30
+    most_profiled = 10  # Spark compiles no query of over 100 fields, and each column needs 7
+    passes_like_a_sort = 40  # only a whole result comes in Arrow, and a stream row by row
+
+    def begin(self, jobs: int | None) -> None:
+        # Counting is shared among the cores, but one process takes in all that is fetched.
+        with suppress(AttributeError):  # Spark Connect does not say how many they are
+            cores = self.database.native.sparkContext.defaultParallelism
+            self.levels_like_a_fetch = min(self.levels_like_a_fetch, cores / 2)
 
     def relation(self, data: Any, reading: ReadOptions) -> Relation:
         if is_spark_frame(data):
@@ -73,7 +82,7 @@ class SparkEngine(Engine):
 
     def _drop(self, view: str) -> None:
         # It goes with a lost session in any case.
-        with suppress(EngineError), self.database.reporting(f"Cannot drop {view}"):
+        with suppress(EngineError), self.database.reporting(f"Cannot read {view}"):
             self.database.drop_temporary(view)
 
     def table_relation(self, sql: str, name: str) -> Relation:
@@ -107,12 +116,17 @@ class SparkEngine(Engine):
     def _element(self, numbers: list[float], index: str) -> str:
         return f"array({', '.join(map(self.number, numbers))})[{index}]"
 
-    def by_each_column(self, rows: str, keys: Mapping[int, str], totals: Sequence[str]) -> str:
-        # GROUPING SETS would hash every key, most of them NULL, for each set.
-        pairs = ", ".join(f"{column}, CAST({key} AS DOUBLE)" for column, key in keys.items())
+    def by_each_column(
+        self, rows: str, keys: Mapping[int, str], totals: Sequence[str], needs_nulls: bool
+    ) -> str:
+        # GROUPING SETS would hash every key, most of them NULL, for each set; `stack` would box each cell.
+        cells = (f"{column} AS c{column}, CAST({key} AS DOUBLE) AS v{column}" for column, key in keys.items())
+        pairs = (f"(c{column}, v{column})" for column in keys)
         return (
-            f"SELECT c, g, k, {', '.join(totals)}\nFROM ({rows}) keyed\n"
-            f"LATERAL VIEW stack({len(keys)}, {pairs}) cells AS c, k\nGROUP BY c, g, k"
+            f"SELECT c, g, k, {', '.join(totals)}\n"
+            f"FROM (SELECT *, {', '.join(cells)} FROM ({rows}) keyed) paired\n"
+            f"UNPIVOT INCLUDE NULLS ((c, k) FOR pair IN ({', '.join(pairs)}))\n"
+            f"{'' if needs_nulls else 'WHERE k IS NOT NULL '}GROUP BY c, g, k"
         )
 
     def _thread(self, run: Callable[[], None]) -> Thread:

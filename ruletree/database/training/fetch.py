@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ruletree.data.dataset import Dataset
+from ruletree.database.engines.base import Engine
 from ruletree.database.routing import Path, in_queries, routed
 from ruletree.database.rows import SqlRows
 
@@ -41,6 +42,15 @@ def fetch_all(rows: SqlRows, size: int) -> Dataset:
     )
 
 
+def fetch_sample(rows: SqlRows) -> Dataset:
+    """As `fetch_all` in a single pass, for rows that have not been counted."""
+    columns = range(len(rows.columns))
+    cells = rows.engine.numbers(rows.select(columns, with_position=True))
+    dataset = empty_dataset(rows, cells.shape[1], rows.weight is not None)
+    _fill(dataset, 0, columns, cells[:-1])
+    return _in_order(replace(dataset, weight_column=rows.weight_column), np.argsort(cells[-1], kind="stable"))
+
+
 def _in_order(dataset: Dataset, order: Any) -> Dataset:
     return replace(dataset.take(order), rows=None)
 
@@ -49,7 +59,7 @@ def fetch_nodes(
     rows: SqlRows, paths: Sequence[Path], sizes: Sequence[int], columns: Sequence[int], budget: int
 ) -> Iterator[dict[int, Dataset]]:
     """The rows at the end of each path, by its position. Use each batch before asking for the next."""
-    for run in in_queries(rows.engine, paths):
+    for run in _passes(rows.engine, paths, sizes, budget):
         (sql, is_weighted), due = routed(rows, paths[run], columns), np.array(sizes[run])
         fits, filled = bool(due.sum() <= budget), np.zeros(len(due), np.int64)
         batch: dict[int, Dataset] = {}
@@ -73,6 +83,19 @@ def fetch_nodes(
             raise rows.changed()
         yield batch
         batch.clear()
+
+
+def _passes(engine: Engine, paths: Sequence[Path], sizes: Sequence[int], budget: int) -> Iterator[slice]:
+    """Runs of the paths. Each is within the budget, unless so many passes would cost more than sorting."""
+    for run in in_queries(engine, paths):
+        start, held = run.start, 0
+        if sum(sizes[run]) <= engine.passes_like_a_sort * budget:
+            for at, size in enumerate(sizes[run], run.start):
+                if held and held + size > budget:
+                    yield slice(start, at)
+                    start, held = at, 0
+                held += size
+        yield slice(start, run.stop)
 
 
 def _by_node(parts: Iterator[Any], node_column: int) -> Iterator[tuple[int, Any]]:

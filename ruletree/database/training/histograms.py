@@ -37,19 +37,28 @@ def count_histograms(
     rows: SqlRows, paths: Sequence[Path], means: Sequence[float], keys: Mapping[int, Key]
 ) -> list[dict[int, Histogram]]:
     """Per path and column. A regression's squares are about each node's entry in `means`."""
-    classes = len(rows.schema.target.classes)
-    none = Histogram(np.empty(0), np.empty(0), np.empty((0, classes or 3)), 0.0, np.zeros(classes or 3))
-    found = [dict.fromkeys(keys, none) for _ in paths]
     # Finding the medians and searching the root often ask for the very same counts.
     is_root = not paths[0] and not any(key.only for key in keys.values())
+    found: list[dict[int, Histogram]] = [{} for _ in paths]
     for some in _in_batches(keys):
-        column, group, key, *totals = rows.engine.numbers(_counting(rows, paths, means, some), is_root)
-        node, label = np.divmod(group.astype(np.int64), classes or 1)
-        table = column.astype(np.int64) * len(paths) + node
-        order = np.argsort(table.astype(np.min_scalar_type(table.max(initial=0))), kind="stable")
-        for part in np.split(order, np.flatnonzero(np.diff(table[order])) + 1) if len(order) else ():
-            cells = _gathered(key[part], label[part], [each[part] for each in totals], classes)
-            found[node[part[0]]][int(column[part[0]])] = cells
+        lines = rows.engine.numbers(_counting(rows, paths, means, some), is_root)
+        histograms = as_histograms(lines, len(paths), list(some), len(rows.schema.target.classes))
+        for here, more in zip(found, histograms, strict=True):
+            here |= more
+    return found
+
+
+def as_histograms(lines: Any, nodes: int, columns: Sequence[int], classes: int) -> list[dict[int, Histogram]]:
+    """`lines` are columns, groups (a node and a class), keys, counts and sums. A key may come again."""
+    none = Histogram(np.empty(0), np.empty(0), np.empty((0, classes or 3)), 0.0, np.zeros(classes or 3))
+    found = [dict.fromkeys(columns, none) for _ in range(nodes)]
+    column, group, key, *totals = lines
+    node, label = np.divmod(group.astype(np.int64), classes or 1)
+    table = column.astype(np.int64) * nodes + node
+    order = np.argsort(table.astype(np.min_scalar_type(table.max(initial=0))), kind="stable")
+    for part in np.split(order, np.flatnonzero(np.diff(table[order])) + 1) if len(order) else ():
+        cells = _gathered(key[part], label[part], [each[part] for each in totals], classes)
+        found[node[part[0]]][int(column[part[0]])] = cells
     return found
 
 
@@ -58,7 +67,9 @@ def count_values(rows: SqlRows, paths: Sequence[Path], keys: Mapping[int, Key]) 
     found: dict[tuple[int, int], int] = {}
     for some in _in_batches(keys):
         keyed = _keyed(rows, routed(rows, paths, list(some)).sql, some, ["n AS g"])
-        grouped = rows.engine.by_each_column(keyed, {column: f"k{column}" for column in some}, ["1 AS one"])
+        grouped = rows.engine.by_each_column(
+            keyed, {column: f"k{column}" for column in some}, ["1 AS one"], needs_nulls=False
+        )
         counted = rows.engine.numbers(f"SELECT g, c, COUNT(k) AS v FROM ({grouped}) cells GROUP BY g, c")
         found |= {(node, column): count for node, column, count in counted.T.astype(np.int64).tolist()}
     return found
@@ -79,8 +90,8 @@ def _counting(rows: SqlRows, paths: Sequence[Path], means: Sequence[float], keys
     if not classes:
         carried.append(f"y - {rows.engine.lookup(means, 'n')} AS d")
         totals += [f"SUM({times}d) AS s1", f"SUM({times}d * d) AS s2"]
-    keyed = _keyed(rows, source, keys, carried)
-    return rows.engine.by_each_column(keyed, {column: f"k{column}" for column in keys}, totals)
+    keyed, needs_nulls = _keyed(rows, source, keys, carried), not all(key.only for key in keys.values())
+    return rows.engine.by_each_column(keyed, {column: f"k{column}" for column in keys}, totals, needs_nulls)
 
 
 def _keyed(rows: SqlRows, source: str, keys: Mapping[int, Key], carried: Sequence[str]) -> str:

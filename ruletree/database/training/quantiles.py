@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.database.rows import SqlRows
-from ruletree.database.training.ranges import RangeCounter, Ranges, Scale
+from ruletree.database.training.ranges import RangeCounter, Ranges
+from ruletree.database.training.scale import Scale
 
 _POINTS_PER_QUERY = 50
 

@@ -1,13 +1,13 @@
 """Adaptive histograms: a column of many values is counted in coarse ranges, then finely inside some.
 
-Ranges are equal steps of a *position* between -1 and 1, which never falls as the value rises.
+Ranges are equal steps of the column's position on its `Scale`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from ruletree.database.routing import Path
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.histograms import Histogram, Key, count_histograms, count_values
+from ruletree.database.training.scale import RangeKey, Scale
+from ruletree.database.training.streamed_histograms import stream_histograms
 
 # Up to this many values in all the nodes, a column is counted value by value at once.
 FEW_VALUES = 20_000
@@ -23,32 +25,6 @@ MOST_VALUES = 2_000_000
 _FINER, _FINEST = 64, 2.0**-44
 _MOST_SPANS = 4  # per node and column: each costs the engine two look-ups per row
 _ROWS_WORTH_A_SPAN = 0.02  # of the node's
-
-
-class Scale(NamedTuple):
-    """How a column's values lie, judged from a sample. It bears on the time taken, never on the result."""
-
-    centre: float = 0.0
-    spread: float = 1.0
-    values: float = np.inf  # different ones, at a high guess
-
-    @staticmethod
-    def of(sample: Histogram, sampled_share: float) -> Scale:
-        values = len(sample.keys) + np.count_nonzero(sample.rows == 1) * (1 / sampled_share - 1)
-        finite = sample.keys[np.abs(sample.keys) < 1e150]
-        if len(finite) < 2:
-            return Scale(values=values)
-        # Of the different values, not of the rows: a value that half the rows share needs only one range.
-        low, centre, high = np.quantile(finite, [0.25, 0.5, 0.75]).tolist()
-        return Scale(centre, max(high - low, 1e-150), values)
-
-    def position(self, rows: SqlRows, column: int) -> str:
-        """Each operation keeps the order when it rounds, and the tails cannot crowd the rest together."""
-        distance, spread = f"x{column} - {rows.engine.number(self.centre)}", rows.engine.number(self.spread)
-        return f"SIGN({distance}) * (1 - {spread} / (ABS({distance}) + {spread}))"
-
-    def value_at(self, positions: NDArray[np.float64]) -> NDArray[np.float64]:
-        return self.centre + self.spread * positions / np.maximum(1 - np.abs(positions), 1e-16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,13 +89,13 @@ Tables = list[dict[int, Ranges]]  # per node and column
 Marks = Mapping[tuple[int, int], NDArray[np.bool_]]  # per node and column, some of the lines
 
 
-def range_step(rows: float) -> float:
+def range_step(rows: float, streams: bool) -> float:
     """About √rows ranges balance the two passes. A power of two keeps their ends exact.
 
-    Past 128 there are up to eight times fewer: groups that stay in the processor's cache are counted faster.
+    Past 128, GROUP BY gets up to eight times fewer: it is faster on groups that stay in the cache.
     """
     balanced = np.log2(max(rows, 1)) / 2 - 0.5
-    return 2.0 ** -int(np.clip(min(balanced, max(6, balanced - 3)), 2, 13))
+    return 2.0 ** -int(np.clip(balanced if streams else min(balanced, max(6, balanced - 3)), 2, 13))
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,20 +107,20 @@ class RangeCounter:
     paths: Sequence[Path]
     sizes: Sequence[float]  # each node's rows
     means: Sequence[float]  # for a regression
+    streams: bool = False  # whether ranges are summed here, rather than by GROUP BY
 
     def first_pass(self, columns: Sequence[int], keys: Mapping[int, str], few: float | None = None) -> Tables:
         """The `keys` given are counted exactly, as is any other column with `few` values."""
-        steps = [range_step(size) for size in self.sizes]
-        per_step = self.rows.engine.lookup([1 / step for step in steps], "n")
+        steps = [range_step(size, self.streams) for size in self.sizes]
         coarse = {
-            column: Key(f"FLOOR({self._position(column)} * {per_step})")
+            column: RangeKey(self.scales[column], 1 / np.array(steps))
             for column in columns
             if column not in keys
             and self._values(column, self.sizes) > max(few or FEW_VALUES, sum(4 / np.array(steps)))
         }
-        asked = {column: Key(keys.get(column, f"x{column}")) for column in columns} | coarse
+        exact = {column: Key(keys.get(column, f"x{column}")) for column in columns if column not in coarse}
         tables = []
-        for found, size, step in zip(self._count(asked), self.sizes, steps, strict=True):
+        for found, size, step in zip(self._count(coarse, exact), self.sizes, steps, strict=True):
             if any(cells.rows.sum() + cells.missing_rows != size for cells in found.values()):
                 raise self.rows.changed()
             tables.append(
@@ -176,12 +152,11 @@ class RangeCounter:
             for node, here in spans[column].items():
                 widths = tables[node][column].high - tables[node][column].low
                 finer[node] = min(widths[span].min() for span in here) / _FINER
-            key = f"x{column}"
             if loads[column] > most and finer.min() > _FINEST:
                 steps[column] = finer
-                key = f"FLOOR(u{column} * {self.rows.engine.lookup((1 / finer).tolist(), 'n')})"
-            keys[column] = self._inside(key, tables, column, spans[column])
-        found = self._count(keys)
+            per_step = 1 / finer if column in steps else None
+            keys[column] = RangeKey(self.scales[column], per_step, _ends(tables, column, spans[column]))
+        found = self._count(keys, {})
         for node, column in marks:
             cells, scale = found[node][column], self.scales[column]
             parts = (
@@ -199,30 +174,30 @@ class RangeCounter:
         for (node, column), span in spans.items():
             by_column.setdefault(column, {})[node] = [span]
         keys = {
-            column: self._inside(f"x{column}", tables, column, here) for column, here in by_column.items()
+            column: RangeKey(self.scales[column], None, _ends(tables, column, here)).as_sql(self.rows, column)
+            for column, here in by_column.items()
         }
         return count_values(self.rows, self.paths, keys)
 
-    def _count(self, keys: Mapping[int, Key]) -> list[dict[int, Histogram]]:
-        return count_histograms(self.rows, self.paths, self.means, keys)
-
-    def _position(self, column: int) -> str:
-        return self.scales[column].position(self.rows, column)
+    def _count(self, ranged: Mapping[int, RangeKey], exact: dict[int, Key]) -> list[dict[int, Histogram]]:
+        if not (self.streams and ranged):
+            keys = exact | {column: key.as_sql(self.rows, column) for column, key in ranged.items()}
+            return count_histograms(self.rows, self.paths, self.means, dict(sorted(keys.items())))
+        grouped = count_histograms(self.rows, self.paths, self.means, exact)
+        streamed = stream_histograms(self.rows, self.paths, self.means, ranged)
+        return [some | others for some, others in zip(grouped, streamed, strict=True)]
 
     def _values(self, column: int, sizes: Sequence[float]) -> float:
         return float(np.minimum(sizes, self.scales[column].values).sum())
 
-    def _inside(self, key: str, tables: Tables, column: int, spans: Mapping[int, list[slice]]) -> Key:
-        ends = np.full((max(map(len, spans.values())), 2, len(tables)), 2.0)
-        for node, here in spans.items():
-            table = tables[node][column]
-            ends[: len(here), :, node] = [(table.low[span.start], table.high[span.stop - 1]) for span in here]
-        lookup = self.rows.engine.lookup
-        tests = (
-            f"(u{column} >= {lookup(low, 'n')} AND u{column} < {lookup(high, 'n')})"
-            for low, high in ends.tolist()
-        )
-        return Key(key, " OR ".join(tests), self._position(column))
+
+def _ends(tables: Tables, column: int, spans: Mapping[int, list[slice]]) -> NDArray[np.float64]:
+    """See `RangeKey.ends`. No position reaches 2."""
+    ends = np.full((max(map(len, spans.values())), 2, len(tables)), 2.0)
+    for node, here in spans.items():
+        table = tables[node][column]
+        ends[: len(here), :, node] = [(table.low[span.start], table.high[span.stop - 1]) for span in here]
+    return ends
 
 
 def _spans(table: Ranges, marked: NDArray[np.bool_]) -> list[slice]:

@@ -13,8 +13,9 @@ from ruletree.database.routing import in_queries
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.children import children_of, measure_again, root_of
 from ruletree.database.training.fetch import NODES_PER_BATCH, fetch_nodes
-from ruletree.database.training.ranges import RangeCounter, Scale, range_step
+from ruletree.database.training.ranges import RangeCounter, range_step
 from ruletree.database.training.refine import counts_of, narrow
+from ruletree.database.training.scale import Scale
 from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
@@ -27,7 +28,6 @@ from ruletree.threads import map_threads
 _CELLS_PER_QUERY = 3_000_000
 _VALUES_IN_A_TRACE = 50_000  # per column and level; past this, a recorded table has ranges too
 _BATCHES_NEAR_THE_END = 4
-_LEVELS_LIKE_A_FETCH = 8  # counting so many levels takes as long as fetching the rows
 _ROWS_LIKE_THEIR_COUNTS = 2_000  # the count tables of so few rows are no smaller than they are
 
 
@@ -77,14 +77,22 @@ class SqlSearch:
     def _is_worth_fetching(self, frontier_node: FrontierNode) -> bool:
         params, size = self._plan.params, frontier_node.rows.size
         levels = min(params.max_depth - frontier_node.depth, 2 * log2(size / max(params.min_leaf, 1)))
-        return levels > _LEVELS_LIKE_A_FETCH or (size <= _ROWS_LIKE_THEIR_COUNTS and levels > 2)
+        return levels > self._rows.engine.levels_like_a_fetch or (
+            size <= _ROWS_LIKE_THEIR_COUNTS and levels > 2
+        )
 
     def best_splits(self, frontier: Sequence[FrontierNode], complete: bool) -> list[NDArray[Any]]:
         if not frontier or not self._columns:
             return [np.zeros(len(self._plan.layout), SPLIT_RECORD) for _ in frontier]
         plan, found = self._plan, []
         keys = {column: self._level(column) for column in self._columns if plan.layout[column]["levels"]}
-        cells = np.mean([self._cells(frontier_node.rows.size) for frontier_node in frontier])
+        # The rows of a deep tree will all pass through in any case.
+        streams = (
+            self._rows.engine.is_in_process
+            and self._budget > 0
+            and any(map(self._is_worth_fetching, frontier))
+        )
+        cells = np.mean([self._cells(frontier_node.rows.size, streams) for frontier_node in frontier])
         paths = [frontier_node.rows.path for frontier_node in frontier]
         for run in in_queries(self._rows.engine, paths, max(1, int(_CELLS_PER_QUERY / cells))):
             summaries, filters = (
@@ -93,7 +101,7 @@ class SqlSearch:
             )
             means = [summary[1] if plan.objective.is_regression else 0.0 for summary in summaries]
             counter = RangeCounter(
-                self._rows, self._scales, paths[run], [each.size for each in filters], means
+                self._rows, self._scales, paths[run], [each.size for each in filters], means, streams
             )
             tables = counter.first_pass(self._columns, keys, _VALUES_IN_A_TRACE if complete else None)
             here = narrow(plan, counter, tables, summaries, complete)
@@ -106,10 +114,10 @@ class SqlSearch:
             found += here
         return found
 
-    def _cells(self, size: int) -> float:
+    def _cells(self, size: int, streams: bool) -> float:
         """About how many lines the first pass returns for a node."""
         levels = self._plan.layout["levels"][self._columns]
-        lines = np.where(levels > 0, levels, 2 / range_step(size)) * max(
+        lines = np.where(levels > 0, levels, 2 / range_step(size, streams)) * max(
             1, len(self._plan.schema.target.classes)
         )
         return float(np.minimum(lines, size).sum())

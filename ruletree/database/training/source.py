@@ -17,7 +17,7 @@ from ruletree.database.training import ranges
 from ruletree.database.training.missing import missing_children
 from ruletree.database.training.node_counts import count_at_nodes, predicted_shares, summed_upwards
 from ruletree.database.training.quantiles import floor_values, values_at_ranks
-from ruletree.database.training.ranges import Scale
+from ruletree.database.training.scale import Scale
 from ruletree.database.training.search import SqlSearch
 from ruletree.database.training.subtree_raising import ErrorBasedPruning
 from ruletree.errors import RuleTreeError
