@@ -46,14 +46,17 @@ def folder_of(millions: float, home: Path) -> Path:
     folder = home / f"{millions:g}"
     if not folder.exists():
         folder.mkdir()
-        for number in range(1, max(1, round(millions * 1e6 / FILE_ROWS)) + 1):
+        if (rows := round(millions * 1e6)) < FILE_ROWS:
+            pq.write_table(rows_of_file(1)[:rows], folder / "1.parquet", rows // 8, use_dictionary=False)
+            return folder
+        for number in range(1, round(rows / FILE_ROWS) + 1):
             if not (file := home / f"{number}.parquet").exists():
                 pq.write_table(rows_of_file(number), file, row_group_size=125_000, use_dictionary=False)
             os.link(file, folder / file.name)
     return folder
 
 
-def fit_here(learner: str, folder: str, depth: int) -> dict[str, float]:
+def fit_here(learner: str, folder: str, depth: int, fetch_mb: float) -> dict[str, float]:
     """Starting Spark is not timed. A `depth` of 0 means ruletree's default options."""
     import ruletree
     from ruletree.sql.connection import connect
@@ -71,7 +74,7 @@ def fit_here(learner: str, folder: str, depth: int) -> dict[str, float]:
         if learner == "mllib":
             return fit_mllib(data, test, depth)
         started = time.perf_counter()
-        model = ruletree.fit(data, **options)
+        model = ruletree.fit(data, fetch_mb=fetch_mb, **options)
         seconds = time.perf_counter() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     accuracy = float(np.mean(model.predict(test) == test["y"].to_numpy()))
@@ -96,8 +99,9 @@ def fit_mllib(frame: Any, test: Any, depth: int) -> dict[str, float]:
     return {"seconds": seconds, "leaves": (model.numNodes + 1) // 2, "accuracy": accuracy}
 
 
-def fit_apart(learner: str, folder: Path, depth: int) -> dict[str, float]:
+def fit_apart(learner: str, folder: Path, depth: int, fetch_mb: float) -> dict[str, float]:
     command = [sys.executable, "-m", "benchmarks.database", "--one", learner, str(folder), str(depth)]
+    command += ["--fetch-mb", str(fetch_mb)]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parent.parent)
     if done.returncode:
         sys.exit(done.stderr)
@@ -125,12 +129,13 @@ def main() -> None:
     parser.add_argument("--spark-millions", **sizes, default=[2], help="rows, for ruletree on Spark")
     parser.add_argument("--unlimited-millions", **sizes, default=[2], help="rows, for default options")
     parser.add_argument("--depth", type=int, default=5, help="MLlib's default is 5")
+    parser.add_argument("--fetch-mb", type=float, default=512, help="a tenth, for a tenth of the rows")
     parser.add_argument("--one", nargs=3, help=argparse.SUPPRESS)
     asked = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     if asked.one:
-        print(json.dumps(fit_here(asked.one[0], asked.one[1], int(asked.one[2]))))
+        print(json.dumps(fit_here(asked.one[0], asked.one[1], int(asked.one[2]), asked.fetch_mb)))
         return
 
     header = ["Learner", "Million rows", "Seconds", "Per million", "Speed beside MLlib", "Peak GiB"]
@@ -138,21 +143,24 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="ruletree-benchmark-") as scratch:
         home = Path(scratch)
         for depth in (asked.depth, 0):  # so that compiling is not timed
-            fit_apart("duckdb", folder_of(1, home), depth)
+            fit_apart("duckdb", folder_of(1, home), depth, asked.fetch_mb)
 
         def limited() -> Any:
             runs = {"mllib": asked.mllib_millions, "duckdb": asked.millions, "spark": asked.spark_millions}
             for millions in sorted({each for listed in runs.values() for each in listed}):
                 mllib = None
                 for learner in (name for name, listed in runs.items() if millions in listed):
-                    found = fit_apart(learner, folder_of(millions, home), asked.depth)
+                    found = fit_apart(learner, folder_of(millions, home), asked.depth, asked.fetch_mb)
                     mllib = found if learner == "mllib" else mllib
                     yield line(learner, millions, found, mllib)
 
         print(f"Gini, depth {asked.depth}, unpruned, 20 columns, {CORES} cores\n")
         print_table(header, limited())
         print("\nDefault options: C4.5 to full depth, pruned\n")
-        runs = ((each, fit_apart("duckdb", folder_of(each, home), 0)) for each in asked.unlimited_millions)
+        runs = (
+            (each, fit_apart("duckdb", folder_of(each, home), 0, asked.fetch_mb))
+            for each in asked.unlimited_millions
+        )
         print_table(header, (line("duckdb", millions, found, None) for millions, found in runs))
 
 

@@ -58,6 +58,9 @@ def large_tree_rows() -> Iterator[list[str]]:
             f"{typical_time(partial(model.explain, table[:5_000]), 1)[0]:.1f}",
             "",
         ]
+    rules = tree.simplify("exact", table)
+    seconds = typical_time(partial(rules.explain, table[:100]), 1)[0]
+    yield [f"explain 100 rows, a list of {len(rules.rules):,}", f"{seconds:.1f}", ""]
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 import pytest
 
 from ruletree.database import routing
-from ruletree.database.training import ranges
+from ruletree.database.training import ranges, streamed_histograms
 
 
 @pytest.fixture
@@ -9,6 +9,7 @@ def as_if_large(monkeypatch):
     """Count a few thousand values in ranges, and take a tree of a dozen leaves to be too large for SQL."""
     monkeypatch.setattr(ranges, "FEW_VALUES", 20)
     monkeypatch.setattr(ranges, "MOST_VALUES", 1500)
+    monkeypatch.setattr(streamed_histograms, "_LINES_WORTH_MERGING", 10)
     monkeypatch.setattr(routing, "MOST_ENDS", 12)
 
 

@@ -9,7 +9,6 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ruletree.compiling import inlined_kernel, kernel, runner
 from ruletree.database.routing import Path, routed
@@ -94,19 +93,21 @@ class _SomeSpans:
         )
         self._room -= count
         if self._room < 0:
-            lines = pa.table({str(at): each for at, each in enumerate(self.lines())})
-            names = lines.column_names[2:]
-            merged = lines.group_by(["0", "1"], use_threads=False).aggregate(
-                [(each, "sum") for each in names]
-            )
-            self._parts = [
-                np.array([merged[each] for each in ("0", "1", *(f"{each}_sum" for each in names))])
-            ]
-            self._room = max(len(merged), _LINES_WORTH_MERGING)
+            self._parts = [_merged(np.concatenate(self._parts, axis=1))]
+            self._room = max(self._parts[0].shape[1], _LINES_WORTH_MERGING)
 
     def lines(self) -> list[Any]:
         """Groups, keys, counts and sums."""
         return list(np.concatenate(self._parts, axis=1))
+
+
+def _merged(lines: Any) -> Any:
+    """One line for each group and key. Arrow's `group_by` can take minutes on floats that are whole."""
+    order = np.argsort(lines[1])
+    groups = lines[0, order].astype(np.min_scalar_type(int(lines[0].max())))
+    lines = lines.take(order[np.argsort(groups, kind="stable")], axis=1)
+    starts = np.flatnonzero(np.append(True, (lines[:2, 1:] != lines[:2, :-1]).any(axis=0)))
+    return np.concatenate([lines[:2, starts], np.add.reduceat(lines[2:], starts, axis=1)])
 
 
 @inlined_kernel
