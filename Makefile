@@ -9,7 +9,9 @@ KERNEL_TESTS = tests/learn/test_grower.py tests/model/test_tree.py tests/learn/t
 	-k 'compiled_interpreted or (equals_the_plain and error) or every_input or sums_of_the_trees \
 	or planted or many_categories or beats_its_bound or are_raised'
 CORE_TESTS = tests/data tests/learn/test_books.py tests/model/test_format_saved.py tests/api/test_model.py \
-	tests/cli/test_predict.py tests/render/test_charts.py tests/test_examples.py tests/test_compiling.py
+	tests/cli/test_predict.py tests/render/test_charts.py tests/test_examples.py tests/test_compiling.py \
+	tests/importers/written/test_typed_rules.py tests/importers/written/test_sql_case.py \
+	tests/reports/test_word.py -k 'not example_audit and not raw_tex and not libreoffice'
 
 .PHONY: demo test test-bounds test-oldest test-engines examples lint keywords
 
