@@ -126,10 +126,14 @@ class DatabaseRows:
             return self.known_scales
         engine, share = self.rows.engine, min(1.0, _ROWS_TO_JUDGE_SCALES / self.size)
         some = replace(self.rows, tests=(*self.rows.tests, f"{engine.random} < {engine.number(share)}"))
-        keys = {at: Key(f"x{at}") for at, each in enumerate(self.schema.columns) if each.is_ordered}
-        return {
-            at: Scale.of(cells, share) for at, cells in count_histograms(some, [()], [0.0], keys)[0].items()
-        }
+        ordered = [at for at, each in enumerate(self.schema.columns) if each.is_ordered]
+        if ordered and self.budget >= 2 * _ROWS_TO_JUDGE_SCALES:  # quicker than grouping so many values
+            return {
+                at: Scale.of(*np.unique(values[~np.isnan(values)], return_counts=True), share)
+                for at, values in zip(ordered, engine.numbers(some.select(ordered)), strict=False)
+            }
+        (found,) = count_histograms(some, [()], [0.0], {at: Key(f"x{at}") for at in ordered})
+        return {at: Scale.of(cells.keys, cells.rows, share) for at, cells in found.items()}
 
     def source(self, options: Options) -> SqlSource:
         """Weighted as `objective.row_weights` weighs a Dataset."""

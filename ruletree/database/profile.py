@@ -31,6 +31,7 @@ from ruletree.sql.quoting import Type
 from ruletree.text import listing
 
 _CELLS_TO_JUDGE_BY = 200_000
+_FEW_INTEGERS = 100
 _FIRST_ROWS = 1_000
 _NUMBER = f"{NUMBER_PATTERN}|^[+-]?[Ii]nf(inity)?$"
 
@@ -208,6 +209,8 @@ class SqlSummary:
     def distinct(self) -> int:
         if self.value is None and self.listed.is_whole:
             return self.listed.cells.distinct
+        if self.stored is StorageType.INTEGER and self.numeric.highest - self.numeric.lowest < _FEW_INTEGERS:
+            return len(self.listed.rows)  # classes and codes are listed in any case
         dialect = self.scan.engine.dialect
         key = self.value or f"CASE WHEN {dialect.is_filled(self.cell)} THEN {dialect.trimmed(self.cell)} END"
         sql = f"SELECT COUNT(k) AS v FROM (SELECT DISTINCT {key} AS k {self.scan.sql}) different"

@@ -63,6 +63,7 @@ class Engine:
     random: ClassVar[str] = "random()"
     seeded_random: ClassVar[str] = ""
     barrier: ClassVar[str] = ""  # ends a subquery whose values must be worked out only once
+    unpivots: ClassVar[bool] = False  # whether it is quicker at one expression for all the columns
     is_in_process: ClassVar[bool] = False
     reads_files: ClassVar[bool] = True
     most_nesting: ClassVar[int] = 100
@@ -128,9 +129,7 @@ class Engine:
             return f"({self.dialect.double(value)})" if value < 0 else self.dialect.double(value)
         return self.dialect.cast(f"'{'-' * bool(value < 0)}Infinity'", Type.DOUBLE)
 
-    def by_each_column(
-        self, rows: str, keys: Mapping[int, str], totals: Sequence[str], needs_nulls: bool
-    ) -> str:
+    def by_each_column(self, rows: str, keys: Mapping[int, str], totals: Sequence[str]) -> str:
         """(column, g, key, totals...): `rows` grouped by `g` and each key in turn, in one pass."""
         which = " ".join(f"WHEN GROUPING({key}) = 0 THEN {column}" for column, key in keys.items())
         sets, key = ", ".join(f"(g, {key})" for key in keys.values()), f"COALESCE({', '.join(keys.values())})"
@@ -138,6 +137,10 @@ class Engine:
             f"SELECT CASE {which} END AS c, g, {key} AS k, {', '.join(totals)}\n"
             f"FROM ({rows}) keyed\nGROUP BY GROUPING SETS ({sets})"
         )
+
+    def unpivoted(self, rows: str, keys: Mapping[int, str]) -> str:
+        """`rows` once for each key, which is `v`, with its column as `c`. Only if the engine `unpivots`."""
+        raise NotImplementedError
 
     def table(self, sql: str, types: Mapping[str, Any]) -> Any:
         """A result that fits in memory, in Arrow. `types` are those of its columns that are not floats."""

@@ -39,6 +39,7 @@ class SparkEngine(Engine):
     row_hash = "xxhash64(to_json(struct(t.*)))"
     random = "rand(0)"
     seeded_random = "rand({})"
+    unpivots = True  # the JVM interprets a method that has an expression for each of twenty columns
     most_nesting = 30
     most_profiled = 10  # Spark compiles no query of over 100 fields, and each column needs 7
     passes_like_a_sort = 40  # only a whole result comes in Arrow, and a stream row by row
@@ -116,17 +117,17 @@ class SparkEngine(Engine):
     def _element(self, numbers: list[float], index: str) -> str:
         return f"array({', '.join(map(self.number, numbers))})[{index}]"
 
-    def by_each_column(
-        self, rows: str, keys: Mapping[int, str], totals: Sequence[str], needs_nulls: bool
-    ) -> str:
-        # GROUPING SETS would hash every key, most of them NULL, for each set; `stack` would box each cell.
+    def by_each_column(self, rows: str, keys: Mapping[int, str], totals: Sequence[str]) -> str:
+        # GROUPING SETS would hash every key, most of them NULL, for each set.
+        cells = self.unpivoted(rows, keys)
+        return f"SELECT c, g, v AS k, {', '.join(totals)}\nFROM ({cells}) cells GROUP BY c, g, v"
+
+    def unpivoted(self, rows: str, keys: Mapping[int, str]) -> str:
         cells = (f"{column} AS c{column}, CAST({key} AS DOUBLE) AS v{column}" for column, key in keys.items())
         pairs = (f"(c{column}, v{column})" for column in keys)
         return (
-            f"SELECT c, g, k, {', '.join(totals)}\n"
-            f"FROM (SELECT *, {', '.join(cells)} FROM ({rows}) keyed) paired\n"
-            f"UNPIVOT INCLUDE NULLS ((c, k) FOR pair IN ({', '.join(pairs)}))\n"
-            f"{'' if needs_nulls else 'WHERE k IS NOT NULL '}GROUP BY c, g, k"
+            f"SELECT * FROM (SELECT *, {', '.join(cells)} FROM ({rows}) keyed) paired\n"
+            f"UNPIVOT INCLUDE NULLS ((c, v) FOR pair IN ({', '.join(pairs)}))"
         )
 
     def _thread(self, run: Callable[[], None]) -> Thread:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.database.routing import Path, routed
-from ruletree.database.rows import SqlRows
+from ruletree.database.rows import SqlRows, where
 
 _COLUMNS_PER_QUERY = 60
 
@@ -23,6 +23,16 @@ class Key(NamedTuple):
     position: str | None = None  # worked out once, for the other two to read as `u` and the column's number
 
 
+class SharedKey(NamedTuple):
+    """One key for all the columns, over `Engine.unpivoted` values: `whole` less `offset`, plus `rest`."""
+
+    position: str  # which the others read as `u`
+    only: str | None
+    rest: str
+    whole: str = "0"  # an integer, neither negative nor large
+    offset: int = 0
+
+
 class Histogram(NamedTuple):
     """One node and column. Sums are as in `trace.Counts`."""
 
@@ -34,14 +44,21 @@ class Histogram(NamedTuple):
 
 
 def count_histograms(
-    rows: SqlRows, paths: Sequence[Path], means: Sequence[float], keys: Mapping[int, Key]
+    rows: SqlRows,
+    paths: Sequence[Path],
+    means: Sequence[float],
+    keys: Mapping[int, Key],
+    shared: SharedKey | None = None,
 ) -> list[dict[int, Histogram]]:
-    """Per path and column. A regression's squares are about each node's entry in `means`."""
+    """Per path and column. A regression's squares are about each node's entry in `means`.
+
+    A `shared` key is worked out from each of `keys`.
+    """
     # Finding the medians and searching the root often ask for the very same counts.
-    is_root = not paths[0] and not any(key.only for key in keys.values())
+    is_root = not paths[0] and not any(key and key.only for key in (*keys.values(), shared))
     found: list[dict[int, Histogram]] = [{} for _ in paths]
     for some in _in_batches(keys):
-        lines = rows.engine.numbers(_counting(rows, paths, means, some), is_root)
+        lines = rows.engine.numbers(_counting(rows, paths, means, some, shared), is_root)
         histograms = as_histograms(lines, len(paths), list(some), len(rows.schema.target.classes))
         for here, more in zip(found, histograms, strict=True):
             here |= more
@@ -67,9 +84,7 @@ def count_values(rows: SqlRows, paths: Sequence[Path], keys: Mapping[int, Key]) 
     found: dict[tuple[int, int], int] = {}
     for some in _in_batches(keys):
         keyed = _keyed(rows, routed(rows, paths, list(some)).sql, some, ["n AS g"])
-        grouped = rows.engine.by_each_column(
-            keyed, {column: f"k{column}" for column in some}, ["1 AS one"], needs_nulls=False
-        )
+        grouped = rows.engine.by_each_column(keyed, {column: f"k{column}" for column in some}, ["1 AS one"])
         counted = rows.engine.numbers(f"SELECT g, c, COUNT(k) AS v FROM ({grouped}) cells GROUP BY g, c")
         found |= {(node, column): count for node, column, count in counted.T.astype(np.int64).tolist()}
     return found
@@ -82,7 +97,13 @@ def _in_batches(keys: Mapping[int, Key]) -> list[dict[int, Key]]:
     ]
 
 
-def _counting(rows: SqlRows, paths: Sequence[Path], means: Sequence[float], keys: Mapping[int, Key]) -> str:
+def _counting(
+    rows: SqlRows,
+    paths: Sequence[Path],
+    means: Sequence[float],
+    keys: Mapping[int, Key],
+    shared: SharedKey | None,
+) -> str:
     source, is_weighted = routed(rows, paths, list(keys))
     classes, times = len(rows.schema.target.classes), "w * " * is_weighted
     carried = [f"n * {classes} + y AS g" if classes else "n AS g", *["w"] * is_weighted]
@@ -90,8 +111,22 @@ def _counting(rows: SqlRows, paths: Sequence[Path], means: Sequence[float], keys
     if not classes:
         carried.append(f"y - {rows.engine.lookup(means, 'n')} AS d")
         totals += [f"SUM({times}d) AS s1", f"SUM({times}d * d) AS s2"]
-    keyed, needs_nulls = _keyed(rows, source, keys, carried), not all(key.only for key in keys.values())
-    return rows.engine.by_each_column(keyed, {column: f"k{column}" for column in keys}, totals, needs_nulls)
+    engine, names = rows.engine, {column: f"k{column}" for column in keys}
+    if shared is None:
+        return engine.by_each_column(_keyed(rows, source, keys, carried), names, totals)
+    cells = engine.unpivoted(_keyed(rows, source, keys, [*carried, "n"]), names)
+    # Spark's quick hash table is of use only for integers that lie close together, so three are made one.
+    width, groups = max(keys) + 1, len(paths) * (classes or 1)
+    lines = (
+        f"SELECT (CAST({shared.whole} AS BIGINT) * {groups} + g) * {width} + c AS i, {shared.rest} AS e, "
+        f"{', '.join(totals)}\nFROM (SELECT *, {shared.position} AS u FROM ({cells}) cells) scaled"
+        f"{where([shared.only] if shared.only else [])}\nGROUP BY 1, 2"
+    )
+    return (
+        f"SELECT MOD(i, {width}) AS c, MOD(i DIV {width}, {groups}) AS g, "
+        f"i DIV {width * groups} - {shared.offset} + e AS k, "
+        f"{', '.join(total.rpartition(' ')[2] for total in totals)}\nFROM ({lines}) counted"
+    )
 
 
 def _keyed(rows: SqlRows, source: str, keys: Mapping[int, Key], carried: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ruletree.database.routing import Path
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.histograms import Histogram, Key, count_histograms, count_values
-from ruletree.database.training.scale import RangeKey, Scale
+from ruletree.database.training.scale import RangeKey, Scale, shared_key
 from ruletree.database.training.streamed_histograms import stream_histograms
 
 # Up to this many values in all the nodes, a column is counted value by value at once.
@@ -180,6 +180,10 @@ class RangeCounter:
         return count_values(self.rows, self.paths, keys)
 
     def _count(self, ranged: Mapping[int, RangeKey], exact: dict[int, Key]) -> list[dict[int, Histogram]]:
+        if ranged and self.rows.engine.unpivots:
+            keys = dict(sorted((exact | {column: Key(f"x{column}") for column in ranged}).items()))
+            shared = shared_key(self.rows, len(self.paths), ranged)
+            return count_histograms(self.rows, self.paths, self.means, keys, shared)
         if not (self.streams and ranged):
             keys = exact | {column: key.as_sql(self.rows, column) for column, key in ranged.items()}
             return count_histograms(self.rows, self.paths, self.means, dict(sorted(keys.items())))
