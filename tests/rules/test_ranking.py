@@ -61,7 +61,7 @@ def booster():
 def test_the_default_for_a_rare_class_is_a_short_list_that_ranks_nearly_as_well_as_the_truth():
     model = default_model()
     returned = [rule.distribution[1] for rule in model.rules]
-    assert model.positive == "yes" and model.size.rules <= 8
+    assert model.positive == "yes" and model.size.rules <= 10
     assert returned == sorted(returned, reverse=True)
     assert area(model) > BEST_AUC - 0.015
     assert scores(model).mean() == pytest.approx(true_risk(FRESH).mean(), rel=0.15)

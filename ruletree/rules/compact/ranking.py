@@ -37,7 +37,7 @@ _SYNTHETIC_SHARE = 0.65  # of all the weight
 _DOUBT = 0.75  # the share of a real row's answer that is the teacher's, less the share that it explains
 _LEAST_KEPT = 0.3  # the chance that the search sees a row of very low risk
 _PRICE = 0.03  # in nats
-_PRICE_SHARE = 0.004  # of the loss that the teacher saves
+_PRICE_SHARE = 0.002  # of the loss that the teacher saves
 _VARIANCE = 0.05  # of a rule's log odds around the teacher's; more where events follow sharp rules
 _OUT_OF_FOCUS = 0.1
 _FEWEST_IN_FOCUS = 15
@@ -84,6 +84,7 @@ def ranking_set(
     random: np.random.Generator,
     jobs: int | None,
     effort: float = 1,
+    price_share: float = _PRICE_SHARE,
 ) -> TrainingSet:
     """The true classes, softened by a teacher, and that teacher's scores on synthetic rows.
 
@@ -129,7 +130,7 @@ def ranking_set(
         levels,
         None,
         (),
-        _PRICE + _PRICE_SHARE * _at_stake(_losses(expected[rows], weights, levels, stakes)),
+        _PRICE + price_share * _at_stake(_losses(expected[rows], weights, levels, stakes)),
         keeps_thresholds=bool(edges),
         expected_scores=expected[rows],
         score_variance=_VARIANCE + max(explained, 0) / 2,

@@ -29,6 +29,7 @@ _RULES = 6
 _CONDITIONS_PER_RULE = 4
 _ROUNDS, _ROUNDS_IN_A_FOLD = 300, 40
 _EFFORT_IN_A_FOLD = 0.4
+_PRICE_SHARE = 0.004  # higher than a ranking list's, for each mined rule must make sense alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,8 @@ def mine_rules(
         """Fold -1 holds no row out."""
         rows = sample if fold < 0 else sample.take(np.flatnonzero(folds[origins] != fold))
         random = np.random.default_rng([options.seed, fold + 1])
-        training = ranking_set(rows, edges, emphasis, random, 1, 1 if fold < 0 else _EFFORT_IN_A_FOLD)
+        effort = 1 if fold < 0 else _EFFORT_IN_A_FOLD
+        training = ranking_set(rows, edges, emphasis, random, 1, effort, _PRICE_SHARE)
         budget = replace(caps, rounds=_ROUNDS if fold < 0 else _ROUNDS_IN_A_FOLD)
         brevity = 1.0 if options.brevity is None else options.brevity
         rules = solve(training, dataset if fold < 0 else rows, brevity, budget, options.seed)
