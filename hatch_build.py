@@ -16,12 +16,14 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 FOLDER = "ruletree/precompiled"
 PARTS = ("growing", "others")  # of scripts/run_kernels.py; numba compiles on one core only
+ONLY_FOR_OUTPUT = ("matplotlib", "sympy", "python-docx", "lxml", "pygraphviz")  # and slow to install
 IS_WANTED = os.environ.get("RULETREE_COMPILE") != "never"
 
 
 class Precompile(BuildHookInterface):
     def dependencies(self) -> list[str]:
-        return self.metadata.core.dependencies if IS_WANTED else []
+        needed = [each for each in self.metadata.core.dependencies if not each.startswith(ONLY_FOR_OUTPUT)]
+        return needed if IS_WANTED else []
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = TemporaryDirectory()

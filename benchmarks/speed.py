@@ -107,7 +107,7 @@ def _time_fit(job: Job, scale: float, jobs: int) -> list[str]:
     training, test, encoded = table[:rows].copy(), table[rows:], _for_peer(table)
     ruletree.fit(training, "y", jobs=jobs, **job.ours)  # loads the compiled code
     ours, model = typical_time(
-        lambda: ruletree.fit(training, "y", jobs=jobs, **job.ours), 5 if scale <= 1 else 1
+        lambda: ruletree.fit(training, "y", jobs=jobs, **job.ours), 3 if scale <= 1 else 1
     )
     theirs, peer = typical_time(
         lambda: job.peer.fit(encoded[:rows], training.y, training.get("w")), 1 + 9 * (rows < 2000)
