@@ -98,7 +98,7 @@ def _use(method: str, model: str, table: str, command: str, *flags: str) -> Feat
 FEATURES = {
     "tree": _fit("classes"),
     "regression": _fit("number"),
-    "ranking": _fit("rare", objective="ranking"),
+    "ranking": _fit("rare")._replace(estimator=None),  # which stays with accuracy
     "exact": _fit("classes", simplify="exact"),
     "compact": _fit("classes", simplify="compact"),
     "forest": _fit("classes", algorithm="forest"),
