@@ -170,7 +170,9 @@ def test_a_spark_that_dies_is_a_short_error(url, tmp_path):
         assert any(line.endswith(";\n") for line in command.stderr)  # the first query has been sent
         (java,) = psutil.Process(command.pid).children()
         java.kill()
+        (watchdog := threading.Timer(60, command.kill)).start()  # a hang must fail, not stall the run
         said = command.stderr.read()
+        watchdog.cancel()
     assert said.strip() == "Error: Reading from Spark SQL failed: the connection to Spark was lost."
     assert command.returncode == 2 and not list(tmp_path.iterdir())
 

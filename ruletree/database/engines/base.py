@@ -183,16 +183,17 @@ class Engine:
     def _waiting_for(self, work: Callable[[], Any]) -> Any:
         """Not every driver looks out for Ctrl-C, so it runs on another thread while this one waits."""
         pending: Future[Any] = Future()
+        inheriting = self._for_another_thread(work)
 
         def run() -> None:
             try:
                 if pending.set_running_or_notify_cancel():
-                    pending.set_result(work())
+                    pending.set_result(inheriting())
             except BaseException as error:
                 pending.set_exception(error)
 
         try:
-            self._thread(run).start()
+            Thread(target=run).start()
             return pending.result()
         finally:
             # A query that is still being planned takes no notice of the first request.
@@ -201,8 +202,8 @@ class Engine:
                     self.database.cancel()
                 wait([pending], _SECONDS_BETWEEN_CANCELS)
 
-    def _thread(self, run: Callable[[], None]) -> Thread:
-        return Thread(target=run)
+    def _for_another_thread(self, work: Callable[[], Any]) -> Callable[[], Any]:
+        return work
 
     def _announce(self, sql: str) -> None:
         self.queries += 1

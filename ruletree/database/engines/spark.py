@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from threading import Thread
 from typing import Any
 
 import pyarrow as pa
@@ -130,11 +129,12 @@ class SparkEngine(Engine):
             f"UNPIVOT INCLUDE NULLS ((c, v) FOR pair IN ({', '.join(pairs)}))"
         )
 
-    def _thread(self, run: Callable[[], None]) -> Thread:
+    def _for_another_thread(self, work: Callable[[], Any]) -> Callable[[], Any]:
         """With the caller's job group, tags and scheduler pool."""
-        from pyspark import InheritableThread
+        from pyspark import inheritable_thread_target
 
-        return InheritableThread(run, session=self.database.native)
+        inheriting: Any = inheritable_thread_target(self.database.native)
+        return inheriting(work)
 
     def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Generator[Any, None, None]:
         frame = self.database.native.sql(sql)

@@ -163,6 +163,6 @@ def _tests_per_row(fitted: Fitted) -> float:
     if predictor.has_rules and (isinstance(predictor, RuleList) or is_flat(fitted)):
         return sum(map(len, predictor.rule_conditions)) / 3
     return sum(
-        float(np.average(tree.depth[tree.leaves], weights=tree.weight[tree.leaves] + 1e-9))
+        float(np.average(tree.depth[tree.leaves], weights=tree.weight[tree.leaves].clip(1e-9, 1e18)))
         for tree in predictor.trees
     )
