@@ -210,7 +210,8 @@ def test_an_imported_model_is_audited_as_its_library_predicts(estimator, with_tr
         assert record["fidelity"]["value"] == pytest.approx(
             np.mean(imitation == estimator.predict(test[inputs]))
         )
-        assert f"{record['fidelity']['value']:.1%} of 600 held-out rows (the fidelity)" in files["report.md"]
+        stated = files["report.md"].partition("% of 600 held-out rows (the fidelity)")[0].split()[-1]
+        assert float(stated) == pytest.approx(100 * record["fidelity"]["value"], abs=0.05)
 
 
 def test_compact_rules_are_what_is_shipped_and_scored():
