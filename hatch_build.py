@@ -30,7 +30,7 @@ class Precompile(BuildHookInterface):
         if not IS_WANTED:
             return
         self.app.display_waiting(
-            "Compiling the kernels, for about a minute. RULETREE_COMPILE=never skips this."
+            "Compiling the kernels, for a minute or two. RULETREE_COMPILE=never skips this."
         )
         with ThreadPoolExecutor() as pool:
             failures = [run.stderr for run in pool.map(self._run, PARTS) if run.returncode]
