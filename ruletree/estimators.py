@@ -1,6 +1,5 @@
 """scikit-learn estimators. Their parameters are the learning options."""
 
-from collections.abc import Collection
 from dataclasses import field, make_dataclass
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -23,7 +22,7 @@ from ruletree.model.predict import Method, answers
 from ruletree.options import Options
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 from ruletree.signature import Signature
-from ruletree.text import listing
+from ruletree.text import listing, unused_name
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -82,7 +81,7 @@ class _RuleTreeEstimator(BaseEstimator):
         check_consistent_length(frame, truth, sample_weight)
         settings = self._settings()
         name = getattr(y, "name", None)
-        frame[target := _unused("y" if name is None else str(name), frame.columns)] = truth
+        frame[target := unused_name("y" if name is None else str(name), frame.columns)] = truth
         if sample_weight is not None:
             weights = column_or_1d(
                 check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
@@ -91,7 +90,7 @@ class _RuleTreeEstimator(BaseEstimator):
                 raise RuleTreeError(
                     "sample_weight must have no negative weight, and at least one that is not zero."
                 )
-            frame[weight := _unused("sample_weight", frame.columns)] = weights
+            frame[weight := unused_name("sample_weight", frame.columns)] = weights
             # A row without weight must not even place a threshold.
             frame, settings["weight"] = frame if weights.all() else frame[weights > 0], weight
         options = Options(**settings, target=target, task=task, objective="accuracy")
@@ -236,9 +235,3 @@ def _array(X: Any) -> NDArray[Any]:
     if array.dtype.kind == "O" and any(kind.__hash__ is None for kind in set(map(type, array.flat))):
         raise _CellTypeError("Each cell of the argument must be a string or a number, not a list or a dict.")
     return array
-
-
-def _unused(name: str, taken: Collection[str]) -> str:
-    while name in taken:
-        name += "_"
-    return name

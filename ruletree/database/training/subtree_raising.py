@@ -1,12 +1,10 @@
 """C4.5's error-based pruning with subtree raising. One pass of counts holds until a raise moves rows."""
 
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.compiling import kernel, runner
 from ruletree.data.dataset import Dataset
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.node_counts import (
@@ -20,13 +18,13 @@ from ruletree.database.training.node_counts import (
 from ruletree.database.training.subtrees import fetched_subtrees, rows_at_nodes, small_tops, weights_of
 from ruletree.learn.grown import Grown, heaviest_children
 from ruletree.learn.memory.subtree_raising import pruned_nodes
+from ruletree.learn.pruning.error import leaf_estimates
 from ruletree.learn.pruning.pessimistic_error import (
     KEEP,
     PRUNE,
     RAISE,
     STEP,
     decide,
-    estimated_errors,
     steps_from,
 )
 from ruletree.model.trace import PruningStep
@@ -43,7 +41,7 @@ class ErrorBasedPruning:
         self, rows: SqlRows, confidence: float, steps: list[PruningStep] | None, budget: int, jobs: int | None
     ) -> None:
         self._rows, self._steps, self._budget, self._jobs = rows, steps, budget, jobs
-        self._confidence, self._z = confidence, NormalDist().inv_cdf(1 - confidence)
+        self._confidence = confidence
 
     def prune(self, grown: Grown) -> Grown:
         self._settled = np.zeros(grown.node_ids.max() + 1, np.bool_)
@@ -128,7 +126,7 @@ class ErrorBasedPruning:
         tree, tests = grown.tree, np.flatnonzero(self._open(grown))
         heaviest = heaviest_children(tree.parent, tree.weight)
         extra = self._siblings_rows(grown, heaviest[tests][tree.column[heaviest[tests]] != LEAF])
-        as_leaves = self._estimates(grown.summaries)
+        as_leaves = leaf_estimates(grown.summaries, self._confidence)
         stand_in, column = np.arange(len(tree), dtype=np.int32), tree.column.copy()
         is_leaf, raised = tree.column == LEAF, np.zeros(len(tree), np.bool_)
         for node in tests[::-1].tolist():
@@ -142,7 +140,7 @@ class ErrorBasedPruning:
                 added = np.add.reduceat(
                     extra[branch][:, 1:], leaves
                 )  # a pruned node gets its old leaves' rows
-                as_branch = self._estimates(grown.summaries[span][leaves] + added).sum()
+                as_branch = leaf_estimates(grown.summaries[span][leaves] + added, self._confidence).sum()
             as_subtree = as_leaves[below][is_leaf[below]].sum()
             action = decide(as_leaf, as_subtree, as_branch)
             weight = tree.weight[node]
@@ -181,11 +179,6 @@ class ErrorBasedPruning:
             )
         )
 
-    def _estimates(self, summaries: NDArray[np.float64]) -> NDArray[np.float64]:
-        estimates = np.empty(len(summaries))
-        runner(_estimate_each, 5 * len(summaries))(summaries, self._confidence, self._z, estimates)
-        return estimates
-
     def _log(self, steps: list[PruningStep]) -> None:
         if self._steps is not None:
             self._steps += steps
@@ -199,9 +192,3 @@ def _outside(tree: Any, tops: NDArray[np.int64]) -> NDArray[np.bool_]:
         )[:-1]
         == 0
     )
-
-
-@kernel
-def _estimate_each(summaries: Any, confidence: float, z: float, estimates: Any) -> None:
-    for node in range(len(estimates)):
-        estimates[node] = estimated_errors(summaries[node], confidence, z)

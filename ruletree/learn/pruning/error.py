@@ -11,6 +11,7 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ruletree.compiling import kernel, runner
 from ruletree.learn.grown import Grown
@@ -47,9 +48,7 @@ def prune_by_error(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
 
 
 def _prune_in_place(grown: Grown, confidence: float, steps: list[PruningStep] | None) -> Grown:
-    tree, as_leaf = grown.tree, np.zeros(len(grown.tree))
-    z = NormalDist().inv_cdf(1 - confidence)
-    runner(_estimate_all, 5 * len(tree))(grown.summaries, confidence, z, as_leaf)
+    tree, as_leaf = grown.tree, leaf_estimates(grown.summaries, confidence)
     cut, as_subtree = np.zeros(len(tree), np.bool_), np.where(tree.column == LEAF, as_leaf, 0.0)
     for level in reversed(grown.levels):
         cut[level] = as_leaf[level] <= as_subtree[level] + MARGIN
@@ -64,6 +63,13 @@ def _prune_in_place(grown: Grown, confidence: float, steps: list[PruningStep] | 
         }
         steps += steps_at(np.flatnonzero(tree.column != LEAF)[::-1], cut, quantities, grown.node_ids)
     return grown.cut(cut)
+
+
+def leaf_estimates(summaries: NDArray[np.float64], confidence: float) -> NDArray[np.float64]:
+    """Each node's estimated errors as a leaf."""
+    estimates, z = np.empty(len(summaries)), NormalDist().inv_cdf(1 - confidence)
+    runner(_estimate_all, 5 * len(summaries))(summaries, confidence, z, estimates)
+    return estimates
 
 
 @kernel
