@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, nextafter
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.rule_words import is_plain_number, name_text, quote_if_ambiguous, quoted
-from ruletree.schema import Column, Kind
+from ruletree.schema import Column, Kind, Schema
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Words:
 ENGLISH = Words()
 
 _OPPOSITE_SIGNS = {"<=": ">", "<": ">="}
-_MIRRORED_SIGNS = {">": "<", ">=": "<="}
+MIRRORED_SIGNS = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}  # for the operands in the other order
 _TYPESET_SIGNS = {"<=": "≤", ">=": "≥"}
 
 
@@ -175,7 +175,7 @@ class Interval(_OnColumn):
         *lower, (sign, value) = self.comparisons
         text = f"{name} {signs.get(sign, sign)} {show(value)}"
         for sign, value in lower:
-            mirrored = _MIRRORED_SIGNS[sign]
+            mirrored = MIRRORED_SIGNS[sign]
             text = f"{show(value)} {signs.get(mirrored, mirrored)} {text}"
         return text
 
@@ -258,6 +258,30 @@ class CategorySet(_OnColumn):
 
 
 Condition = Interval | CategorySet
+Conditions = tuple[Condition, ...]  # a conjunction
+
+
+def no_value(field: Column, includes_missing: bool = False) -> Condition:
+    """The condition that no known value meets."""
+    if field.is_ordered:
+        return Interval(field, inf, inf, includes_missing)
+    return CategorySet(field, frozenset(), includes_missing)
+
+
+def with_missing_filled(condition: Condition) -> Condition:
+    """Where a column has a fill value, a missing value goes wherever that value does."""
+    fill = condition.field.fill
+    return condition if fill is None else replace(condition, includes_missing=bool(condition.holds(fill)))
+
+
+def meeting(
+    conditions: Iterable[Condition], values: NDArray[np.float64], schema: Schema
+) -> NDArray[np.bool_]:
+    """Which rows of `values[column, row]` meet all the conditions."""
+    met = np.ones(values.shape[1], np.bool_)
+    for each in conditions:
+        met &= each.holds(values[schema.positions[each.column]])
+    return met
 
 
 def category_texts(field: Column, values: Sequence[str], tells_kind: bool = True) -> list[str]:
@@ -266,7 +290,7 @@ def category_texts(field: Column, values: Sequence[str], tells_kind: bool = True
     return list(map(quoted if is_like_codes else quote_if_ambiguous, values))
 
 
-def conjoin(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+def conjoin(conditions: Iterable[Condition]) -> Conditions:
     """The same conjunction with at most one condition per column, in order of first mention."""
     merged: dict[str, Any] = {}
     for condition in conditions:

@@ -174,6 +174,10 @@ class Schema:
         renamed = replace(self.measured_target, name=name)
         return replace(self, target=renamed) if self.observed is None else replace(self, observed=renamed)
 
+    def with_numeric_target(self) -> "Schema":
+        """For a regression on the same columns, such as one of scores."""
+        return replace(self, target=Target(self.target.name))
+
     @cached_property
     def positions(self) -> dict[str, int]:
         """Each column's position, by name."""

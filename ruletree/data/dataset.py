@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 
 from ruletree.schema import Column, Schema
 
+Floats = NDArray[np.float64]
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Labelled rows. `values[column, row]` is C-contiguous float64, encoded as `schema.Kind` says."""
 
     schema: Schema
-    values: NDArray[np.float64]
+    values: Floats
     target: NDArray[Any]  # int32 positions in the classes, or float64 numbers
-    weights: NDArray[np.float64] | None = None
+    weights: Floats | None = None
     rows: NDArray[np.int64] | None = None  # each row's position in its table, unless they are 0, 1, 2...
     weight_column: str | None = None  # set while `weights` are that column's, and so count in figures
 
@@ -26,7 +28,7 @@ class Dataset:
         return len(self.target)
 
     @property
-    def weights_or_ones(self) -> NDArray[np.float64]:
+    def weights_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
 
     def take(self, chosen: NDArray[np.int64]) -> Dataset:
@@ -49,7 +51,7 @@ class Dataset:
         return replace(self, schema=replace(self.schema, columns=columns))
 
 
-def fill_value(column: Column, values: NDArray[np.float64]) -> float | None:
+def fill_value(column: Column, values: Floats) -> float | None:
     """A complete column's lower median or first mode. None if any value is missing."""
     if not len(values) or np.isnan(values.max()):
         return None

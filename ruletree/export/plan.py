@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import Condition, quote_if_ambiguous
+from ruletree.conditions import Conditions, with_missing_filled
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
 from ruletree.model.rule_list import RuleList
@@ -16,6 +16,7 @@ from ruletree.model.scorecard import Scorecard
 from ruletree.model.serialization.model_file import fingerprint
 from ruletree.model.tree import LEAF, Tree
 from ruletree.render.escaping import printable
+from ruletree.rule_words import quote_if_ambiguous
 from ruletree.text import counted
 from ruletree.version import __version__
 
@@ -32,7 +33,7 @@ class Move(Enum):
 class Branch(NamedTuple):
     move: Move
     depth: int
-    tests: tuple[Condition, ...] = ()
+    tests: Conditions = ()
     leaf: int = -1  # its position among the leaves
 
 
@@ -48,7 +49,7 @@ def branches(tree: Tree, most_depth: float = inf, answers: NDArray[Any] | None =
         changes = np.concatenate([[0], np.cumsum(answers[1:] != answers[:-1])])
     is_decided, size = (changes[first] == changes[stop - 1]).tolist(), (stop - first).tolist()
 
-    pending: list[tuple[int, int, tuple[Condition, ...], bool] | Branch] = [(0, 0, (), False)]
+    pending: list[tuple[int, int, Conditions, bool] | Branch] = [(0, 0, (), False)]
     while pending:
         if isinstance(item := pending.pop(), Branch):
             yield item
@@ -77,9 +78,7 @@ def filled_columns(predictor: Tree | RuleList | Scorecard) -> set[str]:
     """The columns on which every condition treats a missing value as the fill value."""
     conditions = {each for conditions in predictor.rule_conditions for each in conditions}
     unfilled = {
-        each.column
-        for each in conditions
-        if each.field.fill is None or bool(each.holds(each.field.fill)) != each.includes_missing
+        each.column for each in conditions if each.field.has_missing or with_missing_filled(each) != each
     }
     return {each.column for each in conditions} - unfilled
 

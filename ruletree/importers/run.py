@@ -28,7 +28,7 @@ from ruletree.model.metadata import Metadata
 from ruletree.notices import inform, warn
 from ruletree.options import Options
 from ruletree.schema import Label
-from ruletree.text import counted, listing
+from ruletree.text import counted, listing, unused_name
 
 _NEAR_TIE = 1e-5
 
@@ -117,9 +117,7 @@ def _target_name(inputs: InputColumns) -> str:
         raise RuleTreeError(
             f"The model reads the column {target!r}, so that is not its target. Name another."
         )
-    return target or next(
-        name for count in range(len(inputs.names) + 1) if (name := "target" + "_" * count) not in inputs.names
-    )
+    return target or unused_name("target", inputs.names)
 
 
 def _labels_of_codes(foreign: ForeignModel, table: Table, target: str) -> Sequence[Label] | None:

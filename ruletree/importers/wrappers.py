@@ -9,7 +9,7 @@ from ruletree.importers.features import Unrepresentable
 from ruletree.importers.foreign_tree import ForeignModel
 from ruletree.importers.pipelines import kind_of
 from ruletree.model.ensemble import Link
-from ruletree.model.score_transforms import Calibrator, IsotonicCurve, SigmoidCurve
+from ruletree.model.score_transforms import Calibrator, IsotonicCurve, SigmoidCurve, logistic
 
 _THRESHOLDS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
 
@@ -89,6 +89,6 @@ def _with_threshold(wrapper: Any, foreign: ForeignModel) -> ForeignModel:
         threshold, label = wrapper.threshold, wrapper.pos_label
     if wrapper.response_method == "decision_function":
         score = foreign.score_factor * (0 if threshold == "auto" else threshold)
-        threshold = SigmoidCurve(1, 0).at(np.array(score, float))
+        threshold = logistic(np.array(score, float))
     cutoff = 0.5 if isinstance(threshold, str) else float(threshold)
     return replace(foreign, positive=1 if label is None else foreign.classes.index(label), cutoff=cutoff)

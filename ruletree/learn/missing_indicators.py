@@ -5,7 +5,7 @@ it are then restated on the column itself, so no model has such a column.
 """
 
 from dataclasses import dataclass, replace
-from itertools import compress, count
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ruletree.learn.splitting.best_split import ELIGIBLE
 from ruletree.model.builder import Nodes, build_tree
 from ruletree.model.tree import Tree
 from ruletree.schema import BOOLEANS, Column, Kind, Schema
+from ruletree.text import unused_name
 
 # From here on, searching every indicator at every node takes a noticeable time, and a test at the root has
 # the power to see even a signal that is confined to a part of the rows.
@@ -37,11 +38,8 @@ def _incomplete(plan: Plan) -> tuple[int, ...]:
 
 
 def _indicators(schema: Schema, columns: tuple[int, ...]) -> tuple[Column, ...]:
-    def free_name(column: int) -> str:
-        names = (f"missing({schema.columns[column].name})" + "?" * marks for marks in count())
-        return next(name for name in names if name not in schema.positions)
-
-    return tuple(Column(free_name(column), Kind.BOOLEAN, BOOLEANS, fill=0.0) for column in columns)
+    names = (unused_name(f"missing({schema.columns[at].name})", schema.positions) for at in columns)
+    return tuple(Column(name, Kind.BOOLEAN, BOOLEANS, fill=0.0) for name in names)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The option `monotone`, applied to a Schema."""
 
 from collections.abc import Iterable, Mapping
+from math import inf
 
 from ruletree.conditions import CategorySet, Condition
 from ruletree.data.names import match_names
@@ -55,6 +56,6 @@ def required_signs(conditions: Iterable[Condition], directions: Mapping[str, int
             if isinstance(each, CategorySet):
                 has_lower, has_upper = 0 not in each.codes, len(each.field.categories) - 1 not in each.codes
             else:
-                has_lower, has_upper = each.low > -float("inf"), each.high < float("inf")
+                has_lower, has_upper = each.low > -inf, each.high < inf
             signs |= {direction * has_lower, -direction * has_upper}
     return signs - {0}

@@ -7,15 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.binning import Bins, edges_of_sorted, weighted_edges
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.data.encode import category_keys, locate
 from ruletree.data.table import Table
 from ruletree.learn.tables import LabelledRows
 from ruletree.model.fitted import Fitted
 from ruletree.model.profile import BinShares, TrainingProfile
 from ruletree.schema import Column
-
-Floats = NDArray[np.float64]
 
 RANGES = 10
 _MOST_ROWS = 20_000  # on which a PSI's sampling error is under 0.001

@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
-
-Floats = NDArray[np.float64]
+from ruletree.data.dataset import Dataset, Floats
 
 _SWAP = 0.45  # the chance that a synthetic row takes a value from its second real row
 

@@ -1,11 +1,9 @@
 """Event rates from few events, shrunk towards what was expected, so that they hold on new rows."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.model.score_transforms import log_odds, logistic
-
-Floats = NDArray[np.float64]
 
 _HALVINGS = 44
 

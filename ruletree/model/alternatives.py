@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from itertools import product
 from math import inf
 
-from ruletree.conditions import Condition, Interval, conjoin, union
+from ruletree.conditions import Condition, Conditions, Interval, conjoin, union
 from ruletree.errors import RuleTreeError
-
-Term = tuple[Condition, ...]
 
 MOST_TERMS = 10_000
 
@@ -20,9 +18,9 @@ class TooManyTermsError(RuleTreeError):
         super().__init__(f"The expression would make more than {MOST_TERMS:,} rules. Shorten it.")
 
 
-def all_of(parts: Sequence[list[Term]]) -> list[Term]:
+def all_of(parts: Sequence[list[Conditions]]) -> list[Conditions]:
     """Where every part holds. Alternatives that nothing meets are left out."""
-    found: list[Term] = [()]
+    found: list[Conditions] = [()]
     for part in parts:
         if len(found) * len(part) > MOST_TERMS:
             raise TooManyTermsError
@@ -31,12 +29,12 @@ def all_of(parts: Sequence[list[Term]]) -> list[Term]:
     return found
 
 
-def any_of(parts: Sequence[list[Term]]) -> list[Term]:
+def any_of(parts: Sequence[list[Conditions]]) -> list[Conditions]:
     """Where some part holds. Alternatives on one column become one condition where they can."""
-    groups: dict[str | Term, list[Condition]] = defaultdict(list)
+    groups: dict[str | Conditions, list[Condition]] = defaultdict(list)
     for term in (term for part in parts for term in part):
         groups[term[0].column if len(term) == 1 else term] += term[:1]
-    found: list[Term] = []
+    found: list[Conditions] = []
     for key, conditions in groups.items():
         found += [conjoin([each]) for each in _joined(conditions)] if isinstance(key, str) else [key]
     if len(found) > MOST_TERMS:

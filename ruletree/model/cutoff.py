@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.data.labels import find_class
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted, Predictor
@@ -15,8 +15,6 @@ from ruletree.model.tree import Tree
 from ruletree.notices import warn
 from ruletree.options import Options
 from ruletree.schema import Schema, Target
-
-Floats = NDArray[np.float64]
 
 _EVENT_NAMES = {
     *("yes", "y", "1", "1.0", "true", "positive", "bad", "default", "defaulted", "fraud", "fraudulent"),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ruletree.model.ensemble_kernels import BinaryNodes, add_votes, binary_nodes
 from ruletree.model.predictor import BasePredictor, ModelSize
 from ruletree.model.routing import over_row_spans
-from ruletree.model.score_transforms import Calibrator, PointScale, SigmoidCurve
+from ruletree.model.score_transforms import Calibrator, PointScale, logistic
 from ruletree.model.scorecard import Scorecard
 from ruletree.model.tree import Tree
 from ruletree.schema import Schema
@@ -162,11 +162,10 @@ class Ensemble(BasePredictor):
         if self.link in (Link.IDENTITY, Link.EXP):
             return np.exp(scores) if self.link is Link.EXP else scores
         if self.link is Link.LOGISTIC:
-            return SigmoidCurve(1, 0).at(scores)
+            return logistic(scores)
         if self.link is Link.SOFTMAX and scores.shape[1] == 2:
             # Unlike a quotient of exponentials, this never falls as the score rises, even by a rounding.
-            with np.errstate(over="ignore"):
-                return 1 / (1 + np.exp(scores[:, ::-1] - scores))
+            return logistic(scores - scores[:, ::-1])
         if self.link is Link.SOFTMAX:
             scores = np.exp(scores - scores.max(axis=1, keepdims=True))
         return scores / scores.sum(axis=1, keepdims=True)

@@ -42,7 +42,7 @@ class Fitted:
     @property
     def used_names(self) -> list[str]:
         """The columns that prediction needs."""
-        return [self.schema.columns[at].name for at in self.predictor.used_columns]
+        return [column.name for column in self.predictor.used_fields]
 
     def with_schema(self, schema: Schema) -> Fitted:
         profile = self.profile

@@ -17,11 +17,9 @@ def accuracy_or_rmse(
     is_regression: bool,
     weights: NDArray[np.float64] | None = None,
 ) -> float:
-    return (
-        rmse(predicted, actual, weights)
-        if is_regression
-        else float(np.average(predicted == actual, weights=weights))
-    )
+    if is_regression:
+        return rmse(predicted, actual, weights)
+    return float(np.average(predicted == actual, weights=weights))
 
 
 def error_rate_or_rmse(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.schema import Schema
+from ruletree.schema import Column, Schema
 
 if TYPE_CHECKING:
     from ruletree.model.tree import Tree
@@ -39,6 +39,10 @@ class BasePredictor(ABC):
     @abstractmethod
     def used_columns(self) -> tuple[int, ...]:
         """The positions of the columns that are tested, in order."""
+
+    @property
+    def used_fields(self) -> list[Column]:
+        return [self.schema.columns[at] for at in self.used_columns]
 
     @property
     @abstractmethod

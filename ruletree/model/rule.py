@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import isnan
 from typing import Any
 
-from ruletree.conditions import Condition, conjunction_text
+from ruletree.conditions import Conditions, conjunction_text
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, wilson_interval
 from ruletree.model.tree import Tree
@@ -20,7 +20,7 @@ class Rule:
     """
 
     id: int
-    conditions: tuple[Condition, ...]
+    conditions: Conditions
     prediction: Label
     distribution: tuple[float, ...]  # what `predict_proba` returns; empty in a regression
     covered: int | None = None

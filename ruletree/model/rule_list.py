@@ -1,5 +1,6 @@
 """A decision list: rules that are read in order, of which the first that matches decides."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, nan
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.compiling import kernel, runner, unsigned
-from ruletree.conditions import Condition, Interval
+from ruletree.conditions import Condition, Conditions, Interval
 from ruletree.model.predictor import ModelSize, RulePredictor
 from ruletree.model.routing import over_row_spans
 from ruletree.schema import Schema
@@ -29,13 +30,13 @@ class RuleList(RulePredictor):
     """The last rule has no conditions. With `any_order`, rules that overlap agree, so each is true alone."""
 
     schema: Schema
-    rule_conditions: tuple[tuple[Condition, ...], ...]
+    rule_conditions: tuple[Conditions, ...]
     rule_values: NDArray[np.float64]  # (rules, outputs): class shares, or a mean
     rule_labels: NDArray[np.int32]  # the class that each rule predicts; 0 in a regression
     any_order: bool = False
     names: tuple[str | None, ...] = ()  # one for each rule, or empty; several rules may share a name
     # Likewise: the conditions that were written apart on one column, and are merged in `rule_conditions`.
-    written_parts: tuple[tuple[Condition, ...], ...] = ()
+    written_parts: tuple[Conditions, ...] = ()
 
     @property
     def trees(self) -> tuple[()]:
@@ -71,7 +72,7 @@ class RuleList(RulePredictor):
         return tuple(sorted(self.schema.positions[name] for name in names))
 
     def with_schema(self, schema: Schema) -> Self:
-        def rebound(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        def rebound(conditions: Conditions) -> Conditions:
             return tuple(
                 replace(each, field=schema.columns[schema.positions[each.column]]) for each in conditions
             )
@@ -135,7 +136,12 @@ def _follow(first: int, tests: Any, members: Any, values: Any, first_row: int, f
         found[row] = ~step
 
 
+def unanswered_list(schema: Schema, rules: Sequence[Conditions]) -> RuleList:
+    """For routing and counting rows. Every rule has the same answer."""
+    values = np.full((len(rules), schema.target.outputs), 1 / schema.target.outputs)
+    return RuleList(schema, tuple(rules), values, np.zeros(len(rules), np.int32))
+
+
 def one_rule(schema: Schema) -> RuleList:
     """A list whose only rule covers every row, and so counts them."""
-    outputs = schema.target.outputs
-    return RuleList(schema, ((),), np.full((1, outputs), 1 / outputs), np.zeros(1, np.int32))
+    return unanswered_list(schema, [()])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -20,27 +20,24 @@ class WeightedStats:
     """As `RuleStats`, with each row counted by its weight in `column`."""
 
     column: str
-    sums: NDArray[np.float64]  # (rules, classes); one column in a regression
-    squares: NDArray[np.float64]  # per rule, the sum of squared weights, for the effective sample size
-    means: NDArray[np.float64] | None = None
-    deviations: NDArray[np.float64] | None = None  # for reliability weights, so of any scale
+    sums: Floats  # (rules, classes); one column in a regression
+    squares: Floats  # per rule, the sum of squared weights, for the effective sample size
+    means: Floats | None = None
+    deviations: Floats | None = None  # for reliability weights, so of any scale
 
     @staticmethod
     def count(
         column: str,
         rule_of_row: NDArray[np.int32],
         target: NDArray[Any],
-        weights: NDArray[np.float64],
+        weights: Floats,
         rules: int,
         classes: int,
     ) -> WeightedStats:
         """`classes` is 0 for a regression."""
         squares: Any = np.bincount(rule_of_row, weights**2, rules)
         if classes:
-            cells: Any = np.bincount(
-                rule_of_row.astype(np.int64) * classes + target, weights, rules * classes
-            )
-            return WeightedStats(column, cells.reshape(rules, classes), squares)
+            return WeightedStats(column, class_sums(rule_of_row, target, weights, rules, classes), squares)
         sums: Any = np.bincount(rule_of_row, weights, rules)
         with np.errstate(invalid="ignore", divide="ignore"):
             means = np.bincount(rule_of_row, weights * target, rules) / sums
@@ -48,12 +45,20 @@ class WeightedStats:
         return WeightedStats(column, sums[:, None], squares, means, sample_deviations(spread, sums, squares))
 
     @property
-    def effective_rows(self) -> NDArray[np.float64]:
+    def effective_rows(self) -> Floats:
         """Per rule, Kish's effective sample size: how many rows of equal weight would tell as much."""
         return self.sums.sum(axis=1) ** 2 / np.where(self.squares > 0, self.squares, 1)
 
 
-def sample_deviations(spread: NDArray[Any], sums: NDArray[Any], squares: NDArray[Any]) -> NDArray[np.float64]:
+def class_sums(
+    rule_of_row: NDArray[Any], class_of_row: NDArray[Any], weights: Floats | None, rules: int, classes: int
+) -> NDArray[Any]:
+    """[rule, class]: the rows' weights or, without those, their count."""
+    cells = rule_of_row.astype(np.int64) * classes + class_of_row
+    return np.bincount(cells, weights, rules * classes).reshape(rules, classes)
+
+
+def sample_deviations(spread: NDArray[Any], sums: NDArray[Any], squares: NDArray[Any]) -> Floats:
     """From Σ w·(y - mean)², Σ w and Σ w², with Bessel's correction. NaN where fewer than two rows weigh."""
     with np.errstate(invalid="ignore", divide="ignore"):
         freedom = sums - squares / sums
@@ -65,8 +70,8 @@ class RuleStats:
     """Per rule: the rows of each class, or the rows with their target's mean and standard deviation."""
 
     counts: NDArray[np.int64]  # (rules, classes); one column in a regression
-    means: NDArray[np.float64] | None = None  # NaN without rows
-    deviations: NDArray[np.float64] | None = None  # of the sample, as STDDEV_SAMP; NaN below two rows
+    means: Floats | None = None  # NaN without rows
+    deviations: Floats | None = None  # of the sample, as STDDEV_SAMP; NaN below two rows
     weighted: WeightedStats | None = None
 
     @staticmethod
@@ -84,8 +89,7 @@ class RuleStats:
     def count(rule_of_row: NDArray[np.int32], target: NDArray[Any], rules: int, classes: int) -> RuleStats:
         """`classes` is 0 for a regression."""
         if classes:
-            cells = np.bincount(rule_of_row.astype(np.int64) * classes + target, minlength=rules * classes)
-            return RuleStats(cells.reshape(rules, classes))
+            return RuleStats(class_sums(rule_of_row, target, None, rules, classes))
         rows = np.bincount(rule_of_row, minlength=rules)
         with np.errstate(invalid="ignore", divide="ignore"):
             means = np.bincount(rule_of_row, target, rules) / rows
@@ -100,6 +104,10 @@ class RuleStats:
     def sums(self) -> NDArray[Any]:
         """What shares are taken of: the weighted `counts`, if there are weights."""
         return self.counts if self.weighted is None else self.weighted.sums
+
+    def correct(self, labels: NDArray[Any]) -> Any:
+        """The weight of the rows whose class is their rule's one of `labels`."""
+        return self.sums[np.arange(len(labels)), labels].sum()
 
 
 def wilson_interval(successes: float, trials: float, z: float = Z_95) -> tuple[float, float]:
@@ -124,7 +132,7 @@ def overall_mean(stats: RuleStats) -> float:
     return float(np.nansum(weighted.sums[:, 0] * weighted.means) / weighted.sums.sum())
 
 
-def mean_square(stats: RuleStats, predicted: NDArray[np.float64] | float) -> float:
+def mean_square(stats: RuleStats, predicted: Floats | float) -> float:
     """The mean squared error: within each line, and of its mean from its prediction."""
     weighted = weighed(stats)
     assert weighted.means is not None and weighted.deviations is not None

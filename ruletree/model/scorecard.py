@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from math import log
@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import Condition, Interval
-from ruletree.data.dataset import Dataset
+from ruletree.conditions import Condition, Conditions, Interval, meeting
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.model.builder import TreeBuilder
-from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_list import RuleList, unanswered_list
 from ruletree.model.rule_stats import RuleStats
 from ruletree.model.score_transforms import PointScale
 from ruletree.model.tree import Tree
@@ -24,7 +24,6 @@ from ruletree.schema import Column, Schema
 if TYPE_CHECKING:
     from ruletree.model.ensemble import Ensemble
 
-Floats = NDArray[np.float64]
 
 POINTS_TO_DOUBLE = 20  # the odds, by the custom of credit scoring
 _MOST_LOG_ODDS = 700
@@ -33,7 +32,7 @@ _MOST_LOG_ODDS = 700
 class CardLine(NamedTuple):
     """A line of a scorecard: a row that meets all its conditions gets its points."""
 
-    conditions: tuple[Condition, ...]
+    conditions: Conditions
     points: tuple[int, ...]  # for each of the card's totals
 
 
@@ -69,13 +68,13 @@ class Scorecard:
         )
 
     @property
-    def rule_conditions(self) -> tuple[tuple[Condition, ...], ...]:
+    def rule_conditions(self) -> tuple[Conditions, ...]:
         return tuple(line.conditions for line in self.lines)
 
     @property
     def columns(self) -> list[Column]:
         """Those that the lines test."""
-        return [self.ensemble.schema.columns[at] for at in self.ensemble.used_columns]
+        return self.ensemble.used_fields
 
     @property
     def total_names(self) -> list[str]:
@@ -168,7 +167,7 @@ class Scorecard:
     def measured(self, dataset: Dataset) -> RuleStats:
         """An entry for each line, and a last for all the rows."""
 
-        def count(conditions: tuple[Condition, ...]) -> RuleStats:
+        def count(conditions: Conditions) -> RuleStats:
             is_outside = ~meeting(conditions, dataset.values, dataset.schema)
             return RuleStats.of(dataset, is_outside.astype(np.int32), 2)
 
@@ -177,15 +176,9 @@ class Scorecard:
     def measured_by(self, count: Callable[[RuleList], RuleStats]) -> RuleStats:
         """As `measured`, where only lists of rules can be counted, as in a database."""
         schema = self.ensemble.schema
+        return self._line_stats(lambda line: count(unanswered_list(schema, [line, ()] if line else [()])))
 
-        def as_list(conditions: tuple[Condition, ...]) -> RuleList:
-            rules = (conditions, ()) if conditions else ((),)
-            values = np.zeros((len(rules), schema.target.outputs))
-            return RuleList(schema, rules, values, np.zeros(len(rules), np.int32))
-
-        return self._line_stats(lambda conditions: count(as_list(conditions)))
-
-    def _line_stats(self, count: Callable[[tuple[Condition, ...]], RuleStats]) -> RuleStats:
+    def _line_stats(self, count: Callable[[Conditions], RuleStats]) -> RuleStats:
         return _first_entries([*(count(line.conditions) for line in self.lines), count(())])
 
 
@@ -199,14 +192,6 @@ def _first_entries(parts: Sequence[Any]) -> Any:
         elif name == "weighted" and found[0] is not None:
             joined[name] = _first_entries(found)
     return replace(parts[0], **joined)
-
-
-def meeting(conditions: Iterable[Condition], values: Floats, schema: Schema) -> NDArray[np.bool_]:
-    """Which rows of `values[column, row]` meet all the conditions."""
-    met = np.ones(values.shape[1], np.bool_)
-    for each in conditions:
-        met &= each.holds(values[schema.positions[each.column]])
-    return met
 
 
 def line_tree(

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.model.fitted import Fitted
-
-Floats = NDArray[np.float64]
+from ruletree.model.rule_stats import class_sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Strategy:
 
 def sums_by_rule(deciders: NDArray[Any], classes: NDArray[Any], weights: Floats, rules: int) -> Floats:
     """[rule, class], of two classes."""
-    return np.bincount(2 * deciders + classes, weights, 2 * rules).astype(np.float64).reshape(rules, 2)
+    return class_sums(deciders, classes, weights, rules, 2).astype(np.float64)
 
 
 def gains(sums: Floats, positive: int) -> dict[str, Floats]:

@@ -7,16 +7,15 @@ mention.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from math import inf
 from typing import Any
 
 import sympy
 from sympy.core.relational import Relational
 
-from ruletree.conditions import CategorySet, Condition, Interval, conjoin, quote_if_ambiguous
+from ruletree.conditions import CategorySet, Condition, Conditions, Interval, conjoin, no_value
 from ruletree.errors import RuleTreeError, suggestion
-from ruletree.model.alternatives import Term, all_of, any_of
+from ruletree.model.alternatives import all_of, any_of
+from ruletree.rule_words import quote_if_ambiguous
 from ruletree.schema import Column, Schema, number_text
 
 
@@ -63,7 +62,7 @@ def _expression(condition: Condition) -> Any:
     return test & ~missing_symbol(column) if column.has_missing and is_open else test
 
 
-def from_sympy(expression: Any, schema: Schema) -> list[Term]:
+def from_sympy(expression: Any, schema: Schema) -> list[Conditions]:
     """Conjunctions, of which one or more hold exactly where `expression` does.
 
     A comparison is false for a missing value. `Eq(column, Symbol(category))` may stand for a category.
@@ -72,7 +71,7 @@ def from_sympy(expression: Any, schema: Schema) -> list[Term]:
     if not isinstance(expression, sympy.logic.boolalg.Boolean | bool):
         raise RuleTreeError(f"{expression!r} is not a sympy condition, such as Symbol('age') > 30.")
     root = (sympy.sympify(expression, strict=True), False)
-    terms: dict[Any, list[Term]] = {}
+    terms: dict[Any, list[Conditions]] = {}
     pending = [root]
     while pending:
         node, negated = pending[-1]
@@ -98,13 +97,12 @@ class _Reader:
         self._columns = {column.name: column for column in schema.columns}
         self._flags: dict[str, Condition] = {}
         for column in schema.columns:
-            nothing = Interval(column, inf, inf) if column.is_ordered else CategorySet(column, frozenset())
-            self._flags[missing_symbol(column).name] = replace(nothing, includes_missing=column.has_missing)
+            self._flags[missing_symbol(column).name] = no_value(column, column.has_missing)
             for code, category in enumerate(column.listed_categories):
                 only = CategorySet(column, frozenset([code]), code == column.fill)
                 self._flags[category_symbol(column, category).name] = only
 
-    def literal(self, node: Any, negated: bool) -> list[Term]:
+    def literal(self, node: Any, negated: bool) -> list[Conditions]:
         if node in (sympy.true, sympy.false):
             return [()] if bool(node) != negated else []
         condition = self._comparison(node) if isinstance(node, Relational) else self._flag(str(node))

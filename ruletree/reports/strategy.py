@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ruletree.conditions import quote_if_ambiguous
 from ruletree.document import Conjunction, Figure, Inline, Message, say
 from ruletree.model.cutoff import default_positive
 from ruletree.model.fitted import Fitted
@@ -18,7 +17,7 @@ from ruletree.render.i18n import Catalogue, catalogue
 from ruletree.render.rules.records import sheet_notes
 from ruletree.render.rules.text import rules_text
 from ruletree.render.spreadsheets import heading
-from ruletree.rule_words import NOTE_SEPARATOR
+from ruletree.rule_words import NOTE_SEPARATOR, quote_if_ambiguous
 
 _OWN = ("hit_rate", "event_rate", "lift", "caught")
 _GROUPS = (

@@ -10,8 +10,8 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import Condition
-from ruletree.model.rule_list import RuleList
+from ruletree.conditions import Condition, Conditions
+from ruletree.model.rule_list import RuleList, unanswered_list
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
 from ruletree.rules.boxes.first_match import FirstMatchSearch
@@ -25,7 +25,7 @@ MOST_PIECES = 50_000
 
 # A column, with its position in the old model (0) and the new one (1), where they use it.
 _Placed = tuple[SharedColumn, dict[int, int]]
-_Answered = tuple[tuple[Condition, ...], Label]
+_Answered = tuple[Conditions, Label]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Region:
     With a table it has `rows`, and with true outcomes `events` and `event_rate`.
     """
 
-    conditions: tuple[Condition, ...]
+    conditions: Conditions
     old: Label
     new: Label
     rows: int | None = None
@@ -106,8 +106,7 @@ def with_rows(
 ) -> Disagreement:
     """The regions with their counts of `values`, which are encoded under `found.schema`, largest first."""
     conditions = (*(region.conditions for region in found.regions), ())
-    unused = np.zeros((len(conditions), 1))
-    places = RuleList(found.schema, conditions, unused, unused[:, 0].astype(np.int32)).route(values)
+    places = unanswered_list(found.schema, conditions).route(values)
     regions = [
         replace(region, rows=group.rows, events=group.events, event_rate=group.event_rate)
         for region, group in zip(

@@ -7,7 +7,7 @@ from math import inf, nan
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import Condition, Interval, conjoin
+from ruletree.conditions import Condition, Conditions, Interval, conjoin
 from ruletree.model.scorecard import Scorecard
 
 
@@ -15,7 +15,7 @@ from ruletree.model.scorecard import Scorecard
 class PointsLost:
     """Conditions that the row meets, and the points that they cost it."""
 
-    conditions: tuple[Condition, ...]
+    conditions: Conditions
     points: int
 
 
@@ -24,7 +24,7 @@ class Reasons:
     ranked: tuple[PointsLost, ...]  # the costliest first
 
     @property
-    def reason(self) -> tuple[Condition, ...]:
+    def reason(self) -> Conditions:
         return conjoin(each for lost in self.ranked for each in lost.conditions)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from ruletree.conditions import Condition
+from ruletree.conditions import Conditions
 from ruletree.rules.boxes.space import Space
 
 _MOST_REORDERED = 1_000
 
 
-def riskiest_first(rules: Sequence[tuple[Condition, ...]], scores: Sequence[float]) -> list[int]:
+def riskiest_first(rules: Sequence[Conditions], scores: Sequence[float]) -> list[int]:
     """A new order for a decision list, by insertion sort: a rule passes only those that it cannot overlap."""
     if len(rules) > _MOST_REORDERED:
         return list(range(len(rules)))

@@ -6,18 +6,16 @@ from itertools import groupby
 from math import inf, isfinite, nextafter
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import CategorySet, Condition, Interval, with_missing_filled
+from ruletree.data.dataset import Floats
 from ruletree.data.names import match_names
 from ruletree.data.parse import grammar
 from ruletree.data.parse.categories import category_lookup
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Predictor
-from ruletree.rules.boxes.space import with_missing_filled
 from ruletree.schema import OTHER_CATEGORY, Column, Kind, number_text
 
-Floats = NDArray[np.float64]
 Codes = tuple[int, ...]  # a cell's category in each model; -1 for a missing value
 
 _DAY = grammar.SECONDS_PER_DAY

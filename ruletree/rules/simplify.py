@@ -23,7 +23,6 @@ from ruletree.rules.exact.simplify import exact_rules, unordered_rules
 from ruletree.rules.riskiest_first import riskiest_first
 from ruletree.rules.source_model import simplification_objective
 from ruletree.rules.summary import rule_auc, scores, sizes, unchanged_scores
-from ruletree.schema import Target
 
 Rows = TypeVar("Rows")
 
@@ -80,7 +79,7 @@ def _with_same_probabilities(source: Tree | RuleList, any_order: bool) -> RuleLi
     answers = np.column_stack([source.rule_values, source.rule_labels])
     distinct, numbers = np.unique(answers, axis=0, return_inverse=True)
     schema, numbered = source.schema, numbers.reshape(-1, 1).astype(np.float64)
-    as_numbers = replace(schema, target=Target(schema.target.name))
+    as_numbers = schema.with_numeric_target()
     if isinstance(source, Tree):
         value = np.zeros((len(source), 1))
         value[source.leaves] = numbered

@@ -4,7 +4,6 @@ from functools import partial
 from math import sqrt
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
@@ -44,9 +43,7 @@ def rule_auc(name: str, rules: Tree | RuleList, stats: RuleStats) -> dict[str, f
 def unchanged_scores(rules: RuleList, stats: RuleStats) -> dict[str, Any]:
     """As `scores`, from the statistics of rules that change no prediction."""
     if stats.means is None or stats.deviations is None:
-        accuracy = float(
-            np.take_along_axis(stats.sums, rules.rule_labels[:, None], axis=1).sum() / stats.sums.sum()
-        )
+        accuracy = float(stats.correct(rules.rule_labels) / stats.sums.sum())
         return {"rows": stats.rows, "agreement": 1.0, "accuracy_before": accuracy, "accuracy": accuracy}
     rmse = sqrt(mean_square(stats, rules.rule_values[:, 0]))
     return {"rows": stats.rows, "rms_difference": 0.0, "rmse_before": rmse, "rmse": rmse}

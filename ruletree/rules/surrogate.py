@@ -25,7 +25,7 @@ from ruletree.rules.compact.task import Task, compact
 from ruletree.rules.prepare import read_test_table
 from ruletree.rules.scorecard import refuse_imitation_options
 from ruletree.schema import Kind, Target
-from ruletree.text import listing
+from ruletree.text import listing, unused_name
 
 
 def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading: ReadOptions) -> Fitted:
@@ -46,11 +46,7 @@ def surrogate_rules(model: Any, data: Any, test: Any, settings: Options, reading
     elif settings.task is None and hasattr(model, "n_features_in_"):
         settings = replace(settings, task="regression")
     if target is None:
-        name = next(
-            name
-            for count in range(len(table.names) + 1)
-            if (name := "prediction" + "_" * count) not in table.names
-        )
+        name = unused_name("prediction", table.names)
         settings = replace(settings, target=name)
         labels = answers
         if scored_classes is not None and (answers == answers[0]).all():  # it may never answer a rare class

@@ -76,7 +76,7 @@ def find_outcomes(
 ) -> Outcomes | None:
     """None if the table has no column of true classes, or if none of those is the event."""
     known = [each.schema.measured_target for each in models]
-    read = [each.schema.columns[at].name for each in models for at in each.predictor.used_columns]
+    read = [name for each in models for name in each.used_names]
     name = truth_column(table, target, [each.name for each in known], read)
     if name is None or not table.cells(name).known:
         if positive is not None:

@@ -2,8 +2,6 @@
 
 from math import sqrt
 
-import numpy as np
-
 from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Fitted
 from ruletree.model.metrics import rmse
@@ -16,8 +14,7 @@ def training_accuracy(fitted: Fitted, dataset: Dataset | None, jobs: int | None)
     stats, is_regression = fitted.rule_stats, fitted.schema.target.is_regression
     if stats is not None:
         column = stats.weighted and stats.weighted.column
-        total, sums = stats.sums.sum(), stats.sums
-        right = sums[np.arange(len(sums)), fitted.ruled.rule_labels].sum()
+        total, right = stats.sums.sum(), stats.correct(fitted.ruled.rule_labels)
         error = sqrt(mean_square(stats, fitted.ruled.rule_values[:, 0])) if is_regression else 0.0
     elif dataset is not None:
         column, answers = dataset.weight_column, fitted.predict(dataset.values, jobs)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletree import limits
+from ruletree.conditions import Conditions
 from ruletree.data.dataset import Dataset
 from ruletree.data.encode import encode, labelled
 from ruletree.data.labels import find_class
@@ -19,7 +20,6 @@ from ruletree.importers.written.printed import PrintedLines
 from ruletree.importers.written.read import read_rules
 from ruletree.importers.written.syntax import ConstantForm, LineError, WrittenRule, WrittenRules
 from ruletree.learn.profile import with_profile
-from ruletree.model.alternatives import Term
 from ruletree.model.cutoff import apply_cutoff_options, with_cutoff, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata
@@ -81,8 +81,8 @@ def _rule_list(
     fields = tuple(dict.fromkeys(each.field for each in columns.values()))
     if table is not None:
         fields = tuple(sorted(fields, key=lambda each: table.names.index(each.name)))
-    terms: list[Term] = []
-    parts: list[Term] = []
+    terms: list[Conditions] = []
+    parts: list[Conditions] = []
     sources: list[WrittenRule] = []
     for rule in written.rules:
         own = alternatives(rule, columns)
@@ -110,7 +110,9 @@ def _rule_list(
     return rules, sources, shape
 
 
-def _complete(written: WrittenRules, terms: list[Term], sources: list[WrittenRule]) -> list[Subtree] | None:
+def _complete(
+    written: WrittenRules, terms: list[Conditions], sources: list[WrittenRule]
+) -> list[Subtree] | None:
     """End the list with a default rule. Where the others leave no row, the last of them becomes it."""
     last = sources[-1]
     is_implied = written.is_sql and last.answer.form is ConstantForm.NULL and not last.line and len(terms) > 1
@@ -150,7 +152,7 @@ def _tell_of_splits(sources: list[WrittenRule]) -> None:
         inform(f"Each alternative is a rule of its own: {'; '.join(shown[:_MOST_NOTICES])}{rest}.")
 
 
-def _overlaps_agree(terms: list[Term], answers: list[float], sources: list[WrittenRule]) -> bool:
+def _overlaps_agree(terms: list[Conditions], answers: list[float], sources: list[WrittenRule]) -> bool:
     """Whether rules that were printed for any order still are, after an edit."""
     space = Space(terms)
     require_room(len(terms), space)

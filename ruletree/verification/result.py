@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import quote_if_ambiguous
 from ruletree.export.sql.outputs import PREDICTION
 from ruletree.model.fitted import Fitted
+from ruletree.rule_words import quote_if_ambiguous
 from ruletree.text import counted
 
 SHOWN = 5

@@ -106,7 +106,7 @@ class _Chain:
             self._fields,
             lambda leaf: element("Node", score=float(votes[leaf])),
         )
-        names = [tree.schema.columns[at].name for at in tree.used_columns]
+        names = [column.name for column in tree.used_fields]
         return tree_model(root, "regression", self._fields.mining_schema(names or None))
 
     def _points(self, card: Scorecard) -> list[str]:

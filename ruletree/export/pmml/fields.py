@@ -44,7 +44,7 @@ class Fields:
 
     def __init__(self, fitted: Fitted) -> None:
         self.target = fitted.schema.target
-        self.columns = [fitted.schema.columns[at] for at in fitted.predictor.used_columns]
+        self.columns = fitted.predictor.used_fields
         self._taken = {*fitted.schema.positions, self.target.name}
         self._tested = {column.name: column.name for column in self.columns}
         self.derived = [self._derived(each) for each in self.columns if each.kind not in _NUMERIC]

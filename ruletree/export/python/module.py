@@ -24,7 +24,7 @@ _MOST_SPELLED_RULES = 64  # above this, a leaf's comment has only its figures
 
 def to_python(fitted: Fitted) -> str:
     predictor, classes = fitted.predictor, fitted.schema.target.classes
-    columns = [fitted.schema.columns[at] for at in predictor.used_columns]
+    columns = predictor.used_fields
     if fitted.card is not None:
         parts = scorecard_parts(fitted, fitted.card, columns)
     else:
@@ -93,7 +93,7 @@ def _voting(ensemble: Ensemble, columns: Sequence[Column]) -> dict[str, Any]:
     statements, trees, target = Statements(columns), [], ensemble.schema.target
     for tree in ensemble.trees:
         votes = [repr(tuple(vote)) for vote in tree.rule_values.tolist()]
-        used = [tree.schema.columns[at] for at in tree.used_columns]
+        used = tree.used_fields
         names = [statements.variables[column.name] for column in used]
         parameters = (f"{name}: {READERS[column.kind][1]}" for name, column in zip(names, used, strict=True))
         trees.append(

@@ -58,7 +58,7 @@ class SqlInputs:
         self.is_flat = is_flat(fitted, self.is_typed)
         self.steps: list[ScopeStep] = []
         self.carried: list[str] = []
-        columns = [fitted.schema.columns[at] for at in fitted.predictor.used_columns]
+        columns = fitted.predictor.used_fields
         self.dialect.require_distinct(column.name for column in columns)
         cuts = fitted.predictor.thresholds()
         self._operands = {each.name: self._operand(each, cuts[each.name]) for each in columns}

@@ -71,7 +71,7 @@ def _heading(fitted: Fitted, table: SourceTable) -> list[str]:
     dialect, lines = table.dialect, list(map(comment, [f"{what} For {table.dialect.title}.", *provenance]))
     if table.types is None:
         return lines
-    used = [table.types[fitted.schema.columns[at].name] for at in fitted.predictor.used_columns]
+    used = [table.types[name] for name in fitted.used_names]
     explains = dialect.nan_note and any(map(dialect.may_be_nan, used))
     return lines + types_note(dialect, used) + [comment(dialect.nan_note)] * bool(explains)
 
@@ -127,7 +127,7 @@ def _within_limits(
 
 def _table_notices(fitted: Fitted, table: SourceTable, options: SqlOptions) -> list[str]:
     dialect, schema = table.dialect, fitted.schema
-    names = [schema.columns[at].name for at in fitted.predictor.used_columns]
+    names = fitted.used_names
     notices = [
         f"Column {name!r} is an interval, which the SQL reads in seconds. The model must have learned it so."
         for name in names

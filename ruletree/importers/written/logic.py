@@ -8,7 +8,7 @@ from itertools import chain
 from math import inf
 from typing import NamedTuple
 
-from ruletree.conditions import CategorySet, Condition, Interval, conjoin, merge_into
+from ruletree.conditions import CategorySet, Condition, Conditions, Interval, conjoin, merge_into, no_value
 from ruletree.importers.written.columns import WrittenColumn
 from ruletree.importers.written.syntax import (
     ColumnTest,
@@ -22,7 +22,7 @@ from ruletree.importers.written.syntax import (
     conjuncts,
     tests_in,
 )
-from ruletree.model.alternatives import MOST_TERMS, Term, TooManyTermsError, all_of, any_of
+from ruletree.model.alternatives import MOST_TERMS, TooManyTermsError, all_of, any_of
 from ruletree.notices import warn
 from ruletree.schema import Column
 
@@ -30,8 +30,8 @@ _MOST_PARTS = 100  # on one column of one rule; `check` compares each with all t
 
 
 class Alternative(NamedTuple):
-    conditions: Term
-    written_parts: Term  # as in `RuleList`
+    conditions: Conditions
+    written_parts: Conditions  # as in `RuleList`
 
 
 def alternatives(rule: WrittenRule, columns: Mapping[str, WrittenColumn]) -> list[Alternative]:
@@ -66,7 +66,7 @@ def alternatives(rule: WrittenRule, columns: Mapping[str, WrittenColumn]) -> lis
     parts = [(condition, is_outer) for _, own, is_outer in joined if len(own) == 1 for condition in own[0]]
     if not terms and columns:  # it stays in the list, for `check` to find
         field = _impossible_column([(each, own) for each, own, _ in joined], columns)
-        terms = [conjoin([*(each for each, _ in parts), _nothing(field)])]
+        terms = [conjoin([*(each for each, _ in parts), no_value(field)])]
     elif any(_has_impossible_alternative(each, expansion) for each, _, _ in joined):
         warn(f"Line {rule.line}: no row can meet one of this rule's alternatives, so that one is left out.")
     repeated = _repeated(parts)
@@ -106,10 +106,10 @@ def _has_impossible_alternative(formula: Formula, expansion: "_Expansion") -> bo
 
 
 def _impossible_column(
-    joined: Sequence[tuple[Formula, list[Term]]], columns: Mapping[str, WrittenColumn]
+    joined: Sequence[tuple[Formula, list[Conditions]]], columns: Mapping[str, WrittenColumn]
 ) -> Column:
     """One whose conditions alone contradict each other; or else any."""
-    left: dict[str, list[Term]] = {}
+    left: dict[str, list[Conditions]] = {}
     fields = [[columns[test.column].field for test in tests_in([formula])] for formula, _ in joined]
     for own, (_, terms) in zip(fields, joined, strict=True):
         if len({each.name for each in own}) == 1:
@@ -120,10 +120,6 @@ def _impossible_column(
     return next(chain(*fields, (each.field for each in columns.values())))
 
 
-def _nothing(field: Column) -> Condition:
-    return Interval(field, inf, inf) if field.is_ordered else CategorySet(field, frozenset())
-
-
 class _Expansion:
     """A missing value is NULL, except that in `blank_column` it is the text `blank`."""
 
@@ -131,15 +127,15 @@ class _Expansion:
         self, columns: Mapping[str, WrittenColumn], blank_column: WrittenColumn | None = None, blank: str = ""
     ) -> None:
         self._columns, self._blank_column, self._blank = columns, blank_column, blank
-        self._known: dict[tuple[Formula, bool, bool], list[Term]] = {}
+        self._known: dict[tuple[Formula, bool, bool], list[Conditions]] = {}
 
-    def where(self, formula: Formula, truth: bool, has_it: bool) -> list[Term]:
+    def where(self, formula: Formula, truth: bool, has_it: bool) -> list[Conditions]:
         """Where `formula` has the value `truth` or, unless `has_it`, where it has either of the other two."""
         if (key := (formula, truth, has_it)) not in self._known:
             self._known[key] = self._expanded(formula, truth, has_it)
         return self._known[key]
 
-    def _expanded(self, formula: Formula, truth: bool, has_it: bool) -> list[Term]:
+    def _expanded(self, formula: Formula, truth: bool, has_it: bool) -> list[Conditions]:
         match formula:
             case ColumnTest():
                 return any_of([[conjoin([each]) for each in self._conditions(formula, truth, has_it)]])
@@ -168,11 +164,7 @@ class _Expansion:
             of_missing = None
         else:
             return [replace(each, includes_missing=bool(each.holds(column.fill))) for each in found]
-        return (
-            [*found, replace(_nothing(field), includes_missing=True)]
-            if (of_missing is truth) == has_it
-            else found
-        )
+        return [*found, no_value(field, includes_missing=True)] if (of_missing is truth) == has_it else found
 
 
 def _other_values(field: Column, conditions: list[Condition]) -> list[Condition]:

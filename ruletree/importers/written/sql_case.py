@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlglot import ErrorLevel, exp
 
 from ruletree import limits
+from ruletree.conditions import MIRRORED_SIGNS
 from ruletree.data.parse import grammar
 from ruletree.importers.written.columns import number_of, seconds_of
 from ruletree.importers.written.sql_constants import constant_of, null_at, takes_the_day
@@ -46,7 +47,6 @@ from ruletree.schema import Column, Kind
 from ruletree.sql.dialect import Dialect
 
 _SIGNS: dict[type, str] = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=", exp.EQ: "in"}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "in": "in"}
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "in": operator.eq}
 _EXACT_COLLATIONS = ("", "c", "posix", "binary", "utf8mb4_bin", "latin1_general_100_bin2")
 
@@ -309,7 +309,7 @@ class _Translator:
             if isinstance(other, Constant):
                 return self._test(one, sign, [other], node)
             if isinstance(one, Constant):
-                return self._test(other, _MIRRORED[sign], [one], node)
+                return self._test(other, MIRRORED_SIGNS.get(sign, sign), [one], node)
             raise self._refusal(node, f"{MAKE_IT_A_COLUMN} Text goes in single quotes.")
 
         return self._over(left, lambda one: self._over(right, lambda other: pair(one, other)))

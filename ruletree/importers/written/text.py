@@ -7,6 +7,7 @@ from typing import Any
 from lark import Token, Transformer, UnexpectedInput, v_args
 
 from ruletree import limits
+from ruletree.conditions import MIRRORED_SIGNS
 from ruletree.importers.written.columns import number_of, seconds_of
 from ruletree.importers.written.grammar import parser
 from ruletree.importers.written.syntax import (
@@ -34,7 +35,6 @@ _SPELLED = {
     **dict.fromkeys(("≤", "≦", "不大于", "小于等于", "小于或等于"), "<="),
     **dict.fromkeys(("≥", "≧", "不小于", "大于等于", "大于或等于"), ">="),
 }
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _DENIES = re.compile(r"(?i)not|[!！≠∉不未]|<>|＜＞")
 _KEYWORDS = ("if", "then", "and", "or", "otherwise", "between", "missing", "not", "in", "is")
 _EXPECTED = {
@@ -113,13 +113,13 @@ class _Phrases(Transformer[Token, Any]):
 
     def comparison(self, left: Token, sign: Token, right: Token) -> Formula:
         if _is_bound(left) and not _is_bound(right):
-            return _test(right, _MIRRORED[_sign(sign)], left)
+            return _test(right, MIRRORED_SIGNS[_sign(sign)], left)
         return _test(left, _sign(sign), right)
 
     def range(self, low: Token, first: Token, name: Token, second: Token, high: Token) -> Formula:
         if not _is_bound(low):
             raise _misplaced(str(name), name.line or 1, "'and' between two conditions")
-        return as_range(_test(name, _MIRRORED[_sign(first)], low), _test(name, _sign(second), high))
+        return as_range(_test(name, MIRRORED_SIGNS[_sign(first)], low), _test(name, _sign(second), high))
 
     def equality(self, name: Token, sign: Token, value: Token) -> Formula:
         if sign == "=" and value[0] in "<>" and value.start_pos == sign.end_pos:

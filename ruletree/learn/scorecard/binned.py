@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, lgamma, log
+from math import lgamma, log
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from ruletree.conditions import CategorySet, Condition, Interval
-from ruletree.data.binning import Bins
+from ruletree.conditions import CategorySet, Condition, Conditions, with_missing_filled
+from ruletree.data.binning import Bins, capped, edges_between, range_of_bins
+from ruletree.data.dataset import Floats
 from ruletree.learn.monotone import has_order, required_signs
 from ruletree.schema import Column
-
-Floats = NDArray[np.float64]
 
 WIDTH = 32  # bins of a column; the last is for missing values
 MISSING = WIDTH - 1
@@ -56,12 +55,9 @@ class BinnedColumn:
             return BinnedColumn(position, field, Bins.of(field, values, 0, MISSING - 1), direction)
         known = np.flatnonzero(~np.isnan(values))
         distinct, inverse = np.unique(values[known], return_inverse=True)
-        # A threshold is finite, so minus infinity is cut off just below its neighbour.
-        edges = np.where(distinct[:-1] == -inf, np.nextafter(distinct[1:], -inf), distinct[:-1])
+        edges = edges_between(distinct)
         if len(edges) >= MISSING:
-            mass = np.bincount(inverse, weights[known])
-            for _ in range(3):  # no one value may use up several edges
-                mass = np.minimum(mass, mass.sum() / 16)
+            mass = capped(np.bincount(inverse, weights[known]), WIDTH // 2)
             even = np.arange(1, MISSING) / MISSING
             shares = 0.3 * even + 0.7 * (1 - np.cos(np.pi * even)) / 2
             places = np.searchsorted(np.cumsum(mass), shares * mass.sum())
@@ -114,16 +110,13 @@ class BinnedColumn:
         return _RANGE_PENALTY if self.has_two_bounds(bits) else float(self.set_penalties[bits.bit_count()])
 
     def condition(self, bits: int) -> Condition:
-        field, passing = self.field, [each for each in range(MISSING) if bits >> each & 1]
+        field, missing, known = self.field, bool(bits >> MISSING), bits & ~(1 << MISSING)
         if field.is_ordered:
             assert self.bins.edges is not None
-            limits = [-inf, *self.bins.edges.tolist(), inf]
-            low, high = (limits[passing[0]], limits[passing[-1] + 1]) if passing else (inf, inf)
-            missing = bits >> MISSING if field.fill is None else low < field.fill <= high
-            return Interval(field, low, high, bool(missing))
-        bin_of_category = self.codes(np.arange(len(field.categories), dtype=np.float64))
-        codes = frozenset(np.flatnonzero(np.isin(bin_of_category, passing)).tolist())
-        return CategorySet(field, codes, bool(bits >> MISSING if field.fill is None else field.fill in codes))
+            return range_of_bins(field, self.bins.edges, known, missing)
+        bin_of_category = self.bins.codes(np.arange(len(field.categories), dtype=np.float64))
+        codes = frozenset(np.flatnonzero(known >> bin_of_category & 1).tolist())
+        return with_missing_filled(CategorySet(field, codes, missing))
 
 
 class BinnedRows:
@@ -159,7 +152,7 @@ class BinnedRows:
         )
         return (one_hot @ quantities).reshape(len(self.columns), WIDTH, -1)
 
-    def conditions(self, conjunction: Conjunction) -> tuple[Condition, ...]:
+    def conditions(self, conjunction: Conjunction) -> Conditions:
         return tuple(self.columns[column].condition(bits) for column, bits in conjunction)
 
     def penalty(self, line: Conjunction) -> float:

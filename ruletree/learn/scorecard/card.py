@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.learn.scorecard.binned import BinnedRows, Conjunction
-from ruletree.learn.scorecard.regression import Floats, Groups, Ridge, group_rows
+from ruletree.learn.scorecard.regression import Groups, Ridge, group_rows
 from ruletree.model.metrics import auc
 
 _AUC_WEIGHT = 3.0  # it varies far less between cards than the average precision does

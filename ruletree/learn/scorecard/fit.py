@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree import limits
-from ruletree.conditions import Interval
-from ruletree.data.dataset import Dataset
+from ruletree.conditions import Conditions, Interval
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.errors import RuleTreeError
 from ruletree.learn.monotone import monotone_directions, required_signs
 from ruletree.learn.objective import row_weights
 from ruletree.learn.resampling import balanced_sample, unit_weights
 from ruletree.learn.scorecard import points as scaling
-from ruletree.learn.scorecard.lines import Conditions, WeightedRows, plainest, with_placed_thresholds
-from ruletree.learn.scorecard.regression import Floats, Groups, Ridge
+from ruletree.learn.scorecard.lines import WeightedRows, plainest, with_placed_thresholds
+from ruletree.learn.scorecard.regression import Groups, Ridge
 from ruletree.learn.scorecard.selection import Selected, Selector
 from ruletree.model.cutoff import default_positive
 from ruletree.model.ensemble import Ensemble, Link

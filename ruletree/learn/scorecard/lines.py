@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import CategorySet, Condition, Conditions, Interval, meeting, with_missing_filled
+from ruletree.data.dataset import Floats
 from ruletree.learn.scorecard.binned import BinnedColumn
-from ruletree.learn.scorecard.regression import Floats, Groups, Ridge, group_rows
+from ruletree.learn.scorecard.regression import Groups, Ridge, group_rows
 from ruletree.learn.splitting.thresholds import near_midpoints
-from ruletree.model.scorecard import meeting
 from ruletree.schema import Schema
-
-Conditions = tuple[Condition, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +83,7 @@ def _moved(condition: Condition, column: BinnedColumn, old: float, new: float) -
     if not isinstance(condition, Interval) or condition.column != column.field.name:
         return condition
     low, high = (new if bound == old else bound for bound in (condition.low, condition.high))
-    fill = condition.field.fill
-    missing = condition.includes_missing if fill is None else low < fill <= high
-    return replace(condition, low=low, high=high, includes_missing=missing)
+    return with_missing_filled(replace(condition, low=low, high=high))
 
 
 def plainest(line: Conditions, adds_points: bool) -> Conditions:

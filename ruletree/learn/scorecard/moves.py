@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.learn.scorecard.binned import MISSING, WIDTH, BinSet, Conjunction, with_condition
 from ruletree.learn.scorecard.card import Card, CardMove
-from ruletree.learn.scorecard.regression import Floats
 
 _COLUMNS_PER_STEM = 2  # the best of so many columns are proposed
 _ROUNDING = 1e-4  # of a variance, which is a difference of single-precision sums

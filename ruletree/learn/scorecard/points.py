@@ -6,7 +6,8 @@ from math import floor, log, log10
 import numpy as np
 from scipy.special import logsumexp
 
-from ruletree.learn.scorecard.regression import Floats, Groups, Ridge
+from ruletree.data.dataset import Floats
+from ruletree.learn.scorecard.regression import Groups, Ridge
 from ruletree.model.score_transforms import PointScale
 from ruletree.model.scorecard import POINTS_TO_DOUBLE
 

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.model.score_transforms import logistic
-
-Floats = NDArray[np.float64]
 
 _MOST_STEPS = 30
 _LONGEST_STEP = 3.0  # in log-odds; a full step overshoots where a line's rows are nearly all of one class

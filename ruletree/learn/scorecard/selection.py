@@ -7,13 +7,13 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.resampling import mixed_rows
 from ruletree.learn.scorecard.binned import BinnedColumn, BinnedRows, Conjunction
 from ruletree.learn.scorecard.card import Card, CardMove, SearchProblem
 from ruletree.learn.scorecard.lines import WeightedRows
 from ruletree.learn.scorecard.moves import column_gains
-from ruletree.learn.scorecard.regression import Floats, Ridge
+from ruletree.learn.scorecard.regression import Ridge
 from ruletree.learn.scorecard.search import pruned, revised, search
 from ruletree.learn.scorecard.teacher import teach
 

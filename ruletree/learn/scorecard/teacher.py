@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from ruletree.data.dataset import Floats
 from ruletree.learn.scorecard.binned import MISSING, WIDTH, BinnedColumn, BinnedRows, Conjunction
-from ruletree.learn.scorecard.regression import Floats, Groups, Ridge
+from ruletree.learn.scorecard.regression import Groups, Ridge
 from ruletree.model.score_transforms import logistic
 
 # The prior standard deviations of the coefficients, in log-odds

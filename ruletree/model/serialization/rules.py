@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ruletree.conditions import CategorySet, Condition, Interval, merge_into
+from ruletree.conditions import CategorySet, Condition, Conditions, Interval, merge_into, no_value
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, WeightedStats
 from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
@@ -70,9 +70,7 @@ def read_rule_list(document: dict[str, Any], schema: Schema) -> RuleList:
     return RuleList(schema, tuple(rules), rule_values, np.array(labels, np.int32), any_order, named, written)
 
 
-def _read_written_parts(
-    value: Any, conditions: tuple[Condition, ...], schema: Schema
-) -> tuple[Condition, ...]:
+def _read_written_parts(value: Any, conditions: Conditions, schema: Schema) -> Conditions:
     parts = tuple(_read_condition(each, schema) for each in typed(value, list, "'written'"))
     merged = {each.column for each in conditions if parts and merge_into(parts, each)}
     require(merged == {each.column for each in parts}, "a rule's 'written' does not agree with its 'if'")
@@ -94,7 +92,7 @@ def _read_condition(value: Any, schema: Schema) -> Condition:
 def _read_interval(fields: dict[str, Any], column: Column, missing: bool) -> Condition:
     if "in" in fields:
         require(fields["in"] == [] and len(fields) == 3, f"a rule takes {column.name!r} for categories")
-        return Interval(column, inf, inf, missing)
+        return no_value(column, missing)
     low = number(fields["above"], "'above'") if "above" in fields else -inf
     high = number(fields["up_to"], "'up_to'") if "up_to" in fields else inf
     require(low < high, f"a rule's range of {column.name!r} is empty")

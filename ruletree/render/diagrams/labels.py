@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from ruletree.conditions import CategorySet, Condition, Interval, Words, quote_if_ambiguous
+from ruletree.conditions import CategorySet, Condition, Interval, Words
+from ruletree.rule_words import quote_if_ambiguous
 
 _LINE_WIDTH = 36
 _LONGEST_TEXT = 120

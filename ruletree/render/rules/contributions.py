@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ruletree.conditions import Words, quote_if_ambiguous
+from ruletree.conditions import Words
 from ruletree.data.encode import encode, locate
 from ruletree.data.io.read import read_sole_table
 from ruletree.data.io.read_options import ReadOptions
@@ -16,6 +16,7 @@ from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.model.shapley import contributions
+from ruletree.rule_words import quote_if_ambiguous
 from ruletree.rules.reasons import REASON_CODES
 from ruletree.text import unused_name
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ruletree.conditions import Words, conjunction_text, quote_if_ambiguous
+from ruletree.conditions import Words, conjunction_text
 from ruletree.data.encode import category_codes, encode, locate
 from ruletree.data.io.read import read_sole_table
 from ruletree.data.io.read_options import ReadOptions
@@ -15,6 +15,7 @@ from ruletree.data.table import Table
 from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import words
 from ruletree.render.rules.contributions import by_contributions
+from ruletree.rule_words import quote_if_ambiguous
 from ruletree.rules.points_lost import Reasons, distinct_reasons
 from ruletree.rules.reasons import REASON_CODES, Explanation, distinct_explanations
 

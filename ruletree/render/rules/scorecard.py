@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ruletree.conditions import quote_if_ambiguous
 from ruletree.document import (
     Block,
     Bullets,
@@ -21,6 +20,7 @@ from ruletree.model.scorecard import CardLine, Scorecard
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import catalogue
 from ruletree.render.rules.notes import value_notes_for
+from ruletree.rule_words import quote_if_ambiguous
 from ruletree.schema import number_text
 
 _STYLES = {"covered": ",", "support": ".1%", "event_rate": ".1%", "lift": ".2f", "mean": ".6g"}

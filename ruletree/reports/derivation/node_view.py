@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ruletree.conditions import CategorySet, Condition, Interval, quote_if_ambiguous
+from ruletree.conditions import CategorySet, Condition, Interval
 from ruletree.document import Blank, Conjunction, Inline, Joined, Name
 from ruletree.model.trace import Candidate, NodeTrace, Trace
 from ruletree.reports.derivation.exact import Counts
@@ -12,6 +12,7 @@ from ruletree.reports.derivation.node_paths import Members, NumberedNode
 from ruletree.reports.derivation.notation import Part, RowSet
 from ruletree.reports.derivation.split import ExactSplit
 from ruletree.reports.derivation.writer import Writer, tell
+from ruletree.rule_words import quote_if_ambiguous
 from ruletree.schema import Column
 
 _DEEPEST_NAMED_SET = 4

@@ -7,6 +7,7 @@ from ruletree.conditions import CategorySet, Condition
 from ruletree.rule_words import name_text, quote_if_ambiguous
 from ruletree.rules.boxes.space import Box, Space
 from ruletree.schema import Column, Kind, number_text
+from ruletree.text import unused_name
 
 Row = dict[str, Any]  # by column: a number, a text, a date as text, a boolean, or None for a missing value
 
@@ -54,4 +55,4 @@ def _category(field: Column, code: int) -> Any:
     if code < len(listed):
         return listed[code]
     taken = {text.lower() for text in (*listed, *dict(field.aliases), *field.missing_markers)}
-    return next(text for count in range(len(taken) + 1) if (text := "unlisted" + "_" * count) not in taken)
+    return unused_name("unlisted", taken)

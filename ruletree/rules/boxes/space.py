@@ -7,13 +7,13 @@ into the guard of each column that admits any cell, which tests all of the colum
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import CategorySet, Condition, Conditions, Interval, with_missing_filled
+from ruletree.data.binning import range_of_bins
 from ruletree.schema import Column
 
 Box = int
@@ -25,12 +25,6 @@ def set_bits(bits: int) -> Iterator[int]:
         lowest = bits & -bits
         yield lowest.bit_length() - 1
         bits ^= lowest
-
-
-def with_missing_filled(condition: Condition) -> Condition:
-    """Where a column has a fill value, a missing value goes wherever that value does."""
-    fill = condition.field.fill
-    return condition if fill is None else replace(condition, includes_missing=bool(condition.holds(fill)))
 
 
 class ColumnCells:
@@ -62,11 +56,7 @@ class ColumnCells:
         values, missing = (box & self.values) >> self.offset, bool(box & self.missing)
         if not self.is_ordered:
             return with_missing_filled(CategorySet(self.field, frozenset(set_bits(values)), missing))
-        if not values:
-            return Interval(self.field, inf, inf, missing)
-        first, stop = (values & -values).bit_length() - 1, values.bit_length()
-        low, high = self.cuts[first - 1] if first else -inf, self.cuts[stop - 1] if stop < self.size else inf
-        return with_missing_filled(Interval(self.field, low, high, missing))
+        return range_of_bins(self.field, self.cuts, values, missing)
 
     def locate(self, values: NDArray[np.float64]) -> NDArray[np.int64]:
         """The cell of each encoded value, counted from this column's first."""
@@ -125,7 +115,7 @@ class Space:
     def axis(self, column: str) -> ColumnCells:
         return self._by_name[column]
 
-    def conditions(self, box: Box) -> tuple[Condition, ...]:
+    def conditions(self, box: Box) -> Conditions:
         return tuple(axis.condition(box) for axis in self.axes_of(self.tested(box)))
 
     def axes_of(self, guards: int) -> list[ColumnCells]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from ruletree.conditions import Condition
+from ruletree.conditions import Condition, Conditions
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.rules.boxes.examples import Row, example_row
@@ -105,9 +105,7 @@ class Anomalies:
         assert found is not None, "the last rule has no conditions"
         return RuleFault(CheckCode.REDUNDANT_RULE, rule, (found[1],), self._example(found[0]))
 
-    def _needless(
-        self, rule: int, condition: Condition, rest: tuple[Condition, ...], decided: Box
-    ) -> RuleFault | None:
+    def _needless(self, rule: int, condition: Condition, rest: Conditions, decided: Box) -> RuleFault | None:
         """Whether every input that only this condition keeps from the rule would keep its answer.
 
         `rest` are the rule's other conditions on the same column.

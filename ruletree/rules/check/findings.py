@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ruletree.conditions import Condition
+from ruletree.conditions import Condition, Conditions
 from ruletree.rules.boxes.examples import Row
 
 
@@ -25,7 +25,7 @@ class RuleFault:
     example: Row | None = None
     has_more_others: bool = False
     condition: Condition | None = None  # the needless one
-    implied_by: tuple[Condition, ...] = ()  # the rule's other conditions on that column, if they are enough
+    implied_by: Conditions = ()  # the rule's other conditions on that column, if they are enough
     # For a break of monotonicity: `example` is the rule's, and `neighbour` differs from it in `column` alone.
     column: str | None = None
     neighbour: Row | None = None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.conditions import meeting
 from ruletree.model.rule_list import RuleList
 from ruletree.model.scorecard import Scorecard
 from ruletree.model.tree import Tree
@@ -25,16 +26,13 @@ def count_line_hits(card: Scorecard, values: NDArray[np.float64]) -> RuleHits:
 
 
 def count_hits(predictor: Tree | RuleList, values: NDArray[np.float64]) -> RuleHits:
-    count, positions = len(predictor.rule_labels), predictor.schema.positions
-    deciders = predictor.route(values)
+    count, deciders = len(predictor.rule_labels), predictor.route(values)
     decided = np.bincount(deciders, minlength=count)
     if isinstance(predictor, Tree):
         return RuleHits(decided, decided, decided)
     hits, times_met = decided.copy(), np.zeros(values.shape[1], np.int32)
     for rule, conditions in enumerate(predictor.rule_conditions[:-1]):
-        meets = np.ones(values.shape[1], np.bool_)
-        for each in conditions:
-            meets &= each.holds(values[positions[each.column]])
+        meets = meeting(conditions, values, predictor.schema)
         hits[rule] = np.count_nonzero(meets)
         times_met += meets
     return RuleHits(hits, np.bincount(deciders[times_met <= 1], minlength=count), decided)

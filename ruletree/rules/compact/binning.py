@@ -1,4 +1,4 @@
-"""Columns as at most 62 bins each, placed where the teacher's trees like to cut."""
+"""Columns as at most 62 bins each, placed where the teacher's trees cut most often."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import CategorySet, Condition, with_missing_filled
+from ruletree.data.binning import Bins, capped, edges_between, range_of_bins
+from ruletree.data.dataset import Floats
 from ruletree.model.tree import Tree
-from ruletree.rules.boxes.space import set_bits, with_missing_filled
 from ruletree.rules.compact.arrays import COLUMN, EXTRA_VALUE, MOST_BINS, SECOND_BOUND
 from ruletree.schema import Column, Schema
 
 _MOST_COLUMNS = 64
 _SHARED_BINS = 12  # for the rarer categories of a column that has too many
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +84,8 @@ class Binning:
         return np.maximum(np.bincount(self.bin_of_code, minlength=self.count), 1)
 
     def locate(self, values: Floats) -> NDArray[np.int64]:
-        if self.field.is_ordered:
-            return np.where(np.isnan(values), self.count - 1, np.searchsorted(self.edges, values))
-        return np.append(self.bin_of_code, self.count - 1)[
-            np.fmin(values, len(self.bin_of_code)).astype(np.intp)
-        ]
+        of_category = None if self.field.is_ordered else np.append(self.bin_of_code, self.count - 1)
+        return Bins(self.count, self.edges, of_category).codes(values)
 
     def masks(self, branches: Branches, masks: NDArray[np.int64]) -> None:
         """Write the bins that lead to each node under a test of this column."""
@@ -108,13 +104,11 @@ class Binning:
         masks[nodes] |= branches.takes_missing[nodes] * self.missing
 
     def condition(self, mask: int) -> Condition:
-        missing, bins = bool(mask & self.missing), list(set_bits(mask & ~self.missing))
-        if not self.field.is_ordered:
-            codes = frozenset(np.flatnonzero(np.isin(self.bin_of_code, bins)).tolist())
-            return with_missing_filled(CategorySet(self.field, codes, missing))
-        bounds = [-inf, *self.edges.tolist(), inf]
-        low, high = (bounds[bins[0]], bounds[bins[-1] + 1]) if bins else (inf, inf)
-        return with_missing_filled(Interval(self.field, low, high, missing))
+        missing, bins = bool(mask & self.missing), mask & ~self.missing
+        if self.field.is_ordered:
+            return range_of_bins(self.field, self.edges, bins, missing)
+        codes = frozenset(np.flatnonzero(bins >> self.bin_of_code & 1).tolist())
+        return with_missing_filled(CategorySet(self.field, codes, missing))
 
 
 def bin_columns(
@@ -125,8 +119,8 @@ def bin_columns(
     found = []
     for position in np.argsort(-use, kind="stable")[: min(_MOST_COLUMNS, np.count_nonzero(use))].tolist():
         cuts = (branches.column == position) & (branches.high < inf)
-        liked = (branches.high[cuts], branches.weight[cuts])
-        found.append(bin_column(schema, position, values[position], ranks, *liked, only_their_cuts))
+        tree_cuts = (branches.high[cuts], branches.weight[cuts])
+        found.append(bin_column(schema, position, values[position], ranks, *tree_cuts, only_their_cuts))
     return [each for each in found if each.count > 1]
 
 
@@ -172,17 +166,14 @@ def _edges(values: Floats, cuts: Floats, cut_weights: Floats, only_cuts: bool) -
         mass: NDArray[Any] = np.bincount(inverse, cut_weights + 1e-9)
     else:
         distinct, counts = np.unique(values, return_counts=True)
-        # A threshold is finite, so minus infinity is cut off just below its neighbour.
-        candidates = np.where(distinct[:-1] == -inf, np.nextafter(distinct[1:], -inf), distinct[:-1])
+        candidates = edges_between(distinct)
         if len(candidates) <= most:
             return candidates
-        liked = np.bincount(np.searchsorted(distinct, cuts, "right"), cut_weights, len(distinct) + 1)[1:-1]
-        mass = counts[:-1] / len(values) + liked / max(liked.sum(), 1e-300)
+        cut_mass = np.bincount(np.searchsorted(distinct, cuts, "right"), cut_weights, len(distinct) + 1)[1:-1]
+        mass = counts[:-1] / len(values) + cut_mass / max(cut_mass.sum(), 1e-300)
     if len(candidates) <= most:
         return candidates
-    for _ in range(3):  # no one value may use up several edges
-        mass = np.minimum(mass, mass.sum() / most)
-    running = np.cumsum(mass)
+    running = np.cumsum(capped(mass, most))
     return candidates[np.unique(np.searchsorted(running, (np.arange(most) + 0.5) * running[-1] / most))]
 
 

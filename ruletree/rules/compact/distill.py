@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.ensembles.bagging import Bagged, grow_forest
 from ruletree.learn.objective import class_weights, cost_matrix
 from ruletree.learn.resampling import balanced_sample, mixed_rows, unit_weights
@@ -18,7 +18,6 @@ from ruletree.model.tree import Tree
 from ruletree.options import Options
 from ruletree.rules.compact.training_set import TrainingSet
 
-Floats = NDArray[np.float64]
 # A model's answers on synthetic rows, given as [column, row]: the real row that each value is taken from.
 # A class that the Schema lacks is -1.
 Ask = Callable[[NDArray[np.int64]], NDArray[Any]]

@@ -10,7 +10,7 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.objective import row_weights
@@ -22,9 +22,7 @@ from ruletree.options import Options
 from ruletree.rules.compact.distill import Ask, training_set_from_model
 from ruletree.rules.compact.teacher import teach
 from ruletree.rules.compact.training_set import TrainingSet
-from ruletree.schema import Schema, Target
-
-Floats = NDArray[np.float64]
+from ruletree.schema import Schema
 
 _MOST_ROWS = 30_000
 _MOST_CELLS = 50_000_000
@@ -152,7 +150,7 @@ def ranking_set_from_model(
     """
     trees = [
         replace(
-            tree, schema=with_numeric_target(tree.schema), value=tree.value[:, schema.target.positive, None]
+            tree, schema=tree.schema.with_numeric_target(), value=tree.value[:, schema.target.positive, None]
         )
         for tree in source_trees
     ]
@@ -201,10 +199,6 @@ def _threshold_weights(
     qualifies = (flagged <= emphasis.hit_rate * flagged[-1]) & (caught >= emphasis.precision * flagged)
     last = order[np.flatnonzero(qualifies).max(initial=min(_FEWEST_IN_FOCUS, len(order) - 1))]
     return np.where(levels[1:] < scores[last], _OUT_OF_FOCUS, 1) * stakes
-
-
-def with_numeric_target(schema: Schema) -> Schema:
-    return replace(schema, target=Target(schema.target.name))
 
 
 def as_evidence(dataset: Dataset, options: Options) -> Dataset:

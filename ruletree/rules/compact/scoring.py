@@ -5,24 +5,23 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import Condition
-from ruletree.data.dataset import Dataset
+from ruletree.conditions import Conditions
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.resampling import unit_weights
 from ruletree.learn.shrinkage import shrunk_rates
-from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_list import RuleList, unanswered_list
 from ruletree.model.strategy import sums_by_rule
 from ruletree.rules.compact.ranking import rarer_class_scale
 from ruletree.rules.compact.training_set import TrainingSet
 from ruletree.rules.riskiest_first import riskiest_first
 from ruletree.schema import Schema
 
-Rule = tuple[Condition, ...]
-Floats = NDArray[np.float64]
-
 _MOST_SORTS = 3
 
 
-def scored_rules(rules: list[Rule], training: TrainingSet, truth: Dataset | None, falling: bool) -> RuleList:
+def scored_rules(
+    rules: list[Conditions], training: TrainingSet, truth: Dataset | None, falling: bool
+) -> RuleList:
     """Each rule with the teacher's mean score, moved towards its event rate in `truth` by the evidence.
 
     The event rate alone would flatter a rule, which was chosen for it.
@@ -47,13 +46,13 @@ def scored_rules(rules: list[Rule], training: TrainingSet, truth: Dataset | None
     return scoring_list(training.schema, [rules[each] for each in order], scores[order])
 
 
-def scoring_list(schema: Schema, rules: list[Rule], scores: Floats) -> RuleList:
+def scoring_list(schema: Schema, rules: list[Conditions], scores: Floats) -> RuleList:
     """`scores` are probabilities of the positive class."""
     values = np.column_stack([1 - scores, scores] if schema.target.positive else [scores, 1 - scores])
     return RuleList(schema, tuple(rules), values, values.argmax(axis=1).astype(np.int32))
 
 
-def _without_idle_conditions(rule: Rule, truth: Dataset) -> Rule:
+def _without_idle_conditions(rule: Conditions, truth: Dataset) -> Conditions:
     """Less those that rule out only synthetic rows, as where one column is a multiple of another."""
     holds = {each: each.holds(truth.values[truth.schema.positions[each.column]]) for each in rule}
     for each in reversed(rule):
@@ -64,14 +63,14 @@ def _without_idle_conditions(rule: Rule, truth: Dataset) -> Rule:
 
 
 def _scores(
-    rules: list[Rule], training: TrainingSet, truth: Dataset | None
-) -> tuple[list[Rule], Floats, Floats]:
+    rules: list[Conditions], training: TrainingSet, truth: Dataset | None
+) -> tuple[list[Conditions], Floats, Floats]:
     """The rules that decide some real row, their scores, and the weight that each decides."""
     positive = training.schema.target.positive
     assert positive is not None and training.expected_scores is not None
 
     def route(values: Floats) -> NDArray[np.int32]:
-        return scoring_list(training.schema, rules, np.zeros(len(rules))).route(values, 1)
+        return unanswered_list(training.schema, rules).route(values, 1)
 
     is_used = np.bincount(route(training.values)[: training.real_rows]) > 0
     rules = [*compress(rules[: len(is_used) - 1], is_used), ()]

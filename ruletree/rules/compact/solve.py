@@ -7,10 +7,11 @@ from math import inf, log2, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import Condition
+from ruletree.conditions import Conditions
 from ruletree.data.dataset import Dataset
 from ruletree.model.fitted import Fitted
-from ruletree.model.rule_list import RuleList
+from ruletree.model.rule_list import RuleList, unanswered_list
+from ruletree.model.rule_stats import class_sums
 from ruletree.model.tree import Tree
 from ruletree.rules.compact.annealing import Budget, search
 from ruletree.rules.compact.arrays import CONDITION
@@ -57,7 +58,7 @@ def solve(
         if caps.rules > 1 and caps.conditions
         else None
     )
-    rules: list[tuple[Condition, ...]] = [()]
+    rules: list[Conditions] = [()]
     if encoded is not None:
         rows, columns = training.real_rows, len(encoded.binnings)
         budget = Budget(
@@ -98,11 +99,11 @@ def _loss(predictor: Tree | RuleList, training: TrainingSet) -> float:
     return float(training.loss[np.arange(len(answers)), answers].sum())
 
 
-def _answered(rules: list[tuple[Condition, ...]], training: TrainingSet, truth: Dataset | None) -> RuleList:
+def _answered(rules: list[Conditions], training: TrainingSet, truth: Dataset | None) -> RuleList:
     """Each rule with the best answer for what it decides. One that decides no real row has no evidence."""
     while True:
-        values, labels = np.zeros((len(rules), training.outputs.shape[1])), np.zeros(len(rules), np.int32)
-        result = RuleList(training.schema, tuple(rules), values, labels)
+        result = unanswered_list(training.schema, rules)
+        values, labels = result.rule_values, result.rule_labels
         deciders = result.route(training.values, 1)
         values[:] = _means(deciders, training.outputs, training.weights, len(rules))
         needless = np.bincount(deciders[: training.real_rows], minlength=len(rules)) == 0
@@ -134,7 +135,7 @@ def _means(
 ) -> NDArray[np.float64]:
     """Per rule; NaN where it has no rows. `outputs` is [row, output], or each row's class."""
     if outputs.ndim == 1:
-        sums = np.bincount(deciders * classes + outputs, weights, rules * classes).reshape(rules, classes)
+        sums = class_sums(deciders, outputs, weights, rules, classes)
     else:
         sums = np.column_stack(
             [np.bincount(deciders, each if weights is None else each * weights, rules) for each in outputs.T]

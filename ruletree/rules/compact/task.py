@@ -33,7 +33,6 @@ from ruletree.rules.compact.ranking import (
     as_evidence,
     ranking_set_from_data,
     ranking_set_from_model,
-    with_numeric_target,
 )
 from ruletree.rules.compact.solve import Caps, solve
 from ruletree.rules.compact.training_set import TrainingSet
@@ -82,7 +81,7 @@ class Task:
             return self.counted
         if self.ranks and self.scores is not None:
             return replace(
-                self.answered, schema=with_numeric_target(self.answered.schema), target=self.scores
+                self.answered, schema=self.answered.schema.with_numeric_target(), target=self.scores
             )
         return self.answered
 

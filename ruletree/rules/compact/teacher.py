@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.model.score_transforms import log_odds, logistic
 from ruletree.rules.compact.arrays import Paths
 from ruletree.rules.compact.binning import Binning, bin_column, column_records
 from ruletree.rules.compact.boosting import NODES, RANDOM_RANGE, Booster, boost
 from ruletree.rules.compact.training_set import Binned
 from ruletree.threads import map_threads
-
-Floats = NDArray[np.float64]
 
 _SLOPE_PENALTY = 4.0  # draws the calibration towards leaving the scores as they are
 _PATH_TREES = slice(0, 12, 4)  # of each booster

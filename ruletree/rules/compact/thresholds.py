@@ -1,22 +1,20 @@
 """From bins back to values: each threshold is placed exactly, and written as briefly as the rows allow."""
 
 from dataclasses import replace
+from functools import partial
 from math import inf
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ruletree.conditions import Condition, Interval
+from ruletree.conditions import Condition, Interval, meeting, with_missing_filled
+from ruletree.data.dataset import Floats
 from ruletree.learn.splitting.thresholds import near_midpoints
-from ruletree.rules.boxes.space import with_missing_filled
 from ruletree.rules.compact.annealing import Rules
 from ruletree.rules.compact.training_set import Encoded, TrainingSet
 from ruletree.schema import Kind
 
 # Thresholds that differ by less than this share of a condition's price are as good as each other.
 _INDIFFERENCE = 0.1
-
-Floats = NDArray[np.float64]
 
 
 def conditions_of(rules: Rules, encoded: Encoded, training: TrainingSet) -> list[list[Condition]]:
@@ -31,26 +29,20 @@ def conditions_of(rules: Rules, encoded: Encoded, training: TrainingSet) -> list
     ]
     if training.keeps_thresholds:
         return found
-    everyone = np.ones(len(training.loss), np.bool_)
-
-    def meeting(conditions: list[Condition], rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        for each in conditions:
-            rows = rows & each.holds(training.values[training.schema.positions[each.column]])
-        return rows
-
-    reach = [everyone]
+    rows_meeting = partial(meeting, values=training.values, schema=training.schema)
+    reach = [np.ones(len(training.loss), np.bool_)]
     for conditions in found:
-        reach.append(reach[-1] & ~meeting(conditions, everyone))
+        reach.append(reach[-1] & ~rows_meeting(conditions))
     otherwise = training.loss[:, rules[-1, -1]]
     for position in reversed(range(len(found) - 1)):
         conditions, own = found[position], training.loss[:, rules[position, -1]]
         contested = reach[position] & (otherwise != own)
         for place, condition in enumerate(conditions):
             if isinstance(condition, Interval) and not condition.holds_for_no_value:
-                rows = meeting(conditions[:place] + conditions[place + 1 :], contested)
+                rows = contested & rows_meeting(conditions[:place] + conditions[place + 1 :])
                 values = training.values[training.schema.positions[condition.column]][rows]
                 conditions[place] = _placed(condition, values, (otherwise - own)[rows], training)
-        otherwise = np.where(meeting(conditions, everyone), own, otherwise)
+        otherwise = np.where(rows_meeting(conditions), own, otherwise)
     return found
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import groupby
 from statistics import mode
 
-from ruletree.conditions import Condition, conjoin, union
+from ruletree.conditions import Condition, Conditions, conjoin, union
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import LEAF, Tree
 from ruletree.notices import progress
@@ -23,8 +23,7 @@ from ruletree.rules.boxes.space import Box, Space, set_bits
 from ruletree.rules.exact.covering import cover_by_answer
 from ruletree.rules.exact.ordering import Heuristic, order_boxes
 
-Conjunction = tuple[Condition, ...]
-AnsweredRule = tuple[Conjunction, Answer]
+AnsweredRule = tuple[Conditions, Answer]
 
 # Time grows with the square of the leaves, so larger trees get cheaper methods: first covering alone, then
 # ordering in batches of neighbouring leaves.
@@ -93,10 +92,10 @@ def _ordered_in_batches(tree: Tree) -> list[AnsweredRule]:
     return found
 
 
-def _batches(tree: Tree) -> Iterator[tuple[list[Conjunction], list[Conjunction]]]:
+def _batches(tree: Tree) -> Iterator[tuple[list[Conditions], list[Conditions]]]:
     """Runs of leaves, each with a few conjunctions that make up all of the leaves after it."""
-    leaves: list[Conjunction] = []
-    pending: list[tuple[int, Conjunction, Conjunction]] = [(0, (), ())]
+    leaves: list[Conditions] = []
+    pending: list[tuple[int, Conditions, Conditions]] = [(0, (), ())]
     while pending:
         node, above, test = pending.pop()
         conditions = conjoin((*above, *test))

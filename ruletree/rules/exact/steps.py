@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ruletree.conditions import Condition
+from ruletree.conditions import Condition, Conditions
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.rules.boxes.regions import RuleBoxes
@@ -24,11 +24,11 @@ class SimplificationStep:
     kind: Literal["merge", "drop", "cover", "default"]
     sources: tuple[int, ...]
     rule: int | None = None
-    before: tuple[Condition, ...] = ()
-    after: tuple[Condition, ...] = ()
+    before: Conditions = ()
+    after: Conditions = ()
 
     @property
-    def dropped(self) -> tuple[Condition, ...]:
+    def dropped(self) -> Conditions:
         """The conditions of `before` whose columns `after` does not mention."""
         kept = {condition.column for condition in self.after}
         return tuple(condition for condition in self.before if condition.column not in kept)

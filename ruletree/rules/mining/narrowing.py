@@ -6,13 +6,12 @@ from math import inf, sqrt
 
 import numpy as np
 
-from ruletree.conditions import Condition, Interval, conjoin
+from ruletree.conditions import Condition, Conditions, Interval, conjoin, meeting, with_missing_filled
 from ruletree.data.dataset import Dataset
 from ruletree.learn.resampling import unit_weights
 from ruletree.learn.splitting.thresholds import near_midpoints
 from ruletree.model.rule_list import RuleList
-from ruletree.rules.boxes.space import with_missing_filled
-from ruletree.rules.compact.scoring import Rule, scored_rules
+from ruletree.rules.compact.scoring import scored_rules
 from ruletree.rules.compact.solve import Caps
 from ruletree.rules.compact.training_set import TrainingSet
 from ruletree.schema import Kind
@@ -28,9 +27,8 @@ def narrowed(rules: RuleList, hit_rate: float, rows: Dataset, training: Training
     if not first or training.keeps_thresholds or weights[covered].sum() <= room:
         return rules
 
-    def risk(rule: Rule) -> float:
-        meets = [each.holds(training.values[rows.schema.positions[each.column]]) for each in rule]
-        weights = training.weights * np.logical_and.reduce(meets)
+    def risk(rule: Conditions) -> float:
+        weights = training.weights * meeting(rule, training.values, rows.schema)
         return float(weights @ training.outputs[:, 0] / (weights.sum() or 1))
 
     most = min(caps.conditions_per_rule, caps.conditions)

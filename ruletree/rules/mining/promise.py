@@ -5,16 +5,13 @@ from math import ceil, floor, log10
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import wilson_interval
 from ruletree.rules.mining.options import MineOptions
 from ruletree.text import counted
-
-Floats = NDArray[np.float64]
 
 _Z = NormalDist().inv_cdf(0.95)
 

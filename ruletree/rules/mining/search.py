@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.resampling import unit_weights
 from ruletree.learn.selection.folds import assign_folds
 from ruletree.model.rule_list import RuleList
@@ -18,8 +18,6 @@ from ruletree.rules.compact.scoring import scoring_list
 from ruletree.rules.compact.solve import Caps, solve
 from ruletree.rules.mining.narrowing import narrowed
 from ruletree.threads import map_threads
-
-Floats = NDArray[np.float64]
 
 FOLDS = 4
 # Between log loss and the Brier score: the riskiest rows count most, as they do in average precision.
