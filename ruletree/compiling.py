@@ -18,7 +18,7 @@ from ruletree.notices import inform
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A step is about a microsecond of interpreted work. Loading compiled code costs as much as the budget.
-_BUDGET_STEPS = 300_000
+_BUDGET_STEPS = 600_000
 # Compiling takes far longer than loading, so with nothing cached a middling table is quicker interpreted.
 _FIRST_RUN_STEPS = 2_000_000
 # Textbook-sized calls never start the compiler, however many there are.
@@ -34,6 +34,7 @@ _options: dict[Any, dict[str, Any]] = {}
 _compiled: dict[Any, Any] = {}
 _registered: set[Any] = set()
 _spent: Counter[Any] = Counter()
+_foreseen = [0.0]
 _lock = threading.Lock()
 _mode = [os.environ.get("RULETREE_COMPILE", "auto")]
 _is_selected: list[Callable[[Any], bool]] = [callable]
@@ -86,11 +87,16 @@ def runner(function: Function, steps: float) -> Function:
     return cast(Function, _compiled[function])
 
 
+def foresee(steps: float) -> None:
+    """Tell of work that will come in many small calls, so that the first of them are not interpreted."""
+    _foreseen[0] = max(_foreseen[0], steps)
+
+
 def _is_worth_compiling(function: Any, steps: float) -> bool:
     spent = _spent[function]
     if _compiled:  # numba is loaded, and that is most of the cost
         return spent >= _FREE_STEPS
-    if steps < _FREE_STEPS or spent < _BUDGET_STEPS:
+    if steps < _FREE_STEPS or max(spent, _foreseen[0]) < _BUDGET_STEPS:
         return False
     with _lock:
         return spent >= _FIRST_RUN_STEPS or _is_cached(_dispatcher(function))

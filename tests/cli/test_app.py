@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -55,10 +57,22 @@ def test_the_version():
     assert run("--version").out == f"ruletree {__version__}\n"
 
 
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "ruletree", *arguments]
+    settings = os.environ | {"RULETREE_COMPILE": "auto"}
+    done = subprocess.run(command, capture_output=True, text=True, check=True, env=settings)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_a_small_table_is_learned_and_predicted_without_the_slow_libraries(tmp_path):
+    table, model = Path(__file__).parents[2] / "examples" / "titanic.csv", tmp_path / "model.json"
+    imported = imported_by("fit", table, "--max-depth=2", "-o", model) | imported_by("predict", model, table)
+    assert "pyarrow" in imported
+    assert not imported & {"pandas", "numba", "scipy", "jinja2", "chardet"}
+
+
 def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "ruletree", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    imported = imported_by("--help")
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "pyarrow", "sympy", "numba", "jinja2", "matplotlib", "scipy"}
 

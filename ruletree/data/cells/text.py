@@ -14,12 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ruletree.data.arrow import from_numpy, from_texts, mask, scalar, to_numpy
 from ruletree.data.cells.base import Cells, Distinct, RowSource, all_whole, lazy
 from ruletree.data.cells.summary import Content
 from ruletree.data.infer.code_names import suggests_a_code
 from ruletree.data.infer.identifiers import is_called_an_amount
 from ruletree.data.parse import dates, grammar, numbers
-from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, mask, without_missing
+from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, without_missing
 from ruletree.errors import RuleTreeError
 from ruletree.schema import Column, Kind
 from ruletree.text import counted
@@ -48,10 +49,10 @@ class TextCells(Cells):
         return len(self.strings)
 
     def take(self, rows: NDArray[np.int64], row_source: RowSource) -> Cells:
-        return self._like(self.strings.take(rows), row_source)
+        return self._like(self.strings.take(from_numpy(rows)), row_source)
 
     def emptied(self, rows: NDArray[np.bool_]) -> Cells:
-        strings = pc.if_else(rows, pa.scalar(None, self.strings.type), self.strings)
+        strings = pc.if_else(from_numpy(rows), scalar(None, self.strings.type), self.strings)
         return self._like(strings, self.row_source)
 
     def _like(self, strings: Any, row_source: RowSource) -> TextCells:
@@ -61,13 +62,13 @@ class TextCells(Cells):
 
     def present(self, texts: Sequence[str]) -> list[str]:
         """Those of `texts` that some cell holds, with or without outer spaces."""
-        found = mask(pc.is_in(pa.array(texts, self._trimmed.type), self._trimmed))
+        found = mask(pc.is_in(from_texts(texts, self._trimmed.type), self._trimmed))
         return list(compress(texts, found))
 
     def without_texts(self, texts: Sequence[str]) -> Cells:
         if not texts or not self.present(texts):
             return self
-        found = mask(pc.is_in(self._trimmed, pa.array(texts, self._trimmed.type)))
+        found = mask(pc.is_in(self._trimmed, from_texts(texts, self._trimmed.type)))
         return self.emptied(np.append(found, False).take(self._coded[0]))
 
     def as_numeric(self) -> Cells:
@@ -173,9 +174,7 @@ class TextCells(Cells):
         """Codes, with -1 for null, into an Arrow array of the different texts."""
         coded = self.strings.dictionary_encode()
         coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
-        return (
-            coded.indices.fill_null(-1) if coded.null_count else coded.indices
-        ).to_numpy(), coded.dictionary
+        return to_numpy(coded.indices, np.int32, -1), coded.dictionary
 
     @lazy
     def _blank(self) -> NDArray[np.bool_]:
@@ -183,11 +182,15 @@ class TextCells(Cells):
         dictionary = self._coded[1]
         if len(dictionary) <= _SAMPLE_ROWS:
             return np.array([grammar.category(text) is None for text in self.as_texts.texts[:-1]], np.bool_)
-        return mask(pc.is_in(pc.utf8_trim_whitespace(dictionary), pa.array(grammar.MISSING_MARKERS)))
+        return mask(
+            pc.is_in(
+                pc.utf8_trim_whitespace(dictionary), from_texts(grammar.MISSING_MARKERS, dictionary.type)
+            )
+        )
 
     @lazy
     def _text_count(self) -> int:
-        texts = self._coded[1].filter(~self._blank) if self._blank.any() else self._coded[1]
+        texts = self._coded[1].filter(from_numpy(~self._blank)) if self._blank.any() else self._coded[1]
         trimmed = pc.ascii_trim(texts, grammar.SPACES)
         return len(texts if trimmed.equals(texts) else trimmed.unique())
 
@@ -214,7 +217,7 @@ class TextCells(Cells):
         codes, dictionary = self._coded
         some = codes[:: max(1, len(codes) // _SAMPLE_ROWS)]
         for chosen in (some[some >= 0], np.arange(min(len(dictionary), _SAMPLE_ROWS))):
-            counts = Counter(dictionary.take(chosen).to_pylist())
+            counts = Counter(dictionary.take(from_numpy(chosen)).to_pylist())
             sample = Counter({text: count for text, count in counts.items() if not grammar.is_missing(text)})
             if 4 * sample.total() >= len(some):  # or else the column is mostly missing values
                 break
@@ -258,8 +261,8 @@ class TextCells(Cells):
         if self._mostly_dates or self.declared_numeric:
             return False
         # Whatever starts with a zero, or with padding, sorts before "1".
-        suspects = mask(pc.less(self.strings, "1")) & (self.as_numbers.values >= 0)
-        texts = self.strings.filter(suspects).unique().to_pylist() if suspects.any() else []
+        suspects = mask(pc.less(self.strings, scalar("1", self.strings.type))) & (self.as_numbers.values >= 0)
+        texts = self.strings.filter(from_numpy(suspects)).unique().to_pylist() if suspects.any() else []
         return any(grammar.ZERO_LED_CODE.fullmatch(text.strip()) for text in texts)
 
     @lazy

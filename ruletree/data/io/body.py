@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletree.data.arrow import from_texts, mask, scalar, to_numpy
 from ruletree.data.cells.base import RowSource
 from ruletree.data.cells.summary import Content
 from ruletree.data.cells.text import TextCells
 from ruletree.data.infer.identifiers import UNNAMED
 from ruletree.data.io.header import Header, Row, extent, filled, is_comment, is_number
 from ruletree.data.names import folded, positional_names
-from ruletree.data.parse.common import mask
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.notices import inform, warn
@@ -57,7 +57,7 @@ def table_of_rows(rows: Sequence[Row], lines: Sequence[int], header: Header, row
         body_lines.append(line)
     if comments:
         inform(f"{row_source.name}: skipped {counted(len(comments), 'comment')}, from line {comments[0]} on.")
-    columns = [pa.array(column, pa.large_string()) for column in zip(*body, strict=True)]
+    columns = [from_texts(column) for column in zip(*body, strict=True)]
     return table_of_columns(header, columns, replace(row_source, lines=body_lines))
 
 
@@ -112,7 +112,7 @@ def _refuse_second_header(
     """Files joined end to end have one, and in a table of text it would pass for data."""
 
     def named_rows(at: int) -> Any:
-        return mask(pc.equal(pc.ascii_trim_whitespace(columns[at]), written[at]))
+        return mask(pc.equal(pc.ascii_trim_whitespace(columns[at]), scalar(written[at], columns[at].type)))
 
     rows = named_rows(kept[0])
     if rows.any() and all(np.array_equal(named_rows(at), rows) for at in kept):
@@ -130,7 +130,7 @@ def _rows_of_data(columns: Sequence[Any], row_source: RowSource) -> tuple[int, b
     if not any(_row(columns, count - 1)):
         used = np.zeros(count, np.bool_)
         for column in columns:
-            used |= pc.binary_length(pc.utf8_trim_whitespace(column)).fill_null(0).to_numpy() > 0
+            used |= to_numpy(pc.binary_length(pc.utf8_trim_whitespace(column)), np.int64, 0) > 0
         rows = int(np.flatnonzero(used).max(initial=-1)) + 1
     if rows > 2 and _is_total(columns, rows - 1, row_source):
         warn(f"{row_source.name}: took {row_source.location(rows - 1)} for a total, and not for data.")

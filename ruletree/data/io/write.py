@@ -2,25 +2,27 @@
 
 import json
 from collections.abc import Callable, Mapping
+from itertools import repeat
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletree.data.arrow import TEXT, from_numpy, from_texts, scalar
 from ruletree.data.table import Table
 from ruletree.notices import warn
 from ruletree.schema import number_text
 
-_TEXT = pa.large_string()
-
 
 def as_text(values: Any, protect: Callable[[str], str]) -> Any:
     """An array or Series as Arrow text: values as Python prints them, and text through `protect`."""
-    import pandas as pd
-
-    codes, distinct = pd.factorize(values)
-    texts = (protect(each) if isinstance(each, str) else str(each) for each in distinct.tolist())
-    return pa.array(texts, _TEXT).take(pa.array(codes, mask=codes < 0))
+    cells = values.tolist()
+    known = (each for each in dict.fromkeys(cells) if each is not None and each == each)
+    code_of = {each: code for code, each in enumerate(known)}
+    codes = np.fromiter(map(code_of.get, cells, repeat(-1)), np.int64, len(cells))
+    texts = (protect(each) if isinstance(each, str) else str(each) for each in code_of)
+    return from_texts(texts).take(from_numpy(codes, nulls=codes < 0))
 
 
 def to_csv(table: Table, added: Mapping[str, Any], separator: str = ",", rows: Any = None) -> bytes:
@@ -36,14 +38,14 @@ def to_csv(table: Table, added: Mapping[str, Any], separator: str = ",", rows: A
         if shown != name:
             warn(f"{table.source} already has a column {name!r}, which is written as {shown!r}.")
         names.append(shown)
-    beside_total = pa.nulls(len(given) - len(table), _TEXT)
+    beside_total = pa.nulls(len(given) - len(table), TEXT)
     columns = [
         *map(_written, given.columns),
         *(pa.chunked_array([each, beside_total]) for each in added.values()),
     ]
-    header = separator.join(_quoted(pa.array([*names, *added], _TEXT), separator).to_pylist())
+    header = separator.join(_quoted(from_texts([*names, *added]), separator).to_pylist())
     fields = [_quoted(column if rows is None else column.take(rows), separator) for column in columns]
-    lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, _TEXT), null_handling="replace")
+    lines = pc.binary_join_element_wise(*fields, scalar(separator), null_handling="replace")
     return "\n".join([header, *lines.to_pylist(), ""]).encode()
 
 
@@ -53,13 +55,13 @@ def _written(column: Any) -> Any:
     if types.is_dictionary(kind):
         return _written(column.cast(kind.value_type))
     if types.is_string(kind) or types.is_large_string(kind) or types.is_integer(kind) or types.is_date(kind):
-        return column.cast(_TEXT)
+        return column.cast(TEXT)
     if types.is_timestamp(kind) or types.is_duration(kind):
         times = column.to_pandas()  # which shows as many digits as the column needs, down to nanoseconds
-        return pa.array(times.astype(str).tolist(), _TEXT, mask=times.isna().to_numpy())
+        return pa.array(times.astype(str).tolist(), TEXT, mask=times.isna().to_numpy())
     if types.is_float32(kind):
-        column = column.cast(_TEXT).cast(pa.float64())  # its own shortest digits
-    return pa.array(map(_value_text, column.to_pylist()), _TEXT)
+        column = column.cast(TEXT).cast(pa.float64())  # its own shortest digits
+    return pa.array(map(_value_text, column.to_pylist()), TEXT)
 
 
 def _value_text(value: Any) -> str | None:
@@ -77,6 +79,6 @@ def _quoted(cells: Any, separator: str) -> Any:
     needed = pc.match_substring_regex(cells, f'["\r\n{separator}]')
     if not pc.any(needed).as_py():
         return cells
-    quote, nothing = pa.scalar('"', _TEXT), pa.scalar("", _TEXT)
+    quote, nothing = scalar('"'), scalar("")
     doubled = pc.replace_substring(cells, '"', '""')
     return pc.if_else(needed, pc.binary_join_element_wise(quote, doubled, quote, nothing), cells)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ruletree.data.arrow import from_texts, scalar
 from ruletree.data.parse import grammar
 from ruletree.data.parse.local_patterns import EXCEL_FIRST_YEAR
 from ruletree.schema import Column, Kind
@@ -83,17 +84,6 @@ def without_missing(text: Any) -> Any:
     """Trimmed, and null wherever `grammar.is_missing`."""
     trimmed = pc.utf8_trim_whitespace(text)
     missing = pc.is_in(
-        pc.ascii_lower(trimmed), pa.array([*grammar.MISSING_MARKERS, *grammar.MISSING_WORDS], text.type)
+        pc.ascii_lower(trimmed), from_texts([*grammar.MISSING_MARKERS, *grammar.MISSING_WORDS], text.type)
     )
-    return pc.if_else(missing, pa.scalar(None, text.type), trimmed)
-
-
-def floats(column: Any) -> NDArray[np.float64]:
-    return np.asarray(column.cast(pa.float64()).to_numpy(zero_copy_only=False))
-
-
-def mask(truths: Any) -> NDArray[np.bool_]:
-    """Null is false."""
-    return np.asarray(
-        (truths.fill_null(False) if truths.null_count else truths).to_numpy(zero_copy_only=False)
-    )
+    return pc.if_else(missing, scalar(None, text.type), trimmed)

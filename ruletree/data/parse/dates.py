@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletree import limits
+from ruletree.data.arrow import floats, mask, scalar
 from ruletree.data.parse import grammar
-from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, cast, floats, mask
+from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, cast
 from ruletree.data.parse.local_patterns import DATE_PATTERNS, EXCEL_FIRST_YEAR, MONTHS, TIME_PATTERN
 from ruletree.schema import EPOCH
 
@@ -31,7 +32,7 @@ def plain(text: Any) -> Parsed | None:
     values = floats(moments.cast(pa.int64()))
     # Arrow also takes the year 0 and an hour without minutes, which the grammar does not.
     beyond = (values < grammar.FIRST_SECOND).any() or mask(
-        pc.equal(pc.binary_length(text), len("2024-01-31T10"))
+        pc.equal(pc.binary_length(text), scalar(len("2024-01-31T10")))
     ).any()
     return None if beyond else Parsed(values)
 

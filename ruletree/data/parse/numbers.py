@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, cast, floats, mask, without_missing
+from ruletree.data.arrow import floats, from_numpy, mask
+from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, cast, without_missing
 from ruletree.data.parse.local_patterns import DRESSINGS, WITH_MARK
 
 
@@ -78,13 +79,14 @@ def spelled(texts: Any, notation: CellFormat) -> Parsed:
     fits = {mark: mask(pc.match_substring_regex(bare, pattern)) for mark, pattern in WITH_MARK.items()}
     settled = _choose_mark(bare, fits, notation)
     mark = settled or "."
-    digits = pc.filter(bare, fits[mark])
+    fitting = from_numpy(fits[mark])
+    digits = pc.filter(bare, fitting)
     for group in ("," if mark == "." else ".", " ", "'"):
         digits = pc.replace_substring(digits, group, "")
     digits = pc.replace_substring(digits, ",", ".")
     values = np.full(len(texts), np.nan)
     values[fits[mark]] = floats(digits)
-    changed = np.flatnonzero(fits[mark])[mask(pc.not_equal(digits, pc.filter(written, fits[mark])))]
+    changed = np.flatnonzero(fits[mark])[mask(pc.not_equal(digits, pc.filter(written, fitting)))]
     strays = mask(bare.is_valid()) & ~fits[mark]
     respelled = int(changed[0]) if len(changed) else None
     return Parsed(values, strays if strays.any() else None, respelled, replace(notation, decimal=settled))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ruletree.compiling import foresee
 from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.learn.objective import cost_matrix, row_weights
@@ -17,6 +18,7 @@ from ruletree.threads import map_threads
 
 _TEN_FOLDS_UP_TO = 5_000
 _TIE = 1e-12
+_STEPS_PER_CELL = 30  # in growing a tree
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ def compare(
     if ranks := options.objective == "ranking":
         measure = "log_loss"
     predicted = np.zeros((len(algorithms), len(dataset)), np.float64 if ranks else dataset.target.dtype)
+    foresee(_STEPS_PER_CELL * dataset.values.size * count * len(algorithms))
 
     with progress("Comparing algorithms", count * len(algorithms)) as advance:
 

@@ -1,5 +1,8 @@
 """Stratified k-fold and hold-out splits, by class or by decile of a numeric target."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,16 +13,22 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 _FINE_COLUMNS, _FEWEST_ORIGINALS, _SAMPLE = 3, 8, 1_000
 
 
+def row_hashes(columns: Sequence[NDArray[Any]], seed: int = 0) -> NDArray[np.uint64]:
+    """Multiplicative hashing of each row's numbers."""
+    keys = np.full(len(columns[0]), seed, np.uint64)
+    for column in columns:
+        keys ^= (column + 0.0).view(np.uint64)
+        keys *= _MIX
+        keys ^= keys >> np.uint64(32)
+    return keys
+
+
 def _deal(dataset: Dataset, seed: int, weights: NDArray[np.float64] | None) -> NDArray[np.int64]:
     """Each row's turn, or -1 where `weights` is zero. It follows from the row's content, not its place.
 
     Copies share a turn, as one row of that weight would: apart, each would give away the other's answer.
     """
-    keys = np.full(len(dataset), seed, np.uint64)
-    for column in (*dataset.values, dataset.target):
-        keys ^= (column + 0.0).view(np.uint64)
-        keys *= _MIX
-        keys ^= keys >> np.uint64(32)
+    keys = row_hashes([*dataset.values, dataset.target], seed)
     rows = np.arange(len(dataset)) if weights is None else np.flatnonzero(weights)
     rows = rows[np.argsort(keys[rows], kind="stable")]
     starts = np.append(True, keys[rows[1:]] != keys[rows[:-1]])

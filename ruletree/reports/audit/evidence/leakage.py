@@ -6,12 +6,12 @@ from math import nan
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ruletree import limits
 from ruletree.data.binning import Bins, Codes
 from ruletree.data.infer.schema import is_identifier
+from ruletree.learn.selection.folds import row_hashes
 from ruletree.model.metrics import auc, error_rate_or_rmse
 from ruletree.reports.audit.discrimination import Floats, roc_curve
 from ruletree.reports.audit.holdout import DataPart, sample, without_columns
@@ -41,7 +41,7 @@ def single_column_powers(part: DataPart, seed: int) -> Powers | None:
     fold = np.empty(len(rows), np.intp)
     fold[shuffled[np.argsort(rows.target[shuffled], kind="stable")]] = np.arange(len(rows)) % FOLDS
     regression = rows.schema.target.is_regression
-    target: Any = pd.Series(rows.target).rank().to_numpy() if regression else _commonest_classes(rows.target)
+    target: Any = _ranks(rows.target) if regression else _commonest_classes(rows.target)
     weights, powers = rows.weights_or_ones, {}
     for column, values in zip(rows.schema.columns, rows.values, strict=True):
         bins = Bins.of(column, values, POWER_RANGES, limits.CATEGORIES)
@@ -51,6 +51,12 @@ def single_column_powers(part: DataPart, seed: int) -> Powers | None:
             power = max(power, _unbinned_power(values, target, weights, regression))
         powers[column.name] = power
     return Powers(part.name, len(rows), dict(sorted(powers.items(), key=lambda pair: -pair[1])))
+
+
+def _ranks(values: Floats) -> Floats:
+    """Ties share the mean of their ranks."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[which]
 
 
 def _commonest_classes(target: NDArray[np.int32]) -> Codes:
@@ -87,7 +93,7 @@ def _unbinned_power(values: Floats, target: NDArray[Any], weights: Floats, regre
     if values.min() == values.max():
         return 0.0
     if regression:
-        covariance = np.cov(pd.Series(values).rank().to_numpy(), target, aweights=weights)
+        covariance = np.cov(_ranks(values), target, aweights=weights)
         return float(covariance[0, 1] ** 2 / covariance.diagonal().prod())
     curve = roc_curve(values, weights * (target == 1), weights * (target == 0)) if target.max() == 1 else None
     return max(curve.auc, 1 - curve.auc) if curve else 0.0
@@ -116,11 +122,11 @@ def repeated_rows(
         [*rows.values, rows.target, *(_text_hashes(part, name) for name in shared)]
         for rows, part in ((training, earlier), (held, later))
     )
-    known, generator = pd.Index(_row_hashes(before)), np.random.default_rng(seed)
-    repeated = pd.Index(_row_hashes(columns)).isin(known)
-    by_chance = pd.Index(_row_hashes([generator.permutation(each) for each in columns])).isin(known)
+    known, generator = _row_hashes(before), np.random.default_rng(seed)
+    repeated = np.isin(_row_hashes(columns), known)
+    by_chance = np.isin(_row_hashes([generator.permutation(each) for each in columns]), known)
     others_score, regression = nan, held.schema.target.is_regression
-    if (others := ~repeated * (1.0 if held.weights is None else held.weights)).any():
+    if (others := np.where(repeated, 0.0, held.weights_or_ones)).any():
         error = error_rate_or_rmse(predictions, held.target, regression, others)
         others_score = error if regression else 1 - error
     return Repeats(share_of(repeated, held.weights), share_of(by_chance, held.weights).value, others_score)
@@ -128,13 +134,9 @@ def repeated_rows(
 
 def _text_hashes(part: DataPart, name: str) -> Floats:
     codes, texts = part.cells.cells(name).as_texts
-    hashes = pd.util.hash_array(np.array([each.removesuffix(".0") for each in texts], object))
-    return hashes.astype(np.float64)[codes if part.dataset.rows is None else codes[part.dataset.rows]]
+    hashes = np.array([hash(each.removesuffix(".0")) for each in texts], np.float64)
+    return hashes[codes if part.dataset.rows is None else codes[part.dataset.rows]]
 
 
 def _row_hashes(columns: list[Floats]) -> NDArray[np.uint64]:
-    hashes = np.zeros(len(columns[0]), np.uint64)
-    for values in columns:
-        one_spelling = np.where(np.isnan(values), np.nan, values + 0.0)  # of NaN and of zero
-        hashes = pd.util.hash_array(hashes ^ one_spelling.view(np.uint64))
-    return hashes
+    return row_hashes([np.where(np.isnan(values), np.nan, values) for values in columns])  # one NaN for all
