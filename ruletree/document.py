@@ -69,7 +69,7 @@ class Joined:
     """Several pieces in a row. No separator means the language's own list comma."""
 
     pieces: Sequence[Inline]
-    separator: str | None = None
+    separator: Inline | None = None
 
 
 Inline = str | int | Message | Math | Conjunction | Strong | Code | Blank | Joined

@@ -11,7 +11,7 @@ from ruletree.database.options import DatabaseOptions
 from ruletree.document import Document
 from ruletree.options import Options
 from ruletree.render.json_text import json_text
-from ruletree.reports.derivation.handout import Worked
+from ruletree.reports.derivation.handout import WorkedSolution
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.run import derive_solution
 from ruletree.reports.report import Report, wording_of
@@ -22,7 +22,7 @@ class Derivation(Report):
 
     formats = (*Report.formats, "json")
 
-    def __init__(self, solution: Worked, write: Callable[[Worked], Document]) -> None:
+    def __init__(self, solution: WorkedSolution, write: Callable[[WorkedSolution], Document]) -> None:
         super().__init__(write(solution), solution.style.lang, solution.style.templates)
         self._solution, self._write = solution, write
 

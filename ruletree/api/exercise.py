@@ -20,7 +20,7 @@ from ruletree.reports.derivation.exercises.options import ExerciseOptions
 from ruletree.reports.derivation.exercises.roster import read_roster
 from ruletree.reports.derivation.exercises.sheets import exercise_handout, students_key, students_sheet
 from ruletree.reports.derivation.exercises.themes import theme_for
-from ruletree.reports.derivation.handout import Worked
+from ruletree.reports.derivation.handout import WorkedSolution
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.folder import ResultFolder
 from ruletree.reports.report import Report, wording_of
@@ -29,7 +29,7 @@ from ruletree.reports.report import Report, wording_of
 class Exercise(Derivation):
     """A question with its solution. `table` holds the data by column, as does any `validation`."""
 
-    def __init__(self, question: Question, solution: Worked) -> None:
+    def __init__(self, question: Question, solution: WorkedSolution) -> None:
         super().__init__(solution, partial(exercise_handout, question=question))
         self._question = question
         self.table, self.validation = question.tables.training, question.tables.validation

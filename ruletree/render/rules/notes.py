@@ -152,4 +152,4 @@ def _names(columns: Sequence[Column]) -> Inline:
 
 
 def _clauses(clauses: Sequence[str]) -> Inline:
-    return Joined([piece for clause in clauses for piece in (say("rules.reading.separator"), clause)][1:], "")
+    return Joined(clauses, say("rules.reading.separator"))

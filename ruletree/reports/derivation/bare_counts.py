@@ -8,9 +8,17 @@ from typing import Any
 from ruletree.document import Document, Heading, Inline, Joined, TableBlock
 from ruletree.errors import RuleTreeError
 from ruletree.reports.derivation import exact
-from ruletree.reports.derivation.criteria.misclassification import ERROR, ERROR_OF_SHARES, SPLIT_ERROR
 from ruletree.reports.derivation.exact import Counts, Value
-from ruletree.reports.derivation.notation import RowSet, bracketed, over, series, tex
+from ruletree.reports.derivation.notation import (
+    ERROR,
+    ERROR_OF_SHARES,
+    SPLIT_ERROR,
+    RowSet,
+    bracketed,
+    over,
+    series,
+    tex,
+)
 from ruletree.reports.derivation.split import ExactSplit
 from ruletree.reports.derivation.writer import Writer, tell
 
@@ -69,10 +77,7 @@ def counts_record(groups: Sequence[Counts], base: str) -> dict[str, Any]:
     split = _split(groups, base)
     if len(groups) == 1:
         return of_set(split.known)
-    info = split.split_info(with_missing=False)
-    scores = {"conditional_entropy": split.conditional_entropy, "gain": split.gain, "split_info": info}
-    scores |= {"gain_ratio": split.gain / info, "gini_index": split.gini_index, "error": split.error_rate}
-    return {**of_set(split.known), "branches": [*map(of_set, groups)], "split": plain(scores)}
+    return {**of_set(split.known), "branches": [*map(of_set, groups)], "split": plain(split.measures())}
 
 
 def counts_document(writer: Writer, groups: Sequence[Counts]) -> Document:
@@ -97,11 +102,11 @@ def counts_document(writer: Writer, groups: Sequence[Counts]) -> Document:
 
 
 def _work_set(writer: Writer, rows: RowSet, counts: Counts) -> None:
-    notation, shares = writer.notation, writer.shares(counts)
+    notation = writer.notation
     workings = (
         (notation.entropy, notation.entropy_sum, writer.entropy_terms(counts)),
         (notation.gini, notation.gini_sum, writer.gini_terms(counts)),
-        (ERROR, ERROR_OF_SHARES, tex(r"1 - \max\left(", series(shares, ", "), r"\right)")),
+        (ERROR, ERROR_OF_SHARES, writer.error_terms(counts)),
     )
     for (symbol, formula, working), value in zip(
         workings, _impurities(counts, writer.style.base).values(), strict=True
@@ -128,10 +133,7 @@ def _work_split(writer: Writer, split: ExactSplit) -> None:
         )
 
     def by_hand(key: str) -> Fraction:
-        return sum(
-            (size * writer.as_shown(each[key]) for size, each in zip(split.sizes, branches, strict=True)),
-            Fraction(),
-        ) / sum(split.sizes)
+        return exact.weighted_mean((writer.as_shown(each[key]) for each in branches), split.sizes)
 
     before, info = exact.entropy((split.known,), split.base), split.split_info(with_missing=False)
     formula = tex(symbol(notation.entropy), " - ", writer.weighted_sum(whole, notation.entropy))

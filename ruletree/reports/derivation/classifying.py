@@ -46,7 +46,7 @@ def write_path(root: NodeView, tree: Tree, sample: NewSample, number: int) -> No
     """`tree` is the finished one."""
 
     def title(node: int) -> Inline:
-        return root.at(root.numbered.descendant(int(root.trace.final_nodes[node]))).title
+        return root.at_node(int(root.trace.final_nodes[node])).title
 
     items = []
     for node, test in steps_down(tree, sample):

@@ -1,45 +1,41 @@
 """The candidates side by side, and why the winner won."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from fractions import Fraction
+
+from sympy import Add
 
 from ruletree.conditions import CategorySet
 from ruletree.document import Blank, Callout, Inline, Joined, Paragraph, Strong
 from ruletree.model.trace import Candidate, Verdict
-from ruletree.notices import inform
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria import Criterion
 from ruletree.reports.derivation.exact import Value
-from ruletree.reports.derivation.node_paths import NumberedNode
 from ruletree.reports.derivation.node_view import NodeView, branch_text
-from ruletree.reports.derivation.notation import over, series, tex
-from ruletree.reports.derivation.writer import Writer, run_on, tell
+from ruletree.reports.derivation.notation import over, series, signed, tex
+from ruletree.reports.derivation.ties import other_tree
+from ruletree.reports.derivation.writer import Writer, paragraph_of, tell
 
 _MOST_COMPARED = 25
 _MOST_VALUES_NAMED = 8
-_STANDING = (Verdict.CHOSEN, Verdict.TIED, Verdict.ELIGIBLE)
 _MOST_MORE_DIGITS = 12
 
-Figures = dict[Candidate, dict[str, Value]]
+Quantities = dict[Candidate, dict[str, Value]]
 
 
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The winner, those tied with it, and then the rest by their recorded scores."""
-    numbered = {verdict: rank for rank, verdict in enumerate(_STANDING[:2])}
-    return sorted(
-        candidates, key=lambda each: (numbered.get(each.verdict, 2), not each.conditions, -each.score)
-    )
+    ranks = {Verdict.CHOSEN: 0, Verdict.TIED: 1}
+    return sorted(candidates, key=lambda each: (ranks.get(each.verdict, 2), not each.conditions, -each.score))
 
 
-def tabulate_candidates(criterion: Criterion, with_counts: bool = False) -> Figures:
+def tabulate_candidates(criterion: Criterion, with_counts: bool = False) -> Quantities:
     """Returns the figures of those that it shows. `with_counts` adds what each branch holds."""
     view, writer, everyone = criterion.view, criterion.writer, criterion.view.numbered.candidates
     compared = everyone if len(everyone) <= _MOST_COMPARED else ranked(everyone)[:_MOST_COMPARED]
     if with_counts and any(each.conditions for each in compared):
         compared = [each for each in compared if each.verdict is not Verdict.ONE_VALUE]
-    quantities: Figures = {}
+    quantities: Quantities = {}
     for candidate in compared:
         if candidate.conditions:
             criterion.check(candidate, split := view.split(candidate))
@@ -61,14 +57,17 @@ def compare(criterion: Criterion, with_counts: bool = False) -> None:
     elif view.trace.settings["root"] == view.column(view.numbered.winner).name and not view.numbered.path:
         writer.add(Callout(tell("choice.forced", column=Strong(view.trace.settings["root"]))))
     else:
-        choice = run_on(_choice(criterion, view.numbered.winner, quantities))
+        choice = paragraph_of(_choice(criterion, view.numbered.winner, quantities))
         writer.add(Paragraph(choice) if with_counts else Callout(choice))
 
 
 def least_gain(view: NodeView) -> str:
     """Li's ε, in the units in which gains are shown."""
-    unit = exact.per_bit(view.writer.style.base) if view.trace.criterion == "entropy" else 1
-    return f"{view.trace.settings['min_gain'] * unit:.10g}"
+    return f"{view.trace.settings['min_gain'] * _unit(view):.10g}"
+
+
+def _unit(view: NodeView) -> float:
+    return exact.per_bit(view.writer.style.base) if view.trace.criterion == "entropy" else 1
 
 
 def _no_choice(criterion: Criterion) -> Inline:
@@ -76,19 +75,18 @@ def _no_choice(criterion: Criterion) -> Inline:
     if not (short := [each for each in view.numbered.candidates if each.verdict is Verdict.BELOW_MIN_GAIN]):
         return tell("choice.none")
     best = max(short, key=lambda each: each.score)
-    unit = exact.per_bit(view.writer.style.base) if view.trace.criterion == "entropy" else 1
     return tell(
         "choice.below_min_gain",
         column=view.column(best).name,
         measure=tell(f"min_gain.{view.trace.criterion}"),
-        score=view.writer.amount(best.score * unit),
+        score=view.writer.amount(best.score * _unit(view)),
         least=least_gain(view),
         answer=Strong(view.answer()),
     )
 
 
 def _tabulate(
-    criterion: Criterion, candidates: Sequence[Candidate], quantities: Figures, with_counts: bool
+    criterion: Criterion, candidates: Sequence[Candidate], quantities: Quantities, with_counts: bool
 ) -> None:
     view, writer = criterion.view, criterion.writer
     keys = list(next(iter(quantities.values()), ()))
@@ -120,12 +118,10 @@ def _test(criterion: Criterion, candidate: Candidate) -> Inline:
     """The first branch of a split that the column's name does not settle."""
     if candidate.threshold is not None:
         return criterion.writer.answer(f"≤ {criterion.view.column(candidate).show(candidate.threshold)}")
-    if not criterion.view.numbered.is_tested and len(candidate.conditions) == 2 < len(
-        candidate.counts.values
-    ):
-        return criterion.writer.answer(
-            branch_text(min(candidate.conditions, key=lambda each: len(str(each))))
-        )
+    is_grouping = len(candidate.conditions) == 2 < len(candidate.counts.values)
+    if is_grouping and not criterion.view.numbered.is_tested:
+        shorter = min(candidate.conditions, key=lambda each: len(str(each)))
+        return criterion.writer.answer(branch_text(shorter))
     return ""
 
 
@@ -147,11 +143,9 @@ def _branch_counts(criterion: Criterion, candidate: Candidate) -> Inline:
             return Joined([label, "\u00a0(", view.counts_text(sums), ")"], "")
         return Joined([label, view.counts_text(sums)], "\u00a0")
 
-    filled = criterion.shown_branches(split)
+    filled = split.filled
     listed = [*map(branch, filled[:_MOST_VALUES_NAMED]), *["…"] * (len(filled) > _MOST_VALUES_NAMED)]
-    return criterion.writer.answer(
-        Joined([piece for each in listed for piece in (tell("semicolon"), each)][1:], "")
-    )
+    return criterion.writer.answer(Joined(listed, tell("semicolon")))
 
 
 def _remark(criterion: Criterion, candidate: Candidate) -> Inline:
@@ -172,7 +166,7 @@ def _average_gain(criterion: Criterion) -> None:
     ]
     quantities = (criterion.quantities(each, view.split(each)) for each in counted)
     gains = [each.get("net_gain", each["gain"]) for each in quantities]
-    average = exact.total(gains) / len(gains)
+    average = Add(*gains) / len(gains)
     bar = (view.record.average_gain or 0) * exact.per_bit(writer.style.base)
     is_blended = view.trace.settings["average_fades"] and not exact.is_equal(average, bar)
     if not is_blended:
@@ -190,7 +184,7 @@ def _average_gain(criterion: Criterion) -> None:
     working = tex(
         over("1", str(len(gains))),
         r" \times (",
-        series([_signed(writer.number(gain)) for gain in gains]),
+        series([signed(writer.number(gain)) for gain in gains]),
         ")",
     )
     by_hand = sum(map(writer.as_shown, gains), Fraction()) / len(gains)
@@ -199,11 +193,7 @@ def _average_gain(criterion: Criterion) -> None:
         writer.write("average.blended", bar=writer.number(bar, 1))
 
 
-def _signed(number: str) -> str:
-    return f"({number})" if number.startswith("-") else number
-
-
-def _choice(criterion: Criterion, winner: Candidate, quantities: Figures) -> list[Inline]:
+def _choice(criterion: Criterion, winner: Candidate, quantities: Quantities) -> list[Inline]:
     view, key = criterion.view, criterion.score_key
     score, name = quantities[winner][key], view.column(winner).name
     rivals = ranked([each for each in quantities if each is not winner])
@@ -218,16 +208,9 @@ def _choice(criterion: Criterion, winner: Candidate, quantities: Figures) -> lis
         everyone = Joined([view.column(each).name for each in (winner, *tied)])
         is_ordered = view.trace.priority != tuple(sorted(view.trace.priority))
         origin = "draw" if view.record.drawn else "priority" if is_ordered else "table"
-        sentences = [
-            tell(
-                "choice.tie",
-                columns=everyone,
-                order=tell(f"choice.by_{origin}"),
-                **named,
-            )
-        ]
+        sentences = [tell("choice.tie", columns=everyone, order=tell(f"choice.by_{origin}"), **named)]
         for rival in () if view.record.drawn else tied[:3]:
-            sentences += _other_tree(view, rival)
+            sentences += other_tree(view, rival)
     elif not rivals:
         sentences = [tell("choice.only", **named)]
     else:
@@ -246,19 +229,6 @@ def _choice(criterion: Criterion, winner: Candidate, quantities: Figures) -> lis
     return sentences
 
 
-def _other_tree(view: NodeView, rival: Candidate) -> list[Inline]:
-    """How a tie could go the other way. The flag goes in a notice, because the document may be handed in."""
-    order, column = priority_for(view.numbered, rival.column), view.column(rival).name
-    if order and not view.writer.counts_only:
-        where = f"node {view.numbered.number}" if view.numbered.path else "the root"
-        inform(
-            f"For the equally good tree with {column!r} at {where}, add --priority {_quoted(','.join(order))}"
-        )
-    if view.writer.style.brief:
-        return []
-    return [tell("choice.other" if order else "choice.no_other", column=column, order=Joined(order or ()))]
-
-
 def _told_apart(writer: Writer, score: Value, other: Value, rival: str) -> list[Inline]:
     """Two scores that look the same, to as many places as it takes."""
     for more in range(1, _MOST_MORE_DIGITS):
@@ -269,47 +239,6 @@ def _told_apart(writer: Writer, score: Value, other: Value, rival: str) -> list[
 
 def _names_the_rows(criterion: Criterion, winner: Candidate) -> bool:
     """Whether the winner is the kind of column that the books warn of: a branch for nearly every row."""
-    branches, rows = (
-        len(set(winner.branch_of_value)),
-        criterion.view.trace.grown.weight[criterion.view.numbered.node],
-    )
-    return criterion.view.trace.criterion in ("entropy", "gini") and branches >= max(8, 0.8 * rows)
-
-
-def priority_for(numbered: NumberedNode, column: int) -> list[str] | None:
-    """The shortest `priority` under which `column` wins its tie here, and each split above stays as it is."""
-    contests = [(column, _leaders(numbered))] + [
-        (each.record.chosen, _leaders(each)) for each in numbered.ancestors if each.record
-    ]
-    waiting, order = list(numbered.trace.priority), []
-    while contests:
-        # A column may come next unless that would make it win a contest that it must lose.
-        free = [
-            each for each in waiting if all(each == winner or each not in tied for winner, tied in contests)
-        ]
-        wanted = [each for each in free if any(each == winner for winner, _ in contests)]
-        if not wanted:
-            return None
-        order.append(column if column in wanted else wanted[0])
-        waiting.remove(order[-1])
-        contests = [
-            (winner, tied)
-            for winner, tied in contests
-            if winner != order[-1]
-            and (column not in order or winner != next(filter(tied.__contains__, waiting)))
-        ]
-        contests = [(winner, tied) for winner, tied in contests if len(tied) > 1]
-    while waiting != sorted(waiting):  # what the user's own priority put first
-        order.append(waiting.pop(0))
-    return [numbered.trace.grown.schema.columns[each].name for each in order]
-
-
-def _leaders(numbered: NumberedNode) -> set[int]:
-    return {each.column for each in numbered.candidates if each.verdict in _STANDING[:2]}
-
-
-def _quoted(text: str) -> str:
-    """For a shell. Those of Windows know only double quotation marks."""
-    if re.fullmatch(r"[\w,.-]+", text):
-        return text
-    return f'"{text}"' if re.fullmatch(r"[\w,.() -]+", text) else shlex.quote(text)
+    trace, branches = criterion.view.trace, len(set(winner.branch_of_value))
+    rows = trace.grown.weight[criterion.view.numbered.node]
+    return trace.criterion in ("entropy", "gini") and branches >= max(8, 0.8 * rows)

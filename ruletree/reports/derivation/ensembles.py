@@ -22,7 +22,7 @@ from ruletree.reports.derivation.introduction import RowNames, write_data
 from ruletree.reports.derivation.new_samples import NewSample
 from ruletree.reports.derivation.node_paths import NumberedNode, searched_below
 from ruletree.reports.derivation.node_view import NodeView
-from ruletree.reports.derivation.notation import series, tex
+from ruletree.reports.derivation.notation import series, signed, tex
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.outcome import write_simplification
 from ruletree.reports.derivation.record import tree_record
@@ -55,10 +55,6 @@ class EnsembleSolution:
         return self.trace.training
 
     @property
-    def _row_heading(self) -> Inline:
-        return self.naming.heading or tell("column.row")
-
-    @property
     def _is_voted(self) -> bool:
         return not (self.trace.stages or self.dataset.schema.target.is_regression)
 
@@ -70,12 +66,12 @@ class EnsembleSolution:
             self.ensemble,
             self.dataset,
             self.naming.training,
-            self._row_heading,
+            self.naming.title,
         )
 
     def _gradient_boosting(self, writer: Writer) -> GradientBoosting:
         return GradientBoosting(
-            writer, self.trace, self.ensemble, self.dataset, self.naming.training, self._row_heading
+            writer, self.trace, self.ensemble, self.dataset, self.naming.training, self.naming.title
         )
 
     def write_data(self, writer: Writer) -> None:
@@ -128,7 +124,7 @@ class EnsembleSolution:
             write_round(writer, number, each, self.naming.training)
         writer.add(Heading(tell("result.heading")))
         if self.naming.training:
-            tabulate_weights(writer, rounds, self.naming.training, self._row_heading)
+            tabulate_weights(writer, rounds, self.naming.training, self.naming.title)
         alphas, symbols = [alpha_of(each) for each in rounds], symbols_of(writer)
         if len(self.dataset.schema.target.classes) == 2 and None not in alphas and not writer.blanks:
             terms = [
@@ -155,16 +151,9 @@ class EnsembleSolution:
             )
             return [tex(symbols.at(letter, at + 1)), Conjunction(trees[at].rule_conditions[leaves[at]]), said]
 
+        output = "classify.adds" if self.trace.stages else "classify.output"
         header = [
-            tell("bagging.tree"),
-            tell("classify.path"),
-            tell(
-                "bagging.votes"
-                if self._is_voted
-                else "classify.adds"
-                if self.trace.stages
-                else "classify.output"
-            ),
+            *map(tell, ("bagging.tree", "classify.path", "bagging.votes" if self._is_voted else output))
         ]
         writer.table(header, "lwl", range(len(trees)), row)
         scores = ensemble.scores(values)[0]
@@ -174,14 +163,12 @@ class EnsembleSolution:
         terms = [
             writer.amount(float(each[-1])) for each in ([ensemble.base] if self.trace.stages else []) + votes
         ]
-        working = series([f"({each})" if each.startswith("-") else each for each in terms])
+        working = series([*map(signed, terms)])
         if self.trace.stages:
             left = symbols.of_x(symbols.model, len(trees))
         else:
-            left, working = (
-                tex(symbols.vote, "(x)"),
-                tex(rf"\frac{{1}}{{{len(trees)}}} \times (", working, ")"),
-            )
+            left = tex(symbols.vote, "(x)")
+            working = tex(rf"\frac{{1}}{{{len(trees)}}} \times (", working, ")")
         writer.equation(left, None, [working], float(scores[-1]), shown=writer.amount(float(scores[-1])))
         if classes:
             share = writer.number(float(ensemble.linked(scores[None])[0, 1]))

@@ -78,6 +78,12 @@ def error_rate(counts: Counts) -> Fraction:
     return Fraction(1 - max(counts) / sum(counts) if any(counts) else 0)
 
 
+def weighted_mean(values: Iterable[Fraction], weights: Counts) -> Fraction:
+    return sum((value * weight for value, weight in zip(values, weights, strict=True)), Fraction()) / sum(
+        weights
+    )
+
+
 def is_simple(counts: Iterable[Fraction]) -> bool:
     """Whether these weights are better read as fractions than as decimals."""
     return lcm(*{count.denominator for count in counts}) <= _LARGEST_READABLE_DENOMINATOR
@@ -135,10 +141,6 @@ def require_agreement(what: str, derived: Value, recorded: float, scale: float =
 def is_equal(one: Value, other: Value) -> bool:
     """As the learner judges a tie."""
     return isclose(decimal(one), decimal(other), rel_tol=1e-9, abs_tol=1e-30)
-
-
-def total(values: Iterable[Value]) -> Expr:
-    return Add(*values)
 
 
 def per_bit(base: str) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class GradientBoosting:
     def _rate(self) -> str:
         """The learning rate as a factor, unless it is 1."""
         rate = self.trace.settings["learning_rate"]
-        return rf"{rate:f}".rstrip("0") + r" \times " if rate != 1 else ""
+        return rf"{Decimal(repr(rate)):f} \times " if rate != 1 else ""
 
     def write_method(self) -> None:
         writer, symbols = self.writer, self._symbols

@@ -10,7 +10,7 @@ from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.writer import Writer, tell
 
 
-class Worked(Protocol):
+class WorkedSolution(Protocol):
     """The learning of one tree, or of an ensemble."""
 
     @property
@@ -28,7 +28,7 @@ class Worked(Protocol):
     def record(self) -> dict[str, Any]: ...
 
 
-def handout(worked: Worked, source: str) -> Document:
+def handout(worked: WorkedSolution, source: str) -> Document:
     """`source` names the table, if it has a name."""
     writer = first_sheet(worked.style)
     # The question has the table already, unless the rows for validation were drawn here.
@@ -46,7 +46,7 @@ def handout(worked: Worked, source: str) -> Document:
     return Document(title, writer.blocks, None if worked.style.brief else subtitle, worked.style.notation)
 
 
-def algorithm_title(worked: Worked) -> Inline:
+def algorithm_title(worked: WorkedSolution) -> Inline:
     name = str(worked.fitted.metadata.algorithm)
     return say_or(f"derive.algorithm.{name}", name.upper())
 
@@ -65,7 +65,7 @@ def write_student(writer: Writer, name: str = "", group: str = "", number: str =
     writer.write("worksheet.student", name=name or line, group=group or Blank(), number=number or line)
 
 
-def write_steps(worked: Worked, writer: Writer) -> None:
+def write_steps(worked: WorkedSolution, writer: Writer) -> None:
     start = len(writer.blocks)
     worked.write_method(writer)
     if len(writer.blocks) > start:
@@ -73,7 +73,7 @@ def write_steps(worked: Worked, writer: Writer) -> None:
     worked.write_working(writer)
 
 
-def write_key(worked: Worked, writer: Writer) -> None:
+def write_key(worked: WorkedSolution, writer: Writer) -> None:
     key = Writer(worked.style)
     if writer.blanks:
         worked.write_working(key)

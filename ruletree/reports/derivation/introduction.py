@@ -6,10 +6,10 @@ from math import isnan
 
 from ruletree.data.dataset import Dataset
 from ruletree.document import Heading, Inline, Joined, TableBlock
+from ruletree.learn.recipe import HAND_SIZED_ROWS
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria import criterion_at
 from ruletree.reports.derivation.decision import least_gain
-from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.unused_values import is_numbered
 from ruletree.reports.derivation.writer import Writer, tell
@@ -27,6 +27,11 @@ class RowNames:
     training: Sequence[str] = ()
     validation: Sequence[str] = ()
     left_out: Sequence[str] = ()  # columns that were not learned from
+
+    @property
+    def title(self) -> Inline:
+        """Of a table's column of row names."""
+        return self.heading or tell("column.row")
 
 
 def write_data(

@@ -71,8 +71,8 @@ class NodeView:
             else branch_text(each)
             for each in tests
         ]
-        path = [piece for text in (*lead, *texts) for piece in (tell("and"), text)]
-        return tell("node_heading", node=self.title, path=Joined(path[1:], "")) if tests else self.title
+        path = Joined([*lead, *texts], tell("and"))
+        return tell("node_heading", node=self.title, path=path) if tests else self.title
 
     def answer(self, node: int | None = None) -> str:
         """What this node of the grown tree, or another, predicts as a leaf."""
@@ -82,6 +82,10 @@ class NodeView:
 
     def at(self, numbered: NumberedNode) -> "NodeView":
         return replace(self, numbered=numbered)
+
+    def at_node(self, node: int) -> "NodeView":
+        """The view of the grown tree's `node`, which is at or below this one."""
+        return self.at(self.numbered.descendant(node))
 
     def column(self, candidate: Candidate) -> Column:
         return self.trace.grown.schema.columns[candidate.column]
@@ -161,12 +165,11 @@ class NodeView:
         self,
         candidate: Candidate,
         split: ExactSplit,
-        branches: Sequence[int],
         header: Sequence[Inline],
         quantities: Callable[[Counts], Sequence[Inline]],
     ) -> None:
         """Each branch's set, test, rows and weight, and then its `quantities` under `header`."""
-        writer, lists_rows = self.writer, self.lists_rows
+        writer, lists_rows, branches = self.writer, self.lists_rows, split.filled
         subsets = self.subsets(candidate, split)
         members = self.numbered.known_members(candidate) if lists_rows else []
         hides_tests = writer.blanks and len(candidate.conditions) < len(candidate.counts.values)

@@ -13,7 +13,7 @@ from ruletree.reports.derivation.merges import write_merges
 from ruletree.reports.derivation.node_paths import NumberedNode
 from ruletree.reports.derivation.node_view import NodeView, branch_text
 from ruletree.reports.derivation.notation import tex
-from ruletree.reports.derivation.writer import run_on, tell
+from ruletree.reports.derivation.writer import paragraph_of, tell
 
 _MOST_BRANCHES_TOLD = 20
 
@@ -106,8 +106,7 @@ def _write_missing(view: NodeView, winner: Candidate) -> None:
         share = tex(shares[branch], f" = {writer.number(sizes[branch] / sum(sizes))}")
         return [writer.answer(branch_text(winner.conditions[branch])), writer.answer(share)]
 
-    branches = [branch for branch, size in enumerate(sizes) if size]
-    writer.table([tell("column.branch"), tell("column.factor")], "lr", branches, row)
+    writer.table([tell("column.branch"), tell("column.factor")], "lr", view.split(winner).filled, row)
 
 
 def _write_branches(view: NodeView, shown: Sequence[NumberedNode]) -> None:
@@ -180,7 +179,7 @@ def leaf_reason(view: NodeView) -> Inline:
         Stop.DEPTH: tell("leaf.depth", depth=settings["max_depth"] or 0),
     }.get(record.stop, tell("leaf.no_split" if view.numbered.was_searched else "leaf.alike"))
     if not classes:
-        return run_on([reason, tell("leaf.mean", answer=answer)])
+        return paragraph_of([reason, tell("leaf.mean", answer=answer)])
     counts = exact.fractions(record.summary)
     leaders = [
         name
@@ -192,4 +191,4 @@ def leaf_reason(view: NodeView) -> Inline:
     if len(leaders) > 1 and how == "majority":
         order = "seen" if settings["first_seen_class_wins"] else "sorted"
         sentences.append(tell(f"leaf.tie_{order}", classes=Joined(leaders)))
-    return run_on(sentences)
+    return paragraph_of(sentences)

@@ -10,6 +10,8 @@ Part = str | Name | Blank | Math
 
 _MOST_TERMS = 18
 _TERMS_AT_EACH_END = 3
+# The misclassification error has the same symbols in every notation.
+ERROR, ERROR_OF_SHARES, SPLIT_ERROR = r"\mathrm{Error}(<D>)", r"1 - \max_{k} p_k", r"\mathrm{Error}(<D>, <a>)"
 
 
 def tex(*parts: Part) -> Math:
@@ -32,6 +34,11 @@ def series(terms: Sequence[Part], between: str = " + ") -> Math:
 def bracketed(*parts: Part) -> Math:
     """In tall brackets, between which a line may still break."""
     return tex(r"\biggl(", *parts, r"\biggr)")
+
+
+def signed(number: str) -> str:
+    """A number as it may stand after a sign."""
+    return f"({number})" if number.startswith("-") else number
 
 
 def over(top: Part, bottom: Part) -> Math:

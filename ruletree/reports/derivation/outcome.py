@@ -104,5 +104,5 @@ def _step(step: SimplificationStep, simplified: Fitted) -> Inline:
         return tell(f"simplify.{step.kind}", **named)
     changes = [tell("simplify.dropped", conditions=each(step.dropped))] if step.dropped else []
     changes += [tell("simplify.loosened", old=each([old]), new=each([new])) for old, new in step.loosened]
-    listed = Joined([piece for change in changes for piece in (tell("then"), change)][1:], "")
+    listed = Joined(changes, tell("then"))
     return tell("simplify.drop" if changes else "simplify.same", changes=listed, **named)

@@ -82,12 +82,7 @@ def _candidate(view: NodeView, candidate: Candidate) -> dict[str, Any]:
         found["threshold"] = candidate.threshold if is_number else column.show(candidate.threshold)
     criterion, split = criterion_at(view), view.split(candidate)
     criterion.check(candidate, split)
-    quantities: dict[str, exact.Value] = {"rho": split.rho}
-    if not split.is_regression:
-        info = split.split_info(with_missing=False)
-        quantities |= {"gain": split.gain, "split_info": info, "gini_index": split.gini_index}
-        quantities |= {"conditional_entropy": split.conditional_entropy, "gain_ratio": split.gain / info}
-        quantities["error"] = split.error_rate
+    quantities = {"rho": split.rho, **({} if split.is_regression else split.measures())}
     quantities |= criterion.quantities(candidate, split)
     branches = [
         {"test": str(test), "weight": float(size)}

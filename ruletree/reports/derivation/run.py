@@ -16,6 +16,7 @@ from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.inputs import TrainingInputs, learning_inputs, train_from
 from ruletree.learn.profile import with_profile
+from ruletree.learn.recipe import HAND_SIZED_ROWS
 from ruletree.learn.tables import OpenTable
 from ruletree.learn.train import Training
 from ruletree.model.fitted import Fitted
@@ -23,13 +24,12 @@ from ruletree.model.tree import Tree
 from ruletree.options import ENSEMBLES, SCORECARD, Options
 from ruletree.reports.derivation.ensembles import EnsembleSolution
 from ruletree.reports.derivation.exact import per_bit
-from ruletree.reports.derivation.handout import Worked, handout
+from ruletree.reports.derivation.handout import WorkedSolution, handout
 from ruletree.reports.derivation.introduction import RowNames
 from ruletree.reports.derivation.new_samples import read_samples
-from ruletree.reports.derivation.node_paths import HAND_SIZED_ROWS
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.outcome import MOST_RULES
-from ruletree.reports.derivation.solution import Solution, trace_request
+from ruletree.reports.derivation.solution import TreeSolution, trace_request
 from ruletree.reports.derivation.unused_values import with_unused_categories_numbered
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 from ruletree.schema import Schema
@@ -37,7 +37,7 @@ from ruletree.schema import Schema
 
 def derive_solution(
     data: Any, learning: Options, reading: ReadOptions, database: DatabaseOptions, style: DerivationOptions
-) -> tuple[Worked, Callable[[Worked], Document]]:
+) -> tuple[WorkedSolution, Callable[[WorkedSolution], Document]]:
     """The solution, and what writes the handout that shows it."""
     refuse_misplaced_options(learning)
     learning = replace(learning, textbook=learning.textbook is not False)
@@ -86,7 +86,7 @@ def as_in_the_book(options: Options, style: DerivationOptions) -> Options:
 
 def solution_of(
     training: Training, inputs: TrainingInputs, style: DerivationOptions, table: OpenTable
-) -> Worked:
+) -> WorkedSolution:
     trace, rows, heading = training.trace, inputs.rows, inputs.decisions.row_ids
     # A table small enough to work by hand is the exercise itself, and is printed whole.
     if trace is not None and len(rows) > HAND_SIZED_ROWS:
@@ -100,7 +100,7 @@ def solution_of(
     wanted = _simplification(training.fitted, inputs.options, style)
     simplified = simplify(training.fitted, rows, wanted) if wanted else None
     assert trace is not None
-    kind = Solution if training.fitted.predictor.has_rules else EnsembleSolution
+    kind = TreeSolution if training.fitted.predictor.has_rules else EnsembleSolution
     fitted = with_profile(training.fitted, rows)
     return kind(trace, fitted, style, simplified, naming, read_samples(style.classify, rows.schema))
 

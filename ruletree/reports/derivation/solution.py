@@ -8,6 +8,7 @@ from typing import Any
 from ruletree.document import Callout, Heading, Paragraph
 from ruletree.errors import RuleTreeError
 from ruletree.export.nested_dict import MOST_LEVELS, nested_dict
+from ruletree.learn.recipe import HAND_SIZED_ROWS
 from ruletree.model.fitted import Fitted
 from ruletree.model.trace import Trace, TraceRequest
 from ruletree.model.tree import LEAF
@@ -15,13 +16,8 @@ from ruletree.render.rules.records import rule_records
 from ruletree.reports.derivation.classifying import samples_record, write_path, write_samples
 from ruletree.reports.derivation.introduction import RowNames, write_data, write_method
 from ruletree.reports.derivation.new_samples import NewSample
-from ruletree.reports.derivation.node_paths import (
-    HAND_SIZED_ROWS,
-    NumberedNode,
-    depth_named,
-    place_named,
-    searched_below,
-)
+from ruletree.reports.derivation.node_names import depth_named, node_named
+from ruletree.reports.derivation.node_paths import NumberedNode, searched_below
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.nodes import leaf_reason, write_node
 from ruletree.reports.derivation.options import DerivationOptions
@@ -51,7 +47,7 @@ def trace_request(style: DerivationOptions, rows: int) -> TraceRequest:
 
 
 @dataclass(frozen=True)
-class Solution:
+class TreeSolution:
     """The learning of one tree."""
 
     trace: Trace
@@ -71,7 +67,7 @@ class Solution:
 
     @cached_property
     def start(self) -> NumberedNode:
-        start = self.root if self.style.node is None else place_named(self.root, self.style.node)
+        start = self.root if self.style.node is None else node_named(self.root, self.style.node)
         if start.record is None:
             raise RuleTreeError(
                 f"Node {start.number} lies too deep in a tree this large. Limit the tree with max_depth."

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sympy import Expr, Rational
 
 from ruletree.reports.derivation import exact
-from ruletree.reports.derivation.exact import Counts
+from ruletree.reports.derivation.exact import Counts, Value
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class ExactSplit:
     @cached_property
     def sizes(self) -> Counts:
         return tuple(map(self.weight, self.branches))
+
+    @property
+    def filled(self) -> list[int]:
+        """The branches that have rows."""
+        return [branch for branch, size in enumerate(self.sizes) if size]
 
     @cached_property
     def known(self) -> Counts:
@@ -78,20 +83,23 @@ class ExactSplit:
 
     @cached_property
     def gini_index(self) -> Fraction:
-        parts = (size * exact.gini(counts) for size, counts in zip(self.sizes, self.branches, strict=True))
-        return sum(parts, Fraction()) / sum(self.sizes)
-
-    @property
-    def gini_fall(self) -> Fraction:
-        return self.rho * (exact.gini(self.known) - self.gini_index)
+        return exact.weighted_mean(map(exact.gini, self.branches), self.sizes)
 
     @cached_property
     def error_rate(self) -> Fraction:
-        return 1 - sum(map(max, self.branches), Fraction()) / sum(self.sizes)
+        return exact.weighted_mean(map(exact.error_rate, self.branches), self.sizes)
 
-    @property
-    def error_rate_fall(self) -> Fraction:
-        return self.rho * (exact.error_rate(self.known) - self.error_rate)
+    def measures(self) -> dict[str, Value]:
+        """Of a split of classes, by their names in JSON."""
+        info = self.split_info(with_missing=False)
+        return {
+            "conditional_entropy": self.conditional_entropy,
+            "gain": self.gain,
+            "split_info": info,
+            "gain_ratio": self.gain / info,
+            "gini_index": self.gini_index,
+            "error": self.error_rate,
+        }
 
     @cached_property
     def cells(self) -> list[tuple[Fraction, Fraction]]:

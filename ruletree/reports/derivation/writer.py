@@ -50,9 +50,9 @@ def tell(key: str, /, **arguments: Inline) -> Message:
     return say(f"derive.{key}", **arguments)
 
 
-def run_on(sentences: Sequence[Inline]) -> Inline:
+def paragraph_of(sentences: Sequence[Inline]) -> Inline:
     """Sentences one after another, with whatever the language puts between them."""
-    return Joined([piece for sentence in sentences for piece in (tell("space"), sentence)][1:], "")
+    return Joined(sentences, tell("space"))
 
 
 @dataclass
@@ -84,7 +84,7 @@ class Writer:
         self.add(Paragraph(tell(key, **arguments)))
 
     def sentences(self, sentences: Sequence[Inline]) -> None:
-        self.add(Paragraph(run_on(sentences)))
+        self.add(Paragraph(paragraph_of(sentences)))
 
     def continue_paragraph(self, sentences: Sequence[Inline]) -> None:
         """As `sentences`, in the last block if that is a paragraph."""
@@ -191,6 +191,9 @@ class Writer:
         return tex(
             "1 - ", series([tex(r"\left(", share, r"\right)^2") for share in self.shares(counts)], " - ")
         )
+
+    def error_terms(self, counts: Counts) -> Math:
+        return tex(r"1 - \max\left(", series(self.shares(counts), ", "), r"\right)")
 
     def closed_form(self, value: Value) -> str | None:
         """If one is asked for, and is short enough to be read."""

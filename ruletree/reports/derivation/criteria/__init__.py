@@ -3,9 +3,8 @@
 from ruletree.reports.derivation.criteria.chi_square import ChiSquare
 from ruletree.reports.derivation.criteria.criterion import Criterion
 from ruletree.reports.derivation.criteria.entropy import Gain, GainRatio
-from ruletree.reports.derivation.criteria.gini import Gini
-from ruletree.reports.derivation.criteria.misclassification import Misclassification
-from ruletree.reports.derivation.criteria.significance import Tested
+from ruletree.reports.derivation.criteria.impurity import Gini, Misclassification
+from ruletree.reports.derivation.criteria.significance import SignificanceTest
 from ruletree.reports.derivation.criteria.squared_error import SquaredError
 from ruletree.reports.derivation.node_view import NodeView
 
@@ -20,4 +19,4 @@ _CRITERIA: dict[str, type[Criterion]] = {
 
 
 def criterion_at(view: NodeView) -> Criterion:
-    return Tested(view) if view.numbered.is_tested else _CRITERIA[view.trace.criterion](view)
+    return SignificanceTest(view) if view.numbered.is_tested else _CRITERIA[view.trace.criterion](view)

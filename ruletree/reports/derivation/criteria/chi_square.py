@@ -31,13 +31,10 @@ class ChiSquare(Criterion):
         """Chi-square measures a split; a node alone has none."""
 
     def work(self, candidate: Candidate, split: ExactSplit) -> None:
-        if split.missing_weight:
-            self.writer.write("gaps.left_out", weight=self.writer.weight_text(split.missing_weight))
-        self.tabulate_classes(candidate, split)
-        self.work_statistic(candidate, split)
-
-    def work_statistic(self, candidate: Candidate, split: ExactSplit) -> None:
         writer, view = self.writer, self.view
+        if split.missing_weight:
+            writer.write("gaps.left_out", weight=writer.weight_text(split.missing_weight))
+        view.tabulate(candidate, split, view.class_header, view.class_cells)
         ordered = ExactSplit(tuple(map(view.ordered, split.branches)), split.missing, split.base)
         terms: list[Math] = [
             over(f"({writer.weight(seen)} - {self.show(expected)})^2", self.show(expected))

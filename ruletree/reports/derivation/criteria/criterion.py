@@ -1,6 +1,6 @@
 """What the working of any criterion provides."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from ruletree.document import Inline, Math
 from ruletree.model.trace import Candidate
-from ruletree.reports.derivation.exact import Value, fraction_latex
+from ruletree.reports.derivation import exact
+from ruletree.reports.derivation.exact import Counts, Value, fraction_latex
 from ruletree.reports.derivation.node_view import NodeView
-from ruletree.reports.derivation.notation import Part, over, series, tex
+from ruletree.reports.derivation.notation import Part, RowSet, over, series, tex
 from ruletree.reports.derivation.split import ExactSplit
 from ruletree.reports.derivation.writer import Writer, tell
 
@@ -78,22 +79,35 @@ class Criterion:
         """One of `quantities`, as it is shown."""
         return self.cell(value)
 
-    def shown_branches(self, split: ExactSplit) -> list[int]:
-        return [branch for branch, size in enumerate(split.sizes) if size]
+    def introduce(self, key: str) -> None:
+        """The words before a definition."""
+        notation = self.writer.notation
+        rows, subset = (notation.rows(each) for each in (RowSet(), RowSet().branch(notation.index)))
+        self.writer.write(f"define.{key}", rows=rows, subset=subset, attribute=tex(notation.attribute))
 
-    def tabulate_classes(
-        self, candidate: Candidate, split: ExactSplit, key: str = "", values: Any = None
+    def work_branches(
+        self,
+        candidate: Candidate,
+        split: ExactSplit,
+        key: str,
+        impurity: Callable[[Counts], Value],
+        work_set: Callable[[RowSet, Counts], None],
     ) -> None:
-        """The count table. With many branches it also holds `values(counts)` under the heading `key`."""
-        view, branches = self.view, self.shown_branches(split)
-        extra = bool(key) and len(branches) > MOST_WORKED_BRANCHES
-        view.tabulate(
-            candidate,
-            split,
-            branches,
-            [*view.class_header, *[tell(f"quantity.{key}")] * extra],
-            lambda counts: [*view.class_cells(counts), *([self.cell(values(counts))] if extra else [])],
-        )
+        """The count table, and each branch's `impurity`: by `work_set`, or in the table under `key`."""
+        view, branches = self.view, split.filled
+        are_many = len(branches) > MOST_WORKED_BRANCHES
+
+        def cells(counts: Counts) -> list[Inline]:
+            return [*view.class_cells(counts), *([self.cell(impurity(counts))] if are_many else [])]
+
+        if split.missing_weight:
+            self.state_rho(candidate, split)
+        view.tabulate(candidate, split, [*view.class_header, *[tell(f"quantity.{key}")] * are_many], cells)
+        if split.missing_weight:
+            work_set(view.known_rows(split), split.known)
+        subsets = view.subsets(candidate, split)
+        for branch in () if are_many else branches:
+            work_set(subsets[branch], split.branches[branch])
 
     def state_rho(self, candidate: Candidate, split: ExactSplit) -> None:
         view, writer = self.view, self.writer
@@ -118,11 +132,7 @@ class Criterion:
         return series([tex(share, r" \times ", term) for share, term in zip(shares, terms, strict=True)])
 
     def mean_by_hand(self, split: ExactSplit, values: Sequence[Value]) -> Fraction:
-        sizes = [size for size in split.sizes if size]
-        return sum(
-            (size * self.writer.as_shown(value) for size, value in zip(sizes, values, strict=True)),
-            Fraction(),
-        ) / sum(sizes)
+        return exact.weighted_mean(map(self.writer.as_shown, values), tuple(filter(None, split.sizes)))
 
     def by_hand(self, *results: Fraction) -> tuple[Fraction, ...]:
         """What rounded operands come to, if the working has any."""

@@ -12,7 +12,7 @@ from sympy import Expr, Float, Rational
 from ruletree.document import Math
 from ruletree.model.trace import Candidate
 from ruletree.reports.derivation import exact
-from ruletree.reports.derivation.criteria.criterion import MOST_WORKED_BRANCHES, Criterion
+from ruletree.reports.derivation.criteria.criterion import Criterion
 from ruletree.reports.derivation.exact import Counts, Value
 from ruletree.reports.derivation.notation import Part, RowSet, bracketed, fill, over, series, tex
 from ruletree.reports.derivation.split import ExactSplit
@@ -39,12 +39,11 @@ class Gain(Criterion):
 
     def define(self) -> None:
         writer, notation, whole = self.writer, self.writer.notation, RowSet()
-        names = {"rows": notation.rows(whole), "attribute": tex(notation.attribute)}
-        writer.write("define.entropy", **names)
+        self.introduce("entropy")
         general = fill(notation.entropy_of_counts or "", counts=r"s_1, \ldots, s_m")
         left = general if notation.entropy_of_counts else writer.symbol(notation.entropy, whole)
         writer.state(left, writer.symbol(notation.entropy_sum, whole))
-        writer.write("define.gain", subset=notation.rows(whole.branch(notation.index)), **names)
+        self.introduce("gain")
         if notation.conditional_entropy:
             writer.state(self._conditional(whole, notation.attribute), self._conditional_sum(whole))
         gain = writer.symbol(notation.gain, whole, notation.attribute)
@@ -57,15 +56,9 @@ class Gain(Criterion):
 
     def work(self, candidate: Candidate, split: ExactSplit) -> None:
         view, writer = self.view, self.writer
-        if split.missing_weight:
-            self.state_rho(candidate, split)
-        self.tabulate_classes(candidate, split, "entropy", self._entropy)
-        if split.missing_weight:
-            self._work_entropy(view.known_rows(split), split.known)
-        branches, subsets = self.shown_branches(split), view.subsets(candidate, split)
-        for branch in branches if len(branches) <= MOST_WORKED_BRANCHES else ():
-            self._work_entropy(subsets[branch], split.branches[branch])
-        self._work_gain(candidate, split, [subsets[branch] for branch in branches])
+        self.work_branches(candidate, split, "entropy", self._entropy, self._work_entropy)
+        subsets = view.subsets(candidate, split)
+        self._work_gain(candidate, split, [subsets[branch] for branch in split.filled])
         if split.missing_weight:
             known = self._gain(view.known_rows(split), candidate)
             working = tex(self.rho(split), r" \times ", self.operand(split.known_gain, known))

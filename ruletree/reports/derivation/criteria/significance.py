@@ -17,7 +17,7 @@ from ruletree.reports.derivation.split import ExactSplit
 _MOST_VALUES_COUNTED_EXACTLY = 64
 
 
-class Tested(Criterion):
+class SignificanceTest(Criterion):
     """The working of a significance test and its Bonferroni-adjusted p-value, as in CHAID."""
 
     measure_key = "adjusted_p"
@@ -55,7 +55,7 @@ class Tested(Criterion):
         self._work_correction(candidate, split)
 
     def _work_correction(self, candidate: Candidate, split: ExactSplit) -> None:
-        writer, c, r = self.writer, len(candidate.counts.values), len(self.shown_branches(split))
+        writer, c, r = self.writer, len(candidate.counts.values), len(split.filled)
         if not self.view.column(candidate).is_ordered:
             kind, formula = "nominal", f"S({c}, {r})"
             count = (
@@ -87,7 +87,7 @@ class Tested(Criterion):
     def quantities(self, candidate: Candidate, split: ExactSplit) -> dict[str, Value]:
         test = _test(candidate)
         statistic = {"f": test.statistic} if self.view.is_regression else {"chi_square": split.chi_square}
-        groups = len(self.shown_branches(split))
+        groups = len(split.filled)
         return {"groups": groups, **statistic, "p": p_value(test), "adjusted_p": _adjusted(candidate)}
 
     def figure(self, key: str, value: Value) -> Inline:

@@ -12,7 +12,7 @@ from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.criteria.criterion import MOST_WORKED_BRANCHES, Criterion
 from ruletree.reports.derivation.exact import Counts, Value
 from ruletree.reports.derivation.node_paths import Members
-from ruletree.reports.derivation.notation import RowSet, over, series, tex
+from ruletree.reports.derivation.notation import RowSet, over, series, signed, tex
 from ruletree.reports.derivation.split import ExactSplit, squared_error
 from ruletree.reports.derivation.writer import tell
 from ruletree.schema import number_text
@@ -36,11 +36,10 @@ class SquaredError(Criterion):
 
     def define(self) -> None:
         writer, notation, whole = self.writer, self.writer.notation, RowSet()
-        names = {"rows": notation.rows(whole), "attribute": tex(notation.attribute)}
-        writer.write("define.squared_error", **names)
+        self.introduce("squared_error")
         writer.state(writer.symbol(_MEAN, whole), writer.symbol(_MEAN_SUM, whole))
         writer.state(writer.symbol(_ERROR, whole), writer.symbol(_ERROR_SUM, whole))
-        writer.write("define.split_error", subset=notation.rows(whole.branch(notation.index)), **names)
+        self.introduce("split_error")
         writer.state(writer.symbol(_SPLIT_ERROR, whole, notation.attribute), self._sum_over_branches(whole))
 
     def _sum_over_branches(self, rows: RowSet) -> Math:
@@ -87,12 +86,11 @@ class SquaredError(Criterion):
         view, writer, rows = self.view, self.writer, self.view.known_rows(split)
         if split.missing_weight:
             self.state_rho(candidate, split)
-        branches, subsets = self.shown_branches(split), view.subsets(candidate, split)
+        branches, subsets = split.filled, view.subsets(candidate, split)
         header = [tell("quantity.mean"), tell("quantity.error")]
         view.tabulate(
             candidate,
             split,
-            branches,
             header,
             lambda sums: [self.cell(self.mean(sums)), self.cell(squared_error(sums))],
         )
@@ -106,25 +104,15 @@ class SquaredError(Criterion):
 
         after = writer.symbol(_SPLIT_ERROR, rows, view.attribute(candidate))
         parts = [self.show(squared_error(split.branches[branch])) for branch in branches]
-        self._result(
-            after,
-            self._sum_over_branches(rows),
-            series(parts),
-            split.squared_error,
-            sum(map(Fraction, parts), Fraction()),
-        )
+        by_hand = sum(map(Fraction, parts), Fraction())
+        self._result(after, self._sum_over_branches(rows), series(parts), split.squared_error, by_hand)
         if self.has_missing:
             writer.write_once("gaps.error_fall")
             first, second = self.show(squared_error(split.known)), self.show(split.squared_error)
             fall = writer.symbol(r"\Delta" + _SPLIT_ERROR, view.rows, view.attribute(candidate))
             formula = tex(writer.symbol(_ERROR, rows), " - ", after)
-            self._result(
-                fall,
-                formula,
-                tex(f"{first} - {second}"),
-                split.squared_error_fall,
-                Fraction(first) - Fraction(second),
-            )
+            by_hand = Fraction(first) - Fraction(second)
+            self._result(fall, formula, tex(f"{first} - {second}"), split.squared_error_fall, by_hand)
 
     def _result(self, left: Math, formula: Math, working: Math, value: float, by_hand: Fraction) -> None:
         self.writer.equation(left, formula, [working], value, [by_hand], self.show(value))
@@ -146,5 +134,4 @@ class SquaredError(Criterion):
 def _operand(number: str) -> str:
     """A number as it may stand after a sign."""
     digits, _, power = number.partition("e")
-    written = rf"{digits} \times 10^{{{int(power)}}}" if power else number
-    return f"({written})" if number.startswith("-") else written
+    return signed(rf"{digits} \times 10^{{{int(power)}}}" if power else number)

@@ -17,9 +17,9 @@ from ruletree.reports.derivation.exercises.draw import Question, draw_exercise
 from ruletree.reports.derivation.exercises.options import ExerciseOptions
 from ruletree.reports.derivation.exercises.roster import Student
 from ruletree.reports.derivation.exercises.themes import THEMES, Theme
-from ruletree.reports.derivation.handout import Worked
+from ruletree.reports.derivation.handout import WorkedSolution
 from ruletree.reports.derivation.options import DerivationOptions
-from ruletree.reports.derivation.solution import Solution
+from ruletree.reports.derivation.solution import TreeSolution
 from ruletree.reports.derivation.writer import Writer, tell
 
 Answers = list[tuple[Inline, Inline]]  # headings and cells
@@ -33,7 +33,7 @@ class Assignment:
     student: Student
     stem: str  # of the student's files
     question: Question
-    solution: Worked
+    solution: WorkedSolution
 
 
 def assign(
@@ -94,7 +94,7 @@ def marking_row(assignment: Assignment, wording: Catalogue) -> dict[str, str]:
     """The student, the results that a marker looks for, and an empty cell for the mark."""
     student, solution = assignment.student, assignment.solution
     writer = Writer(solution.style)
-    if isinstance(solution, Solution):
+    if isinstance(solution, TreeSolution):
         answers = _tree_answers(solution, writer)
     else:
         assert isinstance(solution, EnsembleSolution)
@@ -111,7 +111,7 @@ def marking_row(assignment: Assignment, wording: Catalogue) -> dict[str, str]:
     return {wording.plain(heading): wording.plain(cell) for heading, cell in cells}
 
 
-def _tree_answers(solution: Solution, writer: Writer) -> Answers:
+def _tree_answers(solution: TreeSolution, writer: Writer) -> Answers:
     view = solution.view(writer)
     criterion, root = criterion_at(view), view.numbered
     scores = {
@@ -152,4 +152,4 @@ def _rules(fitted: Fitted, writer: Writer) -> Inline:
     rules = [
         Joined([Conjunction(rule.conditions), " → ", show(rule.prediction)], "") for rule in fitted.rules
     ]
-    return Joined([piece for rule in rules for piece in (tell("semicolon"), rule)][1:], "")
+    return Joined(rules, tell("semicolon"))

@@ -10,11 +10,11 @@ from ruletree.learn.memory.table import MemoryTable
 from ruletree.learn.train import train
 from ruletree.options import Options
 from ruletree.reports.derivation.ensembles import EnsembleSolution
-from ruletree.reports.derivation.exercises.fairness import ROUNDS, is_good
 from ruletree.reports.derivation.exercises.options import ExerciseOptions, require_compatible
+from ruletree.reports.derivation.exercises.suitability import ROUNDS, is_suitable
 from ruletree.reports.derivation.exercises.tables import DrawnTables, TableDrawer
 from ruletree.reports.derivation.exercises.themes import Theme
-from ruletree.reports.derivation.handout import Worked
+from ruletree.reports.derivation.handout import WorkedSolution
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.run import as_in_the_book, solution_of
 from ruletree.reports.derivation.solution import trace_request
@@ -32,7 +32,9 @@ class Question:
     tables: DrawnTables
 
 
-def draw_exercise(wanted: ExerciseOptions, theme: Theme, style: DerivationOptions) -> tuple[Question, Worked]:
+def draw_exercise(
+    wanted: ExerciseOptions, theme: Theme, style: DerivationOptions
+) -> tuple[Question, WorkedSolution]:
     topics = wanted.topics() | ({"regression"} if theme.target.is_number else set())
     require_compatible(topics, wanted.algorithm)
     drawer, settings = TableDrawer(theme, topics, wanted.rows, wanted.seed), _settings(wanted, theme, topics)
@@ -43,7 +45,7 @@ def draw_exercise(wanted: ExerciseOptions, theme: Theme, style: DerivationOption
         if len(inputs.rows.schema.columns) < len(theme.attributes):
             continue
         training = train(inputs.dataset, inputs.options, inputs.validation, trace_request(style, wanted.rows))
-        if training.trace is not None and is_good(training.trace, topics, theme, tables.training):
+        if training.trace is not None and is_suitable(training.trace, topics, theme, tables.training):
             solution = solution_of(training, inputs, style, MemoryTable(table))
             if isinstance(solution, EnsembleSolution):
                 solution = replace(solution, explains_vote=False)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ruletree.document import Document, Inline
 from ruletree.reports.derivation.exercises.draw import SHALLOW_DEPTH, Question
-from ruletree.reports.derivation.exercises.fairness import ROUNDS
 from ruletree.reports.derivation.exercises.roster import Student
+from ruletree.reports.derivation.exercises.suitability import ROUNDS
 from ruletree.reports.derivation.handout import (
-    Worked,
+    WorkedSolution,
     algorithm_title,
     first_sheet,
     write_key,
@@ -17,7 +17,7 @@ from ruletree.reports.derivation.handout import (
 from ruletree.reports.derivation.writer import Writer, tell
 
 
-def exercise_handout(worked: Worked, question: Question) -> Document:
+def exercise_handout(worked: WorkedSolution, question: Question) -> Document:
     writer = first_sheet(worked.style)
     _write_question(worked, question, writer)
     if worked.style.key:
@@ -26,7 +26,7 @@ def exercise_handout(worked: Worked, question: Question) -> Document:
     return Document(title, writer.blocks, book=worked.style.notation)
 
 
-def students_sheet(worked: Worked, question: Question, student: Student) -> Document:
+def students_sheet(worked: WorkedSolution, question: Question, student: Student) -> Document:
     """It does not name the seed, from which the student could make the key."""
     writer = Writer(worked.style, blanks=True)
     write_student(writer, student.name, student.group, student.number)
@@ -36,7 +36,7 @@ def students_sheet(worked: Worked, question: Question, student: Student) -> Docu
     return Document(title, writer.blocks, book=worked.style.notation)
 
 
-def students_key(worked: Worked, question: Question, student: Student) -> Document:
+def students_key(worked: WorkedSolution, question: Question, student: Student) -> Document:
     writer = Writer(replace(worked.style, worksheet=False, hide_tree=False))
     write_student(writer, student.name, student.group or "—", student.number or "—")
     _write_question(worked, question, writer)
@@ -45,7 +45,7 @@ def students_key(worked: Worked, question: Question, student: Student) -> Docume
     return Document(title, writer.blocks, book=worked.style.notation)
 
 
-def _write_question(worked: Worked, question: Question, writer: Writer) -> None:
+def _write_question(worked: WorkedSolution, question: Question, writer: Writer) -> None:
     named: dict[str, Inline] = {
         "algorithm": algorithm_title(worked),
         "target": worked.fitted.schema.target.name,

@@ -5,7 +5,7 @@ from functools import partial
 
 from ruletree.document import Heading
 from ruletree.reports.derivation.node_view import NodeView
-from ruletree.reports.derivation.pruning import cost_complexity, estimates, leaf_charge, mdl, validation
+from ruletree.reports.derivation.pruning import cost_complexity, error_based, leaf_penalty, mdl, validation
 from ruletree.reports.derivation.tree_pictures import tree_figure
 from ruletree.reports.derivation.writer import tell
 
@@ -17,8 +17,8 @@ def write_pruning(root: NodeView, held_ids: Sequence[str]) -> None:
         return
     writers: dict[str, Callable[[NodeView], None]] = {
         **dict.fromkeys(("pre", "post"), partial(validation.write, held_ids=held_ids)),
-        **dict.fromkeys(("pessimistic", "entropy"), leaf_charge.write),
-        "error": estimates.write,
+        **dict.fromkeys(("pessimistic", "entropy"), leaf_penalty.write),
+        "error": error_based.write,
         "cost-complexity": cost_complexity.write,
         "mdl": mdl.write,
     }

@@ -11,7 +11,7 @@ from ruletree.render.charts.spec import Axis, Guide, Line, Plot
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.notation import tex
-from ruletree.reports.derivation.pruning.steps import counted, leaves_below, tabulate
+from ruletree.reports.derivation.pruning.steps import denoised, leaves_below, tabulate
 from ruletree.reports.derivation.writer import tell
 
 _LINK_HEADER = [tex(each) for each in ("R(t)", "R(T_t)", "|T_t|", "g(t)")]
@@ -86,16 +86,14 @@ def _work_weakest_links(root: NodeView) -> None:
         _tabulate_links(root, links, weakest)
         number += bool(alpha)
         tops = [node for node in weakest if not any(other < node < tree.end[other] for other in weakest)]
-        cuts = Joined([_tell("new_leaf", node=_title(root, node), answer=root.answer(node)) for node in tops])
+        cuts = Joined(
+            [_tell("new_leaf", node=root.at_node(node).title, answer=root.answer(node)) for node in tops]
+        )
         least = tex(rf"\alpha_{{{number}}} = ", Blank() if writer.blanks else writer.amount(float(alpha)))
         writer.sentences(
             [_tell("weakest", alpha=least, cuts=writer.answer(cuts), tree=tex(f"T_{{{number}}}"))]
         )
         cut |= set(weakest)
-
-
-def _title(root: NodeView, node: int) -> Inline:
-    return root.at(root.numbered.descendant(node)).title
 
 
 def _tabulate_links(
@@ -114,15 +112,15 @@ def _tabulate_links(
         working = f"({first} − {second}) / ({leaves} − 1) = "
         shown = Joined([working, Strong(value) if node in weakest else value], "")
         cells: list[Inline] = [first, second, leaves, shown]
-        return [_title(root, node), *map(writer.answer, cells)]
+        return [root.at_node(node).title, *map(writer.answer, cells)]
 
     writer.table([tell("column.node"), *_LINK_HEADER], "lrrrr", list(links), row)
 
 
 def _loss(root: NodeView, share: float) -> str:
     assert root.trace.pruning.losses is not None
-    whole, total = root.trace.pruning.losses[0], counted(root.trace.grown.weight[0])
-    mistakes = counted(share * float(total))
+    whole, total = root.trace.pruning.losses[0], denoised(root.trace.grown.weight[0])
+    mistakes = denoised(share * float(total))
     if not root.is_regression and mistakes.denominator == total.denominator == 1:
         return f"{mistakes}/{total}"
     return root.writer.amount(share if share > 1e-12 * whole else 0)

@@ -34,7 +34,7 @@ def tabulate(
         action = tell(f"pruning.action.{'pre_' * (root.trace.pruning.method == 'pre')}{step.action}")
         leaf = root.answer(step.node) if step.action in _TO_A_LEAF else "—"
         answers = [*cells(step), *[leaf] * makes_leaves, action if step.action == "keep" else Strong(action)]
-        return [view_of(root, step).with_path(_MOST_TESTS), *map(writer.answer, answers)]
+        return [root.at_node(step.node).with_path(_MOST_TESTS), *map(writer.answer, answers)]
 
     shown = [steps[each] for each in sorted(kept)]
     outcome = [*[tell("pruning.new_leaf")] * makes_leaves, tell("column.decision")]
@@ -42,10 +42,6 @@ def tabulate(
         [tell("column.node"), *header, *outcome], f"w{'r' * len(header)}{'l' * len(outcome)}", shown, row
     )
     return shown
-
-
-def view_of(root: NodeView, step: PruningStep) -> NodeView:
-    return root.at(root.numbered.descendant(step.node))
 
 
 def leaves_below(tree: Tree, top: int, cut: Container[int]) -> list[int]:
@@ -58,6 +54,6 @@ def leaves_below(tree: Tree, top: int, cut: Container[int]) -> list[int]:
     return found
 
 
-def counted(weight: float) -> Fraction:
+def denoised(weight: float) -> Fraction:
     """A weight that came from a subtraction, without the noise."""
     return exact.fraction(weight) if abs(weight - round(weight)) > 1e-9 else Fraction(round(weight))

@@ -9,7 +9,7 @@ from ruletree.model.trace import PruningStep, Trace
 from ruletree.model.tree import LEAF
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.node_view import NodeView
-from ruletree.reports.derivation.pruning.steps import counted, leaves_below, tabulate, view_of
+from ruletree.reports.derivation.pruning.steps import denoised, leaves_below, tabulate
 from ruletree.reports.derivation.writer import tell
 from ruletree.schema import number_text
 
@@ -23,7 +23,7 @@ def write(root: NodeView, held_ids: Sequence[str]) -> None:
     writer.write("pruning.post.lead" if method == "post" else "pruning.pre.summary")
     if method == "post" and held_ids and root.lists_rows:
         for step, cuts in _with_cuts(root.trace):
-            writer.add(Heading((view := view_of(root, step)).with_path(), 2))
+            writer.add(Heading((view := root.at_node(step.node)).with_path(), 2))
             _weigh(view, step, cuts, held_ids)
         writer.add(Heading(tell("pruning.summary"), 2))
     header = [tell(f"pruning.{method}.{side}", measure=quantity) for side in _SIDES]
@@ -63,10 +63,10 @@ def _measure(view: NodeView) -> str:
 
 
 def _score(view: NodeView, loss: float) -> Inline:
-    writer, total = view.writer, counted(view.trace.pruning.details["weight"])
+    writer, total = view.writer, denoised(view.trace.pruning.details["weight"])
     if _measure(view) != "accuracy":
         return writer.amount(loss / float(total))
-    right = total - counted(loss)
+    right = total - denoised(loss)
     if right.denominator == total.denominator == 1:
         return Joined([int(right), "/", int(total), " = ", writer.percent(right / total)], "")
     return writer.percent(right / total)

@@ -11,8 +11,8 @@ from ruletree.model.trace import PruningStep
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.notation import over, series, tex
-from ruletree.reports.derivation.pruning.estimate_terms import Terms, estimate_terms
-from ruletree.reports.derivation.pruning.steps import counted, tabulate, view_of
+from ruletree.reports.derivation.pruning.error_based_terms import Terms, estimate_terms
+from ruletree.reports.derivation.pruning.steps import denoised, tabulate
 from ruletree.reports.derivation.writer import Writer, tell
 
 _MOST_COLLAPSES = 8
@@ -28,7 +28,7 @@ def write(root: NodeView) -> None:
     writer.state(tex("U(E, N)"), _wilson("f", "z", "N"))
 
     def weights(step: PruningStep, *names: str) -> list[Inline]:
-        return [writer.weight_text(counted(step.quantities[name])) for name in ("weight", "errors", *names)]
+        return [writer.weight_text(denoised(step.quantities[name])) for name in ("weight", "errors", *names)]
 
     counts: list[Inline] = [tex("N"), tex("E")]
     if collapses := [step for step in pruning.steps if step.action == "collapse"]:
@@ -48,13 +48,13 @@ def write(root: NodeView) -> None:
             step for step in shown if 1 <= step.quantities["errors"] < step.quantities["weight"] - 0.5
         ]
         for step in () if root.lists_rows else workable[-1:]:
-            _work_estimate(view_of(root, step), step, z)
+            _work_estimate(root.at_node(step.node), step, z)
         for step, terms in estimate_terms(root.trace) if root.lists_rows else ():
             if step in shown:
-                writer.write("pruning.error.terms", node=view_of(root, step).title)
+                writer.write("pruning.error.terms", node=root.at_node(step.node).title)
                 _add_up_terms(root.writer, step, terms)
             if step in workable:
-                _work_estimate(view_of(root, step), step, z)
+                _work_estimate(root.at_node(step.node), step, z)
     if "global" in pruning.details:
         _write_second_pass(root, pruning.details["global"])
 
@@ -65,7 +65,7 @@ def _add_up_terms(writer: Writer, step: PruningStep, terms: Mapping[str, Terms])
         total, repeats = step.quantities[name], name == "as_branch" and len(leaves) == 1
         # In a raised branch C4.5 spreads missing values by earlier shares, which the replay does not have.
         agrees = isclose(sum(errors for _, errors in leaves), total, rel_tol=1e-9)
-        pairs = [(counted(size), errors / size) for size, errors in leaves if size]
+        pairs = [(denoised(size), errors / size) for size, errors in leaves if size]
         working = series([rf"{writer.weight(size)} \times {writer.number(bound)}" for size, bound in pairs])
         by_hand = sum((size * writer.as_shown(bound) for size, bound in pairs), Fraction())
         if not repeats:
@@ -74,7 +74,11 @@ def _add_up_terms(writer: Writer, step: PruningStep, terms: Mapping[str, Terms])
 
 
 def _work_estimate(view: NodeView, step: PruningStep, z: float) -> None:
-    writer, size, errors = view.writer, counted(step.quantities["weight"]), counted(step.quantities["errors"])
+    writer, size, errors = (
+        view.writer,
+        denoised(step.quantities["weight"]),
+        denoised(step.quantities["errors"]),
+    )
     rate, spread = float((errors + Fraction(1, 2)) / size), z**2 / size
     bound = (rate + spread / 2 + sqrt(spread * (rate * (1 - rate) + spread / 4))) / (1 + spread)
     if not view.has_costs:  # the estimate counts errors against the commonest class, whatever they cost
@@ -101,7 +105,7 @@ def _wilson(rate: str, z: str, size: str) -> str:
 
 def _write_second_pass(root: NodeView, details: dict[str, Any]) -> None:
     writer = root.writer
-    errors, allowance = writer.weight_text(counted(details["errors"])), writer.number(details["allowance"])
+    errors, allowance = writer.weight_text(denoised(details["errors"])), writer.number(details["allowance"])
     named = {"errors": writer.answer(errors), "allowance": writer.answer(allowance)}
     writer.write("pruning.error.second_pass", cuts=writer.answer(len(details["cuts"])), **named)
     if details["cuts"]:
@@ -111,6 +115,6 @@ def _write_second_pass(root: NodeView, details: dict[str, Any]) -> None:
             [tell("column.leaves"), tell("pruning.error.added_errors")],
             lambda step: [
                 int(step.quantities["leaves"]),
-                writer.weight_text(counted(step.quantities["added_errors"])),
+                writer.weight_text(denoised(step.quantities["added_errors"])),
             ],
         )

@@ -27,7 +27,7 @@ _SPLITS = range(2, 5)
 _CLEAR_LEAD = 0.005
 
 
-def is_good(trace: Trace, topics: Container[str], theme: Theme, table: Columns) -> bool:
+def is_suitable(trace: Trace, topics: Container[str], theme: Theme, table: Columns) -> bool:
     if "adaboost" in topics:
         rounds = trace.rounds
         return (

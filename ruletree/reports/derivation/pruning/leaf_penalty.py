@@ -8,7 +8,7 @@ from ruletree.model.trace import PruningStep
 from ruletree.reports.derivation import exact
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.notation import over, series, tex
-from ruletree.reports.derivation.pruning.steps import counted, leaves_below, tabulate, view_of
+from ruletree.reports.derivation.pruning.steps import denoised, leaves_below, tabulate
 from ruletree.reports.derivation.writer import tell
 
 _DEFINITIONS = {
@@ -25,7 +25,7 @@ def write(root: NodeView) -> None:
     writer.write(f"pruning.{method}.rule")
     for step in pruning.steps:
         if root.lists_rows:
-            _work_step(view_of(root, step), step, leaves_below(trace.grown, step.node, cut))
+            _work_step(root.at_node(step.node), step, leaves_below(trace.grown, step.node, cut))
         cut |= {step.node} if step.action == "prune" else set()
     names = ("as_leaf", "as_subtree")
     header = [tell(f"pruning.{name}") for name in names]
@@ -36,7 +36,7 @@ def write(root: NodeView) -> None:
     for name, cuts in (("grown_tree", set[int]()), ("pruned_tree", cut)):
         working, loss = _loss(root, leaves_below(trace.grown, 0, cuts))
         if method == "pessimistic":
-            rows = counted(trace.grown.weight[0])
+            rows = denoised(trace.grown.weight[0])
             working, loss = over(working, writer.weight(rows)), loss / float(rows)
         writer.equation(tex(writer.name(f"pruning.{name}")), None, [working], loss)
 
@@ -57,11 +57,11 @@ def _loss(view: NodeView, leaves: Sequence[int]) -> tuple[Math, float]:
     leaves = [leaf for leaf in leaves if tree.weight[leaf] or view.trace.settings["keep_empty_branches"]]
     losses, alpha = pruning.losses[leaves].tolist(), pruning.details["alpha"]
     if pruning.method == "entropy":
-        pairs = ((counted(tree.weight[leaf]), loss) for leaf, loss in zip(leaves, losses, strict=True))
+        pairs = ((denoised(tree.weight[leaf]), loss) for leaf, loss in zip(leaves, losses, strict=True))
         terms = [
             rf"{writer.weight(size)} \times {writer.number(loss / float(size), 2) if loss else 0}"
             for size, loss in pairs
         ]
     else:
-        terms = [writer.weight(sum(map(counted, losses), Fraction()))]
+        terms = [writer.weight(sum(map(denoised, losses), Fraction()))]
     return tex(series(terms), rf" + {alpha:.10g} \times {len(leaves)}"), sum(losses) + alpha * len(leaves)
