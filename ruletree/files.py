@@ -10,6 +10,7 @@ from pathlib import Path
 from ruletree.errors import RuleTreeError
 
 FilePath = str | os.PathLike[str]
+_BINARY_SUFFIXES = (".xlsx", ".xls", ".ods", ".parquet", ".docx", ".doc", ".pdf", ".png", ".jpg")
 
 
 def write_files(contents: Mapping[Path, str | bytes], inputs: Iterable[object] = ()) -> None:
@@ -20,6 +21,11 @@ def write_files(contents: Mapping[Path, str | bytes], inputs: Iterable[object] =
         for path, content in contents.items():
             if path.is_dir():
                 raise RuleTreeError(f"Cannot write {path}: it is a folder. Give a file name.")
+            if isinstance(content, str) and path.suffix.lower() in _BINARY_SUFFIXES:
+                raise RuleTreeError(
+                    f"Cannot write {path}: this output is text, and would not open as {path.suffix}. "
+                    "Give it another ending. Excel opens a table that ends in .csv."
+                )
             if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
                 path.write_bytes(encoded(content, path))
                 continue

@@ -25,3 +25,11 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
     (path := tmp_path / "private.json").touch(0o600)
     write_file(path, "规则")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == ("规则".encode(), 0o600)
+
+
+@pytest.mark.parametrize("name", ["rules.xlsx", "rules.DOCX", "rules.pdf"])
+def test_text_is_not_passed_off_as_a_workbook_or_a_document(tmp_path, name):
+    (path := tmp_path / name).write_bytes(b"earlier")
+    with pytest.raises(RuleTreeError, match="this output is text"):
+        write_files({tmp_path / "other.txt": "text", path: "text"})
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"earlier"]
