@@ -29,6 +29,13 @@ class Failure(str):
         return f"({self})"
 
 
+class Unreadable(Failure):
+    """The error with which an export stopped on a row's cells as text."""
+
+    def __repr__(self) -> str:
+        return repr(Failure(f"stopped on the cells as text. {self}"))
+
+
 def _shown(cell: Any) -> str:
     return "NULL" if cell is None else repr(cell) if isinstance(cell, str) else str(cell)
 
@@ -64,6 +71,7 @@ class ExportRun:
     differences: tuple[Mismatch, ...] = ()  # the first few
     table: str | None = None  # the database's own table or view, if it was run on one
     outputs: tuple[str, ...] = (PREDICTION,)  # those that were compared
+    unread: int = 0  # of the mismatches, the rows that got no answer as text
 
     def __str__(self) -> str:
         what = {"model": "Reloaded model on", "sql": "SQL on", "python": "Python file on"}
@@ -71,6 +79,9 @@ class ExportRun:
         if not self.mismatches:
             kinds = dict.fromkeys(_KINDS.get(name.partition("_")[0], name) for name in self.outputs)
             return f"{where}: agrees on all {counted(self.rows, 'row')}. Compared: {', '.join(kinds)}."
+        if self.unread == self.mismatches:
+            stop = f"{where}: STOPPED on the cells as text, so {counted(self.unread, 'row')} got no answer."
+            return f"{stop}\n  {self.differences[0].got}"
         lines = [f"{where}: DIFFERS on {self.mismatches:,} of {counted(self.rows, 'row')}."]
         source = "the column" if self.export == "expected" else "the export"
         return "\n  ".join([*lines, *(each.text(source) for each in self.differences)])
@@ -101,6 +112,11 @@ class Verification:
             f"{given}{self.generated_rows:,} generated rows (thresholds, missing values, unseen categories)"
         )
         verdict = "No disagreements." if self.ok else f"{counted(self.mismatches, 'disagreement')}."
+        if self.mismatches == sum(check.unread for check in self.checks) > 0:
+            verdict = (
+                "No answer differs, but an export cannot read some text. It reads plain numbers, "
+                "ISO 8601 dates and the training table's spellings: convert any others first."
+            )
         return "\n".join([f"Tried {tried}.", *map(str, self.checks), verdict])
 
 
@@ -124,6 +140,7 @@ class Mismatches:
     def __init__(self, place: Callable[[int], str]) -> None:
         self._place = place
         self._wrong: set[int] = set()
+        self._unread = 0
         self._first: list[Mismatch] = []
         self._outputs: dict[str, None] = {}
 
@@ -140,10 +157,11 @@ class Mismatches:
             for at, (one, other) in enumerate(zip(expected[output].tolist(), found, strict=True)):
                 if one != other and not agree(one, other, output) and rows[at] not in self._wrong:
                     self._wrong.add(rows[at])
+                    self._unread += isinstance(other, Unreadable)
                     if len(self._first) < SHOWN:
                         cells = {name: each[at] for name, each in columns.items()}
                         self._first.append(Mismatch(self._place(rows[at]), cells, one, other, output))
 
     def check(self, export: str, engine: str, rows: int, table: str | None = None) -> ExportRun:
         wrong, outputs = len(self._wrong), tuple(self._outputs)
-        return ExportRun(export, engine, rows, wrong, tuple(self._first), table, outputs)
+        return ExportRun(export, engine, rows, wrong, tuple(self._first), table, outputs, self._unread)

@@ -22,7 +22,7 @@ from ruletree.options import Options
 from ruletree.sql.connection import CannotWrite, Database, connect
 from ruletree.verification.expected import check_expected
 from ruletree.verification.outputs import model_outputs
-from ruletree.verification.result import ExportRun, Failure, Mismatches, Verification
+from ruletree.verification.result import ExportRun, Failure, Mismatches, Unreadable, Verification
 from ruletree.verification.sql import check_deployed, check_on_table, check_on_trial
 from ruletree.verification.trial import Form, Trial
 from ruletree.version import __version__
@@ -128,7 +128,7 @@ def _check_sql(
 def _check_python(trial: Trial, source: str) -> ExportRun:
     module, tally = _loaded(source), Mismatches(trial.location)
     for form in (trial.typed, trial.text):
-        got = {PREDICTION: _results(module["predict"], form)}
+        got = {PREDICTION: _results(module["predict"], form, is_text=form is trial.text)}
         if form is trial.typed:  # all the functions read cells alike
             got |= _further_outputs(trial, module)
         tally.compare(form.rows.tolist(), form.columns, trial.expected(form), got)
@@ -154,11 +154,12 @@ def _loaded(source: str) -> dict[str, Any]:
         raise RuleTreeError(f"The Python file gives no function predict(row): {error!r}.") from None
 
 
-def _results(function: Callable[[dict[str, Any]], Any], form: Form) -> list[Any]:
+def _results(function: Callable[[dict[str, Any]], Any], form: Form, is_text: bool = False) -> list[Any]:
     names, found = list(form.columns), []
     for cells in zip(*form.columns.values(), strict=True) if names else np.empty((len(form.rows), 0)):
         try:
             found.append(function(dict(zip(names, cells, strict=True))))
         except Exception as error:  # an edited file may fail in any way
-            found.append(Failure(f"raised {error!r}"))
+            is_unreadable = is_text and isinstance(error, ValueError)
+            found.append(Unreadable(error) if is_unreadable else Failure(f"raised {error!r}"))
     return found

@@ -27,7 +27,7 @@ from ruletree.sql.quoting import Type
 from ruletree.text import listing
 from ruletree.verification.outputs import model_outputs, output_places, passed_through
 from ruletree.verification.query import ROW_NUMBER, Statement, matched_answers
-from ruletree.verification.result import ExportRun, Failure, Mismatches
+from ruletree.verification.result import ExportRun, Mismatches, Unreadable
 from ruletree.verification.stored_rows import stored_form
 from ruletree.verification.trial import Form, Trial
 
@@ -75,7 +75,7 @@ def _run(
                 except RuleTreeError as error:
                     if not is_text:
                         raise
-                    got = {PREDICTION: [Failure(f"stopped on the cells as text. {error}")] * len(rows)}
+                    got = {PREDICTION: [Unreadable(error)] * len(rows)}
                 tally.compare(rows, form.columns, {each: expected[each][form.rows] for each in got}, got)
 
 

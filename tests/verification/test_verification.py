@@ -225,3 +225,19 @@ def test_a_column_of_lists_that_the_model_never_reads_does_not_stop_a_given_quer
     days = pd.read_csv(EXAMPLES / "tennis.csv")
     model = ruletree.fit(days, algorithm="id3")
     assert model.verify(days.assign(data=[[1, 2]] * len(days)), sql=model.to_sql())
+
+
+def test_a_spelling_that_the_exports_cannot_read_is_told_once_and_apart_from_a_wrong_answer():
+    days = pd.date_range("2024-01-13", periods=12)
+    table = pd.DataFrame({"day": days, "late": days.day > 18})
+    model = ruletree.fit(table)
+    later = table.assign(day=days.strftime("%d/%m/%Y"))
+    found = model.verify(later)
+    assert failing(found) == ["sql", "python"] and "DIFFERS" not in str(found)
+    assert str(found).count("STOPPED") == str(found).count("not a date") == 2
+    edited = model.to_python() + "\n_right = predict\npredict = lambda row: not _right(row)\n"
+    assert "DIFFERS" in str(wrong := model.verify(later, python=edited))
+    assert "No answer differs" in str(found) and "No answer differs" not in str(wrong)
+    findings = ruletree.audit(table, model=model, test=later).findings
+    stops = [each for each in findings if each["code"] == "export-differs"]
+    assert len(stops) == 2 and all("stops at text" in each["message"] for each in stops)

@@ -202,9 +202,9 @@ def _roots(subject: Subject, part: DataPart) -> stability.Roots | None:
     source_model, given = subject.source_model, subject.options
     if not source_model.predictor.has_rules or not source_model.predictor.used_columns or subject.is_searched:
         return None
-    if is_written(source_model):
-        return None
     algorithm = source_model.metadata.algorithm
+    if is_written(source_model) or algorithm == "mine":  # no tree was ever behind such rules
+        return None
     algorithm = algorithm if algorithm in RECIPES else "cart"
     options = Options(algorithm=algorithm, jobs=given.jobs, **given.given(lambda each: each.shapes_splits))
     if source_model.metadata.settings.get("guards") is True:

@@ -117,6 +117,12 @@ def test_twin_columns_make_the_root_unstable():
     assert not found(audit(loans()), "unstable-root")
 
 
+def test_mined_rules_have_no_root_to_judge():
+    table = loans(300)
+    result = ruletree.audit(table, model=ruletree.mine(table, "default", max_rules=3))
+    assert status(result, "unstable-root") == "not-assessed"
+
+
 @pytest.mark.parametrize(
     "leak",
     [

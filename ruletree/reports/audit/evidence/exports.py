@@ -27,6 +27,7 @@ class ExportCheck:
     generated_rows: int = 0
     mismatches: int = 0
     not_run: str | None = None  # NO_ENGINE or FAILED
+    unread: int = 0  # of the mismatches, the rows that got no answer as text
 
     @property
     def rows(self) -> int:
@@ -66,4 +67,5 @@ def _spread(table: Table, most: int) -> Table:
 def _summed(runs: Sequence[Verification], export: str, file: str) -> ExportCheck:
     checks = [check for run in runs for check in run.checks if check.export == export]
     real, generated = sum(run.given_rows for run in runs), sum(run.generated_rows for run in runs)
-    return ExportCheck(file, checks[0].engine, real, generated, sum(check.mismatches for check in checks))
+    mismatches, unread = sum(check.mismatches for check in checks), sum(check.unread for check in checks)
+    return ExportCheck(file, checks[0].engine, real, generated, mismatches, unread=unread)

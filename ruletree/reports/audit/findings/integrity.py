@@ -18,7 +18,8 @@ def export_differs(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
             yield NotAssessed("export_not_run")
         elif export.mismatches:
             facts = {"file": export.file, "rows": export.rows}
-            yield Finding(HIGH, "export_differs", export.mismatches, 0, facts=facts)
+            kind = "export_stops" if export.unread == export.mismatches else "export_differs"
+            yield Finding(HIGH, kind, export.mismatches, 0, facts=facts)
 
 
 def stale_figures(evidence: Evidence, limits: FindingThresholds) -> Verdicts:

@@ -209,8 +209,10 @@ def _simplification(evidence: Evidence) -> Inline | None:
 
 def export_verdict(evidence: Evidence) -> Inline:
     ran = [export for export in evidence.exports if not export.not_run]
-    if any(export.mismatches for export in ran):
+    if any(export.mismatches > export.unread for export in ran):
         return tell("summary.exports_differ")
+    if any(export.unread for export in ran):
+        return tell("summary.exports_stop")
     if len(ran) < len(evidence.exports):
         return tell(
             "summary.exports_unrun", files=listed(each.file for each in evidence.exports if each.not_run)
