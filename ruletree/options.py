@@ -23,6 +23,11 @@ _FOR_COMPACT = Scope.LEARNERS | Scope.RULE_SEARCH | Scope.AUDIT_MODEL
 _FOR_SCORES = Scope.FIT | Scope.IMPORT | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL
 
 
+def algorithm_key(name: Any) -> str:
+    """The books' "C4.5" is "c45"."""
+    return str(name).strip().lower().replace(".", "")
+
+
 def _levels_by_column(given: Any) -> dict[str, tuple[str, ...]] | None:
     """From a mapping, or from texts such as "grade=A,B;size=S,M,L". A level with a comma goes in quotes."""
     if isinstance(given, Mapping):
@@ -214,6 +219,7 @@ class Options(CheckedOptions):
     algorithm: str | None = option(
         "The learner; 'auto' picks a single tree by cross-validation. 'scorecard' can also imitate a model.",
         choices=(*SINGLE_TREES, *ENSEMBLES, SCORECARD, "auto"),
+        normalise=algorithm_key,
         scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH,
         advice={
             Scope.COMPARE: "It runs several algorithms. Name them in the option algorithms.",

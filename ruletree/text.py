@@ -1,5 +1,7 @@
 """Names and counts, as messages and outputs print them."""
 
+import re
+import shlex
 from collections.abc import Container, Sequence
 
 
@@ -11,6 +13,13 @@ def listing(texts: Sequence[str], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shell_word(text: str) -> str:
+    """Quoted for a command line. Windows knows only double quotes, so they serve wherever they are safe."""
+    if re.fullmatch(r"[\w,.=:/+-]+", text):
+        return text
+    return shlex.quote(text) if re.search(r'["$`!\\\n]', text) else f'"{text}"'
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

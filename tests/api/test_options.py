@@ -39,6 +39,26 @@ def test_the_command_that_an_audit_records_makes_the_same_audit(tmp_path, monkey
     assert ruletree.load("out/model.json").rules == first.model.rules
 
 
+def test_a_recorded_command_is_quoted_as_windows_too_reads_it(tmp_path):
+    days = pd.read_csv(TENNIS).rename(columns={"Wind": "Wind's speed", "Humidity": "$wet"})
+    days.to_csv(path := tmp_path / "天气.csv", index=False)
+    command = ruletree.audit(path, algorithm="id3", ignore=["Wind's speed", "$wet"]).to_dict()["command"]
+    assert command.startswith("""ruletree audit 天气.csv --ignore "Wind's speed" --ignore '$wet' """)
+
+
+def test_an_algorithm_may_be_named_as_the_books_name_it():
+    assert Options(algorithm="C4.5").algorithm == "c45"
+    scores = ruletree.compare(TENNIS, algorithms="C4.5,C5.0", folds=2).to_frame()
+    assert list(scores["algorithm"]) == ["c45", "c50"]
+
+
+@pytest.mark.parametrize("command", ["fit", "mine"])
+def test_the_way_out_of_a_refused_target_is_a_flag_that_the_command_has(command):
+    table = "size,note\n" + "".join(f"{row % 3},note {row}\n" for row in range(30))
+    flag = re.findall(r"--[a-z]+", refusal(command, "-", stdin=table))[-1]
+    assert flag in run(command, "--help").out
+
+
 @pytest.mark.parametrize(("name", "character"), [("comma", ","), ("semicolon", ";"), ("TAB", "\t")])
 @pytest.mark.parametrize("db", [None, "duckdb://"])
 def test_a_separators_name_is_known_in_memory_and_in_a_database(model, tmp_path, name, character, db):

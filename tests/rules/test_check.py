@@ -144,6 +144,7 @@ def test_under_a_cutoff_a_rule_that_changes_only_the_score_is_needed():
     model = ruletree.from_rules("if x < 4 then 1; if x < 8 then 1; otherwise 0", table)
     assert [(each.code, each.rule) for each in model.check()] == [("redundant-rule", 1)]
     assert [(each.code, each.rule) for each in model.with_cutoff(0.5).check()] == [("order-matters", 2)]
+    assert "another answer or score" in model.with_cutoff(0.5).check()[0].message
 
 
 def test_rules_for_any_order_keep_the_conditions_that_make_each_true_alone():

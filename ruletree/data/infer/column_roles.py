@@ -151,7 +151,7 @@ def _task(target: Summary, rows: int, asked: str | None, categorical: bool, sour
     elif not fault and target.distinct > max(MOST_WHOLE_CLASSES, rows / 2):
         fault = f"{about} has {target.distinct:,} values in {rows:,} rows. Name another with --target."
     if fault:
-        raise RuleTreeError(f"{fault} Or take its values as classes with --task classification.")
+        raise RuleTreeError(f"{fault} To take its values as classes, name it in --categorical.")
     return "classification"
 
 

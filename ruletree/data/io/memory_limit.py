@@ -1,7 +1,6 @@
 """Recognising a file that is too large for memory, before it is loaded."""
 
 import os
-import shlex
 from contextlib import suppress
 from io import BufferedIOBase
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import IO
 import psutil
 
 from ruletree.errors import RuleTreeError
+from ruletree.text import shell_word
 
 # The text as bytes and as cells; per cell an offset, its number, the Dataset's value and the learner's lists.
 _COPIES_OF_TEXT = 2
@@ -48,7 +48,7 @@ def require_room(source: str, needed: float, in_duckdb: bool = True) -> None:
         raise RuleTreeError(
             f"{source} is too large for memory: it needs about {needed / 2**30:,.1f} GiB, and there is "
             f"{room / 2**30:,.1f} GiB. {'Learn' if as_it_is else 'Save it as CSV and learn'} from it without "
-            f"loading it: ruletree fit {shlex.quote(source) if as_it_is else 'FILE.csv'} --db duckdb://"
+            f"loading it: ruletree fit {shell_word(source) if as_it_is else 'FILE.csv'} --db duckdb://"
         )
 
 

@@ -10,7 +10,7 @@ from ruletree.errors import RuleTreeError, require_choice
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.resolve_options import NotApplicable, recipe_for
 from ruletree.notices import inform
-from ruletree.options import Options
+from ruletree.options import Options, algorithm_key
 
 _BOOSTED, _BOOSTED_TREES = "c50-boosted", 10
 
@@ -19,7 +19,7 @@ def candidate_algorithms(
     dataset: Dataset, options: Options, named: Sequence[str], has_validation: bool
 ) -> tuple[dict[str, Options], list[str]]:
     """Each one's options, and those left out. One that is `named` and cannot run is refused instead."""
-    named = list(dict.fromkeys(part.strip().lower() for name in named for part in re.split("[,，、]", name)))
+    named = list(dict.fromkeys(algorithm_key(part) for name in named for part in re.split("[,，、]", name)))
     shared, definitions = options.given(lambda each: each.algorithms), Options.definitions()
     running: dict[str, Options] = {}
     refusals: dict[str, NotApplicable] = {}

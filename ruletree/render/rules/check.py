@@ -54,9 +54,8 @@ def fault_message(check: RuleCheck, fault: RuleFault) -> Message:
         case CheckCode.ORDER_MATTERS:
             first = fault.others[0]
             by = _rules(check, fault.others[:1])
-            return say(
-                "check.order", rule=subject, others=others, row=row, first=by, answer=_answer(check, first)
-            )
+            key = "check.order" if check.fitted.schema.target.cutoff is None else "check.order_scored"
+            return say(key, rule=subject, others=others, row=row, first=by, answer=_answer(check, first))
     return _monotone_message(check, fault, subject)
 
 

@@ -124,7 +124,8 @@ def answer_notes(fitted: Fitted) -> list[Message]:
     double, notes = _short(card.points_to_double), []
     if card.has_odds:
         scored, other = _label(card, card.outputs[0]), _label(card, 1 - card.outputs[0])
-        notes.append(say("scorecard.odds", scored=scored, even=_short(card.even_points), double=double))
+        event = f"{quote_if_ambiguous(target.name)} = {scored}"
+        notes.append(say("scorecard.odds", scored=event, even=_short(card.even_points), double=double))
         notes.append(say("scorecard.threshold", scored=scored, other=other, least=str(card.least_flagged)))
     else:
         notes += [say("scorecard.highest"), say("scorecard.shares", double=double)]

@@ -1,12 +1,12 @@
 """Which outcome people want. A wrong guess would name the wrong group as harmed, so little is guessed."""
 
 import re
-import shlex
 
 from ruletree.data.labels import find_class
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.schema import Target
+from ruletree.text import shell_word
 
 _GRANTS = frozenset(["accept", "accepted", "approve", "approved", "通过", "批准", "录取", "录用"])
 _WANTED = _GRANTS | frozenset(
@@ -55,7 +55,7 @@ def favourable_side(target: Target, named: object, needed: bool) -> int | str | 
         grants = [at for at, label in enumerate(target.classes) if str(label).strip().casefold() in _GRANTS]
         return grants[0] if len(grants) == 1 else None
     if (inferred := _beyond_doubt(target)) is None and needed:
-        first, second = (shlex.quote(str(label)) for label in target.classes)
+        first, second = (shell_word(str(label)) for label in target.classes)
         raise RuleTreeError(
             f"To compare groups, say which outcome of {target.name!r} people want: "
             f"--favourable {first} or --favourable {second}. The names do not settle it."

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import platform
-import shlex
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from ruletree.option_sets import CheckedOptions
 from ruletree.options import Options
 from ruletree.reports.audit.review import Provenance
 from ruletree.reports.audit.settings import AuditOptions
+from ruletree.text import shell_word
 from ruletree.version import __version__
 
 _LIBRARIES = ("numpy", "pandas", "numba", "scipy", "sympy", "matplotlib")
@@ -32,7 +32,7 @@ class Invocation:
     def command(self) -> str:
         words = ["ruletree", "audit", self.source or "DATA"]
         words += [word for each in (self.learning, self.asked, *self.others) for word in each.arguments()]
-        return " ".join(word if word.isalnum() else shlex.quote(word) for word in words)
+        return " ".join(map(shell_word, words))
 
 
 def provenance(run: Invocation, shipped: Mapping[str, str]) -> Provenance:

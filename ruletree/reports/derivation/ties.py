@@ -1,14 +1,12 @@
 """How a tie between columns could go the other way: the `priority` that gives the equally good tree."""
 
-import re
-import shlex
-
 from ruletree.document import Inline, Joined
 from ruletree.model.trace import Candidate, Verdict
 from ruletree.notices import inform
 from ruletree.reports.derivation.node_paths import NumberedNode
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.writer import tell
+from ruletree.text import shell_word
 
 
 def other_tree(view: NodeView, rival: Candidate) -> list[Inline]:
@@ -17,7 +15,7 @@ def other_tree(view: NodeView, rival: Candidate) -> list[Inline]:
     if order and not view.writer.counts_only:
         where = f"node {view.numbered.number}" if view.numbered.path else "the root"
         inform(
-            f"For the equally good tree with {column!r} at {where}, add --priority {_quoted(','.join(order))}"
+            f"For the equally good tree with {column!r} at {where}, add --priority {shell_word(','.join(order))}"
         )
     if view.writer.style.brief:
         return []
@@ -54,10 +52,3 @@ def priority_for(numbered: NumberedNode, column: int) -> list[str] | None:
 
 def _leaders(numbered: NumberedNode) -> set[int]:
     return {each.column for each in numbered.candidates if each.verdict in (Verdict.CHOSEN, Verdict.TIED)}
-
-
-def _quoted(text: str) -> str:
-    """For a shell. Those of Windows know only double quotation marks."""
-    if re.fullmatch(r"[\w,.-]+", text):
-        return text
-    return f'"{text}"' if re.fullmatch(r"[\w,.() -]+", text) else shlex.quote(text)
