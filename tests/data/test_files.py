@@ -221,7 +221,7 @@ def test_a_file_too_large_for_memory_is_refused_unread(saved):
     path = saved(HEADER + BODY * 1000, "all loans.csv")
     with path.open("r+b") as file:
         file.truncate(int(memory_limit.memory_bytes()))  # a hole, which takes no disk
-    with pytest.raises(RuleTreeError, match=r"too large.*ruletree fit '.*all loans.csv' --db duckdb://"):
+    with pytest.raises(RuleTreeError, match=r'too large.*ruletree fit ".*all loans.csv" --db duckdb://'):
         read_table(path)
 
 
