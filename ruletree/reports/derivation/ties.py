@@ -14,9 +14,8 @@ def other_tree(view: NodeView, rival: Candidate) -> list[Inline]:
     order, column = priority_for(view.numbered, rival.column), view.column(rival).name
     if order and not view.writer.counts_only:
         where = f"node {view.numbered.number}" if view.numbered.path else "the root"
-        inform(
-            f"For the equally good tree with {column!r} at {where}, add --priority {shell_word(','.join(order))}"
-        )
+        priority = shell_word(",".join(order))
+        inform(f"For the equally good tree with {column!r} at {where}, add --priority {priority}")
     if view.writer.style.brief:
         return []
     return [tell("choice.other" if order else "choice.no_other", column=column, order=Joined(order or ()))]
