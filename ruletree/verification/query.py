@@ -94,6 +94,12 @@ def matched_answers(table: Result, result: Result, places: Mapping[str, int]) ->
     returned = dict(reversed(kept))
     shared = [(at, returned[name.lower()]) for at, name in enumerate(table.names) if name.lower() in returned]
     shared = [pair for pair in shared if table.names[pair[0]] == ROW_NUMBER] or shared
+    if len(shared) == 1 and table.names[shared[0][0]] == ROW_NUMBER:
+        given, back = (
+            [row[at] for row in each.rows] for each, at in zip((table, result), shared[0], strict=True)
+        )
+        if given == back:  # as nearly always: each row once, and in order
+            return {output: [row[at] for row in result.rows] for output, at in places.items()}
     waiting: dict[str, deque[Row]] = defaultdict(deque)
     for row in result.rows:
         waiting[repr([row[at] for _, at in shared])].append(row)

@@ -154,7 +154,9 @@ class Mismatches:
         """Each of the outputs that were `got` is compared."""
         for output, found in got.items():
             self._outputs[output] = None
-            for at, (one, other) in enumerate(zip(expected[output].tolist(), found, strict=True)):
+            if (wanted := expected[output].tolist()) == found:
+                continue
+            for at, (one, other) in enumerate(zip(wanted, found, strict=True)):
                 if one != other and not agree(one, other, output) and rows[at] not in self._wrong:
                     self._wrong.add(rows[at])
                     self._unread += isinstance(other, Unreadable)
