@@ -74,7 +74,7 @@ def unquoted(token: str) -> str:
 
 def quote_if_ambiguous(text: str) -> str:
     """A category or an answer as rules print it: bare, unless it could be taken for part of the rule."""
-    return text if _stands_bare(_IS_VALUE, text, ("", " and ")) else quoted(text)
+    return text if is_plain_number(text) or _stands_bare(_IS_VALUE, text, ("", " and ")) else quoted(text)
 
 
 def name_text(name: str) -> str:

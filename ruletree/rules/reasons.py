@@ -1,7 +1,7 @@
 """Minimum sufficient reasons and counterfactual explanations. Both hold for every possible input."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from math import inf
 
 import numpy as np
@@ -24,6 +24,7 @@ from ruletree.rules.boxes.space import Box, ColumnCells, set_bits
 from ruletree.schema import Label
 
 REASON_CODES = 4
+_REMEMBERED = 1 << 14  # answers to each question that many rows ask alike
 _NEAR = 3  # rules that a row misses in more columns than this are not told apart by how many
 
 
@@ -59,16 +60,27 @@ def distinct_explanations(
     explainer = _Explainer(fitted)
     axes, positions = explainer.space.axes, fitted.schema.positions
     deciders = fitted.ruled.route(values)
-    cells = np.column_stack([deciders, *(axis.locate(values[positions[axis.field.name]]) for axis in axes)])
-    kinds, kind_of_row = np.unique(cells, axis=0, return_inverse=True)
+    cells = np.array([deciders, *(axis.locate(values[positions[axis.field.name]]) for axis in axes)])
+    kinds, kind_of_row = _distinct_rows(cells)
     found: dict[Explanation, int] = {}
     places = []
     with progress("Explaining", len(kinds)) as advance:
         for decider, *own in kinds.tolist():
-            point = sum(1 << (axis.offset + cell) for axis, cell in zip(axes, own, strict=True))
-            places.append(found.setdefault(explainer.explain(point, decider), len(found)))
+            places.append(found.setdefault(explainer.explain(own, decider), len(found)))
             advance(1)
-    return list(found), np.array(places, np.intp)[kind_of_row.ravel()]
+    return list(found), np.array(places, np.intp)[kind_of_row]
+
+
+def _distinct_rows(columns: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    """As `np.unique` along an axis, which is many times slower. Each row becomes one mixed-radix number."""
+    keys = np.zeros(columns.shape[1], np.int64)
+    for column in columns:
+        radix = int(column.max(initial=0)) + 1
+        if (int(keys.max(initial=0)) + 1) * radix >= 1 << 63:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * radix + column
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return columns[:, first].T, which
 
 
 class _Explainer:
@@ -84,10 +96,17 @@ class _Explainer:
         ]
         self._search = FirstMatchSearch(self.rules, self.rules.disjoint, MOST_SPLITS)
         self._reasons: dict[Box, tuple[Condition, ...]] = {}
+        self._changes: dict[tuple[Box, int, Answer], tuple[Condition, ...]] = {}
+        self._admitting = lru_cache(_REMEMBERED)(self.rules.meeting_along)
+        self._condition = lru_cache(_REMEMBERED)(ColumnCells.condition)
+        self._hitting_set = lru_cache(_REMEMBERED)(minimum_hitting_set)
 
-    def explain(self, point: Box, decider: int) -> Explanation:
-        rules = self.rules
-        admitting = {axis: rules.meeting_along(axis, point) for axis in self.space.axes}
+    def explain(self, cells: list[int], decider: int) -> Explanation:
+        """`cells` are the row's, one for each axis."""
+        rules, point, admitting = self.rules, 0, {}
+        for axis, cell in zip(self.space.axes, cells, strict=True):
+            point |= (bit := 1 << axis.offset + cell)
+            admitting[axis] = self._admitting(axis, bit)
         within = [rules.present] * (_NEAR + 2)  # the rules that the row misses in at most so many columns
         for admitted in admitting.values():
             for missed in range(_NEAR, 0, -1):
@@ -96,8 +115,9 @@ class _Explainer:
         others = rules.present ^ rules.giving[rules.answers[decider]] & rules.present
         rivals = [(wider ^ narrower) & others for wider, narrower in zip(within, [0, *within], strict=False)]
         lines = {
-            axis: self._rivals_along(axis, point, within[1] ^ within[1] & admitted | within[0], others)
+            axis: self._rivals_along(axis, point, meeting, others)
             for axis, admitted in admitting.items()
+            if (meeting := within[1] ^ within[1] & admitted | within[0]) & others
         }
         needed = [axis.guard for axis, found in lines.items() if found]
         reason = self._reason(point, decider, admitting, rivals, needed)
@@ -112,15 +132,13 @@ class _Explainer:
         else:
             nearest, rival = self._nearest_rival(point, within, rivals)
         answer = rules.answers[rival]
-        change = self._change(point, nearest, answer)
+        change = self._change(point, nearest, answer, admitting)
         return Explanation(decider + 1, reason, change, self.classes[int(answer)] if self.classes else answer)
 
     def _rivals_along(
         self, axis: ColumnCells, point: Box, meeting: int, others: int
     ) -> list[tuple[Box, int]]:
         """What each of `others` decides when only one column changes. `meeting` are all the rules there."""
-        if not meeting & others:
-            return []
         undecided, found = axis.cells, []
         for rule in set_bits(meeting):
             if taken := undecided & self.rules.boxes[rule]:
@@ -148,7 +166,7 @@ class _Explainer:
         space, rules = self.space, self.rules
         preferred, known, fixed = space.tested(rules.boxes[decider]), list(known), 0
         while True:
-            fixed = minimum_hitting_set(known, fixed.bit_count(), preferred)
+            fixed = self._hitting_set(tuple(known), fixed.bit_count(), preferred)
             box, meeting, unsure = point, rules.present, 0
             for axis, admitted in admitting.items():
                 if axis.guard & fixed:
@@ -178,7 +196,10 @@ class _Explainer:
             others = rules.reachable(box | axis.cells) & ~rules.giving[answer]
             return sum((others & having).bit_count() << digit for digit, having in enumerate(self._digits))
 
-        return tuple(axis.condition(box) for axis in sorted(axes, key=rows_at_stake, reverse=True))
+        return self._conditions(box, sorted(axes, key=rows_at_stake, reverse=True))
+
+    def _conditions(self, box: Box, axes: list[ColumnCells]) -> tuple[Condition, ...]:
+        return tuple(self._condition(axis, box & axis.cells) for axis in axes)
 
     def _nearest_rival(self, point: Box, within: list[int], rivals: list[int]) -> tuple[Box, int]:
         """Iterative deepening on the columns changed, from two. Rules missed in more cannot interfere."""
@@ -203,15 +224,24 @@ class _Explainer:
                 break
         return nearest, winner
 
-    def _change(self, point: Box, nearest: Box, answer: Answer) -> tuple[Condition, ...]:
-        space = self.space
-        axes = space.axes_of(space.columns_outside(point, nearest))
-        changed = sum(axis.cells for axis in axes)
-        box = point & ~changed | nearest & changed
-        for axis in axes:
-            box = widened(box, axis, partial(self._counterexample, answer=answer))
-            box &= ~axis.missing if box & axis.values else -1
-        return tuple(axis.condition(box) for axis in axes)
+    def _change(
+        self, point: Box, nearest: Box, answer: Answer, admitting: dict[ColumnCells, int]
+    ) -> tuple[Condition, ...]:
+        """The columns that stay matter only by the rules that they leave possible."""
+        outside, axes, changed, possible = self.space.columns_outside(point, nearest), [], 0, -1
+        for axis, admitted in admitting.items():
+            if axis.guard & outside:
+                axes.append(axis)
+                changed |= axis.cells
+            else:
+                possible &= admitted
+        if (question := (nearest & changed, possible, answer)) not in self._changes:
+            box = point & ~changed | nearest & changed
+            for axis in axes:
+                box = widened(box, axis, partial(self._counterexample, answer=answer))
+                box &= ~axis.missing if box & axis.values else -1
+            self._changes[question] = self._conditions(box, axes)
+        return self._changes[question]
 
 
 def _distance(axis: ColumnCells, point: Box, box: Box) -> float:

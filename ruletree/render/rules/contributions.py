@@ -68,11 +68,11 @@ def by_contributions(
             for text in map(grammar.category, cells.texts)
         ]
         texts[rows, ranks] = np.array(stated, object)[cells.codes]
-    whole = [
-        "; ".join(f"{text} ({amount:+.3g})" for text, amount in zip(*row, strict=True) if text)
-        for row in zip(texts.tolist(), amounts.tolist(), strict=True)
-    ]
-    found: dict[str, Any] = {"reason": np.array(whole, object)}
+    parts = np.full(columns.shape, "", object)
+    for rank, given in enumerate((columns >= 0).T):
+        template = "{} ({:+.3g})" if rank == 0 else "; {} ({:+.3g})"
+        parts[given, rank] = list(map(template.format, texts[given, rank], amounts[given, rank].tolist()))
+    found: dict[str, Any] = {"reason": np.array(list(map("".join, zip(*parts.T, strict=True))), object)}
     for rank in range(REASON_CODES):
         found |= {f"reason_{rank + 1}": texts[:, rank], f"contribution_{rank + 1}": amounts[:, rank]}
     return found
