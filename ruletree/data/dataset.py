@@ -31,6 +31,11 @@ class Dataset:
     def weights_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def class_totals(self) -> NDArray[Any]:
+        """Each class's rows, counted by their weights."""
+        return np.bincount(self.target, self.weights, self.schema.target.outputs)
+
     def take(self, chosen: NDArray[np.int64]) -> Dataset:
         """The rows at `chosen`, under the same Schema."""
         return Dataset(

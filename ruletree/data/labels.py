@@ -34,9 +34,8 @@ def classes_of(
     labels = _labels(cells, list(first_code.values()), had_missing)
     ordered = sorted(zip(labels, first_code, strict=True))
     position = {key: at for at, (_, key) in enumerate(ordered)}
-    return tuple(label for label, _ in ordered), np.array([position[key] for key in keys], np.int32).take(
-        codes
-    )
+    positions = np.array([position[key] for key in keys], np.int32)
+    return tuple(label for label, _ in ordered), positions.take(codes)
 
 
 def _merged_classes(cells: Cells, policy: str | None) -> dict[str, str]:

@@ -59,10 +59,8 @@ def learned_column(
     counts = np.bincount(codes, rows, len(column.categories))
     if first_seen and kind is not Kind.BOOLEAN and not column.is_ordinal:
         order = list(dict.fromkeys(codes.tolist()))
-        column, counts = (
-            column.with_categories(order),
-            counts[order],
-        )
+        column = column.with_categories(order)
+        counts = counts[order]
     return replace(column, fill=float(counts.argmax()) if counts.sum() == profile.rows else None)
 
 

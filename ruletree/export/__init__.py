@@ -1,1 +1,1 @@
-"""Code generation: a model as SQL or as Python."""
+"""A model as SQL, Python, PMML or a diagram."""

@@ -1,4 +1,4 @@
-"""What the SQL and the Python export share: the order of a tree's tests, and the comments."""
+"""What the SQL, Python and PMML exports share: the order of a tree's tests, and the comments."""
 
 from collections.abc import Iterator
 from enum import Enum, auto

@@ -14,8 +14,8 @@ from ruletree.data.encode import encode
 from ruletree.data.parse.grammar import split_markers
 from ruletree.errors import RuleTreeError
 from ruletree.importers.columns import Categorical
-from ruletree.importers.features import InputColumns
 from ruletree.importers.foreign_tree import ForeignModel
+from ruletree.importers.inputs import InputColumns
 from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.score_transforms import SigmoidCurve
 from ruletree.model.tree import Tree
@@ -155,18 +155,17 @@ class _Trial:
         if expected is not None:
             expected = np.asarray(expected, float).reshape(len(outputs), -1)
             is_relative = self.foreign.link is Link.EXP
-            differs = ~np.isclose(
-                outputs[:, -expected.shape[1] :], expected, tolerance * is_relative, tolerance
-            ).all(axis=1)
+            ours = outputs[:, -expected.shape[1] :]
+            differs = ~np.isclose(ours, expected, tolerance * is_relative, tolerance).all(axis=1)
         if labels is not None:
             differs |= (self.predictor.labels(values) != labels) & (self._margins(outputs) > 2 * tolerance)
         if differs.any():
             row, what = int(differs.argmax()), "generated row" if rows is None else "row"
-            ours = self._shown(self.predictor.labels(values), outputs, row)
+            own = self._shown(self.predictor.labels(values), outputs, row)
             raise RuleTreeError(
                 f"Cannot import the {self.name}: ruletree's answer differs from its own in "
                 f"{int(differs.sum()):,} of {counted(len(differs), what)}. {self._cite(values, row, rows)}, "
-                f"it gives {self._shown(labels, expected, row)}, and ruletree {ours}. Check that the columns "
+                f"it gives {self._shown(labels, expected, row)}, and ruletree {own}. Check that the columns "
                 "have the types and spellings of training. `ruletree.surrogate` imitates any model."
             )
         return len(differs)
@@ -175,11 +174,8 @@ class _Trial:
         """As `encode` gives them: a marker is missing, as is an unseen category with no case of its own."""
         values = values.copy()
         for cells, column in zip(values, self.predictor.schema.columns, strict=True):
-            cells[
-                np.isin(
-                    cells, split_markers(column.missing_markers, column.kind)[1] if column.is_ordered else inf
-                )
-            ] = nan
+            marked = split_markers(column.missing_markers, column.kind)[1] if column.is_ordered else inf
+            cells[np.isin(cells, marked)] = nan
         return values
 
     def _cite(self, values: Values, row: int, rows: NDArray[Any] | None) -> str:

@@ -10,8 +10,9 @@ import numpy as np
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.importers.bounds import to_float32
-from ruletree.importers.features import Feature, Hints, InputColumns, Unrepresentable
+from ruletree.importers.features import Feature, Unrepresentable
 from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, class_codes
+from ruletree.importers.inputs import Hints, InputColumns
 from ruletree.model.ensemble import Link
 from ruletree.model.serialization.validation import parse, require, typed
 
@@ -65,7 +66,7 @@ class CatBoostModel:
             classes = tuple(names)
         features, codes = self._read_features(inputs, features)
         nested = self._document.get("trees") or map(_nested, self._document["oblivious_trees"])
-        trees = [self._splits(tree, codes, float(scale), 1 if is_binary else None) for tree in nested]
+        trees = [self._foreign_tree(tree, codes, float(scale), 1 if is_binary else None) for tree in nested]
         require(trees, "it has no trees")
         foreign = ForeignModel(features, trees, classes, to_float32, link, np.r_[[0] * is_binary, base])
         cutoff = float(about.get("binclass_probability_threshold", 0.5))
@@ -111,7 +112,7 @@ class CatBoostModel:
         listed = document["features_info"].get("cat_features_hash", [])
         return {each["hash"] & _HASH_BITS: typed(each["value"], str, "a category") for each in listed}
 
-    def _splits(
+    def _foreign_tree(
         self, root: dict[str, Any], codes: dict[tuple[int, int], int], scale: float, output: int | None
     ) -> ForeignTree:
         nodes, tests, right_codes = [root], [], {}

@@ -8,7 +8,8 @@ from ruletree.data.cells.base import cell_text
 from ruletree.data.cells.summary import Content
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
-from ruletree.importers.features import Feature, InputColumns
+from ruletree.importers.features import Feature
+from ruletree.importers.inputs import InputColumns
 
 # Each kind of evidence outweighs any amount of the next.
 _STATED, _IN_TABLE, _DECLARED, _FITS = 10**12, 10**8, 10**4, 1

@@ -14,8 +14,9 @@ from ruletree.errors import RuleTreeError
 from ruletree.importers.bounds import exact_bounds, to_float32
 from ruletree.importers.columns import Categorical, number_column
 from ruletree.importers.domains import with_domain_tests
-from ruletree.importers.features import Feature, InputColumns, Unrepresentable
+from ruletree.importers.features import Feature, Unrepresentable
 from ruletree.importers.foreign_tree import ForeignModel, ForeignTree
+from ruletree.importers.inputs import InputColumns
 from ruletree.model.builder import Nodes, build_tree
 from ruletree.model.cutoff import labelled_by_cutoff
 from ruletree.model.ensemble import Ensemble
@@ -37,8 +38,8 @@ _MOST_ENTRIES = 200_000_000
 def convert(foreign: ForeignModel, inputs: InputColumns, target: str) -> Tree | Ensemble:
     what = "The model has {} trees"
     limits.require_at_most(limits.TREES, len(foreign.trees), what, "Train it with fewer.")
-    for splits in foreign.trees:
-        splits.require_tree(len(foreign.features), len(foreign.classes) or 1)
+    for each in foreign.trees:
+        each.require_tree(len(foreign.features), len(foreign.classes) or 1)
     foreign = replace(foreign, features=[_as_categories(feature, inputs) for feature in foreign.features])
     converter = _Converter(with_domain_tests(foreign), inputs, target)
     trees = converter.trees()
@@ -83,7 +84,7 @@ class _Converter:
         marked = {at for at, each in readers.items() if markers and all(map(_is_untouched, each))}
         is_marked = np.array([feature.column in marked for feature in self._features])
         self._trees = [
-            replace(tree, stand_in=np.where(is_marked.take(tree.feature, mode="clip"), nan, tree.stand_in))
+            replace(tree, sentinel=np.where(is_marked.take(tree.feature, mode="clip"), nan, tree.sentinel))
             for tree in foreign.trees
         ]
         self._sides: dict[Any, NDArray[np.bool_]] = {}
@@ -108,7 +109,7 @@ class _Converter:
         # What could not be opened again must not be imported.
         self.schema = read_schema(write_schema(schema, range(len(columns))))
         self._column = np.searchsorted(kept, [feature.column for feature in self._features])
-        self._width = np.array([len(column.categories) for column in columns] + [0])
+        self._width = self.schema.traits.categories
         self._bounds = self._find_bounds()
         if foreign.link is None:
             self._round_down_whole_columns(inputs)
@@ -123,22 +124,21 @@ class _Converter:
 
     def _find_bounds(self) -> NDArray[np.float64]:
         """For all the trees' nodes: the bound, and the edges of the range that counts as missing."""
-        feature, threshold, stand_in = map(self._of_all_nodes, ("feature", "threshold", "stand_in"))
+        feature, threshold, sentinel = map(self._of_all_nodes, ("feature", "threshold", "sentinel"))
         tests = np.flatnonzero((self._of_all_nodes("left") >= 0) & ~self._is_coded.take(feature, mode="clip"))
         # One search serves all the features that nothing has changed.
         first_raw = next((at for at, each in enumerate(self._features) if each.is_raw), 0)
-        group = np.array([first_raw if each.is_raw else at for at, each in enumerate(self._features)])[
-            feature[tests]
-        ]
+        groups = [first_raw if each.is_raw else at for at, each in enumerate(self._features)]
+        group = np.take(groups, feature[tests])
         bounds = np.full((3, len(feature)), inf)
         for at in np.unique(group).tolist():
             nodes, transform = tests[group == at], self._features[at].of
             distinct, which = np.unique(threshold[nodes].astype(np.float64), return_inverse=True)
             bounds[:, nodes] = exact_bounds(distinct, transform, self._foreign.rounding)[which]
-            if len(nodes := nodes[~np.isnan(stand_in[nodes])]):
-                distinct, which = np.unique(stand_in[nodes], return_inverse=True)
+            if len(nodes := nodes[~np.isnan(sentinel[nodes])]):
+                distinct, which = np.unique(sentinel[nodes], return_inverse=True)
                 edges = np.array([np.nextafter(distinct, -inf), distinct])
-                bounds[1:, nodes] = exact_bounds(edges, transform, self._foreign.as_stand_in)[:, which]
+                bounds[1:, nodes] = exact_bounds(edges, transform, self._foreign.as_sentinel)[:, which]
         return bounds
 
     def _round_down_whole_columns(self, inputs: InputColumns) -> None:
@@ -158,62 +158,60 @@ class _Converter:
             inform(f"The data has only whole numbers in {names}, so the thresholds there are whole too.")
 
     def _tree(
-        self, splits: ForeignTree, bounds: NDArray[np.float64], sides: dict[int, NDArray[np.bool_]]
+        self, tree: ForeignTree, bounds: NDArray[np.float64], sides: dict[int, NDArray[np.bool_]]
     ) -> Tree:
         outputs = self.schema.target.outputs
-        count, tests = len(splits.left), np.flatnonzero(splits.left >= 0)
-        self._spend(count * outputs + int(self._width[self._column[splits.feature[tests]]].sum()))
+        count, tests = len(tree.left), np.flatnonzero(tree.left >= 0)
+        self._count_entries(count * outputs + int(self._width[self._column[tree.feature[tests]]].sum()))
         branches = _Branches(
             np.full((count, _SLOTS), -1), np.full((count, _SLOTS), inf), np.zeros(count, int), {}
         )
-        coded = self._is_coded[splits.feature[tests]]
-        self._branch_by_range(splits, tests[~coded], bounds, branches)
-        self._branch_by_category(splits, sides, branches)
+        coded = self._is_coded[tree.feature[tests]]
+        self._branch_by_range(tree, tests[~coded], bounds, branches)
+        self._branch_by_category(tree, sides, branches)
         source, parent, upper, share = self._unfold(branches)
 
         used = branches.leads_to[source] >= 0
         children = used.sum(axis=1)
         first_child = np.cumsum(children) - children + 1
-        column = np.where(children > 0, self._column.take(splits.feature[source], mode="clip"), LEAF)
+        column = np.where(children > 0, self._column.take(tree.feature[source], mode="clip"), LEAF)
         width = self._width[column]
-        self._spend(max(0, len(source) - count) * (outputs + int(width.max())))
+        self._count_entries(max(0, len(source) - count) * (outputs + int(width.max())))
         tables = [first_child[at] + branches.slot_of_category[source[at]] for at in np.flatnonzero(width)]
         value = np.zeros((len(source), outputs))
-        value[:, slice(None) if splits.output is None else splits.output] = splits.value[source]
+        value[:, slice(None) if tree.output is None else tree.output] = tree.value[source]
+        missing_branch = used.cumsum(axis=1)[np.arange(len(source)), branches.missing_slot[source]] - 1
         nodes = Nodes(
             parent=parent,
             column=column,
             upper=upper,
-            missing_child=first_child
-            + used.cumsum(axis=1)[np.arange(len(source)), branches.missing_slot[source]]
-            - 1,
+            missing_child=first_child + missing_branch,
             table_start=np.cumsum(width) - width,
             table=np.concatenate([np.empty(0, int), *tables]),
             value=value,
-            weight=np.maximum(splits.weight[source], 0) * share,
+            weight=np.maximum(tree.weight[source], 0) * share,
             label=value.argmax(axis=1),
         )
         return build_tree(self.schema, nodes)
 
-    def _spend(self, entries: int) -> None:
+    def _count_entries(self, entries: int) -> None:
         self._entries += entries
         what = "The model would need {} numbers or more"
         limits.require_at_most(_MOST_ENTRIES, self._entries, what, "Train it with fewer or smaller trees.")
 
     def _branch_by_range(
-        self, splits: ForeignTree, tests: NDArray[np.int64], bounds: NDArray[np.float64], branches: _Branches
+        self, tree: ForeignTree, tests: NDArray[np.int64], bounds: NDArray[np.float64], branches: _Branches
     ) -> None:
         if not len(tests):
             return
-        if not (splits.left_codes.keys() | splits.right_codes.keys()).isdisjoint(tests.tolist()):
+        if not (tree.left_codes.keys() | tree.right_codes.keys()).isdisjoint(tests.tolist()):
             raise Unrepresentable("a model that takes one column both for numbers and for categories")
-        feature, (bound, below, within) = splits.feature[tests], bounds[:, tests, None]
+        feature, (bound, below, within) = tree.feature[tests], bounds[:, tests, None]
         upper = np.sort(np.hstack([bound, below, within, np.full((len(tests), 2), inf)]), axis=1)
         left = (
-            np.where((upper > below) & (upper <= within), splits.missing_left[tests, None], upper <= bound)
-            != 0
+            np.where((upper > below) & (upper <= within), tree.missing_left[tests, None], upper <= bound) != 0
         )
-        missing_left = self._foreign.goes_left(splits, tests, self._missing[feature])[0]
+        missing_left = self._foreign.goes_left(tree, tests, self._missing[feature])[0]
 
         # An empty range joins its neighbour, and neighbours that lead the same way become one.
         for slot in range(1, _SLOTS):
@@ -223,48 +221,43 @@ class _Converter:
         left[:, -1] = missing_left
         takes_missing = kept & (left == missing_left[:, None])
         kept[:, -1] = ~takes_missing[:, :-1].any(axis=1)
-        children = np.where(left, splits.left[tests, None], splits.right[tests, None])
+        children = np.where(left, tree.left[tests, None], tree.right[tests, None])
         branches.leads_to[tests] = np.where(kept, children, -1)
         branches.upper[tests], branches.missing_slot[tests] = upper, takes_missing.argmax(axis=1)
 
     def _branch_by_category(
-        self, splits: ForeignTree, sides: dict[int, NDArray[np.bool_]], branches: _Branches
+        self, tree: ForeignTree, sides: dict[int, NDArray[np.bool_]], branches: _Branches
     ) -> None:
         for node, left in sides.items():
-            width = self._width[self._column[splits.feature[node]]]
+            width = self._width[self._column[tree.feature[node]]]
             branches.slot_of_category[node], branches.missing_slot[node] = ~left[:width], not left[-1]
             goes_left = np.append(left[:width], left[-1])
             branches.leads_to[node, :2] = goes_left.any(), not goes_left.all()
         tests = list(sides)
-        children = np.column_stack([splits.left[tests], splits.right[tests]])
+        children = np.column_stack([tree.left[tests], tree.right[tests]])
         branches.leads_to[tests, :2] = np.where(branches.leads_to[tests, :2], children, -1)
 
-    def _sides_of_tests(self, splits: ForeignTree) -> dict[int, NDArray[np.bool_]]:
-        tests = np.flatnonzero((splits.left >= 0) & self._is_coded.take(splits.feature, mode="clip"))
-        alike = (
-            splits.feature,
-            splits.threshold,
-            splits.missing_left,
-            np.nan_to_num(splits.stand_in, nan=inf),
-        )
+    def _sides_of_tests(self, tree: ForeignTree) -> dict[int, NDArray[np.bool_]]:
+        tests = np.flatnonzero((tree.left >= 0) & self._is_coded.take(tree.feature, mode="clip"))
+        alike = (tree.feature, tree.threshold, tree.missing_left, np.nan_to_num(tree.sentinel, nan=inf))
         found = {}
         for node, *key in zip(tests.tolist(), *(each[tests].tolist() for each in alike), strict=True):
-            test = (*key, tuple(splits.left_codes.get(node, [-1])), tuple(splits.right_codes.get(node, [-1])))
+            test = (*key, tuple(tree.left_codes.get(node, [-1])), tuple(tree.right_codes.get(node, [-1])))
             if test not in self._sides:
-                self._sides[test] = self._sides_of_test(splits, node)
-                self._spend(len(self._sides[test]))
+                self._sides[test] = self._sides_of_test(tree, node)
+                self._count_entries(len(self._sides[test]))
             found[node] = self._sides[test]
         return found
 
-    def _sides_of_test(self, splits: ForeignTree, node: int) -> NDArray[np.bool_]:
+    def _sides_of_test(self, tree: ForeignTree, node: int) -> NDArray[np.bool_]:
         """Whether each category goes left, then an unseen one, and then a missing value."""
-        feature = self._features[splits.feature[node]]
+        feature = self._features[tree.feature[node]]
         categorical, outcomes = self._categoricals[feature.column], feature.outcomes
-        left, is_missing = self._foreign.goes_left(splits, node, outcomes)
-        if node in splits.left_codes:
-            left = np.where(is_missing, left, np.isin(np.trunc(outcomes), splits.left_codes[node]))
-        elif node in splits.right_codes:
-            left = np.where(is_missing, left, ~np.isin(np.trunc(outcomes), splits.right_codes[node]))
+        left, is_missing = self._foreign.goes_left(tree, node, outcomes)
+        if node in tree.left_codes:
+            left = np.where(is_missing, left, np.isin(np.trunc(outcomes), tree.left_codes[node]))
+        elif node in tree.right_codes:
+            left = np.where(is_missing, left, ~np.isin(np.trunc(outcomes), tree.right_codes[node]))
         sides = categorical.sides(left)
         if left[-1] != sides[-1]:
             self._tells_unseen.add(feature.column)
@@ -326,8 +319,7 @@ def _as_categories(feature: Feature, inputs: InputColumns) -> Feature:
         return Feature(feature.column, codes=np.array([*codes, feature.missing, known], float))
     if list(map(repr, levels)) == ["False", "True"]:
         return Feature(
-            feature.column,
-            codes=np.array([*feature.of(np.arange(2.0)), feature.missing, feature.missing]),
+            feature.column, codes=np.array([*feature.of(np.arange(2.0)), feature.missing, feature.missing])
         )
     raise Unrepresentable(
         f"a model that takes {inputs.names[feature.column]!r} both for numbers and for categories"

@@ -11,8 +11,8 @@ import numpy as np
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath
 from ruletree.importers.catboost import CatBoostModel
-from ruletree.importers.features import Hints, InputColumns
 from ruletree.importers.foreign_tree import ForeignModel
+from ruletree.importers.inputs import Hints, InputColumns
 from ruletree.importers.lightgbm import LightGBMModel
 from ruletree.importers.ubjson import is_ubjson, parse_ubjson
 from ruletree.importers.xgboost import XGBoostModel, stated_missing

@@ -84,5 +84,5 @@ def _guarded(
         tree.output,
         {new: tree.left_codes[node] for new, node in copied if node in tree.left_codes},
         {new: tree.right_codes[node] for new, node in copied if node in tree.right_codes},
-        np.where(is_guard, nan, np.broadcast_to(tree.stand_in, len(tree.left))[old]),
+        np.where(is_guard, nan, np.broadcast_to(tree.sentinel, len(tree.left))[old]),
     )

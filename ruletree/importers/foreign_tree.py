@@ -1,6 +1,7 @@
 """Another library's trees before conversion."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import nan
 from typing import Any
@@ -32,7 +33,7 @@ class ForeignTree:
     output: int | None = None
     left_codes: Mapping[int, Sequence[int]] = field(default_factory=dict)  # tests of categories, by node
     right_codes: Mapping[int, Sequence[int]] = field(default_factory=dict)
-    stand_in: Any = nan  # a value that counts as a missing value: one for all nodes, or one for each
+    sentinel: Any = nan  # a value that counts as a missing value: one for all nodes, or one for each
 
     def require_tree(self, features: int, outputs: int) -> None:
         """Files are not trusted. With at most one way into each node, no path can loop."""
@@ -59,23 +60,37 @@ class ForeignModel:
     link: Link | None = None
     base: Any = 0.0
     sums_in_float32: bool = False
-    rounds_stand_in: bool = True  # whether a value is rounded before it is compared with `stand_in`
-    missing_value: float = nan  # the `stand_in` of every test, if they share one
+    rounds_sentinel: bool = True  # whether a value is rounded before it is compared with `sentinel`
+    missing_value: float = nan  # the `sentinel` of every test, if they share one
     takes_missing: bool = True  # whether the library answers where a feature is NaN
     score_factor: float = 1.0  # our scores over those of the library's `decision_function`
     calibrator: Calibrator | None = None
     positive: int | None = None
     cutoff: float | None = None
 
-    def as_stand_in(self, values: Any) -> Any:
-        return self.rounding(values) if self.rounds_stand_in else values
+    def as_sentinel(self, values: Any) -> Any:
+        return self.rounding(values) if self.rounds_sentinel else values
 
     def goes_left(self, tree: ForeignTree, nodes: Any, values: Any) -> tuple[Any, Any]:
         """The library's test of `values` at `nodes`, and whether it takes each for a missing value."""
-        seen, stand_in = self.rounding(values), np.broadcast_to(tree.stand_in, len(tree.left))[nodes]
-        is_missing = np.isnan(seen) | (self.as_stand_in(values) == stand_in)
+        seen, sentinel = self.rounding(values), np.broadcast_to(tree.sentinel, len(tree.left))[nodes]
+        is_missing = np.isnan(seen) | (self.as_sentinel(values) == sentinel)
         left = np.where(is_missing, tree.missing_left[nodes], seen <= tree.threshold[nodes])
         return left.astype(bool), is_missing
+
+
+def tested_codes(trees: Sequence[ForeignTree]) -> defaultdict[int, set[int]]:
+    """By feature, the codes that its tests of categories name."""
+    tested: defaultdict[int, set[int]] = defaultdict(set)
+    for tree in trees:
+        for node, codes in (*tree.left_codes.items(), *tree.right_codes.items()):
+            tested[int(tree.feature[node])].update(codes)
+    return tested
+
+
+def plain_values(values: Iterable[Any]) -> list[Any]:
+    """NumPy's scalars as Python's."""
+    return [each.item() if isinstance(each, np.generic) else each for each in values]
 
 
 def bit_positions(words: Any) -> list[int]:

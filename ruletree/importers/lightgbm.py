@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from dataclasses import replace
 from math import nan
 from typing import Any
@@ -11,8 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.importers.category_lists import columns_of_lists
-from ruletree.importers.features import Feature, Hints, InputColumns, Unrepresentable
-from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, bit_positions, class_codes
+from ruletree.importers.features import Feature, Unrepresentable
+from ruletree.importers.foreign_tree import (
+    ForeignModel,
+    ForeignTree,
+    bit_positions,
+    class_codes,
+    tested_codes,
+)
+from ruletree.importers.inputs import Hints, InputColumns
 from ruletree.model.ensemble import Link
 from ruletree.model.serialization.validation import require, typed
 
@@ -69,7 +75,9 @@ class LightGBMModel:
         factor *= per_round / len(self._trees) if "average_output" in self._header else 1
         is_binary = link is Link.SOFTMAX and per_round == 1
         classes = class_codes(per_round + is_binary) if link is Link.SOFTMAX else ()
-        trees = [_splits(tree, factor, at % per_round + is_binary) for at, tree in enumerate(self._trees)]
+        trees = [
+            _foreign_tree(tree, factor, at % per_round + is_binary) for at, tree in enumerate(self._trees)
+        ]
         for tree in trees:
             tree.require_tree(len(features), len(classes) or 1)
         features = self._read_features(inputs, features, trees)
@@ -78,14 +86,12 @@ class LightGBMModel:
     def _read_features(
         self, inputs: InputColumns, features: list[Feature], trees: list[ForeignTree]
     ) -> list[Feature]:
-        named = self._named_categories(inputs, features)
-        tested: dict[int, set[int]] = defaultdict(set)
+        named, tested = self._named_categories(inputs, features), tested_codes(trees)
         with_missing: set[int] = set()
         for tree, fields in zip(trees, self._trees, strict=True):
             missing_kinds = _array(fields, "decision_type", int) >> 2
             with_missing.update(tree.feature[: len(missing_kinds)][missing_kinds != _NO_MISSING].tolist())
-            for node, codes in tree.left_codes.items():
-                tested[int(tree.feature[node])].update(codes)
+
         ranges = self._header["feature_infos"].split(" ")
         read = []
         for at, (feature, seen) in enumerate(zip(features, ranges, strict=True)):
@@ -127,7 +133,7 @@ def _array(fields: dict[str, str], name: str, kind: type) -> NDArray[Any]:
     return np.array(list(map(kind, fields.get(name, "").split())), kind)
 
 
-def _splits(fields: dict[str, str], factor: float, output: int) -> ForeignTree:
+def _foreign_tree(fields: dict[str, str], factor: float, output: int) -> ForeignTree:
     """LightGBM numbers its tests and its leaves apart. Here the leaves follow the tests."""
     leaf_values, kinds = _array(fields, "leaf_value", float), _array(fields, "decision_type", int)
     threshold, tests, leaves = _array(fields, "threshold", float), len(kinds), len(leaf_values)
@@ -160,5 +166,5 @@ def _splits(fields: dict[str, str], factor: float, output: int) -> ForeignTree:
             node: bit_positions(words[starts[int(threshold[node])] : starts[int(threshold[node]) + 1]])
             for node in np.flatnonzero(by_category).tolist()
         },
-        stand_in=padded(np.where((missing_kinds == _ZERO_IS_MISSING) & ~by_category, 0, nan), nan),
+        sentinel=padded(np.where((missing_kinds == _ZERO_IS_MISSING) & ~by_category, 0, nan), nan),
     )

@@ -10,9 +10,10 @@ import pandas as pd
 from ruletree.errors import RuleTreeError
 from ruletree.importers.agreement import Answering
 from ruletree.importers.catboost import CatBoostModel
-from ruletree.importers.features import Hints, InputColumns, Unrepresentable
+from ruletree.importers.features import Unrepresentable
 from ruletree.importers.foreign_tree import ForeignModel
 from ruletree.importers.input_width import fits_float32_better
+from ruletree.importers.inputs import Hints, InputColumns
 from ruletree.importers.lightgbm import LightGBMModel
 from ruletree.importers.pipelines import preprocessed
 from ruletree.importers.scikit_learn import classes_of, read_estimator
@@ -59,7 +60,7 @@ def _read(whole: Any, hints: Hints) -> tuple[str, ForeignModel, InputColumns, An
             features = (inputs := saved.inputs(hints)).features
         foreign = saved.read(inputs, features)
         if library == "xgboost" and sparse:
-            foreign = replace(foreign, rounds_stand_in=getattr(estimator, "missing", nan) == 0)
+            foreign = replace(foreign, rounds_sentinel=getattr(estimator, "missing", nan) == 0)
     if name not in ("Booster", "CatBoost"):
         if len(classes_of(estimator)) != len(foreign.classes):
             objective = getattr(estimator, "objective", None)

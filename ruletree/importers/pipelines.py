@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from ruletree.importers.columns import is_missing
-from ruletree.importers.features import Feature, InputColumns, Unrepresentable
+from ruletree.importers.features import Feature, Unrepresentable
+from ruletree.importers.foreign_tree import plain_values
+from ruletree.importers.inputs import InputColumns
 from ruletree.importers.transforms import SCALERS, scaler_of_column, traced, was_fitted_on_float32
 from ruletree.notices import inform
 from ruletree.text import listing
@@ -146,7 +148,7 @@ def _levels_and_codes(
 def _plain(levels: Any) -> list[Any]:
     if levels.dtype.kind in "mM":
         raise Unrepresentable("a model that takes dates for categories")
-    return [level.item() if isinstance(level, np.generic) else level for level in levels.tolist()]
+    return plain_values(levels.tolist())
 
 
 def _is_nan(value: Any) -> bool:

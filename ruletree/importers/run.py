@@ -17,8 +17,8 @@ from ruletree.errors import RuleTreeError
 from ruletree.importers.agreement import require_agreement
 from ruletree.importers.convert import convert
 from ruletree.importers.detect import naming_damage, read_file
-from ruletree.importers.features import Hints, InputColumns
-from ruletree.importers.foreign_tree import ForeignModel
+from ruletree.importers.foreign_tree import ForeignModel, plain_values
+from ruletree.importers.inputs import Hints, InputColumns
 from ruletree.importers.live import read_object
 from ruletree.importers.options import ImportOptions
 from ruletree.learn.profile import with_profile
@@ -84,7 +84,7 @@ def read_foreign_model(
         if classes is None and table is not None and target in table.names:
             classes = _labels_of_codes(foreign, table, target)
         if classes is not None:
-            foreign = _with_classes(foreign, np.array(list(classes), object).tolist())
+            foreign = _with_classes(foreign, plain_values(classes))
         predictor = convert(foreign, inputs, target)
     if not is_file:
         require_agreement(predictor, foreign, inputs, answer, type(estimator).__name__)
@@ -144,7 +144,7 @@ def _labels_of_codes(foreign: ForeignModel, table: Table, target: str) -> Sequen
 
 def _with_classes(foreign: ForeignModel, labels: list[Any]) -> ForeignModel:
     """The labels stay in the library's order, which decides ties."""
-    labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
+
     if not len(labels) == len(set(labels)) == len(foreign.classes) or len(set(map(type, labels))) != 1:
         raise RuleTreeError(
             f"The model has {len(foreign.classes) or 'no'} classes. `classes` must name each of them once, "

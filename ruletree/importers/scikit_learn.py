@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from ruletree.importers.bounds import to_float32, unrounded
-from ruletree.importers.features import Feature, InputColumns, Unrepresentable
-from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, bit_positions
+from ruletree.importers.features import Feature, Unrepresentable
+from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, bit_positions, plain_values
+from ruletree.importers.inputs import InputColumns
 from ruletree.importers.pipelines import Preprocessing, kind_of
 from ruletree.model.ensemble import Link
 from ruletree.schema import Label
@@ -32,11 +33,10 @@ def read_estimator(estimator: Any, inputs: InputColumns, features: list[Feature]
 
 
 def classes_of(estimator: Any) -> tuple[Label, ...]:
-    labels = np.asarray(getattr(estimator, "classes_", ())).tolist()
-    return tuple(label.item() if isinstance(label, np.generic) else label for label in labels)
+    return tuple(plain_values(np.asarray(getattr(estimator, "classes_", ())).tolist()))
 
 
-def _splits(estimator: Any, factor: float = 1, output: int | None = None) -> ForeignTree:
+def _foreign_tree(estimator: Any, factor: float = 1, output: int | None = None) -> ForeignTree:
     tree = estimator.tree_
     value = factor * (tree.value[:, 0] if output is None else tree.value[:, 0, 0])
     tests = (tree.feature, tree.threshold, tree.missing_go_to_left)
@@ -46,12 +46,12 @@ def _splits(estimator: Any, factor: float = 1, output: int | None = None) -> For
 
 
 def _read_tree(estimator: Any, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
-    return ForeignModel(features, [_splits(estimator)], classes_of(estimator), to_float32)
+    return ForeignModel(features, [_foreign_tree(estimator)], classes_of(estimator), to_float32)
 
 
 def _read_forest(estimator: Any, inputs: InputColumns, features: list[Feature]) -> ForeignModel:
     classes, members = classes_of(estimator), estimator.estimators_
-    trees = [_splits(member, 1 if classes else 1 / len(members)) for member in members]
+    trees = [_foreign_tree(member, 1 if classes else 1 / len(members)) for member in members]
     return ForeignModel(features, trees, classes, to_float32, Link.SHARE if classes else Link.IDENTITY)
 
 
@@ -72,7 +72,7 @@ def _read_boosting(estimator: Any, inputs: InputColumns, features: list[Feature]
         # Here a score of exactly 0 goes to the second class. Balanced classes make that likely.
         base = [-1e-300 if base[0] == 0 else 0.0, *base]
     trees = [
-        _splits(member, factor * estimator.learning_rate, output)
+        _foreign_tree(member, factor * estimator.learning_rate, output)
         for members in estimator.estimators_
         for output, member in enumerate(members, len(classes) == 2)
     ]
@@ -85,12 +85,11 @@ def _read_histogram_boosting(estimator: Any, inputs: InputColumns, features: lis
     if estimator._preprocessor is not None:  # it encodes the categorical columns, and moves them to the front
         encoder, coded = estimator._preprocessor.named_transformers_["encoder"], estimator.is_categorical_
         chosen = [features[at] for at in np.flatnonzero(coded)]
-        features = Preprocessing(inputs).through(encoder, chosen) + [
-            features[at] for at in np.flatnonzero(~coded)
-        ]
+        others = [features[at] for at in np.flatnonzero(~coded)]
+        features = Preprocessing(inputs).through(encoder, chosen) + others
     classes = classes_of(estimator)
     trees = [
-        _histogram_splits(member, output)
+        _histogram_tree(member, output)
         for members in estimator._predictors
         for output, member in enumerate(members, len(classes) == 2)
     ]
@@ -98,7 +97,7 @@ def _read_histogram_boosting(estimator: Any, inputs: InputColumns, features: lis
     return ForeignModel(features, trees, classes, unrounded, _link(estimator)[0], base)
 
 
-def _histogram_splits(member: Any, output: int) -> ForeignTree:
+def _histogram_tree(member: Any, output: int) -> ForeignTree:
     nodes = member.nodes
     is_test = nodes["is_leaf"] == 0
     return ForeignTree(

@@ -1,7 +1,6 @@
 """XGBoost's format, as JSON or UBJSON."""
 
 import json
-from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 from math import nan
@@ -14,9 +13,10 @@ from ruletree.data.cells.summary import Content
 from ruletree.data.parse import grammar
 from ruletree.errors import RuleTreeError
 from ruletree.importers.bounds import to_float32
-from ruletree.importers.features import Feature, Hints, InputColumns, Unrepresentable
-from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, class_codes
-from ruletree.importers.stand_ins import detect_stand_in
+from ruletree.importers.features import Feature, Unrepresentable
+from ruletree.importers.foreign_tree import ForeignModel, ForeignTree, class_codes, tested_codes
+from ruletree.importers.inputs import Hints, InputColumns
+from ruletree.importers.sentinels import detect_sentinel
 from ruletree.model.ensemble import Link
 from ruletree.model.serialization.schema import require_count
 from ruletree.model.serialization.validation import require, typed
@@ -52,10 +52,8 @@ class XGBoostModel:
     ) -> None:
         """`missing` is the value that counts as a missing value, if that is known. Only old files hold it."""
         self._learner = document["learner"]
-        self._settings, self._attributes = (
-            self._learner["learner_model_param"],
-            self._learner.get("attributes", {}),
-        )
+        self._settings = self._learner["learner_model_param"]
+        self._attributes = self._learner.get("attributes", {})
         wrapper = json.loads(self._attributes.get("scikit_learn", "{}"))
         missing = wrapper.get("missing") if missing is None else missing
         self.missing, self._knows_missing = nan if missing is None else float(missing), missing is not None
@@ -94,11 +92,10 @@ class XGBoostModel:
         require(model["trees"], "it has no trees")
         weights = booster.get("weight_drop", [1] * len(model["trees"]))
         members = list(zip(model["trees"], weights, model["tree_info"], strict=True))
+        in_use = self._trees_in_use(model, 1 if is_binary else len(classes) or 1)
         trees = [
-            self._splits(tree, float(weight), typed(output, int, "a tree's class") + is_binary)
-            for tree, weight, output in members[
-                : self._trees_in_use(model, 1 if is_binary else len(classes) or 1)
-            ]
+            self._foreign_tree(tree, float(weight), typed(output, int, "a tree's class") + is_binary)
+            for tree, weight, output in members[:in_use]
         ]
         for tree in trees:
             tree.require_tree(len(features), len(classes) or 1)
@@ -113,8 +110,8 @@ class XGBoostModel:
         foreign = ForeignModel(features, trees, classes, to_float32, link, base, sums_in_float32=True)
         if not self._knows_missing:
             # An estimator would hold any number but the zero of a sparse matrix.
-            self.missing = detect_stand_in(foreign, inputs, only_zero=self._is_estimator)
-        trees = [replace(tree, stand_in=float(to_float32(self.missing))) for tree in trees]
+            self.missing = detect_sentinel(foreign, inputs, only_zero=self._is_estimator)
+        trees = [replace(tree, sentinel=float(to_float32(self.missing))) for tree in trees]
         return replace(foreign, trees=trees, missing_value=self.missing)
 
     def _trees_in_use(self, model: dict[str, Any], outputs: int) -> int | None:
@@ -124,7 +121,7 @@ class XGBoostModel:
             inform(f"Took the {self.rounds_in_use} rounds up to the best one, as XGBoost's estimators do.")
         return self.rounds_in_use * per_round or None
 
-    def _splits(self, tree: dict[str, Any], weight: float, output: int) -> ForeignTree:
+    def _foreign_tree(self, tree: dict[str, Any], weight: float, output: int) -> ForeignTree:
         if int(tree["tree_param"].get("size_leaf_vector", 1)) > 1:
             raise Unrepresentable("an XGBoost model with multi_strategy='multi_output_tree'")
         left, numbers = np.array(tree["left_children"], int), to_float32(tree["split_conditions"])
@@ -147,10 +144,7 @@ class XGBoostModel:
     def _read_features(
         self, inputs: InputColumns, features: list[Feature], model: dict[str, Any], trees: list[ForeignTree]
     ) -> list[Feature]:
-        tested: dict[int, set[int]] = defaultdict(set)
-        for tree in trees:
-            for node, codes in tree.right_codes.items():
-                tested[int(tree.feature[node])].update(codes)
+        tested = tested_codes(trees)
         stored, types = model.get("cats", {}).get("enc", []), self._learner.get("feature_types", [])
         read = []
         for at, feature in enumerate(features):

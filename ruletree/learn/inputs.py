@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
@@ -76,9 +75,8 @@ def learning_inputs(
 
 def class_totals(rows: LabelledRows) -> NDArray[Any]:
     """Each class's rows, counted by their weights."""
-    classes = rows.schema.target.outputs
-    if (dataset := rows.dataset) is not None:
-        return np.bincount(dataset.target, dataset.weights, classes)
+    if rows.dataset is not None:
+        return rows.dataset.class_totals
     stats = rows.measured(Fitted(one_rule(rows.schema))).rule_stats
     assert stats is not None
     return stats.sums[0]
@@ -95,7 +93,7 @@ def train_from(
         if rows.in_engine:
             inform(f"The {len(rows):,} rows are within the fetch budget, so they are learned from in memory.")
         return train(rows.dataset, options, None if validation is None else validation.dataset, trace)
-    comparison, remarks = None, []
+    comparison = None
     if options.algorithm == "auto":
         draw = (ROWS_TO_CHOOSE_ON, options.seed, "The algorithm 'auto' needs")
         sample = rows.sample(*draw)
@@ -103,11 +101,11 @@ def train_from(
             sample, options, None if validation is None else validation.sample(*draw)
         )
         options = with_algorithm(options, comparison.chosen.algorithm)
-        remarks.append(f"Cross-validation on a sample of {comparison.rows:,} rows chose {options.algorithm}.")
+
     source, held = rows.source(options), None if validation is None else validation.source(options)
     # One connection serves one query at a time, and Ctrl-C must find it on the main thread.
     training = train_on(rows.schema, source, replace(options, jobs=1), held, trace)
-    return Training(rows.measured(training.fitted), training.trace, comparison, (*remarks, *training.remarks))
+    return replace(training, fitted=rows.measured(training.fitted)).chosen_by(comparison, len(rows))
 
 
 def validation_share(given: Any) -> float | None:

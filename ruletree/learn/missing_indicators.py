@@ -22,7 +22,7 @@ from ruletree.text import unused_name
 _ROWS_TO_SCREEN = 5_000
 
 
-def telling_columns(plan: Plan, source: Source) -> tuple[int, ...]:
+def informative_columns(plan: Plan, source: Source) -> tuple[int, ...]:
     """Those whose indicators could split the root."""
     if not (columns := _incomplete(plan)):
         return ()
@@ -55,7 +55,7 @@ class MissingIndicators:
         if not recipe.guards or recipe.significance is not None:  # CHAID takes them as a category
             return MissingIndicators(schema, ())
         screened = source.rows >= _ROWS_TO_SCREEN
-        return MissingIndicators(schema, telling_columns(plan, source) if screened else _incomplete(plan))
+        return MissingIndicators(schema, informative_columns(plan, source) if screened else _incomplete(plan))
 
     def _extended(self) -> Schema:
         return replace(self.schema, columns=self.schema.columns + _indicators(self.schema, self.columns))
@@ -77,11 +77,9 @@ class MissingIndicators:
             return tree
         own, categories = len(self.schema.columns), self.schema.traits.categories
         tests = np.flatnonzero(tree.column >= own)
-        column, missing_child, table_start = (
-            tree.column.copy(),
-            tree.missing_child.copy(),
-            tree.table_start.copy(),
-        )
+        column = tree.column.copy()
+        missing_child = tree.missing_child.copy()
+        table_start = tree.table_start.copy()
         column[tests] = np.array(self.columns)[tree.column[tests] - own]
         missing_child[tests] = tree.end[tests + 1]
         widths = categories[column[tests]]

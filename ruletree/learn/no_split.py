@@ -1,6 +1,6 @@
 """Why a tree has no split, and what would help."""
 
-from ruletree.learn.missing_indicators import telling_columns
+from ruletree.learn.missing_indicators import informative_columns
 from ruletree.learn.plan import Plan
 from ruletree.learn.single_tree import Learned
 from ruletree.learn.source import Source
@@ -22,8 +22,8 @@ def _cause(plan: Plan, source: Source, learned: Learned) -> str:
         return "max_depth allows none. Raise it."
     if stop != Stop.NONE:
         return f"There are too few rows for two branches of {recipe.min_leaf:g}. Add rows, or lower min_leaf."
-    telling = telling_columns(plan, source) if recipe.spread_missing and not recipe.guards else ()
-    if names := listing([plan.schema.columns[column].name for column in telling]):
+    informative = informative_columns(plan, source) if recipe.spread_missing and not recipe.guards else ()
+    if names := listing([plan.schema.columns[column].name for column in informative]):
         return (
             f"The target depends on whether {names} is missing, which {recipe.name} does not ask. "
             "Name no algorithm, or turn guards on."

@@ -74,16 +74,8 @@ def resolve_objective(options: Options, totals: NDArray[Any] | None) -> str | No
         )
     if options.objective is not None or totals is None:
         return options.objective
-    has_a_method = options.algorithm not in (None, "auto") or any(
-        each is not None
-        for each in (
-            options.prune,
-            options.pruning_confidence,
-            options.alpha,
-            options.average_gain,
-            options.textbook,
-        )
-    )
+    methods = options.prune, options.pruning_confidence, options.alpha, options.average_gain, options.textbook
+    has_a_method = options.algorithm not in (None, "auto") or any(each is not None for each in methods)
     return None if weighs_classes or has_a_method or totals.min() >= RARE_SHARE * totals.sum() else "ranking"
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
+from typing import Any
 
 
 class Shape(IntEnum):
@@ -86,6 +87,12 @@ class Recipe:
     learning_rate: float = 1.0  # of gradient boosting, as are the next two
     ridge: float = 0.0  # added to the curvature in a leaf's Newton step
     starts_from_zero: bool = False  # rather than from the mean
+
+    @property
+    def saved_settings(self) -> dict[str, Any]:
+        """What a model records of the recipe that grew it."""
+        settings = {name: getattr(self, name) for name in ("criterion", "prune", "min_leaf", "max_depth")}
+        return settings | {"guards": True} if self.guards else settings
 
 
 # Up to here a textbook tree may split fractions of one row. In larger tables such trees grow without bound.

@@ -40,19 +40,19 @@ def balanced_sample(
 
 
 def mixed_rows(
-    dataset: Dataset, stake: Floats, count: int, random: np.random.Generator
+    dataset: Dataset, oversampling: Floats, count: int, random: np.random.Generator
 ) -> tuple[NDArray[np.int64], Floats]:
     """Synthetic rows, each a mix of two real ones with like answers, and weights with the real rows' sum.
 
     A synthetic row is given as [column, row]: the real row that each value is taken from. Real rows are drawn
-    in proportion to `stake`, which the weights undo.
+    in proportion to `oversampling`, which the weights undo.
     """
     order = np.argsort(dataset.target, kind="stable")
-    running = np.cumsum((unit_weights(dataset) * stake)[order])
+    running = np.cumsum((unit_weights(dataset) * oversampling)[order])
     places = np.searchsorted(running, (np.arange(count) + random.random()) * running[-1] / count)
     first = order[np.minimum(places, len(order) - 1)]
     groups = np.arange(count) * 5 // count if dataset.schema.target.is_regression else dataset.target[first]
     second = first[np.lexsort((random.random(count), groups))]
     swapped = random.random((len(dataset.values), count), np.float32) < _SWAP
-    weights = 1 / stake[first]
+    weights = 1 / oversampling[first]
     return np.where(swapped, second, first), weights * len(dataset) / weights.sum()

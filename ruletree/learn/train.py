@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,7 @@ from ruletree.text import counted, listing
 _TRIED_BY_AUTO = ("id3", "c45", "c50", "cart", "chaid", "public")
 _VALIDATION_SHARE = 0.3
 ROWS_TO_CHOOSE_ON = 20_000
+COMPACT = "compact"  # a level of simplification, whose rules `auto` may try too
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,19 +54,28 @@ class Training:
         """Each column's share."""
         return importance(self.fitted)
 
+    def chosen_by(self, comparison: CrossValidation | None, rows: int) -> Self:
+        """With the record of how `auto` chose its algorithm, if it did, for a table of so many `rows`."""
+        if comparison is None:
+            return self
+        chosen = comparison.chosen.algorithm
+        where = f" on a sample of {comparison.rows:,} rows" if comparison.rows < rows else ""
+        remark = f"Cross-validation{where} chose {chosen}{' rules' * (chosen == COMPACT)}."
+        return replace(self, comparison=comparison, remarks=(remark, *self.remarks))
+
 
 def train(
     dataset: Dataset, options: Options, validation: Dataset | None = None, trace: TraceRequest | None = None
 ) -> Training:
     """The model, measured on `dataset`. `learn.inputs` makes the arguments from a table."""
-    comparison, remarks = None, []
+    comparison = None
     if options.algorithm == "auto" and len(dataset) > 1:
         comparison = choose_algorithm(dataset, options, validation)
         options = with_algorithm(options, comparison.chosen.algorithm)
-        remarks.append(f"Cross-validation chose {options.algorithm}.")
+
     training = train_unmeasured(dataset, options, validation, trace)
     fitted = training.fitted.measured(dataset, options.jobs)
-    return Training(fitted, training.trace, comparison, (*remarks, *training.remarks))
+    return replace(training, fitted=fitted).chosen_by(comparison, len(dataset))
 
 
 def choose_algorithm(
@@ -113,15 +124,15 @@ def train_unmeasured(
     if options.algorithm == SCORECARD:
         return train_scorecard(dataset, options, validation is not None)
     recipe = recipe_for(dataset.schema, options, len(dataset), validation is not None)
-    source = MemorySource(dataset, row_weights(dataset, options), options.jobs)
+    source = _source(dataset, options)
     if recipe.voting is not None:
         return _ensemble(dataset, source, recipe, options, trace)
-    held = (
-        None
-        if validation is None
-        else MemorySource(validation, row_weights(validation, options), options.jobs)
-    )
+    held = None if validation is None else _source(validation, options)
     return train_on(dataset.schema, source, options, held, trace)
+
+
+def _source(dataset: Dataset, options: Options) -> MemorySource:
+    return MemorySource(dataset, row_weights(dataset, options), options.jobs)
 
 
 def train_on(
@@ -243,9 +254,5 @@ def train_scorecard(dataset: Dataset, options: Options, has_validation: bool) ->
 
 
 def _metadata(recipe: Recipe, options: Options, **more_settings: int) -> Metadata:
-    settings = {name: getattr(recipe, name) for name in ("criterion", "prune", "min_leaf", "max_depth")}
-    if recipe.guards:
-        settings["guards"] = True
-    return Metadata(
-        recipe.name, settings | more_settings, saved_options(options), objective=options.objective
-    )
+    settings = recipe.saved_settings | more_settings
+    return Metadata(recipe.name, settings, saved_options(options), objective=options.objective)

@@ -79,6 +79,13 @@ def apply_cutoff_options(fitted: Fitted, options: Options, dataset: Dataset | No
     return fitted if options.cutoff is None else with_cutoff(fitted, options.cutoff, None)
 
 
+def with_settled_cutoff(fitted: Fitted, options: Options, dataset: Dataset | None = None) -> Fitted:
+    """`apply_cutoff_options` for a model just learned. One that ranks and is given no cut-off gets F1's."""
+    fitted = apply_cutoff_options(fitted, options, dataset)
+    is_open = fitted.metadata.objective == "ranking" and fitted.schema.target.cutoff is None
+    return with_best_f1(fitted, dataset) if is_open else fitted
+
+
 def with_cutoff(fitted: Fitted, cutoff: float, basis: str | None) -> Fitted:
     """The same scores, with other labels. The positive class must be settled."""
     schema = replace(fitted.schema, target=replace(fitted.schema.target, cutoff=cutoff))
@@ -89,9 +96,7 @@ def with_cutoff(fitted: Fitted, cutoff: float, basis: str | None) -> Fitted:
         if name.startswith(_TRUE_AT_ANY_CUTOFF)
     }
     return replace(
-        fitted,
-        predictor=predictor,
-        metadata=replace(fitted.metadata, cutoff_basis=basis, simplified=summary),
+        fitted, predictor=predictor, metadata=replace(fitted.metadata, cutoff_basis=basis, simplified=summary)
     )
 
 

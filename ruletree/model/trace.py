@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import Condition
+from ruletree.conditions import Conditions
 from ruletree.data.dataset import Dataset
 from ruletree.model.tree import Tree
 
@@ -94,9 +94,7 @@ class Candidate:
     column: int
     verdict: Verdict
     counts: Counts
-    conditions: tuple[
-        Condition, ...
-    ] = ()  # per branch, empty ones included; missing values are not mentioned
+    conditions: Conditions = ()  # per branch, empty ones included; missing values are not mentioned
     branch_of_value: tuple[int, ...] = ()  # per row of `counts`
     missing_branch: int | None = None  # None: missing values are spread over the branches by weight
     threshold: float | None = None
@@ -109,9 +107,7 @@ class Candidate:
     in_average: bool = True
     pays_for_chance: bool = False  # the penalty is the gain that shuffled targets could reach
     merges: tuple[Merge, ...] = ()
-    test: Significance | None = (
-        None  # CHAID: of all the branches, missing values included; `score` is -ln(adjusted p)
-    )
+    test: Significance | None = None  # CHAID: of all branches and missing values; `score` is -ln(adjusted p)
     log_groupings: float = 0.0  # ln of the ways to merge so: Bonferroni's multiplier, or C5.0's penalty
 
     @property
@@ -129,9 +125,7 @@ class NodeTrace:
     stop: Stop
     candidates: tuple[Candidate, ...] = ()  # in the columns' order; none if it stopped before the search
     chosen: int | None = None  # a column
-    average_gain: float | None = (
-        None  # where a gain had to reach it; C5.0 blends it with a floor in big tables
-    )
+    average_gain: float | None = None  # if gains had to reach it; C5.0 blends it with a floor in big tables
     drawn: tuple[int, ...] = ()  # in a forest, the columns of `candidates`, in the order of the draw
 
 

@@ -13,8 +13,15 @@ from ruletree.learn.profile import with_profile
 from ruletree.learn.resolve_options import with_algorithm
 from ruletree.learn.selection.folds import hold_out
 from ruletree.learn.tables import LabelledRows
-from ruletree.learn.train import ROWS_TO_CHOOSE_ON, Training, choose_algorithm, train, train_unmeasured
-from ruletree.model.cutoff import apply_cutoff_options, with_best_f1
+from ruletree.learn.train import (
+    COMPACT,
+    ROWS_TO_CHOOSE_ON,
+    Training,
+    choose_algorithm,
+    train,
+    train_unmeasured,
+)
+from ruletree.model.cutoff import with_settled_cutoff
 from ruletree.model.fitted import Fitted
 from ruletree.model.trace import TraceRequest
 from ruletree.notices import inform, logger
@@ -22,8 +29,6 @@ from ruletree.options import SCORECARD, Options
 from ruletree.rules.scorecard import fit_scorecard
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 from ruletree.rules.training_accuracy import training_accuracy
-
-COMPACT = "compact"
 
 # Whoever gives one of these wants a tree.
 _TREE_OPTIONS = {
@@ -69,7 +74,7 @@ def learn_model(
     """
     if options.algorithm == SCORECARD:
         return Training(fit_scorecard(rows, options, validation is not None)), None
-    comparison, remarks, level = None, [], options.simplify
+    comparison, level = None, options.simplify
     is_open = level is None and validation is None and _may_be_compact(rows, options)
     if is_open and options.algorithm == "auto":
         sample = rows.sample(ROWS_TO_CHOOSE_ON, options.seed, "The algorithm 'auto' needs")
@@ -77,8 +82,7 @@ def learn_model(
             sample, options, rivals={COMPACT: lambda some: _compact_rules(some, options)}
         )
         chosen = comparison.chosen.algorithm
-        where = f" on a sample of {comparison.rows:,} rows" if comparison.rows < len(rows) else ""
-        remarks.append(f"Cross-validation{where} chose {chosen}{' rules' * (chosen == COMPACT)}.")
+
         level = COMPACT if chosen == COMPACT else None
         options = replace(options, algorithm=None) if level else with_algorithm(options, chosen)
     elif is_open and options.algorithm is None and options.objective == "ranking":
@@ -89,15 +93,13 @@ def learn_model(
         sample = rows.sample(ROWS_TO_CHOOSE_ON, options.seed, "Compact rules need")
         share = ROWS_TO_CHOOSE_ON / len(sample)
         training = train(hold_out(sample, share, options.seed)[1] if share < 1 else sample, options)
-    if level == options.simplify:
-        remarks += training.remarks
-    fitted = training.fitted
-    if level != COMPACT:  # which has scores of its own to set a cut-off by
-        dataset = None if fitted.predictor.has_rules else rows.dataset
-        fitted = apply_cutoff_options(fitted, options, dataset)
-    if options.objective == "ranking" and fitted.schema.target.cutoff is None:
-        fitted = with_best_f1(fitted, None if fitted.predictor.has_rules else rows.dataset)
-    return Training(fitted, training.trace, comparison or training.comparison, tuple(remarks)), level
+    if level != options.simplify:
+        training = replace(training, remarks=())  # they are about a tree that nobody sees
+    if level == COMPACT:  # which has scores of its own to set a cut-off by
+        options = replace(options, cutoff=None, flag_rate=None)
+    dataset = None if training.fitted.predictor.has_rules else rows.dataset
+    training = replace(training, fitted=with_settled_cutoff(training.fitted, options, dataset))
+    return training.chosen_by(comparison, len(rows)), level
 
 
 def _may_be_compact(rows: LabelledRows, options: Options) -> bool:

@@ -12,14 +12,15 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import match_names
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
-from ruletree.importers.written.answers import measured_against
 from ruletree.learn.memory.table import MemoryTable
 from ruletree.learn.profile import with_profile
 from ruletree.model.cutoff import apply_cutoff_options
 from ruletree.model.fitted import Fitted
+from ruletree.model.true_outcomes import measured_against
 from ruletree.notices import inform
 from ruletree.options import Options
-from ruletree.rules.compact.task import Task, compact, task_for
+from ruletree.rules.compact.run import compact
+from ruletree.rules.compact.task import Task, task_for
 from ruletree.rules.scorecard import refuse_imitation_options
 from ruletree.rules.simplify import require_rows, simplify
 from ruletree.rules.source_model import is_imitated

@@ -4,7 +4,7 @@ from ruletree.data.dataset import Dataset
 from ruletree.errors import RuleTreeError
 from ruletree.learn.tables import LabelledRows
 from ruletree.learn.train import train_scorecard
-from ruletree.model.cutoff import apply_cutoff_options, with_best_f1
+from ruletree.model.cutoff import with_settled_cutoff
 from ruletree.model.fitted import Fitted
 from ruletree.notices import inform, warn
 from ruletree.options import SCORECARD, Options
@@ -19,9 +19,7 @@ def scorecard_sample(rows: LabelledRows, options: Options) -> Dataset:
 
 def fit_scorecard(rows: LabelledRows, options: Options, has_validation: bool) -> Fitted:
     sample = scorecard_sample(rows, options)
-    fitted = apply_cutoff_options(train_scorecard(sample, options, has_validation).fitted, options, sample)
-    if options.objective == "ranking" and fitted.schema.target.cutoff is None:
-        fitted = with_best_f1(fitted, sample)
+    fitted = with_settled_cutoff(train_scorecard(sample, options, has_validation).fitted, options, sample)
     _warn_if_few_are_flagged(fitted, sample)
     if len(sample) < len(rows):
         inform(
@@ -35,10 +33,13 @@ def _warn_if_few_are_flagged(fitted: Fitted, sample: Dataset) -> None:
     target = fitted.schema.target
     if target.positive is None or target.cutoff is not None:
         return
-    flagged = int((fitted.predict(sample.values) == target.positive).sum())
-    if flagged < _FEW_FLAGGED * (events := int((sample.target == target.positive).sum())):
+    flagged, events = (
+        sample.weights_or_ones @ (classes == target.positive)
+        for classes in (fitted.predict(sample.values), sample.target)
+    )
+    if flagged < _FEW_FLAGGED * events:
         warn(
-            f"At even odds the card flags {flagged:,} of the rows, where {events:,} are events. "
+            f"At even odds the card flags {flagged:,.10g} of the rows, where {events:,.10g} are events. "
             "For a cut-off that suits a rare event, give objective 'ranking', flag_rate or cutoff."
         )
 

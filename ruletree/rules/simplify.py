@@ -96,7 +96,8 @@ def _with_same_probabilities(source: Tree | RuleList, any_order: bool) -> RuleLi
 
 
 def _compact(fitted: Fitted, rows: LabelledRows | Dataset, options: Options) -> Fitted:
-    from ruletree.rules.compact.task import compact, task_for
+    from ruletree.rules.compact.run import compact
+    from ruletree.rules.compact.task import task_for
 
     if isinstance(rows, Dataset):
         return compact(task_for(fitted, rows, options))

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ruletree.data.dataset import Dataset
 from ruletree.learn.objective import resolve_objective
 from ruletree.model.cutoff import known_class_totals
@@ -32,7 +30,5 @@ def simplification_objective(source: Fitted, options: Options, dataset: Dataset 
         return source.metadata.objective
     if source.metadata.algorithm in ("written", "sql") and source.schema.target.cutoff is None:
         return None  # a person chose the answers, and no scores
-    totals = (
-        known_class_totals(source) if dataset is None else np.bincount(dataset.target, dataset.weights, 2)
-    )
+    totals = known_class_totals(source) if dataset is None else dataset.class_totals
     return resolve_objective(replace(options, algorithm=None, prune=None, pruning_confidence=None), totals)

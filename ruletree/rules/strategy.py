@@ -1,6 +1,5 @@
 """`Model.strategy`: a two-class model's rules, counted on a table or as they were in training."""
 
-from dataclasses import replace
 from typing import Any
 
 from ruletree.data.io.read_options import ReadOptions
@@ -42,15 +41,9 @@ def strategy_of(
             return match_names([earlier], table.names).get(earlier) if isinstance(earlier, str) else None
 
         weight = column(options.weight, fitted.metadata.options.get("weight"))
-        rows, amount = (
-            table.labelled(fitted.schema, used, weight, options.target),
-            column(amount, saved and saved.amount),
-        )
+        rows = table.labelled(fitted.schema, used, weight, options.target)
+        amount = column(amount, saved and saved.amount)
         stats = rows.measured(fitted).rule_stats
         assert stats is not None
-        found = Strategy(stats.sums)
-        return (
-            found
-            if amount is None
-            else replace(found, amount=amount, amounts=rows.amounts(fitted.ruled, amount))
-        )
+        amounts = None if amount is None else rows.amounts(fitted.ruled, amount)
+        return Strategy(stats.sums, amount=amount, amounts=amounts)

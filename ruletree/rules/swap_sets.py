@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ruletree.data.labels import class_positions, find_class, label_positions, weights_of
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError, suggestion
-from ruletree.importers.written.answers import true_outcomes, truth_column
 from ruletree.model.fitted import Fitted
+from ruletree.model.true_outcomes import true_outcomes, truth_column
 from ruletree.schema import Label
 
 _REFUSALS = {
@@ -138,12 +138,9 @@ def _default_flags(
     for own, given in zip(classes, labels, strict=True):
         rates = [group.event_rate or 0 for group in outcomes.by_group(given, len(own))]
         earlier = [classes[0][at] for at in flags[0]] if flags else []
+        may_answer_event = len(own) <= 2 or isinstance(outcomes.positive, str)
         flags.append(
-            (
-                _positions([outcomes.positive], own)
-                if len(own) <= 2 or isinstance(outcomes.positive, str)
-                else []
-            )
+            (_positions([outcomes.positive], own) if may_answer_event else [])
             or [at for at, label in enumerate(own) if str(label).lower() in _REFUSALS]
             or _positions(earlier, own)
             or [int(np.argmax(rates))]

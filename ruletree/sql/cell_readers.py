@@ -25,6 +25,7 @@ _MOST_CUTS_OF_A_FLAG = 4
 # For a regular expression with no backslash, which engines escape differently.
 NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$"
 ZONE_PATTERN = "[T ][0-9:.]+(Z|[+-][0-9:]+)$"
+ISO_TIME_PATTERN = "^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}([T ][0-9:.]+(Z|[+-]..:..)?)?$"  # inside a format
 
 
 class CellReader(Quoting):
@@ -40,20 +41,19 @@ class CellReader(Quoting):
     holds_boolean: ClassVar[str | None] = None
 
     casts_booleans: ClassVar[bool] = True  # to floats
-    single_digits: ClassVar[int] = (
-        0  # a client gets a 32-bit float as a decimal, if this many digits spell it
-    )
+    # A client gets a 32-bit float as a decimal, if this many digits spell it.
+    single_digits: ClassVar[int] = 0
 
     number_note: ClassVar[str] = ""  # for the reader of a query, where `number` needs explaining
     exact_text: ClassVar[str] = "{0}"  # compared byte by byte
     has_unicode_lower: ClassVar[bool] = False  # if not known to, letters are folded one by one
+    has_ascii_lower: ClassVar[bool] = False  # but for A to Z, which LOWER is known to fold alone
     has_match: ClassVar[str] = "REGEXP_LIKE({0}, {1})"  # of a regular expression, anywhere in the text
-    strict_time: ClassVar[str] = (
-        "CAST({0} AS TIMESTAMP)"  # of ISO 8601 text with no zone; else NULL or an error
-    )
+    strict_time: ClassVar[str] = "CAST({0} AS TIMESTAMP)"  # of ISO 8601 with no zone; else NULL or error
     number_or_null: ClassVar[str] = "TRY_CAST({0} AS DOUBLE)"  # of text
     or_else: ClassVar[str] = "COALESCE({0}, {1})"  # the second must not be worked out unless it is needed
     without_nan: ClassVar[str] = "{0}"
+    is_iso_time: ClassVar[str] = "{0} LIKE '____-__-__%'"
     utc_time: ClassVar[str] = "CAST({0} AS TIMESTAMP)"  # of ISO 8601 text
     whole_seconds: ClassVar[str] = "DATE_TRUNC('second', {0})"
     whole_days: ClassVar[str] = "CAST({0} AS DATE)"
@@ -139,6 +139,9 @@ class CellReader(Quoting):
     def lower_case(self, text: str, lookup: CategoryLookup) -> str:
         """Text that equals one of the lookup's keys exactly where `lookup.key` of it does."""
         capitals = {chr(code): letter for code, letter in lookup.capitals.items()}
+        if self.has_ascii_lower:
+            lower = f"LOWER({text})"
+            return self.translated(lower, others) if (others := beyond_ascii(lookup)) else lower
         if not self.has_unicode_lower:
             return self.translated(text, capitals)
         changes = {each: letter for each, letter in capitals.items() if not _STABLE_CAPITALS.match(each)}
@@ -238,7 +241,7 @@ class CellReader(Quoting):
         """Engines would guess at 01/02/2024, and not always as the model does. So only ISO 8601 passes."""
         text = self.moment_text(cell)
         return Case(
-            (f"{text} LIKE '____-__-__%'", truncated.format(self.utc_time.format(text))),
+            (self.is_iso_time.format(text), truncated.format(self.utc_time.format(text))),
             (self.is_filled(cell), truncated.format(self.stop(cell, "date", Type.TIMESTAMP))),
         )
 

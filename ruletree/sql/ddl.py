@@ -17,42 +17,14 @@ from ruletree.sql.quoting import name_parts
 from ruletree.text import listing
 
 _CONSTRAINTS = {
-    "CONSTRAINT",
-    "PRIMARY",
-    "FOREIGN",
-    "UNIQUE",
-    "CHECK",
-    "LIKE",
-    "FULLTEXT",
-    "SPATIAL",
-    "EXCLUDE",
+    *("CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE", "CHECK"),
+    *("LIKE", "FULLTEXT", "SPATIAL", "EXCLUDE"),
 }
 _INDEXES = {"KEY", "INDEX", "PROJECTION"}  # which may also name a column
 _AFTER_TYPE = {
-    *(
-        "NOT",
-        "NULL",
-        "DEFAULT",
-        "PRIMARY",
-        "UNIQUE",
-        "CHECK",
-        "REFERENCES",
-        "CONSTRAINT",
-        "COLLATE",
-        "COMMENT",
-    ),
-    *(
-        "GENERATED",
-        "AS",
-        "AUTO_INCREMENT",
-        "IDENTITY",
-        "OPTIONS",
-        "CODEC",
-        "MATERIALIZED",
-        "ALIAS",
-        "ON",
-        "TTL",
-    ),
+    *("NOT", "NULL", "DEFAULT", "PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "CONSTRAINT", "COLLATE"),
+    *("COMMENT", "GENERATED", "AS", "AUTO_INCREMENT", "IDENTITY", "OPTIONS", "CODEC", "MATERIALIZED"),
+    *("ALIAS", "ON", "TTL"),
 }
 
 

@@ -37,6 +37,7 @@ class Dialect(CellReader):
     # For a table whose types are known.
     own_types: ClassVar[Mapping[str, Stored]] = {}  # where it differs from `column_types.STANDARD_TYPES`
     enforces_types: ClassVar[bool] = True
+    widens_decimals_as_text: ClassVar[bool] = False  # if a cast of a wide one is not rounded correctly
     types_with_nan: ClassVar[tuple[Stored, ...]] = (Stored.SINGLE, Stored.DOUBLE)
     nan_note: ClassVar[str] = "NaN is a missing value."
     trimmed_text: ClassVar[str] = "TRIM({0})"  # as `trimmed`, of a column of text
@@ -76,7 +77,8 @@ class Dialect(CellReader):
 
     def widened(self, cell: str, stored: Stored) -> str:
         """A number of any type as the nearest 64-bit float."""
-        return self.cast(cell, Type.DOUBLE)
+        as_text = stored is Stored.WIDE_DECIMAL and self.widens_decimals_as_text
+        return self.cast(self.text(cell) if as_text else cell, Type.DOUBLE)
 
     def apart(self, lines: list[str], earlier: str | None = None) -> list[str]:
         """An expression that cannot fail, to be compiled apart from the rest, and from the `earlier` sum."""

@@ -4,7 +4,7 @@ SQL has no one way to say "let x be ... in ...". A Scope is one engine's way. SQ
 lines, because a quoted name may hold a line break that indenting must not touch.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -83,6 +83,13 @@ class SqlScope:
 
     def reference(self, alias: str, name: str) -> str:
         return f"{alias}.{self.dialect.quote(name)}"
+
+    def step(
+        self, alias: str, values: Mapping[str, Sequence[str]], note: str, taken: Collection[str]
+    ) -> tuple[ScopeStep, list[str]]:
+        """A step that gives `values` names that are not `taken`, and a reference to each."""
+        named = [Named(self.dialect.unused_name(name, taken), lines) for name, lines in values.items()]
+        return ScopeStep(alias, named, [note]), [self.reference(alias, each.name) for each in named]
 
     def select(self, query: Selection) -> list[str]:
         lines = self.plain(query, self.aliased(query.outputs))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import quote, unquote
 
 from ruletree.errors import RuleTreeError
@@ -34,6 +35,16 @@ class DatabaseUrl:
         user, port = f"{self.user}@" if self.user else "", f":{self.port}" if self.port else ""
         path = f"/{self.path.partition(';')[0]}" if self.path else ""
         return f"{self.scheme}://{user}{self.host}{port}{path}"
+
+    def settings(self, **others: str) -> dict[str, Any]:
+        """A driver's keywords: those of the user, password, host, port and `others` that are given."""
+        given = {
+            "user": self.user,
+            "password": self.password,
+            "host": self.host.strip("[]"),
+            "port": self.port,
+        }
+        return {name: value for name, value in (given | others).items() if value} | dict(self.options)
 
     def without_secrets(self, text: str) -> str:
         secrets = [self.password, *(value for name, value in self.options.items() if _SECRET.search(name))]

@@ -79,13 +79,13 @@ def test_a_decision_threshold_becomes_the_cutoff(wrapper, positive):
 
 
 def test_a_misread_model_is_refused_without_any_data(monkeypatch):
-    read = scikit_learn._splits
+    read = scikit_learn._foreign_tree
     estimator = FOREST.fit(ROWS, TARGETS["two"])
     for fault in (
         lambda found: replace(found, threshold=np.nextafter(found.threshold.astype("f4"), np.inf) * 1.0),
         lambda found: replace(found, missing_left=1 - found.missing_left),
     ):
-        monkeypatch.setattr(scikit_learn, "_splits", lambda *given, fault=fault: fault(read(*given)))
+        monkeypatch.setattr(scikit_learn, "_foreign_tree", lambda *given, fault=fault: fault(read(*given)))
         with pytest.raises(
             RuleTreeError, match=r"differs from its own in \d+ of \d+ generated rows. Where age"
         ):

@@ -171,9 +171,8 @@ class Cells:
 
     @property
     def _ordered(self) -> NDArray[np.float64]:
-        return (
-            self.as_seconds if self.content in (Content.DATE, Content.TIMESTAMP) else self.as_numbers
-        ).values
+        is_dated = self.content in (Content.DATE, Content.TIMESTAMP)
+        return (self.as_seconds if is_dated else self.as_numbers).values
 
     def _count_ordered(self) -> int:
         ordered = np.sort(self._ordered)[: self.known]

@@ -27,8 +27,6 @@ from ruletree.options import Options
 from ruletree.schema import BOOLEANS, Column, Kind, Schema, Target, number_text
 from ruletree.threads import map_threads
 
-__all__ = ["Decisions", "infer_column", "is_identifier", "refit_columns", "training_set"]
-
 _MOST_SIDEWAYS_ROWS = 200
 _EXACT_INTEGERS = 2.0**53
 _ROWS_TO_PARSE_ON_THREADS = 4_000
@@ -92,9 +90,8 @@ def infer_column(
 ) -> tuple[Column, NDArray[np.float64]]:
     """One column by itself, with its encoded values and no notices. An empty one is text."""
     cells, values = with_markers(table.cells(table.find(name))), np.empty(len(table))
-    return _learn_column(
-        cells, kind_of(cells, categorical, False, table.source), values, spellings=spellings
-    ), values
+    kind = kind_of(cells, categorical, False, table.source)
+    return _learn_column(cells, kind, values, spellings=spellings), values
 
 
 def refit_columns(table: Table, schema: Schema, positions: Sequence[int]) -> Schema:

@@ -31,10 +31,8 @@ def unpacked(stream: IO[bytes], start: bytes, source: str) -> tuple[bytes, str] 
     kind = next((kind for kind, (magic, _) in _COMPRESSIONS.items() if re.match(magic, start)), "zip")
     try:
         if kind != "zip":
-            content = _COMPRESSIONS[kind][1](stream)
-            return memory_limit.read_within_memory(content, source, kind == "gzip"), PurePosixPath(
-                source
-            ).stem
+            content = memory_limit.read_within_memory(_COMPRESSIONS[kind][1](stream), source, kind == "gzip")
+            return content, PurePosixPath(source).stem
         if not start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return None
         archive = zipfile.ZipFile(stream)

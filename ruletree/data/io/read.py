@@ -10,8 +10,6 @@ from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 
-__all__ = ["Table", "read_table"]
-
 
 def read_table(data: Any, reading: ReadOptions | None = None, expected_names: Sequence[str] = ()) -> Table:
     """From a path, "-" for standard input, an open file, a DataFrame, an array, records or a Table.

@@ -54,10 +54,8 @@ def children_of(plan: Plan, frontier_node: FrontierNode, split: Split) -> list[F
     branch = (
         (table.values > split.low) * 1 if split.table is None else split.table[table.values.astype(np.intp)]
     )
-    sizes, sums = (
-        np.bincount(branch, table.rows, split.branches),
-        np.zeros((split.branches, len(table.missing))),
-    )
+    sizes = np.bincount(branch, table.rows, split.branches)
+    sums = np.zeros((split.branches, len(table.missing)))
     np.add.at(sums, branch, table.sums)
     weights = plan.objective.weights(sums)
     shares = (

@@ -41,14 +41,10 @@ def missing_children(rows: SqlRows, grown: Grown, budget: int, jobs: int | None)
     while unsettled.any():
         running = np.append(0, np.cumsum(unsettled))
         is_ready = unsettled & (running[tree.end] == running[1:])
-        current, tops = (
-            replace(tree, missing_child=missing_child),
-            np.flatnonzero(is_ready[tree.parent[1:]]) + 1,
-        )
-        raised_branches, losses = (
-            RaisedBranches(tops, False, np.ones(len(tops)), predicted_shares(current)),
-            np.zeros(len(tree)),
-        )
+        current = replace(tree, missing_child=missing_child)
+        tops = np.flatnonzero(is_ready[tree.parent[1:]]) + 1
+        raised_branches = RaisedBranches(tops, False, np.ones(len(tops)), predicted_shares(current))
+        losses = np.zeros(len(tree))
         for top, sums in zip(
             tops.tolist(), count_raised(rows, current, shares, raised_branches, budget), strict=True
         ):

@@ -56,10 +56,8 @@ class SqlSearch:
             if left <= self._budget
             or (frontier_node.rows.size <= most and self._is_worth_fetching(frontier_node))
         ]
-        paths, sizes = (
-            [frontier[index].rows.path for index in small],
-            [frontier[index].rows.size for index in small],
-        )
+        paths = [frontier[index].rows.path for index in small]
+        sizes = [frontier[index].rows.size for index in small]
         subtrees: dict[int, NodeArrays | None] = {}
 
         def finish_one(work: tuple[int, Dataset]) -> None:
@@ -95,10 +93,8 @@ class SqlSearch:
         cells = np.mean([self._cells(frontier_node.rows.size, streams) for frontier_node in frontier])
         paths = [frontier_node.rows.path for frontier_node in frontier]
         for run in in_queries(self._rows.engine, paths, max(1, int(_CELLS_PER_QUERY / cells))):
-            summaries, filters = (
-                [frontier_node.summary for frontier_node in frontier[run]],
-                [frontier_node.rows for frontier_node in frontier[run]],
-            )
+            summaries = [frontier_node.summary for frontier_node in frontier[run]]
+            filters = [frontier_node.rows for frontier_node in frontier[run]]
             means = [summary[1] if plan.objective.is_regression else 0.0 for summary in summaries]
             counter = RangeCounter(
                 self._rows, self._scales, paths[run], [each.size for each in filters], means, streams

@@ -73,11 +73,9 @@ class ErrorBasedPruning:
         for _ in grown.levels:
             found = count_at_nodes(self._rows, tree, shares, self._budget, with_missing=True)
             summaries = summed_upwards(tree, grown.levels, found[:, 1:] * is_leaf[:, None])
-            sizes, missing_rows, missing_weight = (
-                rows_at_nodes(grown, shares, found),
-                found[above, 0],
-                found[above, 1:].sum(axis=1),
-            )
+            sizes = rows_at_nodes(grown, shares, found)
+            missing_rows = found[above, 0]
+            missing_weight = found[above, 1:].sum(axis=1)
             known = np.maximum(summaries.sum(axis=1) - shares * missing_weight, 0.0) * (
                 sizes > (shares > 0) * missing_rows
             )

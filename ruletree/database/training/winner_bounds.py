@@ -36,10 +36,8 @@ class WinnerBounds:
         self.fruitless, unpaid = (self._outcome(each)[1] == NO_GAIN for each in (self._best, self._worst))
         # A column that gains nothing stays out of the average, so one that barely gains lowers it most.
         self._may_count = unpaid & ~self.fruitless
-        self._lowest, faint = (
-            self._worst.copy(),
-            2 * just_above(0.0, magnitude_of(plan.params.criterion, summary) / weight),
-        )
+        self._lowest = self._worst.copy()
+        faint = 2 * just_above(0.0, magnitude_of(plan.params.criterion, summary) / weight)
         for column in np.flatnonzero(self._may_count).tolist():
             self._lowest[column]["gain"] = self._lowest[column]["penalty"] + faint
             score_split(plan.params, self._lowest[column], weight)

@@ -7,6 +7,8 @@ from xml.etree.ElementTree import Element
 from ruletree.errors import RuleTreeError
 from ruletree.schema import number_text
 
+NUMBER_TYPE = {"optype": "continuous", "dataType": "double"}
+TEXT_TYPE = {"optype": "categorical", "dataType": "string"}
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -46,7 +48,7 @@ def expression(value: Element | str | float) -> Element:
 
 
 def number_field(tag: str, name: str, value: Element | str | float, **attributes: Any) -> Element:
-    return element(tag, expression(value), name=name, optype="continuous", dataType="double", **attributes)
+    return element(tag, expression(value), name=name, **NUMBER_TYPE, **attributes)
 
 
 def comparison(field: str, operator: str, value: Any = None) -> Element:

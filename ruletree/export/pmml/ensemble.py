@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from ruletree.export.plan import branches
-from ruletree.export.pmml.elements import apply, comparison, element, expression, number_field
+from ruletree.export.pmml.elements import NUMBER_TYPE, apply, comparison, element, expression, number_field
 from ruletree.export.pmml.fields import Fields
 from ruletree.export.pmml.trees import MOST_DEPTH, prediction_field, probability_fields, root_node, tree_model
 from ruletree.model.ensemble import Ensemble, Link
@@ -72,8 +72,10 @@ class _Chain:
     def _result(self, name: str) -> Element:
         """The Output by which a segment hands its sum to the last."""
         self._sums.append(name := self._fields.new_name(name))
-        kind = {"optype": "continuous", "dataType": "double", "feature": "predictedValue"}
-        return element("Output", element("OutputField", name=name, **kind, isFinalResult=False))
+        result = element(
+            "OutputField", name=name, **NUMBER_TYPE, feature="predictedValue", isFinalResult=False
+        )
+        return element("Output", result)
 
     def _computed(self, stem: str, values: Sequence[Expression]) -> list[str]:
         numbers = [f"_{at + 1}" for at in range(len(values))] if len(values) > 1 else [""]

@@ -10,6 +10,8 @@ from ruletree.conditions import CategorySet, Condition, Interval
 from ruletree.data.parse import grammar
 from ruletree.data.parse.categories import category_lookup
 from ruletree.export.pmml.elements import (
+    NUMBER_TYPE,
+    TEXT_TYPE,
     apply,
     combined,
     comparison,
@@ -50,8 +52,10 @@ class Fields:
         self.derived = [self._derived(each) for each in self.columns if each.kind not in _NUMERIC]
         self._spellings = {each.name: _spellings(each) for each in self.columns if not each.is_ordered}
         types = {type(label) for label in self.target.classes if label is not None} or {float}
-        self.answer_type = _LABEL_TYPES.get(types.pop(), "string") if len(types) == 1 else "string"
-        self.answer_optype = "continuous" if self.target.is_regression else "categorical"
+        self.answer_type = {
+            "optype": "continuous" if self.target.is_regression else "categorical",
+            "dataType": _LABEL_TYPES.get(types.pop(), "string") if len(types) == 1 else "string",
+        }
 
     def new_name(self, wanted: str) -> str:
         name = unused_name(wanted, self._taken)
@@ -70,7 +74,7 @@ class Fields:
         text = apply("if", apply("isNotMissing", column.name), text)
         if column.is_ordered:
             return number_field("DerivedField", name, text)
-        return element("DerivedField", text, name=name, optype="categorical", dataType="string")
+        return element("DerivedField", text, name=name, **TEXT_TYPE)
 
     def dictionary(self) -> Element:
         """No input lists its categories, since PMML would refuse any other."""
@@ -79,21 +83,12 @@ class Fields:
                 "DataField",
                 *(element("Value", value=each, property="missing") for each in _missing_words(column)),
                 name=column.name,
-                optype="continuous" if column.kind in _NUMERIC else "categorical",
-                dataType="double" if column.kind in _NUMERIC else "string",
+                **(NUMBER_TYPE if column.kind in _NUMERIC else TEXT_TYPE),
             )
             for column in self.columns
         ]
         labels = (element("Value", value=label) for label in self.target.classes if label is not None)
-        fields.append(
-            element(
-                "DataField",
-                *labels,
-                name=self.target.name,
-                optype=self.answer_optype,
-                dataType=self.answer_type,
-            )
-        )
+        fields.append(element("DataField", *labels, name=self.target.name, **self.answer_type))
         return element("DataDictionary", *fields, numberOfFields=len(fields))
 
     def mining_schema(self, names: Iterable[str] | None = None, has_target: bool = False) -> Element:
@@ -162,14 +157,8 @@ class Fields:
             is_text = column.kind is not Kind.CODE
             array = element("Array", n=len(listed), type="string" if is_text else "real")
             array = with_text(array, " ".join(f'"{each}"' if is_text else text_of(each) for each in listed))
-            tests.append(
-                element(
-                    "SimpleSetPredicate",
-                    array,
-                    field=name,
-                    booleanOperator="isNotIn" if is_negated else "isIn",
-                )
-            )
+            operator = "isNotIn" if is_negated else "isIn"
+            tests.append(element("SimpleSetPredicate", array, field=name, booleanOperator=operator))
         ways = [combined("and", tests or [comparison(name, "isNotMissing")])] if is_negated else tests
         return combined("or", ways + [comparison(name, "isMissing")] * chosen.includes_missing)
 

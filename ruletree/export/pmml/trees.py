@@ -5,7 +5,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from ruletree.export.plan import Branch, Move, branches
-from ruletree.export.pmml.elements import element
+from ruletree.export.pmml.elements import NUMBER_TYPE, TEXT_TYPE, element
 from ruletree.export.pmml.fields import Fields
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
@@ -43,13 +43,7 @@ def rules_model(fitted: Fitted, fields: Fields) -> Element:
     # JPMML numbers any node that has no id, and would clash with the rules'.
     for at, node in enumerate(each for each in root.iter("Node") if "id" not in each.attrib):
         node.set("id", f"node_{at + 1}")
-    rule_id = element(
-        "OutputField",
-        name=fields.new_name("rule_id"),
-        optype="categorical",
-        dataType="string",
-        feature="entityId",
-    )
+    rule_id = element("OutputField", name=fields.new_name("rule_id"), **TEXT_TYPE, feature="entityId")
     output = element("Output", prediction_field(fields), *probability_fields(fields), rule_id)
     return tree_model(
         root, "classification" if classes else "regression", fields.mining_schema(has_target=True), output
@@ -69,24 +63,11 @@ def _rule_node(rule: Rule, classes: tuple[Any, ...]) -> Element:
 
 def prediction_field(fields: Fields) -> Element:
     name = fields.new_name("prediction")
-    return element(
-        "OutputField",
-        name=name,
-        optype=fields.answer_optype,
-        dataType=fields.answer_type,
-        feature="predictedValue",
-    )
+    return element("OutputField", name=name, **fields.answer_type, feature="predictedValue")
 
 
 def probability_fields(fields: Fields) -> Iterator[Element]:
     for label in fields.target.classes:
         if label is not None:
             name = fields.new_name(f"probability_{label}")
-            yield element(
-                "OutputField",
-                name=name,
-                optype="continuous",
-                dataType="double",
-                feature="probability",
-                value=label,
-            )
+            yield element("OutputField", name=name, **NUMBER_TYPE, feature="probability", value=label)

@@ -30,10 +30,7 @@ def to_python(fitted: Fitted) -> str:
     else:
         parts = _deciding(fitted, columns) if predictor.has_rules else _voting(predictor, columns)
     listed = [column for column in columns if column.kind in (Kind.TEXT, Kind.CODE) and not column.has_other]
-    texts = [
-        *fitted.schema.positions,
-        *(name for column in columns for name in column.categories),
-    ]
+    texts = [*fitted.schema.positions, *(name for column in columns for name in column.categories)]
     return (
         environment()
         .get_template("python/module.py.j2")

@@ -136,6 +136,6 @@ def _membership(chosen: CategorySet, name: str, has_missing: bool) -> list[str]:
         ways = [f"{name} {signs[negated]} {values[0]}"]
     else:
         ways = [f"{name} {'not in' if negated else 'in'} {{{', '.join(values)}}}"] if values else []
-    return ways + [f"{name} is None"] * (has_missing and chosen.includes_missing and not negated) or [
-        f"{name} in ()"
-    ]
+    if has_missing and chosen.includes_missing and not negated:
+        ways.append(f"{name} is None")
+    return ways or [f"{name} in ()"]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ruletree.model.score_transforms import Calibrator, IsotonicCurve, SigmoidCurve
 from ruletree.schema import Schema
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.scopes import Named, ScopeStep, SqlScope, indented
+from ruletree.sql.scopes import ScopeStep, SqlScope, indented
 
 LEAST_EXPONENT = -700  # PostgreSQL takes an underflow for an error
 
@@ -23,9 +23,10 @@ def calibration_steps(
     steps: list[ScopeStep] = []
 
     def named(alias: str, stem: str, values: Sequence[list[str]], note: str) -> list[str]:
-        names = [dialect.unused_name(f"{stem}_{at + 1}", list(schema.positions)) for at in range(len(values))]
-        steps.append(ScopeStep(alias, list(map(Named, names, values)), [note]))
-        return [scope.reference(alias, name) for name in names]
+        numbered = {f"{stem}_{at + 1}": lines for at, lines in enumerate(values)}
+        step, references = scope.step(alias, numbered, note, schema.positions)
+        steps.append(step)
+        return references
 
     if len(calibrator.curves) == 1:
         read = [f"{read[1]} - {read[0]}" if calibrator.source == "score" else read[1]]

@@ -16,7 +16,7 @@ from ruletree.model.tree import Tree
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.predicates import ALWAYS
 from ruletree.sql.quoting import comment
-from ruletree.sql.scopes import Named, ScopeStep, SqlScope, indented, wrapped
+from ruletree.sql.scopes import ScopeStep, SqlScope, indented, wrapped
 
 _WIDTH = 100
 _LEVELS_TOGETHER = 4
@@ -72,12 +72,15 @@ def rule_steps(
     for start in span[::length]:
         stop = min(start + length, span.stop)
         case = rules_case(fitted, inputs, answer, range(start, stop))
-        name = inputs.dialect.unused_name(f"after_{stop}_rules", fitted.schema.positions)
+
         value = inputs.apart(case)
         if so_far is not None:
             value = wrapped(f"CASE WHEN {so_far} IS NULL THEN ", value, f" ELSE {so_far} END")
-        steps.append(ScopeStep(f"r{stop}", [Named(name, value)], [f"Rules {start + 1} to {stop}."]))
-        so_far = scope.reference(f"r{stop}", name)
+        note = f"Rules {start + 1} to {stop}."
+        step, (so_far,) = scope.step(
+            f"r{stop}", {f"after_{stop}_rules": value}, note, fitted.schema.positions
+        )
+        steps.append(step)
     return steps, [str(so_far)]
 
 

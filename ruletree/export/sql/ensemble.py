@@ -16,7 +16,7 @@ from ruletree.model.ensemble import DecisionThreshold, Ensemble, Link
 from ruletree.model.score_transforms import SigmoidCurve
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import comment
-from ruletree.sql.scopes import Named, ScopeStep, SqlScope, indented, listed, wrapped
+from ruletree.sql.scopes import ScopeStep, SqlScope, indented, listed, wrapped
 
 Lines = list[str]
 
@@ -57,24 +57,23 @@ def score_steps(
 ) -> tuple[list[ScopeStep], list[Lines]]:
     """Steps that each add as many votes of the trees in `span` as one sum may hold, and the last scores."""
     dialect, count = inputs.dialect, len(ensemble.trees)
-    taken = [column.name for column in ensemble.schema.columns]
+
     scores, steps = inputs.carried or list(map(dialect.double, ensemble.base.tolist())), []
     length = _trees_per_sum(ensemble, dialect)
     for start in span[::length]:
         stop = min(start + length, span.stop)
         trees = range(start, stop)
         alias, stem = ("s", "score") if stop == count else (f"s{stop}", f"after_{stop}_trees")
-        names = [dialect.unused_name(f"{stem}_{place + 1}", taken) for place in range(len(scores))]
-        values = [
-            Named(
-                name,
-                inputs.apart([so_far, *votes(ensemble, inputs, output, trees)], so_far if start else None),
+        values = {
+            f"{stem}_{output + 1}": inputs.apart(
+                [so_far, *votes(ensemble, inputs, output, trees)], so_far if start else None
             )
-            for output, (name, so_far) in enumerate(zip(names, scores, strict=True))
-        ]
+            for output, so_far in enumerate(scores)
+        }
         order = "" if ensemble.schema.target.is_regression else ", for each class in order"
-        steps.append(ScopeStep(alias, values, [f"The votes of trees {start + 1} to {stop}{order}."]))
-        scores = [scope.reference(alias, name) for name in names]
+        note = f"The votes of trees {start + 1} to {stop}{order}."
+        step, scores = scope.step(alias, values, note, ensemble.schema.positions)
+        steps.append(step)
     return steps, [[score] for score in scores]
 
 
@@ -102,9 +101,9 @@ def majority_steps(
     if not sum(map(np.ptp, totals)) < margin / 10 < np.inf:
         return None
     first, second = (inputs.apart(score) for score in whole_scores(ensemble, inputs))
-    name = dialect.unused_name("score_2", ensemble.schema.positions)
-    step = ScopeStep("s", [Named(name, second)], ["The votes for the second class."])
-    score, (no, yes) = scope.reference("s", name), map(dialect.label, classes)
+    note = "The votes for the second class."
+    step, (score,) = scope.step("s", {"score_2": second}, note, ensemble.schema.positions)
+    no, yes = map(dialect.label, classes)
     above, below = (dialect.double(float(f"{half + side:.9g}")) for side in (margin, -margin))
     whens = [
         f"WHEN {score} > {above} THEN {yes}",
@@ -159,11 +158,9 @@ def prediction(ensemble: Ensemble, dialect: Dialect, scores: Sequence[Lines]) ->
 
 def _reaches(decision: DecisionThreshold, dialect: Dialect, scores: Sequence[Lines]) -> Lines:
     """As `Ensemble.labels_of`, by operations that every engine rounds alike."""
-    own, other, bound = (
-        scores[decision.measured],
-        scores[1 - decision.measured],
-        dialect.double(decision.bound),
-    )
+    own = scores[decision.measured]
+    other = scores[1 - decision.measured]
+    bound = dialect.double(decision.bound)
     if decision.by_share:
         return _filled_in(f"{{}} / ({{}} + {{}}) >= {bound}", own, own, other)
     return _filled_in(f"{{}} - {{}} >= {bound}", own, other)
@@ -196,23 +193,15 @@ def probability_steps(
 def _link_steps(
     ensemble: Ensemble, dialect: Dialect, scope: SqlScope, scores: Sequence[Lines]
 ) -> tuple[list[ScopeStep], list[Lines]]:
-    taken = [column.name for column in ensemble.schema.columns]
-    weights, steps = [score for (score,) in scores], []
-
-    def named(alias: str, name: str, lines: Lines, note: str) -> str:
-        name = dialect.unused_name(name, taken)
-        steps.append(ScopeStep(alias, [Named(name, lines)], [note]))
-        return scope.reference(alias, name)
-
+    weights, steps, taken = [score for (score,) in scores], [], ensemble.schema.positions
     if ensemble.link is Link.SOFTMAX:
-        best = named(
-            "b", "best_score", _greatest(dialect, scores), "Subtracted, so that EXP cannot overflow."
-        )
+        note = "Subtracted, so that EXP cannot overflow."
+        step, (best,) = scope.step("b", {"best_score": _greatest(dialect, scores)}, note, taken)
+        steps.append(step)
         weights = [f"EXP({dialect.greatest}({score} - {best}, {LEAST_EXPONENT}))" for score in weights]
-    sums = [" + ".join(weights[start : start + 25]) for start in range(0, len(weights), 25)]
-    total = named(
-        "w", "total_weight", [" + ".join(f"({each})" for each in sums)], "Shares are parts of this."
-    )
+    sums = [f"({' + '.join(weights[start : start + 25])})" for start in range(0, len(weights), 25)]
+    step, (total,) = scope.step("w", {"total_weight": [" + ".join(sums)]}, "Shares are parts of this.", taken)
+    steps.append(step)
     return steps, [[f"{weight} / {total}"] for weight in weights]
 
 

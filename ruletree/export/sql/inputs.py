@@ -1,6 +1,6 @@
 """The part of a query that reads the table's columns, so that the rules can be written plainly."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -53,7 +53,7 @@ class SqlInputs:
         carried: Sequence[str] = (),
     ) -> None:
         self.dialect, self._types = table.dialect.on_table(table.name), table.types
-        self._lower_case, self._trust_types, self._scope = lower_case, trust_types, scope
+        self._lower_case, self._trust_types = lower_case, trust_types
         self.is_typed = table.types is not None
         self.is_flat = is_flat(fitted, self.is_typed)
         self.steps: list[ScopeStep] = []
@@ -61,26 +61,24 @@ class SqlInputs:
         columns = fitted.predictor.used_fields
         self.dialect.require_distinct(column.name for column in columns)
         cuts = fitted.predictor.thresholds()
-        self._operands = {each.name: self._operand(each, cuts[each.name]) for each in columns}
+        self._operands = {each.name: self._operand(each, self._quoted(each.name), cuts) for each in columns}
         is_plain = trust_types or (
             self.is_typed and not any("CASE " in each.sql for each in self._operands.values())
         )
         may_stop = scope is None and not is_plain  # on a cell that cannot be read, which must stay an error
         self._sets_apart = not may_stop and fitted.predictor.test_count > (self.dialect.most_flat_tests or 0)
         if scope is not None and (columns or carried) and (has_steps or not is_plain):
+            self._operands = {each.name: self._operand(each, self.cell(each.name), cuts) for each in columns}
             self._name_inputs(fitted, columns, carried, scope, reads_once(fitted, is_plain))
-        elif scope is not None:
-            self._scope = None
-            self._operands = {each.name: self._operand(each, cuts[each.name]) for each in columns}
-            self._scope = scope
 
     def cell(self, name: str) -> str:
-        """The table's column that the model calls `name`."""
+        """In a query, the table's column that the model calls `name`."""
+        return f"{ROW}.{self._quoted(name)}"
+
+    def _quoted(self, name: str) -> str:
         if self._types is not None:
-            quoted = self.dialect.quote(self._types[name].name)
-        else:
-            quoted = self.dialect.quote(name.lower() if self._lower_case else name)
-        return quoted if self._scope is None else f"{ROW}.{quoted}"
+            return self.dialect.quote(self._types[name].name)
+        return self.dialect.quote(name.lower() if self._lower_case else name)
 
     def tests(self, conditions: Iterable[Condition]) -> list[str]:
         return [predicate(self.dialect, each, self._operands[each.column]) for each in conditions]
@@ -89,8 +87,8 @@ class SqlInputs:
         """Part of a large model, for an engine that must compile it by itself."""
         return self.dialect.apart(lines, earlier) if self._sets_apart else lines
 
-    def _operand(self, column: Column, cuts: Collection[float]) -> Operand:
-        cell = self.cell(column.name)
+    def _operand(self, column: Column, cell: str, thresholds: Mapping[str, set[float]]) -> Operand:
+        cuts = thresholds[column.name]
         if self._types is not None:
             return typed_operand(self.dialect, column, cell, self._types[column.name], cuts)
         if self._trust_types:

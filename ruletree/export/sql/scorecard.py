@@ -10,7 +10,7 @@ from ruletree.model.scorecard import Scorecard
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.predicates import ALWAYS
 from ruletree.sql.quoting import comment
-from ruletree.sql.scopes import Named, ScopeStep, SqlScope, indented, wrapped
+from ruletree.sql.scopes import ScopeStep, SqlScope, indented, wrapped
 
 _ALIAS = "s"
 _WIDTH = 100
@@ -31,13 +31,12 @@ class ScorecardSql:
 
     def step(self, scope: SqlScope) -> tuple[ScopeStep, list[Lines]]:
         """The step that adds up the card's totals, and references to them."""
-        outputs, taken = self._card.outputs, list(self._fitted.schema.positions)
-        stems = ["total"] if len(outputs) == 1 else [f"total_{at + 1}" for at in outputs]
-        names = [self._dialect.unused_name(stem, taken) for stem in stems]
-        order = ", for each class in order" * (len(outputs) > 1)
-        named = list(map(Named, names, self._totals()))
-        step = ScopeStep(_ALIAS, named, [f"Each line that holds adds its points{order}."])
-        return step, [[scope.reference(_ALIAS, name)] for name in names]
+        outputs = self._card.outputs
+        names = ["total"] if len(outputs) == 1 else [f"total_{at + 1}" for at in outputs]
+        note = f"Each line that holds adds its points{', for each class in order' * (len(outputs) > 1)}."
+        totals = dict(zip(names, self._totals(), strict=True))
+        step, references = scope.step(_ALIAS, totals, note, self._fitted.schema.positions)
+        return step, [[each] for each in references]
 
     def prediction(self, totals: Sequence[Lines]) -> Lines:
         card = self._card
@@ -71,10 +70,8 @@ class ScorecardSql:
             lines = [str(base)]
             for place, (conditions, points) in enumerate(self._card.lines):
                 if points[at]:
-                    tests, result = (
-                        self._inputs.tests(conditions) or [ALWAYS],
-                        f"THEN {points[at]} ELSE 0 END",
-                    )
+                    tests = self._inputs.tests(conditions) or [ALWAYS]
+                    result = f"THEN {points[at]} ELSE 0 END"
                     case = [f"+ CASE WHEN {' AND '.join(tests)} {result}"]
                     if len(case[0]) > _WIDTH:
                         rest = [*(f" AND {test}" for test in tests[1:]), result]

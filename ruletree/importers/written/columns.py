@@ -1,12 +1,10 @@
-"""The columns of written rules. Their kinds come from the text's notes, the table, and the constants."""
+"""The columns of written rules: their names, their categories, and the values that pass a test."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import isfinite
 
 from ruletree import limits
 from ruletree.conditions import CategorySet, Condition, Interval
@@ -16,6 +14,8 @@ from ruletree.data.names import match_names
 from ruletree.data.parse import grammar
 from ruletree.data.table import Table
 from ruletree.errors import nearest, suggestion
+from ruletree.importers.written.constants import boolean_of, number_of, seconds_of
+from ruletree.importers.written.kinds import BY_SIZE, DATED, column_kind
 from ruletree.importers.written.syntax import (
     MAKE_IT_A_COLUMN,
     ColumnNotes,
@@ -27,34 +27,10 @@ from ruletree.importers.written.syntax import (
     tests_in,
 )
 from ruletree.notices import warn
-from ruletree.rule_words import is_plain_number
 from ruletree.schema import BOOLEANS, OTHER_CATEGORY, Column, Kind, number_text
 
-_BY_SIZE = ("<", "<=", ">", ">=")
-_DATED = (Kind.DATE, Kind.TIMESTAMP)
-_YEAR_FIRST = re.compile(r"(\d{4})[-/年](\d\d?)[-/月](\d\d?)日?")
 _WANTED = {Kind.NUMBER: "a number", Kind.CODE: "a number", Kind.BOOLEAN: "true or false"}
 _MOST_WARNINGS = 5  # for one column; finding the nearest category is slow
-
-
-def number_of(text: str) -> float | None:
-    """A finite number, in ASCII or full-width digits."""
-    value = grammar.number(unicodedata.normalize("NFKC", text).replace("−", "-"))
-    return value if value is not None and isfinite(value) else None
-
-
-def seconds_of(text: str) -> float | None:
-    """A date that begins with its year, and perhaps a time."""
-    text = unicodedata.normalize("NFKC", text)
-    if found := _YEAR_FIRST.match(text):
-        text = f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}{text[found.end() :]}"
-    value = grammar.seconds(text)
-    return value if value is not None and value > grammar.FIRST_SECOND else None
-
-
-def _boolean_of(text: str) -> float | None:
-    value = grammar.boolean(text)
-    return value if value == value else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +93,8 @@ def _key(field: Column, constant: Constant) -> float | str:
                 constant.line, f"ruletree compares text without its outer spaces. Take them out of {text!r}."
             )
         return text.lower() if field.ignores_case else text
-    value = (seconds_of if kind in _DATED else _boolean_of if kind is Kind.BOOLEAN else number_of)(text)
-    if value is None or (kind in _DATED and value > grammar.LAST_SECOND - grammar.SECONDS_PER_DAY):
+    value = (seconds_of if kind in DATED else boolean_of if kind is Kind.BOOLEAN else number_of)(text)
+    if value is None or (kind in DATED and value > grammar.LAST_SECOND - grammar.SECONDS_PER_DAY):
         wanted = _WANTED.get(kind, "a date such as 2024-01-31")
         raise LineError(constant.line, f"{field.name!r} is compared with {text!r}, which is not {wanted}.")
     if kind is Kind.CODE:
@@ -170,7 +146,7 @@ def _column(
     constants = [each for test in tests for each in test.constants if each.form is not ConstantForm.NULL]
     constants = [each for each in constants if not blank.is_missing(each)]
     content = Content.EMPTY if table is None else table.cells(name).content
-    kind = _kind(tests, constants, notes, content, is_sql)
+    kind = column_kind(tests, constants, notes, content, is_sql)
     field = Column(
         name, kind, BOOLEANS if kind is Kind.BOOLEAN else (), missing_markers=notes.missing_markers
     )
@@ -207,69 +183,10 @@ def _column(
     return WrittenColumn(field if is_tested else replace(field, fill=fill), fill)
 
 
-def _kind(
-    tests: Sequence[ColumnTest], constants: list[Constant], notes: ColumnNotes, content: Content, is_sql: bool
-) -> Kind:
-    signs = {test.sign for test in tests}
-    by_size, is_listed = not signs.isdisjoint(_BY_SIZE), notes.has_other or notes.categories is not None
-    constants = [*constants, *(notes.categories or ()), *([notes.fill] if notes.fill else [])]
-
-    def all_are(read: Callable[[str], float | None]) -> bool:
-        return bool(constants) and all(read(each.text) is not None for each in constants)
-
-    def dated(kind: Kind) -> Kind:
-        timed = any((seconds_of(each.text) or 0) % grammar.SECONDS_PER_DAY for each in constants)
-        return Kind.TIMESTAMP if timed else kind
-
-    if notes.kind is not None:
-        return dated(notes.kind) if notes.kind in _DATED else notes.kind
-    is_bare = all(each.form is ConstantForm.BARE for each in constants)
-    are_codes = is_bare and all_are(_code_of)
-    if is_listed:
-        listed = notes.categories or constants
-        are_codes = all(each.form is ConstantForm.BARE and is_plain_number(each.text) for each in listed)
-        return Kind.CODE if listed and are_codes else Kind.TEXT
-    if content in (Content.DATE, Content.TIMESTAMP):
-        return dated(Kind(content))
-    if content is Content.BOOLEAN and not by_size:
-        return Kind.BOOLEAN
-    if by_size:
-        if not any(seconds_of(each.text) is not None for each in constants):
-            return Kind.NUMBER
-        # If the column has times of day, only < and >= treat a whole day alike.
-        has_times = any(":" in each.text for each in constants)
-        return Kind.TIMESTAMP if has_times or (is_sql and signs - {"<", ">=", "missing"}) else Kind.DATE
-    if content is Content.TEXT:
-        return Kind.TEXT
-    if content is Content.NUMBER and (is_bare or not all_are(_code_of)):
-        is_coded = are_codes and "true" not in signs and not notes.is_printed
-        return Kind.CODE if is_coded and all_are(_whole_of) else Kind.NUMBER
-    if "true" in signs or (is_bare and all_are(lambda text: grammar.BOOLEAN_WORDS.get(text.lower()))):
-        return Kind.BOOLEAN if all_are(_boolean_of) or not constants else Kind.NUMBER
-    if is_bare and all_are(seconds_of):
-        return Kind.TIMESTAMP if is_sql or any(":" in each.text for each in constants) else Kind.DATE
-    if notes.is_printed:  # the notes would have listed its categories
-        return Kind.NUMBER
-    if are_codes and all_are(_whole_of):
-        return Kind.CODE
-    return Kind.NUMBER if is_bare and all_are(_code_of) else Kind.TEXT
-
-
-def _code_of(text: str) -> float | None:
-    """As a number, 007 would lose its zeros and a long code its last digits."""
-    value = None if grammar.ZERO_LED_CODE.fullmatch(text) else number_of(text)
-    return value if value is not None and abs(value) < 2**53 else None
-
-
-def _whole_of(text: str) -> float | None:
-    value = number_of(text)
-    return value if value is not None and value.is_integer() else None
-
-
 def _require_fitting_tests(field: Column, tests: Sequence[ColumnTest], table: Table | None) -> None:
     is_converted = any(test.letter_case for test in tests)
     for test in tests:
-        if test.sign in _BY_SIZE:
+        if test.sign in BY_SIZE:
             constant = test.constants[0]
             is_word = number_of(constant.text) is None and seconds_of(constant.text) is None
             if (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from ruletree.importers.written.columns import number_of
+from ruletree.importers.written.constants import number_of
 from ruletree.importers.written.syntax import ColumnNotes, LineError, PrintedProbability, WrittenRules
 from ruletree.importers.written.text import parse
 from ruletree.schema import Kind

@@ -10,7 +10,7 @@ from sqlglot import ErrorLevel, exp
 from ruletree import limits
 from ruletree.conditions import MIRRORED_SIGNS
 from ruletree.data.parse import grammar
-from ruletree.importers.written.columns import number_of, seconds_of
+from ruletree.importers.written.constants import number_of, seconds_of
 from ruletree.importers.written.sql_constants import constant_of, null_at, takes_the_day
 from ruletree.importers.written.sql_readers import (
     ExportedReaders,

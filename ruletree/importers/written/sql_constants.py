@@ -6,7 +6,7 @@ from decimal import Decimal, DecimalException
 
 from sqlglot import exp
 
-from ruletree.importers.written.columns import seconds_of
+from ruletree.importers.written.constants import seconds_of
 from ruletree.importers.written.sql_text import line_of
 from ruletree.importers.written.syntax import Constant, ConstantForm
 from ruletree.sql.dialect import Dialect

@@ -8,7 +8,7 @@ import sqlglot
 from sqlglot import exp
 
 from ruletree.data.parse.categories import DISPUTED_CAPITALS, likeness
-from ruletree.importers.written.columns import number_of
+from ruletree.importers.written.constants import number_of
 from ruletree.importers.written.sql_scopes import definition
 from ruletree.schema import OTHER_CATEGORY, Column, Kind
 from ruletree.sql.cell_readers import truth_spellings

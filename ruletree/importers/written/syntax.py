@@ -13,7 +13,7 @@ from ruletree.schema import Kind
 
 
 class LineError(RuleTreeError):
-    """A refusal of one line. `run` puts the file's name before it."""
+    """A refusal of one line. `import_rules` puts the file's name before it."""
 
     def __init__(self, line: int, fault: str) -> None:
         super().__init__(f"line {line}: {fault}")

@@ -8,7 +8,7 @@ from lark import Token, Transformer, UnexpectedInput, v_args
 
 from ruletree import limits
 from ruletree.conditions import MIRRORED_SIGNS
-from ruletree.importers.written.columns import number_of, seconds_of
+from ruletree.importers.written.constants import number_of, seconds_of
 from ruletree.importers.written.grammar import parser
 from ruletree.importers.written.syntax import (
     MAKE_IT_A_COLUMN,

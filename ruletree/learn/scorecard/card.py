@@ -24,11 +24,11 @@ class SearchProblem:
     sums: Floats  # [output, row]: weight times target, which may be a probability
     ridge: Ridge
     price: float  # the log-likelihood that a condition must gain
-    caution: float  # the share of the conditions' penalties that applies
+    penalty_share: float  # the share of the conditions' penalties that applies
     longest: int  # the most conditions in a line
 
     def penalty(self, line: Conjunction) -> float:
-        return self.caution * self.rows.penalty(line)
+        return self.penalty_share * self.rows.penalty(line)
 
 
 class CardMove(NamedTuple):

@@ -53,7 +53,7 @@ def learn_scorecard(dataset: Dataset, options: Options, ask: AskOutputs | None =
         limits.SCORECARD_CONDITIONS, budget, "max_conditions asks for {}", "Ask for fewer."
     )
     if target.outputs == 2 and target.positive is None:
-        positive = default_positive(target, np.bincount(dataset.target, dataset.weights, 2))
+        positive = default_positive(target, dataset.class_totals)
         schema = replace(schema, target=replace(target, positive=positive))
     directions = monotone_directions(schema, options)
     dataset = replace(dataset, schema=schema, weights=_weights(dataset, options))

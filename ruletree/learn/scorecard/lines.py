@@ -56,10 +56,8 @@ def with_placed_thresholds(
         likelihoods = np.cumsum(np.bincount(inverse, rows.weights[near] * (losses[1] - losses[0])))
         placed = _round_number_amid(distinct, likelihoods[:-1])
         for neighbour, likelihood in ((below, 0.0), (above, likelihoods[-1])):
-            if (
-                neighbour in cuts and likelihood > likelihoods[:-1].max()
-            ):  # the two stood for one between them
-                placed = float(neighbour)
+            if neighbour in cuts and likelihood > likelihoods[:-1].max():
+                placed = float(neighbour)  # the two stood for one between them
         lines = [tuple(_moved(each, column, cut, placed) for each in line) for line in lines]
     return lines
 

@@ -16,9 +16,8 @@ from ruletree.learn.scorecard.card import Card, CardMove
 
 _COLUMNS_PER_STEM = 2  # the best of so many columns are proposed
 _ROUNDING = 1e-4  # of a variance, which is a difference of single-precision sums
-_SIDES = np.vstack([np.tri(WIDTH), 1 - np.tri(WIDTH)]).astype(
-    np.float32
-)  # sums up to each cut, and beyond it
+# Sums up to each cut, and beyond it.
+_SIDES = np.vstack([np.tri(WIDTH), 1 - np.tri(WIDTH)]).astype(np.float32)
 
 
 class Proposal(NamedTuple):
@@ -128,7 +127,7 @@ class _Scan:
         below = self.is_filled.cumsum(axis=-1)
         sizes = np.stack([below, below[..., -1:] - below], axis=2)
         table = np.array([columns[at].set_penalties for at in self.column], np.float32)
-        table *= self.card.problem.caution
+        table *= self.card.problem.penalty_share
         penalties = table[np.arange(len(table))[:, None, None], sizes]
         is_cut = self.is_filled & (below < below[..., -1:])
         penalties[~np.stack([is_cut, is_cut], axis=2)] = np.inf
@@ -143,9 +142,8 @@ class _Scan:
         card, gains, steps = self.card, self.gains[stems], self.steps[stems]
         if lines is not None:
             axes = self.whitener.T[lines + 1].astype(np.float32)
-            shifts = np.stack([self.overlaps[at] @ axis for at, axis in zip(stems, axes, strict=True)])[
-                ..., None
-            ]
+            along = [self.overlaps[at] @ axis for at, axis in zip(stems, axes, strict=True)]
+            shifts = np.stack(along)[..., None]
             coefficients, variances = (
                 each.T[lines + 1, None, None, None].astype(np.float32)
                 for each in (card.coefficients, self.coefficient_variances)
@@ -165,12 +163,10 @@ class _Scan:
         found = []
         for at, orderings in enumerate(np.argsort(-tops, kind="stable")[:, :_COLUMNS_PER_STEM].tolist()):
             line = () if lines is None else card.lines[lines[at]]
-            saved = card.problem.penalty(line)
+            saved, least = card.problem.penalty(line), -card.problem.price * len(line) if line else -np.inf
             for ordering in orderings:
                 # An exchange that the estimate shows to lose is not worth building.
-                if (gain := float(tops[at, ordering]) + saved) > (
-                    -card.problem.price * len(line) if line else -np.inf
-                ):
+                if (gain := float(tops[at, ordering]) + saved) > least:
                     added = self._candidate(int(stems[at]), ordering, *divmod(int(cuts[at, ordering]), WIDTH))
                     if added not in card.lines:
                         found.append(Proposal(gain, CardMove(line, added)))

@@ -50,9 +50,9 @@ def starting_points(points: Floats, groups: Groups) -> Floats:
     offsets, ridge = _LOG_ODDS_PER_POINT * points @ groups.design[:, 1:].T, Ridge(True, 0.0)
     alone = Groups(groups.design[:, :1], groups.weights, groups.sums)
     intercepts = ridge.solve(alone, ridge.intercepts(alone), offsets, 1e-6).coefficients
-    return class_points(intercepts if len(points) == 1 else _multinomial(alone, ridge, intercepts, offsets))[
-        :, 0
-    ]
+    if len(points) > 1:
+        intercepts = _multinomial(alone, ridge, intercepts, offsets)
+    return class_points(intercepts)[:, 0]
 
 
 def odds_scale(starts: Sequence[float]) -> PointScale:

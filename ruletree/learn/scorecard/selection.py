@@ -30,7 +30,7 @@ _DRAFT_EXTRA = 10  # conditions of a draft from the labels, whose lines the teac
 _LEAST_DRAFT_PRICE, _DRAFT_PRICE_PER_LOG_EVENT = 4.5, 1.1
 _USUAL_COLUMNS = 20  # more offer more chance to a condition, and raise its price
 _GAIN_BY_CHANCE = 6.0  # of one of its conditions
-_SOFT_PRICE, _SOFT_CAUTION, _SOFT_RIDGE = 0.05, 0.2, 0.25
+_SOFT_PRICE, _SOFT_PENALTY_SHARE, _SOFT_RIDGE = 0.05, 0.2, 0.25
 _LEAST_SHARE, _MOST_SOFT_PRICE = 0.005, 2.0  # a condition must also gain this share of what the card does
 _LABEL_SHARE = 0.3  # of a real row's target
 _SYNTHETIC_ROWS, _SYNTHETIC_SHARE = 4_000, 0.6
@@ -90,7 +90,7 @@ class Selector:
 
     def _softly(self, binned: BinnedRows, rows: WeightedRows, draft: Sequence[Conjunction] = ()) -> Selected:
         """The likelihood favours small, pure lines. So of several cards, the one that ranks best is kept."""
-        problem = replace(self._problem(binned, rows, _SOFT_PRICE), caution=_SOFT_CAUTION)
+        problem = replace(self._problem(binned, rows, _SOFT_PRICE), penalty_share=_SOFT_PENALTY_SHARE)
         if not problem.ridge.is_logistic:
             return replace(self._search(problem, rows), rows=rows)
         problem = replace(problem, ridge=Ridge(True, _SOFT_RIDGE))
@@ -121,7 +121,7 @@ class Selector:
 
     def _binned(self) -> BinnedRows:
         """Cuts are denser where a rare class lies. Of many columns, those that tell most by themselves."""
-        real, weights = self.real, self.real.weights * self._stakes()
+        real, weights = self.real, self.real.weights * self._oversampling()
         columns = [
             BinnedColumn.of(
                 position, field, real.values[position], weights, self.directions.get(field.name, 0)
@@ -135,14 +135,14 @@ class Selector:
         kept = np.sort(np.argsort(-gains, kind="stable")[:_MOST_COLUMNS])
         return BinnedRows([columns[at] for at in kept], real.values)
 
-    def _stakes(self) -> Floats:
+    def _oversampling(self) -> Floats:
         if self.sample.schema.target.is_regression:
             return np.ones(len(self.sample))
         totals = np.bincount(self.sample.target, self.real.weights)
         return 1 - _BALANCE + _BALANCE * totals.sum() / np.count_nonzero(totals) / totals[self.sample.target]
 
     def _donors(self) -> tuple[NDArray[np.int64], Floats]:
-        return mixed_rows(self.sample, self._stakes(), _SYNTHETIC_ROWS, self.random)
+        return mixed_rows(self.sample, self._oversampling(), _SYNTHETIC_ROWS, self.random)
 
     def _with_synthetic(self, donors: NDArray[np.int64], weights: Floats) -> WeightedRows:
         """The real rows and then synthetic ones, with the same total weight. Targets are yet to be set."""
@@ -157,9 +157,8 @@ class Selector:
 
 def _label_price(rows: WeightedRows) -> float:
     """As in the Bayesian information criterion, it grows with the number of rows."""
-    return max(_LEAST_PRICE, _PRICE_PER_LOG_ROW * log(rows.weights.sum())) + _PRICE_PER_OUTPUT * len(
-        rows.targets
-    )
+    price = max(_LEAST_PRICE, _PRICE_PER_LOG_ROW * log(rows.weights.sum()))
+    return price + _PRICE_PER_OUTPUT * len(rows.targets)
 
 
 def _credible_effects(card: Card) -> dict[Conjunction, float]:
@@ -167,7 +166,6 @@ def _credible_effects(card: Card) -> dict[Conjunction, float]:
     effects = {}
     for line, coefficient in zip(card.lines, card.coefficients[0, 1:].tolist(), strict=True):
         gain = (without.loss if (without := card.after(CardMove(line))) else np.inf) - card.loss
-        effects[line] = abs(coefficient) * (
-            1 - _GAIN_BY_CHANCE * len(line) / max(gain, _GAIN_BY_CHANCE * len(line))
-        )
+        by_chance = _GAIN_BY_CHANCE * len(line)
+        effects[line] = abs(coefficient) * (1 - by_chance / max(gain, by_chance))
     return effects

@@ -23,17 +23,8 @@ _ARRAYS = ("parent", "column", "upper", "takes_gaps", "table", "value", "weight"
 def write_tree(tree: Tree, packed: bool) -> dict[str, Any]:
     takes_missing = np.zeros(len(tree), np.int8)
     takes_missing[tree.missing_child[tree.column != LEAF]] = 1
-    arrays: tuple[NDArray[Any], ...] = (
-        tree.parent,
-        tree.column,
-        tree.upper,
-        takes_missing,
-        tree.table,
-        tree.value,
-        tree.weight,
-        tree.label,
-    )
-    return {name: write_array(array, packed) for name, array in zip(_ARRAYS, arrays, strict=True)}
+    arrays = {name: takes_missing if name == "takes_gaps" else getattr(tree, name) for name in _ARRAYS}
+    return {name: write_array(array, packed) for name, array in arrays.items()}
 
 
 def write_ensemble(ensemble: Ensemble, packed: bool) -> dict[str, Any]:
@@ -88,13 +79,11 @@ class _TreeReader:
         self._schema = schema
         self._nodes = 0
         # The entry after the last column's serves LEAF.
-        self._widths = np.array([len(column.categories) for column in schema.columns] + [0])
+        self._widths = schema.traits.categories
         self._is_date = np.array(
             [each.kind in (Kind.DATE, Kind.TIMESTAMP) for each in schema.columns] + [False]
         )
-        self._is_void = np.array(
-            [not (each.is_ordered or each.categories) for each in schema.columns] + [False]
-        )
+        self._is_void = np.append(~schema.traits.is_ordered[:-1] & (self._widths[:-1] == 0), False)
 
     def read(self, value: Any) -> Tree:
         nodes = self._read_nodes(record(value, "a tree", _ARRAYS))

@@ -11,10 +11,10 @@ from ruletree.data.dataset import Dataset
 from ruletree.data.encode import labelled
 from ruletree.data.names import match_names
 from ruletree.errors import RuleTreeError
-from ruletree.importers.written.answers import measured_against
 from ruletree.learn.tables import OpenTable
 from ruletree.model.fitted import Fitted
 from ruletree.model.profile import TrainingProfile
+from ruletree.model.true_outcomes import measured_against
 from ruletree.options import Options
 from ruletree.reports.audit.holdout import DataPart
 from ruletree.reports.audit.observed import is_written

@@ -54,8 +54,7 @@ def check_rules(fitted: Fitted, options: Options, values: NDArray[np.float64] | 
         for rule in range(len(boxes.boxes)):
             faults += anomalies.of_rule(rule)
             try:
-                for fault in breaks.of_rule(rule) if breaks else ():
-                    faults.append(fault)
+                faults.extend(breaks.of_rule(rule) if breaks else ())
             except TooManyRegionsError:
                 anomalies.unsettled.add(rule)
             advance(1)

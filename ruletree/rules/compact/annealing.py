@@ -129,8 +129,8 @@ class _Search:
         return self._edited(rules, int(_FORCED_PRICE * self.budget.price), _REFILL_TRIES, forced=True)[0]
 
     def _replace_rules(self, rules: Rules) -> Rules:
-        doomed = [self._any_rule(rules) for _ in range(self.random.randint(1, 2))]
-        return self._filled(np.delete(rules, doomed, axis=0), _REFILL_TRIES)
+        dropped = [self._any_rule(rules) for _ in range(self.random.randint(1, 2))]
+        return self._filled(np.delete(rules, dropped, axis=0), _REFILL_TRIES)
 
     def _drop_a_condition(self, rules: Rules) -> Rules:
         position, column = self._any_condition(rules)

@@ -29,16 +29,16 @@ _TEACHER_TREES = 32
 _PATH_TREES = 10
 
 # Learning from the truth
-_MADE_UP_ROWS = 4_000
-_MADE_UP_SHARE = 0.35  # of all the weight
-_DOUBT = 0.3  # the share of a real row's answer that is the forest's, out of bag
+_SYNTHETIC_ROWS = 4_000
+_SYNTHETIC_SHARE = 0.35  # of all the weight
+_TEACHER_SHARE = 0.3  # the share of a real row's answer that is the forest's, out of bag
 _PRICE = 1.35
 _NUMBER_PRICE = 1.5
 
 # Imitating, where a synthetic row is as well answered as a real one
-_ASKED_ROWS = 16_000
-_ASKED_SHARE = 0.85
-_STRAY = 0.2  # the chance that a value comes from a third row, of any class
+_IMITATION_ROWS = 16_000
+_IMITATION_SHARE = 0.85
+_NOISE = 0.2  # the chance that a value comes from a third row, of any class
 _IMITATION_PRICE = 0.12
 _NUMBER_IMITATION_PRICE = 0.25
 _IMITATION_EFFORT = 3  # for classes: a model's answers have no noise for a longer search to fit
@@ -49,13 +49,13 @@ def training_set_from_data(dataset: Dataset, source_trees: Sequence[Tree], optio
     random, costs = np.random.default_rng(options.seed), mistake_costs(dataset, options)
     sample = _sample(dataset, random)[0]
     bagged = _forest(sample, _TEACHER_TREES, options)
-    donors, made_up_weights = _donors(sample, costs, _MADE_UP_ROWS, random)
+    donors, synthetic_weights = _donors(sample, costs, _SYNTHETIC_ROWS, random)
     synthetic = np.take_along_axis(sample.values, donors, axis=1)
     truth = _outputs(sample.target, costs)
     out_of_bag = np.where(np.isnan(bagged.out_of_bag), truth, bagged.out_of_bag)
     teacher_outputs = Fitted(bagged.ensemble).outputs(synthetic, options.jobs)
-    outputs = np.concatenate([truth + _DOUBT * (out_of_bag - truth), teacher_outputs])
-    weights = np.append((1 - _MADE_UP_SHARE) * unit_weights(sample), _MADE_UP_SHARE * made_up_weights)
+    outputs = np.concatenate([truth + _TEACHER_SHARE * (out_of_bag - truth), teacher_outputs])
+    weights = np.append((1 - _SYNTHETIC_SHARE) * unit_weights(sample), _SYNTHETIC_SHARE * synthetic_weights)
     price = _price(sample, out_of_bag, costs, len(sample) / len(dataset))
     training = _training_set(sample, synthetic, weights, outputs, costs, price)
     return _with_paths(training, source_trees, bagged.ensemble, options)
@@ -69,7 +69,7 @@ def _price(sample: Dataset, out_of_bag: Floats, costs: Floats | None, one_row: f
     weights = unit_weights(sample)
     if costs is None:
         noise = np.average((out_of_bag[:, 0] - sample.target) ** 2, weights=weights)
-        return _NUMBER_PRICE * sqrt(len(sample) / 50 + 0.1) * float(noise + 0.05 * _spread(sample))
+        return _NUMBER_PRICE * sqrt(len(sample) / 50 + 0.1) * float(noise + 0.05 * _variance(sample))
     mistakes = weights * costs[sample.target, (out_of_bag @ costs).argmin(axis=1)]
     classes = max(2, len(sample) ** 2 / np.sum(np.bincount(sample.target, weights) ** 2))
     return _PRICE * sqrt(np.sum(mistakes**2) / 50 + 0.1 * one_row**2) * (2 / classes) ** 0.4
@@ -81,19 +81,21 @@ def training_set_from_model(
     """A model's own answers, on the rows of `answered` and on synthetic ones."""
     random, costs = np.random.default_rng(options.seed), mistake_costs(answered, options)
     dataset, origins = _sample(answered, random)
-    donors, made_up_weights = _donors(dataset, costs, _ASKED_ROWS, random)
+    donors, synthetic_weights = _donors(dataset, costs, _IMITATION_ROWS, random)
     # New rows lie nearer the borders between classes than mixtures within one class do.
-    strays = random.random(donors.shape, np.float32) < _STRAY
-    donors = np.where(strays, random.choice(donors[0], donors.shape[1]), donors)
+    is_noise = random.random(donors.shape, np.float32) < _NOISE
+    donors = np.where(is_noise, random.choice(donors[0], donors.shape[1]), donors)
     theirs = ask(origins[donors])
     usable = np.flatnonzero(np.ones(len(theirs)) if costs is None else theirs >= 0)
     synthetic = np.take_along_axis(dataset.values, donors[:, usable], axis=1)
     answers = np.concatenate([dataset.target, theirs[usable]]).astype(dataset.target.dtype)
-    weights = np.append((1 - _ASKED_SHARE) * unit_weights(dataset), _ASKED_SHARE * made_up_weights[usable])
-    price = _NUMBER_IMITATION_PRICE * _spread(dataset) if costs is None else _IMITATION_PRICE
+    weights = np.append(
+        (1 - _IMITATION_SHARE) * unit_weights(dataset), _IMITATION_SHARE * synthetic_weights[usable]
+    )
+    price = _NUMBER_IMITATION_PRICE * _variance(dataset) if costs is None else _IMITATION_PRICE
     price *= sqrt(len(dataset) / 500)
     training = _training_set(dataset, synthetic, weights, _outputs(answers, costs), costs, price)
-    some = np.arange(0, len(answers), 4 if len(answers) > _ASKED_ROWS else 2)
+    some = np.arange(0, len(answers), 4 if len(answers) > _IMITATION_ROWS else 2)
     forest = _forest(Dataset(dataset.schema, training.values, answers).take(some), _PATH_TREES, options)
     training = replace(training, imitated=source_trees, effort=1 if costs is None else _IMITATION_EFFORT)
     return _with_paths(training, source_trees, forest.ensemble, options)
@@ -129,7 +131,7 @@ def mistake_costs(dataset: Dataset, options: Options) -> Floats | None:
     if target.is_regression:
         return None
     costs = 1.0 - np.eye(target.outputs) if costs is None else costs
-    totals = np.bincount(dataset.target, dataset.weights, target.outputs).astype(np.float64)
+    totals = dataset.class_totals.astype(np.float64)
     if options.class_weight is not None:
         costs = costs * class_weights(target, options.class_weight, totals)[:, None]
     return costs / (np.average(costs.max(axis=1), weights=totals) or 1.0)
@@ -148,8 +150,8 @@ def _donors(
     dataset: Dataset, costs: Floats | None, usual: int, random: np.random.Generator
 ) -> tuple[NDArray[np.int64], Floats]:
     count = min(max(usual, len(dataset) // 2), usual * len(dataset) // 200)  # fewer, from a small table
-    stake = np.ones(len(dataset)) if costs is None else costs.max(axis=1)[dataset.target] + 1e-3
-    return mixed_rows(dataset, stake, count, random)
+    oversampling = np.ones(len(dataset)) if costs is None else costs.max(axis=1)[dataset.target] + 1e-3
+    return mixed_rows(dataset, oversampling, count, random)
 
 
 def _training_set(
@@ -175,6 +177,6 @@ def _outputs(answers: NDArray[Any], costs: Floats | None) -> Floats:
     return answers[:, None] if costs is None else np.eye(len(costs))[answers]
 
 
-def _spread(dataset: Dataset) -> float:
+def _variance(dataset: Dataset) -> float:
     mean = np.average(dataset.target, weights=dataset.weights)
     return float(np.average((dataset.target - mean) ** 2, weights=dataset.weights))

@@ -32,7 +32,9 @@ _LEVELS = 20
 _BOOSTERS = 8
 _SYNTHETIC_ROWS = 8_000
 _SYNTHETIC_SHARE = 0.65  # of all the weight
-_DOUBT = 0.75  # the share of a real row's answer that is the teacher's, less the share that it explains
+_TEACHER_SHARE = (
+    0.75  # the share of a real row's answer that is the teacher's, less the share that it explains
+)
 _LEAST_KEPT = 0.3  # the chance that the search sees a row of very low risk
 _PRICE = 0.03  # in nats
 _PRICE_SHARE = 0.002  # of the loss that the teacher saves
@@ -42,7 +44,7 @@ _FEWEST_IN_FOCUS = 15
 
 # Imitating
 _IMITATION_LEVELS = 40
-_CUTOFF_STAKE = 10.0  # as much as all other cut-offs within 5 of it in log odds
+_CUTOFF_WEIGHT = 10.0  # as much as all other cut-offs within 5 of it in log odds
 _IMITATION_PRICE_SHARE = 0.002  # of the loss that perfect imitation would save
 
 
@@ -101,7 +103,9 @@ def ranking_set(
     # The more the teacher explains, the less of what it leaves is noise.
     residuals = truth - expected[:real]
     explained = 1 - np.average(residuals**2, weights=evidence) / (rate * (1 - rate) or 1)
-    outputs = expected + np.append((1 - np.clip(_DOUBT - explained, 0.1, 1)) * residuals, np.zeros(count))
+    outputs = expected + np.append(
+        (1 - np.clip(_TEACHER_SHARE - explained, 0.1, 1)) * residuals, np.zeros(count)
+    )
     synthetic_weights *= evidence.mean()
     weights = np.append((1 - _SYNTHETIC_SHARE) * evidence, _SYNTHETIC_SHARE * synthetic_weights)
 
@@ -113,7 +117,7 @@ def ranking_set(
 
     odds = log_odds(expected)
     levels = logistic(np.linspace(min(np.quantile(odds, 0.05), -1), max(odds.max(), 0), _LEVELS))
-    stakes = _threshold_weights(levels, emphasis, expected[:real], truth, evidence)
+    cutoff_weights = _threshold_weights(levels, emphasis, expected[:real], truth, evidence)
     binned = None if teacher is None else teacher.binned(rows, weights, levels)
     values = np.zeros((len(sample.values), len(rows)))
     for position in (each.position for each in binned.binnings) if binned else ():
@@ -124,11 +128,11 @@ def ranking_set(
         real_rows,
         weights,
         outputs[rows, None],
-        _losses(outputs[rows], weights, levels, stakes),
+        _losses(outputs[rows], weights, levels, cutoff_weights),
         levels,
         None,
         (),
-        _PRICE + price_share * _at_stake(_losses(expected[rows], weights, levels, stakes)),
+        _PRICE + price_share * _reducible_loss(_losses(expected[rows], weights, levels, cutoff_weights)),
         keeps_thresholds=bool(edges),
         expected_scores=expected[rows],
         score_variance=_VARIANCE + max(explained, 0) / 2,
@@ -160,28 +164,30 @@ def ranking_set_from_model(
     odds = np.clip(log_odds(scores), -12, 12)
     even = np.linspace(odds.min() - 1, odds.max() + 1, half)
     levels = logistic(np.unique([even, np.quantile(odds, (np.arange(half) + 0.5) / half)]))
-    stakes = np.diff(log_odds(levels))
+    cutoff_weights = np.diff(log_odds(levels))
     if cutoff is not None and 0 < cutoff < 1:
         step = min(cutoff, 1 - cutoff) / 20
         levels = np.union1d(levels[np.abs(levels - cutoff) > step], [cutoff - step, cutoff + step])
-        stakes = np.diff(log_odds(levels))
-        stakes[np.searchsorted(levels, cutoff) - 1] += _CUTOFF_STAKE
-    loss = _losses(scores, training.weights, levels, stakes)
-    price = _IMITATION_PRICE_SHARE * _at_stake(loss)
+        cutoff_weights = np.diff(log_odds(levels))
+        cutoff_weights[np.searchsorted(levels, cutoff) - 1] += _CUTOFF_WEIGHT
+    loss = _losses(scores, training.weights, levels, cutoff_weights)
+    price = _IMITATION_PRICE_SHARE * _reducible_loss(loss)
     return replace(training, schema=schema, loss=loss, numbers=levels, price=price, expected_scores=scores)
 
 
-def _losses(outputs: Floats, weights: Floats, levels: Floats, stakes: Floats) -> Floats:
+def _losses(outputs: Floats, weights: Floats, levels: Floats, cutoff_weights: Floats) -> Floats:
     """[row, level]. A proper score is a weighted sum of the mistakes' costs at each cut-off (Schervish 1989).
 
-    The cut-offs lie between the levels, and `stakes` are their weights.
+    The cut-offs lie between the levels, and `cutoff_weights` are their weights.
     """
     cutoffs, events = (levels[1:] + levels[:-1]) / 2, weights * outputs
-    missed = np.append(np.cumsum((stakes * (1 - cutoffs))[::-1])[::-1], 0)
-    return np.outer(events, missed) + np.outer(weights - events, np.append(0, np.cumsum(stakes * cutoffs)))
+    missed = np.append(np.cumsum((cutoff_weights * (1 - cutoffs))[::-1])[::-1], 0)
+    return np.outer(events, missed) + np.outer(
+        weights - events, np.append(0, np.cumsum(cutoff_weights * cutoffs))
+    )
 
 
-def _at_stake(loss: Floats) -> float:
+def _reducible_loss(loss: Floats) -> float:
     """What the best answer for each row saves over the best one for all."""
     return float(loss.sum(axis=0).min() - loss.min(axis=1).sum())
 
@@ -191,14 +197,14 @@ def _threshold_weights(
 ) -> Floats:
     """The weight of each cut-off between two levels. `scores` tell where the emphasised rows end."""
     cutoffs = (levels[1:] + levels[:-1]) / 2
-    stakes = np.diff(log_odds(levels)) * (10 * cutoffs * (1 - cutoffs)) ** emphasis.power
+    cutoff_weights = np.diff(log_odds(levels)) * (10 * cutoffs * (1 - cutoffs)) ** emphasis.power
     if emphasis.hit_rate == 1 and not emphasis.precision:
-        return stakes
+        return cutoff_weights
     order = np.argsort(-scores, kind="stable")
     flagged, caught = np.cumsum(weights[order]), np.cumsum((weights * truth)[order])
     qualifies = (flagged <= emphasis.hit_rate * flagged[-1]) & (caught >= emphasis.precision * flagged)
     last = order[np.flatnonzero(qualifies).max(initial=min(_FEWEST_IN_FOCUS, len(order) - 1))]
-    return np.where(levels[1:] < scores[last], _OUT_OF_FOCUS, 1) * stakes
+    return np.where(levels[1:] < scores[last], _OUT_OF_FOCUS, 1) * cutoff_weights
 
 
 def as_evidence(dataset: Dataset, options: Options) -> Dataset:
@@ -207,7 +213,7 @@ def as_evidence(dataset: Dataset, options: Options) -> Dataset:
     Otherwise a cell of a thousand cases would be one row's evidence, and held out only as a whole.
     """
     if dataset.weights is not None and _is_table_of_counts(dataset, dataset.weights):
-        totals = np.bincount(dataset.target, dataset.weights)[dataset.target]
+        totals = dataset.class_totals[dataset.target]
         copies = np.ceil(dataset.weights * _MOST_ROWS / np.maximum(2 * totals, _MOST_ROWS)).astype(np.int64)
         shared = replace(dataset, weights=dataset.weights / np.maximum(copies, 1))
         dataset = shared.take(np.repeat(np.arange(len(dataset)), copies))
@@ -226,6 +232,6 @@ def rarer_class_scale(dataset: Dataset) -> float:
     """What gives the lighter class's rows a mean weight of 1. The evidence lies in their number."""
     if dataset.weights is None:
         return 1.0
-    totals = np.bincount(dataset.target, dataset.weights)
+    totals = dataset.class_totals
     rarer = np.where(totals > 0, totals, np.inf).argmin()
     return float(np.count_nonzero(dataset.weights[dataset.target == rarer]) / totals[rarer])

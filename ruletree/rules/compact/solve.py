@@ -53,11 +53,8 @@ def solve(
     The exact form of `source` is taken instead if it is the better bargain.
     """
     training = replace(training, price=training.price * brevity)
-    encoded = (
-        encode_training_set(training, caps.conditions_per_rule, caps.directions)
-        if caps.rules > 1 and caps.conditions
-        else None
-    )
+    has_room = caps.rules > 1 and caps.conditions
+    encoded = encode_training_set(training, caps.conditions_per_rule, caps.directions) if has_room else None
     rules: list[Conditions] = [()]
     if encoded is not None:
         rows, columns = training.real_rows, len(encoded.binnings)
@@ -80,9 +77,8 @@ def solve(
     if source is None or len(source.rule_labels) > _MOST_MERGED * caps.rules:
         return result
     # Bins can hide what the source saw, such as hundreds of classes along one column.
-    affordable = result.size.conditions + (_loss(result, training) - _loss(source, training)) / (
-        training.price or 1e-300
-    )
+    excess = _loss(result, training) - _loss(source, training)
+    affordable = result.size.conditions + excess / (training.price or 1e-300)
     if affordable <= _LEAST_LEFT_BY_EXACT * source.size.conditions:
         return result
     exact = [conditions for conditions, _ in exact_rules(source)]

@@ -67,11 +67,9 @@ def encode_training_set(
     loss -= loss.min(axis=1, keepdims=True)
     if not loss.any():
         return None
-    scale, bins, columns = (
-        _LARGEST_LOSS / loss.max(),
-        binned.bins.take(chosen, axis=1),
-        column_records(binnings),
-    )
+    scale = _LARGEST_LOSS / loss.max()
+    bins = binned.bins.take(chosen, axis=1)
+    columns = column_records(binnings)
     if training.binned is not None:
         # Among few events, chance alone favours some range or some of many categories.
         columns["second_bound"] = CONDITION

@@ -25,17 +25,18 @@ def cover_by_answer(source: RuleBoxes, in_order: bool) -> list[tuple[Box, Answer
     rules = []
     with progress("Simplifying", everyone.bit_count() - len(members[default])) as advance:
         for answer in sorted(own.keys() - {default}, key=lambda each: (own[each], each)):
-            holdings: dict[Box, set[int]] = {}
+            contained: dict[Box, set[int]] = {}
             held: set[int] = set()
             for member in members[answer]:
                 if member not in held:
-                    box = _largest_around(source, member)
+                    box = _prime_implicant(source, member)
                     meeting = set_bits(source.meeting(box))
-                    holdings[box] = {each for each in meeting if source.boxes[each] | box == box}
-                    held |= holdings[box]
+                    contained[box] = {each for each in meeting if source.boxes[each] | box == box}
+                    held |= contained[box]
                 advance(1)
             rules += [
-                (box, answer) for box in _fewest(holdings, {box: space.size([box]) for box in holdings})
+                (box, answer)
+                for box in _greedy_cover(contained, {box: space.size([box]) for box in contained})
             ]
             if in_order:
                 source.present &= ~source.giving[answer]
@@ -43,7 +44,7 @@ def cover_by_answer(source: RuleBoxes, in_order: bool) -> list[tuple[Box, Answer
     return [*rules, (space.everything, default)]
 
 
-def _largest_around(source: RuleBoxes, member: int) -> Box:
+def _prime_implicant(source: RuleBoxes, member: int) -> Box:
     counterexample_in = partial(source.counterexample, answer=source.answers[member])
     box = without_needless_conditions(source.space, source.boxes[member], counterexample_in)
     for axis in source.space.axes_of(source.space.tested(box)):
@@ -51,26 +52,26 @@ def _largest_around(source: RuleBoxes, member: int) -> Box:
     return box
 
 
-def _fewest(holdings: dict[Box, set[int]], sizes: dict[Box, int]) -> list[Box]:
+def _greedy_cover(contained: dict[Box, set[int]], sizes: dict[Box, int]) -> list[Box]:
     """Few of the boxes that still hold every member between them: those that hold most per condition."""
-    queue = [(-float(len(members)), box) for box, members in holdings.items()]
+    queue = [(-float(len(members)), box) for box, members in contained.items()]
     heapify(queue)
     chosen = []
     times_held: Counter[int] = Counter()
     while queue:
         promised, box = heappop(queue)
-        worth = sum(member not in times_held for member in holdings[box]) / max(sizes[box], 1)
+        worth = sum(member not in times_held for member in contained[box]) / max(sizes[box], 1)
         if worth == -promised:
             chosen.append(box)
-            times_held.update(holdings[box])
+            times_held.update(contained[box])
         elif worth:
             heappush(queue, (-worth, box))
     needed = []
     for box in reversed(chosen):
-        if all(times_held[member] > 1 for member in holdings[box]):
-            times_held.subtract(holdings[box])
+        if all(times_held[member] > 1 for member in contained[box]):
+            times_held.subtract(contained[box])
         else:
             needed.append(box)
     if len(needed) > _MOST_TO_READ:  # neighbours share conditions, which makes prediction faster
-        return sorted(needed, key=lambda box: min(holdings[box]))
+        return sorted(needed, key=lambda box: min(contained[box]))
     return needed[::-1]

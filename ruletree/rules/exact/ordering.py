@@ -44,9 +44,9 @@ def order_boxes(
                     [box for each, box in remaining.items() if answers[each] == answer],
                     [*(box for each, box in remaining.items() if answers[each] != answer), *reserved],
                 )
-            friends, foes = sides[answer]
-            rule = _grow(space, remaining[seed], foes, style)
-            taken = sum([friend & rule == friend for friend in friends])
+            positives, negatives = sides[answer]
+            rule = _grow(space, remaining[seed], negatives, style)
+            taken = sum([each & rule == each for each in positives])
             proposals[seed] = taken / max(space.size([rule]), 0.5) ** style.length_penalty, rule
         best = max(seeds, key=lambda seed: proposals[seed][0])
         rule = proposals[best][1]
@@ -64,18 +64,18 @@ def _take_out(space: Space, rule: Box, remaining: dict[int, Box]) -> None:
             remaining[position] = parts[0]
 
 
-def _grow(space: Space, seed: Box, foes: list[Box], style: Heuristic) -> Box:
-    """A box with few conditions, each as loose as can be, that holds `seed` and meets none of `foes`."""
+def _grow(space: Space, seed: Box, negatives: list[Box], style: Heuristic) -> Box:
+    """A box with few conditions, each as loose as can be, that holds `seed` and meets none of `negatives`."""
     everything, guards = space.everything, space.guards
-    separating = [(((seed & foe) + everything) & guards) ^ guards for foe in foes]
+    separating = [(((seed & negative) + everything) & guards) ^ guards for negative in negatives]
     kept = greedy_hitting_set(set(separating), style.keeps_early_columns)
     axes = space.axes_of(kept)
     box = seed | everything ^ sum(axis.cells for axis in axes)
     for axis in axes:
         kept ^= axis.guard
         opened, blocked = box | axis.cells, 0
-        for foe, columns in zip(foes, separating, strict=True):
-            if not columns & kept and ((opened & foe) + everything) & guards == guards:
-                blocked |= foe
+        for negative, columns in zip(negatives, separating, strict=True):
+            if not columns & kept and ((opened & negative) + everything) & guards == guards:
+                blocked |= negative
         box = axis.grown(box, ~blocked)
     return box

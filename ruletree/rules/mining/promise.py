@@ -60,9 +60,7 @@ def _weight_of_a_row(dataset: Dataset) -> Floats:
     """By class: its weight over its effective number of rows (Kish)."""
     if dataset.weights is None:
         return np.ones(2)
-    return np.bincount(dataset.target, dataset.weights**2, 2) / np.bincount(
-        dataset.target, dataset.weights, 2
-    )
+    return np.bincount(dataset.target, dataset.weights**2, 2) / dataset.class_totals
 
 
 def refuse_impossible(promise: MineOptions, rate: float) -> None:
@@ -74,7 +72,7 @@ def refuse_impossible(promise: MineOptions, rate: float) -> None:
         )
 
 
-def unkept(promise: MineOptions, points: list[OperatingPoint]) -> RuleTreeError:
+def refusal_of(promise: MineOptions, points: list[OperatingPoint]) -> RuleTreeError:
     """The refusal, with the nearest promise that can be kept."""
     asked = " and ".join(f"{name} {value:g}" for name, value in promise.promise.items())
     refusal = f"No rule can promise {asked} on new data, judged by cross-validation with 95% confidence."

@@ -20,7 +20,7 @@ from ruletree.learn.monotone import monotone_directions
 from ruletree.learn.profile import with_profile
 from ruletree.learn.saved_options import saved_options
 from ruletree.learn.tables import LabelledRows, OpenTable
-from ruletree.model.cutoff import apply_cutoff_options, cutoff_below, with_best_f1, with_cutoff, with_positive
+from ruletree.model.cutoff import cutoff_below, with_cutoff, with_positive, with_settled_cutoff
 from ruletree.model.fitted import Fitted
 from ruletree.model.metadata import Metadata
 from ruletree.model.strategy import Strategy
@@ -28,7 +28,7 @@ from ruletree.notices import inform, warn
 from ruletree.options import Options
 from ruletree.rules.compact.ranking import Emphasis, as_evidence, given_edges
 from ruletree.rules.mining.options import MineOptions
-from ruletree.rules.mining.promise import operating_points, refuse_impossible, unkept
+from ruletree.rules.mining.promise import operating_points, refusal_of, refuse_impossible
 from ruletree.rules.mining.search import EMPHASIS, Mined, mine_rules
 from ruletree.text import counted, listing
 
@@ -53,14 +53,15 @@ def mine_model(
         metadata = Metadata("mine", options=saved_options(options), objective="ranking")
 
         search = partial(mine_rules, dataset, amounts, directions, edges, options)
-        found = _keeping(asked, rate, search, rows, dataset) if asked.promise else search(EMPHASIS)
+        found = _rules_keeping(asked, rate, search, rows, dataset) if asked.promise else search(EMPHASIS)
         fitted = rows.measured(Fitted(found.rules, metadata=metadata))
         if asked.promise:
             scores = found.rules.rule_values[:, schema.target.positive]
             fitted = with_cutoff(fitted, cutoff_below(scores, len(scores) - 1), "promise")
         else:
-            _judge(fitted, found, dataset, source)
-            fitted = apply_cutoff_options(fitted, options) if options.sets_cutoff else with_best_f1(fitted)
+            _warn_if_no_better_than_chance(fitted, found, dataset, source)
+            # Set against the rest, the positive class has a label of its own.
+            fitted = with_settled_cutoff(fitted, replace(options, positive=None))
         assert fitted.rule_stats is not None
         strategy = Strategy(
             fitted.rule_stats.sums,
@@ -73,7 +74,7 @@ def mine_model(
         return with_profile(replace(fitted, metadata=replace(fitted.metadata, mined=record)), rows)
 
 
-def _keeping(
+def _rules_keeping(
     promise: MineOptions,
     rate: float,
     search: Callable[[Emphasis], Mined],
@@ -90,7 +91,7 @@ def _keeping(
         if kept := [each.rules for each in points if each.keeps(promise)]:
             assert fitted.rule_stats is not None
             return found.cut(max(kept), fitted.rule_stats.sums.sum(axis=1))
-    raise unkept(promise, points)
+    raise refusal_of(promise, points)
 
 
 def _refuse_contradictions(asked: MineOptions, options: Options) -> None:
@@ -137,10 +138,8 @@ def _two_class_rows(table: OpenTable, options: Options) -> LabelledRows:
 def _searched_rows(rows: LabelledRows, amount: str | None, options: Options) -> tuple[Dataset, Any]:
     """All the rows, or a sample of those in an engine; and each one's amount, if a column has them."""
     if amount is None:
-        dataset, amounts = (
-            as_evidence(rows.sample(_MOST_FETCHED, options.seed, "Mining needs"), options),
-            None,
-        )
+        dataset = as_evidence(rows.sample(_MOST_FETCHED, options.seed, "Mining needs"), options)
+        amounts = None
     else:
         dataset, cells = rows.sample_with_cells(_MOST_FETCHED, options.seed)
         dataset = as_evidence(dataset, options)
@@ -168,7 +167,7 @@ def _searched_rows(rows: LabelledRows, amount: str | None, options: Options) -> 
     return dataset, amounts
 
 
-def _judge(fitted: Fitted, found: Mined, dataset: Dataset, source: str) -> None:
+def _warn_if_no_better_than_chance(fitted: Fitted, found: Mined, dataset: Dataset, source: str) -> None:
     """Rules that were asked for no promise should still tell the classes apart."""
     target = fitted.schema.target
     event = f"{target.name!r} = {target.classes[target.positive or 0]!r}"

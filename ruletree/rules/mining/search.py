@@ -88,17 +88,12 @@ def mine_rules(
         return np.append(0, np.cumsum(np.bincount(deciders, counted, len(rules.rule_labels)))) / counted.sum()
 
     (rules, deciders), *in_folds = map_threads(search, range(-1, FOLDS), options.jobs)
-    wanted, measures = (
-        hit_rates(rules, deciders, weights),
-        [weights if dataset.weights is None else dataset.weights],
-    )
+    wanted, measures = hit_rates(rules, deciders, weights), [dataset.weights_or_ones]
     measures += [] if amounts is None else [measures[0] * amounts]
     sums = np.zeros((len(measures), len(wanted), 2))
     for fold, (theirs, their_deciders) in enumerate(in_folds):
-        held, rates = (
-            np.flatnonzero(folds == fold),
-            hit_rates(theirs, their_deciders, weights * (folds != fold)),
-        )
+        held = np.flatnonzero(folds == fold)
+        rates = hit_rates(theirs, their_deciders, weights * (folds != fold))
         for total, measure in zip(sums, measures, strict=True):
             by_rule = sums_by_rule(their_deciders[held], dataset.target[held], measure[held], len(rates) - 1)
             for label in range(2):

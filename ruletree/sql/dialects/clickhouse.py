@@ -4,8 +4,6 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from ruletree.data.parse.categories import CategoryLookup
-from ruletree.sql.cell_readers import beyond_ascii
 from ruletree.sql.column_types import Stored, StoredColumn
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Case, Type
@@ -31,6 +29,7 @@ class ClickHouse(Dialect):
     holds_native_number = "match(toTypeName({0}), '(^|[(])(U?Int|Float|Bool)')"
     holds_text = "match(toTypeName({0}), 'String|Enum')"
     holds_boolean = "match(toTypeName({0}), '(^|[(])Bool')"
+    has_ascii_lower = True
     has_match = "match({0}, {1})"
     number_or_null = "toFloat64OrNull({0})"
     or_else = "if(isNull({0}), {1}, {0})"
@@ -42,6 +41,7 @@ class ClickHouse(Dialect):
 
     own_types = {"float": Stored.SINGLE, "datetime(64)?|timestamp": Stored.INSTANT, "date32": Stored.DATE}
     is_nan, is_not_nan, nan_is_greatest = "isNaN({0})", "NOT isNaN({0})", False
+    widens_decimals_as_text = True
     excluding = "EXCEPT"
 
     scope_type = StackedScope
@@ -72,13 +72,6 @@ class ClickHouse(Dialect):
     def stored_column(self, name: str, declared: str, nullable: bool = True) -> StoredColumn:
         inner = re.sub(r"^(?:(?:Nullable|LowCardinality)\s*\(\s*)+", "", declared)
         return replace(super().stored_column(name, inner, nullable), declared=declared)
-
-    def widened(self, cell: str, stored: Stored) -> str:
-        return self.cast(self.text(cell) if stored is Stored.WIDE_DECIMAL else cell, Type.DOUBLE)
-
-    def lower_case(self, text: str, lookup: CategoryLookup) -> str:
-        lower = f"LOWER({text})"  # only of A to Z
-        return self.translated(lower, others) if (others := beyond_ascii(lookup)) else lower
 
     def translated(self, text: str, letters: Mapping[str, str]) -> str:
         return super().translated(text, letters).replace("TRANSLATE", "translateUTF8", 1)

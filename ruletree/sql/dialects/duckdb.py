@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Type
 from ruletree.sql.scopes import StackedScope
 
 
@@ -33,6 +32,7 @@ class DuckDB(Dialect):
     in_utc = "make_timestamp(epoch_us({0}))"
     # Clients take a month for 30 days, also in a whole year.
     seconds_of_interval = "(epoch_us({0}) / 1e6)"
+    widens_decimals_as_text = True
     excluding = "EXCLUDE"
 
     scope_type = StackedScope
@@ -40,9 +40,6 @@ class DuckDB(Dialect):
 
     def text(self, cell: str) -> str:
         return f"{cell}::TEXT" if cell.endswith('"') else super().text(cell)
-
-    def widened(self, cell: str, stored: Stored) -> str:
-        return self.cast(self.text(cell) if stored is Stored.WIDE_DECIMAL else cell, Type.DOUBLE)
 
     def written_number(self, cell: str, cuts: Collection[float]) -> list[tuple[str, str]]:
         return [(self.is_filled(cell), f"{self.text(cell)}::DOUBLE")]

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from ruletree.errors import RuleTreeError
-from ruletree.sql.cell_readers import NUMBER_PATTERN
+from ruletree.sql.cell_readers import ISO_TIME_PATTERN, NUMBER_PATTERN
 from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
-from ruletree.sql.quoting import Case, Type, with_backslashes
+from ruletree.sql.quoting import Type, with_backslashes
 from ruletree.sql.scopes import ScopeStep, SqlScope, listed
 
 
@@ -32,6 +32,7 @@ class Hive(Dialect):
     has_match = "{0} RLIKE {1}"
     number_or_null = f"CASE WHEN {{0}} RLIKE '{NUMBER_PATTERN}' THEN CAST({{0}} AS DOUBLE) END"
     without_nan = "IF(CAST({0} AS STRING) = 'NaN', NULL, {0})"
+    is_iso_time = f"{{0}} RLIKE '{ISO_TIME_PATTERN}'"
     utc_time = (
         "to_utc_timestamp("
         "CAST(regexp_replace(regexp_extract({0}, '^.{{10}}([T ][0-9:]+)?', 0), 'T', ' ') AS TIMESTAMP), "
@@ -64,14 +65,6 @@ class Hive(Dialect):
         infinity = f"CAST(IF({text} LIKE '-%', '-Infinity', 'Infinity') AS DOUBLE)"
         number = f"COALESCE({self.cast(cell, Type.DOUBLE)}, {self.stop(cell, 'number', Type.DOUBLE)})"
         return [(f"{text} RLIKE '^[+-]?inf(inity)?$'", infinity), (self.is_filled(cell), number)]
-
-    def moment(self, cell: str, truncated: str) -> str:
-        text = self.trimmed(cell)
-        pattern = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[+-]..:..)?)?$"
-        return Case(
-            (f"{text} RLIKE '{pattern}'", truncated.format(self.utc_time.format(text))),
-            (self.is_filled(cell), truncated.format(self.stop(cell, "date", Type.TIMESTAMP))),
-        )
 
     def stop(self, cell: str, expected: str, type: Type) -> str:
         return self.cast(f"assert_true({cell} IS NULL)", type)  # which has no room for a message

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from ruletree.schema import EPOCH
-from ruletree.sql.cell_readers import NUMBER_PATTERN
+from ruletree.sql.cell_readers import ISO_TIME_PATTERN, NUMBER_PATTERN
 from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Case, Type, comment, name_parts
@@ -67,6 +67,7 @@ class MySQL(Dialect):
     exact_text = "({0} COLLATE utf8mb4_bin)"
     number_or_null = f"CASE WHEN {{0}} REGEXP '{NUMBER_PATTERN}' THEN {{0}} + 0e0 END"
     whole_seconds = "{0}"
+    is_iso_time = f"{{0}} REGEXP '{ISO_TIME_PATTERN}'"
     utc_time = (
         "CONVERT_TZ(CAST(REGEXP_SUBSTR({0}, '^.{{10}}([T ][0-9:]+)?') AS DATETIME), "
         "COALESCE(NULLIF(REGEXP_SUBSTR({0}, '[+-]..:..$'), ''), '+00:00'), '+00:00')"
@@ -141,10 +142,10 @@ class MySQL(Dialect):
 
     def moment(self, cell: str, truncated: str) -> str:
         text = self.trimmed(cell)
-        pattern = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[+-]..:..)?)?$"
+
         return Case(
             (self._holds_instant(cell), truncated.format(self.in_utc.format(cell))),
-            (f"{text} REGEXP '{pattern}'", truncated.format(self.utc_time.format(text))),
+            (self.is_iso_time.format(text), truncated.format(self.utc_time.format(text))),
             (self.is_filled(cell), self.stop(cell, "date", Type.DATE)),
         )
 

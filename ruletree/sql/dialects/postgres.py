@@ -3,10 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from ruletree.data.parse.categories import CategoryLookup
 from ruletree.errors import RuleTreeError
 from ruletree.schema import number_text
-from ruletree.sql.cell_readers import NUMBER_PATTERN, ZONE_PATTERN, beyond_ascii
+from ruletree.sql.cell_readers import NUMBER_PATTERN, ZONE_PATTERN
 from ruletree.sql.column_types import Stored
 from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Type, comment, with_backslashes
@@ -99,6 +98,7 @@ class PostgreSQL(Dialect):
         "ELSE {0}::timestamp END"
     )
 
+    has_ascii_lower = True  # under the collation C
     casts_booleans = False
     single_digits = 9
     own_types = {"interval": Stored.INTERVAL}
@@ -113,9 +113,8 @@ class PostgreSQL(Dialect):
     def scope(self, needs: Needs) -> SqlScope:
         if needs.tests > _MOST_COMPILED_TESTS:
             return Uncompiled(self)
-        return (
-            PostgreSQLSubquery(self) if needs.once else SqlScope(self)
-        )  # a lateral join is merged away, and costs nothing
+        # A lateral join is merged away, and costs nothing.
+        return PostgreSQLSubquery(self) if needs.once else SqlScope(self)
 
     def name_key(self, name: str) -> str:
         return name.encode()[:_NAME_BYTES].decode(errors="ignore")
@@ -133,10 +132,6 @@ class PostgreSQL(Dialect):
         if any(character < " " or character == "\\" for character in text):
             return "E" + with_backslashes(text)
         return super().string(text)
-
-    def lower_case(self, text: str, lookup: CategoryLookup) -> str:
-        lower = f"LOWER({text})"  # under the collation C, only of A to Z
-        return self.translated(lower, others) if (others := beyond_ascii(lookup)) else lower
 
     def double(self, value: float) -> str:
         return f"{number_text(value)}::float8"

@@ -19,12 +19,8 @@ class MySQLConnection(Database):
     session_zone, utc_name = ("SELECT @@time_zone", "SET time_zone = {}"), "+00:00"
 
     def open(self) -> Any:
-        url = self.url
-        given = {"user": url.user, "password": url.password, "host": url.host.strip("[]"), "port": url.port}
-        settings = {name: value for name, value in (given | {"database": url.path}).items() if value}
-        return self.driver.connect(
-            **({"charset": "utf8mb4", "autocommit": True} | settings | dict(url.options))
-        )
+        defaults = {"charset": "utf8mb4", "autocommit": True}
+        return self.driver.connect(**(defaults | self.url.settings(database=self.url.path)))
 
     @property
     def engine(self) -> str:

@@ -25,11 +25,10 @@ class PostgreSQLConnection(Database):
     session_zone = "SHOW TimeZone", "SET TimeZone = {}"
 
     def open(self) -> Any:
-        url = self.url
-        given = {"user": url.user, "password": url.password, "host": url.host.strip("[]"), "port": url.port}
-        settings = {name: value for name, value in (given | {"dbname": url.path}).items() if value}
         defaults = {"connect_timeout": 15, "client_encoding": "utf8", "application_name": "ruletree"}
-        connection = self.driver.connect(autocommit=True, **(defaults | settings | dict(url.options)))
+        connection = self.driver.connect(
+            autocommit=True, **(defaults | self.url.settings(dbname=self.url.path))
+        )
         # psycopg reads no other style, and with fewer digits a float would not arrive whole.
         connection.execute("SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3")
         return connection

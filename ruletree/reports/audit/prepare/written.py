@@ -5,9 +5,9 @@ from dataclasses import replace
 from ruletree import notices
 from ruletree.data.labels import find_class
 from ruletree.errors import RuleTreeError
-from ruletree.importers.written.answers import measured_against
 from ruletree.learn.tables import LabelledRows, OpenTable
 from ruletree.model.fitted import Fitted
+from ruletree.model.true_outcomes import measured_against
 from ruletree.options import Options
 from ruletree.reports.audit.evidence.base import Subject
 from ruletree.reports.audit.holdout import DataPart

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from ruletree.data.cells.summary import Content
-from ruletree.importers.features import InputColumns
 from ruletree.importers.foreign_tree import ForeignModel, ForeignTree
+from ruletree.importers.inputs import InputColumns
 from ruletree.notices import warn
 from ruletree.schema import number_text
 
 
-def detect_stand_in(foreign: ForeignModel, inputs: InputColumns, only_zero: bool) -> float:
+def detect_sentinel(foreign: ForeignModel, inputs: InputColumns, only_zero: bool) -> float:
     """Zero, as in a sparse matrix, or the commonest minimum, such as -999. NaN if the table shows none.
 
     In the first round all rows weigh the same. So if the table is the training table, the right reading of
@@ -32,7 +32,7 @@ def detect_stand_in(foreign: ForeignModel, inputs: InputColumns, only_zero: bool
     fitting = [
         each
         for each in candidates
-        if (values == each).any() and _gives_weights(foreign, replace(first, stand_in=each), values)
+        if (values == each).any() and _gives_weights(foreign, replace(first, sentinel=each), values)
     ]
     if len(fitting) != 1:
         return nan
