@@ -9,7 +9,7 @@ from ruletree.render.diagrams.images import draw
 from ruletree.render.rules.records import rules_csv
 from ruletree.render.rules.scorecard_records import scorecard_csv
 from ruletree.reports.audit.evidence.base import Evidence, Subject
-from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
+from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
 from ruletree.reports.audit.settings import AuditOptions
 
 OPTIONAL = ("report.pdf", "surrogate.json", "surrogate.sql", "held_out_rows.csv")
@@ -44,12 +44,6 @@ def companions(evidence: Evidence, asked: AuditOptions) -> dict[str, str | bytes
         "tree.dot": dot,
         **{f"tree.{kind}": draw(dot, kind) for kind in ("svg", "png", "pdf")},
     }
-    held = subject.held
-    if (
-        subject.split in (HoldoutKind.RANDOM, HoldoutKind.LATEST)
-        and held
-        and held.all_rows is None
-        and held.dataset.rows is not None
-    ):
-        files["held_out_rows.csv"] = "".join(f"{row}\n" for row in ("row", *(held.dataset.rows + 1).tolist()))
+    if (positions := subject.held_out_positions) is not None:
+        files["held_out_rows.csv"] = "".join(f"{row}\n" for row in ("row", *(positions + 1).tolist()))
     return files

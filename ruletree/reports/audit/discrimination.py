@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.model.rule_stats import Z_95
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +63,14 @@ class DataPart:
     all_rows: LabelledRows | None = None
     absent: frozenset[str] = frozenset()  # unused columns that this part's table lacks
     _answers: dict[Fitted, Answers] = field(default_factory=dict, init=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what only the checks read. The table may be an open file, and `all_rows` a connection."""
+        return vars(self) | {"in_engine": self.in_engine, "cells": None, "all_rows": None, "_answers": {}}
+
+    @cached_property
+    def in_engine(self) -> bool:
+        return self.all_rows is not None
 
     def answers(self, fitted: Fitted) -> Answers:
         """Kept, because many checks need them."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import nan, sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, stdtrit
 
+from ruletree.data.dataset import Floats
 from ruletree.model.rule_stats import (
     Z_95,
     RuleStats,
@@ -17,7 +19,7 @@ from ruletree.model.rule_stats import (
     overall_mean,
     weighed,
 )
-from ruletree.reports.audit.discrimination import Floats, Roc, roc_curve
+from ruletree.reports.audit.discrimination import Roc, roc_curve
 from ruletree.reports.audit.shares import CellTotals, Share
 
 
@@ -166,3 +168,24 @@ def mean_intervals(stats: RuleStats) -> tuple[Floats, Floats]:
     rows = np.maximum(weighted.effective_rows, 2)
     half = stdtrit(rows - 1, 0.975) * weighted.deviations / np.sqrt(rows)
     return weighted.means - half, weighted.means + half
+
+
+class Estimate(NamedTuple):
+    """A share or a mean, with its 95% interval. NaN without rows."""
+
+    value: float
+    low: float
+    high: float
+
+
+def class_shares(stats: RuleStats, classes: Iterable[int | None]) -> list[Share]:
+    """For each line, the share of its rows that are of its one of `classes`."""
+    totals = CellTotals.of(stats)
+    return [totals.share((line, label), line) for line, label in enumerate(classes)]
+
+
+def estimates(stats: RuleStats, classes: Iterable[int | None]) -> list[Estimate]:
+    """Each line's mean or, of classes, its `class_shares`."""
+    if (means := weighed(stats).means) is not None:
+        return list(map(Estimate, means, *mean_intervals(stats)))
+    return [Estimate(each.value, *each.interval) for each in class_shares(stats, classes)]

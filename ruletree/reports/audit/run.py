@@ -77,7 +77,7 @@ def gather(
     if subject.training and subject.held:
         lacking = subject.training.absent | subject.held.absent
         before, after = (without_columns(part.dataset, lacking) for part in subject.parts)
-        shifts = drift.column_shifts(before, after, novel, _used(fitted) - set(subject.identifiers))
+        shifts = drift.column_shifts(before, after, novel, set(fitted.used_names) - set(subject.identifiers))
         foreign = [name for name, why in subject.left_out.items() if why == "foreign"]
         foreign = [name for name in foreign if not (subject.time_split and name == subject.time_split.column)]
         repeats = leakage.repeated_rows(development, judged, foreign, judged.predictions(fitted), seed)
@@ -146,7 +146,7 @@ def _novel_values(subject: Subject) -> list[NovelValues]:
     """An identifier's values are always new. Those of a column that the model does not use are not shown."""
     if subject.held is None:
         return []
-    seen, used = seen_by_model(subject.fitted), _used(subject.fitted)
+    seen, used = seen_by_model(subject.fitted), subject.fitted.used_names
     if subject.training:
         absent, positions = subject.training.absent | subject.held.absent, subject.fitted.schema.positions
         seen = seen_in_rows(subject.training, (at for name, at in positions.items() if name not in absent))
@@ -155,10 +155,6 @@ def _novel_values(subject: Subject) -> list[NovelValues]:
         for each in novel_values(seen, subject.held)
         if each.column.name not in subject.identifiers
     ]
-
-
-def _used(fitted: Fitted) -> set[str]:
-    return {fitted.schema.columns[position].name for position in fitted.predictor.used_columns}
 
 
 def _performance(

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.model.rule_stats import RuleStats, wilson_interval
-from ruletree.reports.audit.discrimination import Floats
 
 
 @dataclass(frozen=True)

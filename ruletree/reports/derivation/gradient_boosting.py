@@ -6,9 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.document import Bullets, Conjunction, Heading, Inline, TableBlock
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.score_transforms import logistic
@@ -22,8 +21,6 @@ from ruletree.reports.derivation.notation import over, series, tex
 from ruletree.reports.derivation.stumps import write_stumps
 from ruletree.reports.derivation.writer import Writer, tell
 from ruletree.schema import number_text
-
-Floats = NDArray[np.float64]
 
 _MOST_LEAVES = 8
 _LOG_LOSS = r"-\sum_{i} (y_i \ln p_i + (1 - y_i) \ln(1 - p_i))"

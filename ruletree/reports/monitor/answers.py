@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.learn.profile import score_output
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats, weighed
-from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.evidence.drift import line_sizes
 from ruletree.reports.audit.holdout import DataPart
 

@@ -43,7 +43,7 @@ class MonitorEvidence:
 
     @cached_property
     def used(self) -> list[str]:
-        return [self.fitted.schema.columns[position].name for position in self.fitted.predictor.used_columns]
+        return self.fitted.used_names
 
     @property
     def parts(self) -> tuple[str, str]:

@@ -1,11 +1,12 @@
 """Judging new rows by the audit's checks. A finding above low says that something has changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from math import inf, sqrt
 from typing import NamedTuple, cast
 
 from ruletree.reports.audit.evidence.novelty import knows_its_categories
+from ruletree.reports.audit.evidence.performance import Performance, reweighs_classes
 from ruletree.reports.audit.findings import performance, population
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.saved_counts import Match, saved_rows
@@ -32,6 +33,12 @@ class _Case(NamedTuple):
     found: BaselineComparison
     limits: FindingThresholds
     periods: int = 1  # that are judged, each like this one
+
+    @property
+    def performance(self) -> Performance:
+        """Only for the checks that `_with_outcomes` guards."""
+        assert self.found.outcomes and self.found.outcomes.performance
+        return self.found.outcomes.performance
 
 
 def judge(evidence: MonitorEvidence, limits: FindingThresholds) -> list[CheckResult]:
@@ -144,8 +151,7 @@ def _with_outcomes(check: Callable[[_Case], Verdicts]) -> Callable[[_Case], Verd
 
 def _no_gain(case: _Case) -> Verdicts:
     """The model has had its test, so too little evidence is no finding here."""
-    assert case.found.outcomes and case.found.outcomes.performance
-    found, fitted = case.found.outcomes.performance, case.evidence.fitted
+    found, fitted = case.performance, case.evidence.fitted
     scores, event = found.model, event_of(fitted)
     is_unclear = scores.rows < _FEWEST_OUTCOMES
     if isinstance(scores, ClassScores) and scores.roc:
@@ -155,19 +161,15 @@ def _no_gain(case: _Case) -> Verdicts:
 
 
 def _shifts_probabilities(case: _Case) -> bool:
-    metadata = case.evidence.fitted.metadata
-    return metadata.algorithm == "adaboost" or any(
-        metadata.options.get(name) for name in ("class_weight", "costs")
-    )
+    return case.evidence.fitted.metadata.algorithm == "adaboost" or reweighs_classes(case.evidence.fitted)
 
 
 def _drop(case: _Case) -> Verdicts:
-    assert case.found.outcomes and case.found.outcomes.performance
     evidence = case.evidence
     if evidence.earlier_scores is None:
         yield NotAssessed("no_earlier_outcomes")
         return
-    scores = evidence.earlier_scores, case.found.outcomes.performance.model
+    scores = evidence.earlier_scores, case.performance.model
     for verdict in performance.overfit(*scores, event_of(evidence.fitted), case.limits):
         if isinstance(verdict, Finding):
             severity = LOW if evidence.baseline.flatters(evidence.fitted) else verdict.severity
@@ -178,10 +180,9 @@ def _drop(case: _Case) -> Verdicts:
 def _calibration(case: _Case) -> Verdicts:
     """Only the level of the outcome tells of a change. Any other gap was in the model from the start."""
     outcomes, event = case.found.outcomes, event_of(case.evidence.fitted)
-    assert outcomes and outcomes.performance
-    if isinstance(outcomes.performance.model, NumberScores):
-        yield from performance.bias(outcomes.performance.model, case.limits)
-    elif outcomes.calibration is None:
+    if isinstance(scores := case.performance.model, NumberScores):
+        yield from performance.bias(scores, case.limits)
+    elif outcomes is None or outcomes.calibration is None:
         yield NotAssessed("no_score")
     else:
         for verdict in performance.poor_calibration(outcomes.calibration, event, case.limits):
@@ -197,13 +198,9 @@ def _level_moved(case: _Case) -> bool:
 
     The test rests on the model's own errors, so that it holds for scores that are far too sure.
     """
-    earlier, event, outcomes = (
-        case.evidence.earlier_scores,
-        event_of(case.evidence.fitted),
-        case.found.outcomes,
-    )
-    assert outcomes and outcomes.performance and event is not None
-    scores, before, earlier_size = cast(ClassScores, outcomes.performance.model), 1.0, inf
+    earlier, event = case.evidence.earlier_scores, event_of(case.evidence.fitted)
+    assert event is not None
+    scores, before, earlier_size = cast(ClassScores, case.performance.model), 1.0, inf
     if isinstance(earlier, ClassScores) and earlier.mean_score and earlier.actual(event).hits:
         before, earlier_size = earlier.actual(event).value / earlier.mean_score, earlier.actual(event).size
     elif _shifts_probabilities(case):
@@ -218,7 +215,7 @@ def _level_moved(case: _Case) -> bool:
 
 
 # Within one severity, findings are listed in this order.
-_CHECKS: dict[str, Callable[[_Case], Iterator[Finding | NotAssessed]]] = {
+_CHECKS: dict[str, Callable[[_Case], Verdicts]] = {
     "out-of-range": _novelty(population.out_of_range),
     "unseen-category": _novelty(population.unseen_category),
     "drift": _drift,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ruletree.data.dataset import Floats
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats, weighed
-from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.observed import by_outcomes
 from ruletree.reports.monitor.comparison import event_of
 

@@ -44,10 +44,8 @@ def run_monitor(
 def _gather(
     given: Fitted, tables: dict[str, OpenTable], asked: MonitorOptions, options: Options
 ) -> MonitorEvidence:
-    fitted, weight = (
-        with_outcome_column(given, tables[NEW], options),
-        weight_column(given, tables[NEW], options),
-    )
+    fitted = with_outcome_column(given, tables[NEW], options)
+    weight = weight_column(given, tables[NEW], options)
     weight = weight or (weight_column(given, tables[BASELINE], options) if BASELINE in tables else None)
     rows = {role: read_rows(role, table, fitted, weight, options.seed) for role, table in tables.items()}
     new, earlier = rows[NEW], rows.get(BASELINE)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
+
+from numpy.typing import NDArray
 
 from ruletree.data.infer.column_roles import Reason
 from ruletree.learn.selection.cross_validation import CrossValidation
@@ -26,7 +29,8 @@ from ruletree.reports.audit.evidence.reasons import SampleDecision, SampleScore
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.evidence.stability import Roots
 from ruletree.reports.audit.holdout import DataPart, HoldoutKind
-from ruletree.reports.audit.shares import CellTotals, Share
+from ruletree.reports.audit.metrics import class_shares
+from ruletree.reports.audit.shares import Share
 
 
 @dataclass(frozen=True)
@@ -91,10 +95,6 @@ class Subject:
         return self.decisions or self.rules
 
     @property
-    def is_weighted(self) -> bool:
-        return any(part.dataset.weights is not None for part in self.parts)
-
-    @property
     def parts(self) -> list[DataPart]:
         return [part for part in (self.training, self.held) if part is not None]
 
@@ -115,10 +115,15 @@ class Subject:
         return self.split is HoldoutKind.RANDOM and Reason.IDENTIFIER in self.left_out.values()
 
     @property
-    def reweighs_classes(self) -> bool:
-        """Whether it was learned to favour some classes, and so not for plain accuracy or probabilities."""
-        given = self.fitted.metadata.options
-        return any(given.get(name) for name, each in Options.definitions().items() if each.reweighs_classes)
+    def lacking_part(self) -> str:
+        """Why a check that compares the two parts cannot run."""
+        return "no_training" if self.held else "no_held_out"
+
+    @property
+    def held_out_positions(self) -> NDArray[Any] | None:
+        """In the table, if that was split in memory."""
+        is_split = self.split in (HoldoutKind.RANDOM, HoldoutKind.LATEST)
+        return self.held.dataset.rows if is_split and self.held and not self.held.in_engine else None
 
 
 @dataclass(frozen=True)
@@ -199,19 +204,17 @@ class Evidence:
 
     @cached_property
     def used(self) -> list[str]:
-        fitted = self.subject.fitted
-        return [fitted.schema.columns[position].name for position in fitted.predictor.used_columns]
+        return self.subject.fitted.used_names
 
     def rules_using(self, column: str) -> tuple[int, ...]:
         rules = enumerate((self.subject.fitted.card or self.subject.rules.ruled).rule_conditions, 1)
         return tuple(rule for rule, conditions in rules if any(each.column == column for each in conditions))
 
+    @property
+    def counted_classes(self) -> list[int]:
+        """Per rule, the class whose share judges it: the event, or else its answer."""
+        answers = self.subject.rules.ruled.rule_labels.tolist()
+        return answers if self.event is None else [self.event] * len(answers)
+
     def precisions(self, part: str) -> list[Share]:
-        return self._shares(part, self.subject.rules.ruled.rule_labels.tolist())
-
-    def event_rates(self, part: str) -> list[Share]:
-        return self._shares(part, [self.positive] * len(self.rule_stats[part].counts))
-
-    def _shares(self, part: str, classes: Sequence[int | None]) -> list[Share]:
-        totals = CellTotals.of(self.rule_stats[part])
-        return [totals.share((rule, label), rule) for rule, label in enumerate(classes)]
+        return class_shares(self.rule_stats[part], self.subject.rules.ruled.rule_labels.tolist())

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from ruletree.data.dataset import Floats
 from ruletree.model.rule_stats import Z_95
-from ruletree.reports.audit.discrimination import Floats, equal_bands
+from ruletree.reports.audit.discrimination import equal_bands
 from ruletree.reports.audit.metrics import PredictionCounts
 from ruletree.reports.audit.shares import CellTotals, Share
 
@@ -94,9 +95,8 @@ class Calibration:
         """On a log scale, from the binomial error of the observed rate."""
         rate = self.totals.share(np.s_[:, 1])
         if not rate.value > 0:
-            return 0.0, rate.interval[
-                1
-            ] * self.weights.sum() / self.expected.sum() if self.ratio == 0 else nan
+            most_events = rate.interval[1] * self.weights.sum()
+            return 0.0, most_events / self.expected.sum() if self.ratio == 0 else nan
         others, events = self.totals.squares.sum(axis=0)
         error = sqrt(events * (1 - rate.value) ** 2 + others * rate.value**2) / self.observed.sum()
         return self.ratio / exp(Z_95 * error), self.ratio * exp(Z_95 * error)

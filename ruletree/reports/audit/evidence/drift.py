@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.binning import Bins
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.profile import RANGES, score_shares
 from ruletree.model.profile import BinShares, TrainingProfile
 from ruletree.model.rule_stats import RuleStats
 from ruletree.reports.audit.differences import Association, ShareChange, stability_index
-from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.evidence.groups import MISSING, bin_names
 from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.metrics import PredictionCounts

@@ -1,7 +1,6 @@
 """Group fairness: the model's rates in each group of a protected column, and its proxy inputs."""
 
 from dataclasses import dataclass
-from functools import partial
 from math import inf, nan
 from typing import Any
 
@@ -10,9 +9,9 @@ from numpy.typing import NDArray
 
 from ruletree.conditions import Interval
 from ruletree.data.binning import Bins
+from ruletree.data.dataset import Floats
 from ruletree.model.fitted import Fitted
 from ruletree.reports.audit.differences import Association
-from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.holdout import DataPart, Protected
 from ruletree.reports.audit.shares import CellTotals, Share, share_of
 from ruletree.schema import Column, Kind, Target
@@ -70,22 +69,17 @@ def groupings(
 ) -> list[Grouping]:
     """Rates come from `judged`; proxies, and the ranges of a number, from `development`."""
     found = []
-    predicted = judged.predictions(fitted)
+    predicted, observed = judged.predictions(fitted), fitted.schema.observed
     for known, (column, values) in zip(development.protected, judged.protected, strict=True):
         bins = Bins.of(column, known.values if column.is_ordered else values, RANGES, MOST_GROUPS)
         codes, names = bins.codes(values), bin_names(column, bins)
         groups = []
         for code in np.unique(codes).tolist():
-            (name, pooled), inside = names[code], codes == code
+            inside = codes == code
             weights = None if judged.dataset.weights is None else judged.dataset.weights[inside]
             if weights is None or weights.any():
                 actual = judged.dataset.target[inside]
-                group = (
-                    _group
-                    if fitted.schema.observed is None
-                    else partial(_group_by_outcomes, fitted.schema.observed)
-                )
-                groups.append(group(name, pooled, predicted[inside], actual, weights, outcome))
+                groups.append(_group(names[code], predicted[inside], actual, weights, outcome, observed))
         proxies = _proxies(known, development)
         found.append(Grouping(column.name, judged.name, groups, development.name, len(known.values), proxies))
     return found
@@ -112,37 +106,26 @@ def shortened(column: Column, values: list[float]) -> list[float]:
 
 
 def _group(
-    name: str,
-    pooled: bool,
+    name: tuple[str, bool],
     predicted: NDArray[Any],
     actual: NDArray[Any],
     weights: Floats | None,
     outcome: Outcome | None,
+    observed: Target | None,
 ) -> Group:
+    """`observed` is the outcome's column, where an answer is not one of its classes, nor right or wrong."""
+    if observed is not None:
+        mean = np.average(actual if observed.is_regression else actual == observed.positive, weights=weights)
+        score = nan if observed.classes and observed.positive is None else float(mean)
+        favoured = None if outcome is None else share_of(outcome.reached(predicted), weights)
+        return Group(*name, len(actual), score, favoured)
     regression = actual.dtype.kind == "f"
     score = float(np.average(predicted - actual if regression else predicted == actual, weights=weights))
     if outcome is None:
-        return Group(name, pooled, len(actual), score)
+        return Group(*name, len(actual), score)
     totals = CellTotals.count(outcome.reached(actual), outcome.reached(predicted), (2, 2), weights)
     rates = totals.share(np.s_[:, 1]), totals.share(1), totals.share((0, 1), 0), totals.share((1, 0), 1)
-    return Group(name, pooled, len(actual), score, *rates)
-
-
-def _group_by_outcomes(
-    truth: Target,
-    name: str,
-    pooled: bool,
-    predicted: NDArray[Any],
-    actual: NDArray[Any],
-    weights: Floats | None,
-    outcome: Outcome | None,
-) -> Group:
-    """An answer that is not a class of the outcome is neither right nor wrong."""
-    score = float(np.average(actual if truth.is_regression else actual == truth.positive, weights=weights))
-    favoured = None if outcome is None else share_of(outcome.reached(predicted), weights)
-    return Group(
-        name, pooled, len(actual), nan if truth.classes and truth.positive is None else score, favoured
-    )
+    return Group(*name, len(actual), score, *rates)
 
 
 def _proxies(protected: Protected, part: DataPart) -> dict[str, Association]:

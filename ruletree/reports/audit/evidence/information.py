@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruletree.data.binning import Bins
-from ruletree.reports.audit.discrimination import Floats
+from ruletree.data.dataset import Floats
 from ruletree.reports.audit.evidence.groups import bin_names
 from ruletree.reports.audit.holdout import DataPart, sample
 from ruletree.reports.audit.shares import CellTotals, Share

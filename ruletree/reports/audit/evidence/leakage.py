@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from ruletree import limits
 from ruletree.data.binning import Bins, Codes
+from ruletree.data.dataset import Floats
 from ruletree.data.infer.schema import is_identifier
 from ruletree.learn.selection.folds import row_hashes
 from ruletree.model.metrics import auc, error_rate_or_rmse
-from ruletree.reports.audit.discrimination import Floats, roc_curve
+from ruletree.reports.audit.discrimination import roc_curve
 from ruletree.reports.audit.holdout import DataPart, sample, without_columns
 from ruletree.reports.audit.shares import Share, share_of
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.data.names import match_names
 from ruletree.learn.monotone import monotone_directions
 from ruletree.learn.profile import score_output
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.options import Options
-from ruletree.reports.audit.discrimination import Floats
 from ruletree.reports.audit.evidence.groups import shortened
 from ruletree.reports.audit.holdout import DataPart, sample
 from ruletree.reports.audit.observed import is_written
@@ -53,11 +52,10 @@ def logic(fitted: Fitted, existing: bool, part: DataPart, options: Options) -> L
         options = replace(options, monotone={name: saved[name] for name in used})
     codes = [CheckCode.NOT_MONOTONE] * bool(options.monotone)
     if not fitted.predictor.has_rules:
-        rows, directions = (
-            sample(part.dataset, ROWS_TRIED, options.seed),
-            monotone_directions(fitted.schema, options),
+        rows = sample(part.dataset, ROWS_TRIED, options.seed)
+        found = (
+            _worst_break(fitted, rows, *each) for each in monotone_directions(fitted.schema, options).items()
         )
-        found = (_worst_break(fitted, rows, *each) for each in directions.items())
         return Logic(tuple(codes), breaks=tuple(each for each in found if each))
     if existing and isinstance(fitted.predictor, RuleList):
         codes += [CheckCode.UNREACHABLE_RULE, CheckCode.REDUNDANT_RULE, CheckCode.REDUNDANT_CONDITION]

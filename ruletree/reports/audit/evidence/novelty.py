@@ -94,11 +94,8 @@ def novel_values(earlier: Mapping[int, Seen], later: DataPart) -> list[NovelValu
 def _out_of_range(position: int, earlier: Seen, later: DataPart) -> NovelValues | None:
     if earlier.span is None:
         return None
-    column, values, (low, high) = (
-        later.dataset.schema.columns[position],
-        later.dataset.values[position],
-        earlier.span,
-    )
+    column, values = later.dataset.schema.columns[position], later.dataset.values[position]
+    low, high = earlier.span
     if not (outside := (values < low) | (values > high)).any():
         return None
     sides = (values < low, np.fmin), (values > high, np.fmax)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.model.fitted import Fitted
 from ruletree.model.metrics import auc, error_rate_or_rmse
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, overall_mean
-from ruletree.reports.audit.discrimination import Floats
+from ruletree.options import Options
 from ruletree.reports.audit.holdout import DataPart, sample
 from ruletree.reports.audit.metrics import ClassScores, Mean, NumberScores, PredictionCounts, Scores
 from ruletree.schema import Schema
@@ -110,3 +110,9 @@ def importance(fitted: Fitted, part: DataPart, positive: int | None, seed: int) 
         losses[fitted.schema.columns[position].name] = added / SHUFFLES
     measure = "rmse" if regression else "accuracy" if positive is None else "auc"
     return Importance(part.name, len(rows), measure, dict(sorted(losses.items(), key=lambda pair: -pair[1])))
+
+
+def reweighs_classes(fitted: Fitted) -> bool:
+    """Whether it was learned to favour some classes, and so not for plain accuracy or probabilities."""
+    given = fitted.metadata.options
+    return any(given.get(name) for name, each in Options.definitions().items() if each.reweighs_classes)

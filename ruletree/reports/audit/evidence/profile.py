@@ -34,15 +34,6 @@ def profiles(development: DataPart, held: DataPart | None) -> list[Profile]:
         sizes = np.zeros(0) if column.is_ordered else np.bincount(known.astype(np.intp))
         categories, has_others = int(np.count_nonzero(sizes[:listed])), bool(sizes[listed:].any())
         outside = int(((later < span[0]) | (later > span[1])).sum()) if span else 0
-        found.append(
-            Profile(
-                column,
-                len(values) - len(known),
-                span,
-                categories,
-                has_others,
-                int(np.isnan(later).sum()),
-                outside,
-            )
-        )
+        missing, held_missing = len(values) - len(known), int(np.isnan(later).sum())
+        found.append(Profile(column, missing, span, categories, has_others, held_missing, outside))
     return found

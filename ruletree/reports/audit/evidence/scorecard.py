@@ -10,22 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletree.model.fitted import Fitted
-from ruletree.model.rule_stats import RuleStats, weighed
+from ruletree.model.rule_stats import RuleStats
 from ruletree.model.scorecard import Scorecard
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, DataPart
-from ruletree.reports.audit.metrics import mean_intervals
-from ruletree.reports.audit.shares import CellTotals
+from ruletree.reports.audit.metrics import Estimate, estimates
 from ruletree.rules.points_lost import Reasons, distinct_reasons
 
 _SHARES_OF_CASES = (1.0, 0.9, 0.75, 0.5, 0.25)  # quantiles of the score
-
-
-class Estimate(NamedTuple):
-    """A share or a mean, with its 95% interval. NaN without rows."""
-
-    value: float
-    low: float
-    high: float
 
 
 class SampleCase(NamedTuple):
@@ -66,12 +57,7 @@ class LineEvidence:
         return favoured if positive is None else [positive] * len(favoured)
 
     def estimates(self, part: str) -> list[Estimate]:
-        stats = self.stats[part]
-        if (means := weighed(stats).means) is not None:
-            return list(map(Estimate, means, *mean_intervals(stats)))[:-1]
-        totals = CellTotals.of(stats)
-        shares = [totals.share((line, label), line) for line, label in enumerate(self.counted_classes)]
-        return [Estimate(each.value, *each.interval) for each in shares]
+        return estimates(self.stats[part], self.counted_classes)[: len(self.card.lines)]
 
     @property
     def failing(self) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.novelty import knows_its_categories, seen_by_model
+from ruletree.reports.audit.evidence.performance import reweighs_classes
 from ruletree.reports.audit.findings import fairness, integrity, performance, population, rules
 from ruletree.reports.audit.findings.logic import logic_checks
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
@@ -20,15 +21,11 @@ def judge(evidence: Evidence, thresholds: FindingThresholds) -> list[CheckResult
     return checks + logic_checks(evidence.logic)
 
 
-def _one_part_only(evidence: Evidence) -> NotAssessed:
-    return NotAssessed("no_training" if evidence.subject.held else "no_held_out")
-
-
 def _no_gain(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if HELD_OUT not in evidence.performance:
         yield NotAssessed("no_held_out")
         return
-    trades_accuracy = evidence.subject.reweighs_classes
+    trades_accuracy = reweighs_classes(evidence.subject.fitted)
     yield from performance.no_gain(evidence.performance[HELD_OUT], evidence.event, trades_accuracy)
 
 
@@ -43,7 +40,7 @@ def _few_flagged(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 
 def _overfit(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if len(evidence.performance) < 2:
-        yield _one_part_only(evidence)
+        yield NotAssessed(evidence.subject.lacking_part)
         return
     training, held = (evidence.performance[part].model for part in (TRAINING, HELD_OUT))
     yield from performance.overfit(training, held, evidence.event, limits)
@@ -70,7 +67,7 @@ def _drift(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
         yield NotAssessed("random_split")
         return
     if len(evidence.subject.parts) < 2:
-        yield _one_part_only(evidence)
+        yield NotAssessed(evidence.subject.lacking_part)
     shifts = [each for each in evidence.shifts if each.column is not None or not evidence.subject.is_imitated]
     yield from population.drift(shifts, evidence.used, limits)
 
@@ -79,7 +76,7 @@ def _score_drift(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if evidence.subject.split is HoldoutKind.RANDOM:
         yield NotAssessed("random_split")
     elif len(evidence.performance) < 2:
-        yield _one_part_only(evidence)
+        yield NotAssessed(evidence.subject.lacking_part)
     elif evidence.score_shift is None:
         yield NotAssessed("no_score")
     else:
@@ -92,7 +89,7 @@ def _score_drift(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 def _out_of_range(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     subject = evidence.subject
     if subject.held is None or subject.scores_are_of_test or not (subject.training or subject.fitted.profile):
-        yield _one_part_only(evidence)
+        yield NotAssessed(evidence.subject.lacking_part)
     yield from population.out_of_range(evidence.novel_values, evidence.used, limits)
 
 

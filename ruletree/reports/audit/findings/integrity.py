@@ -61,7 +61,7 @@ def no_independent_test(evidence: Evidence, limits: FindingThresholds) -> Verdic
 
 def repeated_rows(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if (repeats := evidence.repeats) is None:
-        yield NotAssessed("no_training" if evidence.subject.held else "no_held_out")
+        yield NotAssessed(evidence.subject.lacking_part)
     elif repeats.repeated.value - repeats.by_chance > limits.repeated_share:
         share, scores = repeats.repeated.value, evidence.performance[HELD_OUT].model
         if isinstance(scores, ClassScores):

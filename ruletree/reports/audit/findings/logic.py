@@ -21,13 +21,5 @@ def _verdicts(code: CheckCode, found: Logic) -> Verdicts:
     if faults := [each for each in check.faults if each.code is code]:
         rules = tuple(dict.fromkeys(each.rule + 1 for each in faults))
         facts = {"check": check, "faults": faults}
-        yield Finding(
-            _SEVERITIES.get(code, LOW),
-            "faults",
-            len(faults),
-            0,
-            faults[0].column,
-            facts,
-            rules,
-            advice=str(code),
-        )
+        severity, column = _SEVERITIES.get(code, LOW), faults[0].column
+        yield Finding(severity, "faults", len(faults), 0, column, facts, rules, advice=str(code))

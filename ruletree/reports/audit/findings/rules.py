@@ -1,4 +1,4 @@
-"""Findings on single rules, and on the first split."""
+"""Findings on single rules or a scorecard's lines, and on the first split."""
 
 from collections import Counter
 from typing import Any
@@ -8,8 +8,8 @@ from scipy.special import bdtrc
 
 from ruletree.model.rule_stats import weighed
 from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.findings.population import is_novel
-from ruletree.reports.audit.findings.scorecard import line_does_not_hold, thin_line
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
 from ruletree.reports.audit.metrics import mean_intervals
 from ruletree.reports.audit.settings import FindingThresholds
@@ -44,18 +44,18 @@ def failing_rules(evidence: Evidence) -> tuple[int, ...]:
 
 def rule_does_not_hold(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if evidence.lines is not None:
-        yield from line_does_not_hold(evidence.lines)
+        yield from _line_does_not_hold(evidence.lines)
     elif evidence.subject.is_imitated:
         yield NotAssessed("imitation")
     elif len(evidence.rule_stats) < 2:
-        yield NotAssessed("no_training" if evidence.subject.held else "no_held_out")
+        yield NotAssessed(evidence.subject.lacking_part)
     elif rules := failing_rules(evidence):
         tested = int(evidence.rule_stats[HELD_OUT].counts.any(axis=1).sum())
-        rate = 0.05 if evidence.is_regression else 0.025  # at which a sound rule misses by chance
+        rate = 0.05 if evidence.is_regression else 0.025
         kind = "rule_fails_number" if evidence.is_regression else "rule_fails"
         kind = kind if evidence.event is None else "rule_fails_score"
         severity, chance = (
-            (MEDIUM, "beyond") if bdtrc(len(rules) - 1, tested, rate) < 0.1 else (LOW, "within")
+            (MEDIUM, "beyond") if _is_beyond_chance(len(rules), tested, rate) else (LOW, "within")
         )
         facts = {"tested": tested, "chance": chance}
         # Strange values send rows to the wrong rules, whichever column those rules share.
@@ -64,6 +64,20 @@ def rule_does_not_hold(evidence: Evidence, limits: FindingThresholds) -> Verdict
         )
         column = None if is_disturbed else _shared_column(evidence, rules)
         yield Finding(severity, kind, len(rules), 0, column, facts, rules)
+
+
+def _line_does_not_hold(lines: LineEvidence) -> Verdicts:
+    if len(lines.stats) < 2:
+        yield NotAssessed("no_training" if HELD_OUT in lines.stats else "no_held_out")
+    elif failing := lines.failing:
+        is_beyond_chance = _is_beyond_chance(len(failing), len(lines.card.lines), 0.05)
+        kind, severity = ("lines_fail", MEDIUM) if is_beyond_chance else ("lines_fail_by_chance", LOW)
+        yield Finding(severity, kind, len(failing), 0, rules=failing)
+
+
+def _is_beyond_chance(failing: int, tested: int, rate: float) -> bool:
+    """The binomial test, where a sound rule fails at `rate`."""
+    return bool(bdtrc(failing - 1, tested, rate) < 0.1)
 
 
 def unstable_root(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
@@ -75,7 +89,7 @@ def unstable_root(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 
 def thin_rule(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if evidence.lines is not None:
-        yield from thin_line(evidence.lines, limits)
+        yield from _thin_line(evidence.lines, limits)
         return
     if evidence.subject.is_imitated:
         yield NotAssessed("imitation")
@@ -84,10 +98,8 @@ def thin_rule(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if part != HELD_OUT:
         yield NotAssessed("no_held_out")
     covered = evidence.rule_stats[part].counts.sum(axis=1)
-    thin, faults = (
-        covered < limits.thin_rule_rows,
-        evidence.logic.check.faults if evidence.logic.check else (),
-    )
+    thin = covered < limits.thin_rule_rows
+    faults = evidence.logic.check.faults if evidence.logic.check else ()
     thin[[each.rule for each in faults if each.code is CheckCode.UNREACHABLE_RULE]] = False
     if rules := _ids(thin):
         share = CellTotals.of(evidence.rule_stats[part]).share(thin)
@@ -95,6 +107,17 @@ def thin_rule(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
         facts = {"part": part, "share": share.value, "untested": int((covered[thin] == 0).sum())}
         column = _shared_column(evidence, rules)
         yield Finding(severity, "thin", int(covered[thin].min()), limits.thin_rule_rows, column, facts, rules)
+
+
+def _thin_line(lines: LineEvidence, limits: FindingThresholds) -> Verdicts:
+    """A line that nearly all rows meet rests on the few that do not."""
+    if HELD_OUT not in lines.stats:
+        yield NotAssessed("no_held_out")
+        return
+    *covered, rows = lines.rows(HELD_OUT)
+    fewer = [min(each, rows - each) for each in covered]
+    if thin := tuple(line for line, each in enumerate(fewer, 1) if each < limits.thin_rule_rows):
+        yield Finding(LOW, "thin_lines", min(fewer), limits.thin_rule_rows, rules=thin)
 
 
 def _ids(chosen: Any) -> tuple[int, ...]:

@@ -92,10 +92,8 @@ def existing_subject(
     announce_split(split, training, held)
     if not source_model.predictor.has_rules and source_model.card is None:
         imitated = training or rows_for_imitation(first.dataset, options.seed)[0]
-        fitted, rules = (
-            source_model,
-            simplify(source_model, imitated, replace(options, simplify="compact", monotone=None)),
-        )
+        fitted = source_model
+        rules = simplify(source_model, imitated, replace(options, simplify="compact", monotone=None))
     elif options.simplify == "compact" and training is None:
         raise RuleTreeError("Compact rules need rows of their own. Give the training table, and --test.")
     else:
@@ -180,19 +178,15 @@ def _earlier_split(fitted: Fitted, rows: LabelledRows) -> _EarlierSplit | None:
 
 def _was_counted_on(fitted: Fitted, rows: LabelledRows) -> bool:
     """Also if the model was edited since."""
-    return saved_rows(fitted) == len(rows) and recount(fitted, rows).match in (
-        Match.EXACT,
-        Match.EDITED,
-    )
+    return saved_rows(fitted) == len(rows) and recount(fitted, rows).match in (Match.EXACT, Match.EDITED)
 
 
 def _refuse_learning_options(fitted: Fitted, table: OpenTable, options: Options, audit: AuditOptions) -> None:
     audit = replace(audit, holdout=None) if audit.time_column else audit  # it then places the cut
     for unused in (*options.outside(Scope.AUDIT_MODEL), *audit.outside(Scope.AUDIT_MODEL)):
         raise RuleTreeError(f"--model audits a model as it is, so {unused.long_flag} does not apply.")
-    used = {fitted.schema.columns[position].name for position in fitted.predictor.used_columns}
     for name in find_names(options.ignore, table.names, table.source):
-        if name in used:
+        if name in fitted.used_names:
             raise RuleTreeError(
                 f"The model uses {name!r}, so it cannot be ignored. Learn a new model without it."
             )

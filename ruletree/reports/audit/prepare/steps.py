@@ -73,8 +73,7 @@ def rows_for(
 
 def identifiers_used(fitted: Fitted, table: Table) -> list[str]:
     names = table_names(table, fitted.schema)
-    used = (fitted.schema.columns[position].name for position in fitted.predictor.used_columns)
-    return [name for name in used if name in names and is_identifier(table, names[name])]
+    return [name for name in fitted.used_names if name in names and is_identifier(table, names[name])]
 
 
 def refuse_protected_target(table: OpenTable, target: str, audit: AuditOptions) -> None:

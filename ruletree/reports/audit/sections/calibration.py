@@ -9,27 +9,15 @@ from ruletree.document import Block, Figure, Inline, Paragraph, TableBlock
 from ruletree.model.rule_stats import weighed
 from ruletree.render.charts.spec import Axis, Line, Plot, Points, chart_figure
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.evidence.calibration import Calibration
+from ruletree.reports.audit.evidence.calibration import BANDS, Calibration
+from ruletree.reports.audit.evidence.performance import reweighs_classes
 from ruletree.reports.audit.holdout import HELD_OUT
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, p_value, percent, with_interval
 from ruletree.reports.audit.sections.performance import score_span
-from ruletree.reports.audit.sections.phrases import (
-    NONE,
-    amount,
-    decimal,
-    first_of,
-    headers,
-    not_assessed,
-    p_value,
-    percent,
-    rows_of,
-    sentences,
-    tell,
-    with_interval,
-)
+from ruletree.reports.audit.sections.phrases import first_of, headers, not_assessed, rows_of, sentences, tell
 from ruletree.reports.audit.sections.rules import MOST_IN_SECTION, largest
-from ruletree.reports.audit.sections.scorecard import band_means
 
 _MOST_POINTS = 200
 
@@ -49,7 +37,7 @@ def calibration(review: Review) -> Iterator[Block]:
         watched = f"{target.name} = {target.classes[evidence.positive]}"
     rows = rows_of(found.part, int(found.rows.sum()))
     gaps = {"gap": decimal(found.mean_gap), "chance": decimal(found.chance_gap)}
-    weighted = subject.reweighs_classes
+    weighted = reweighs_classes(subject.fitted)
     weighting = "weighted" if weighted else "unknown_weights" if subject.existing else "unweighted"
     yield Paragraph(
         sentences(
@@ -113,32 +101,39 @@ def calibration_table(found: Calibration, judged: Inline) -> TableBlock:
 
 def _regression_calibration(evidence: Evidence) -> Iterator[Block]:
     part = evidence.judged.name
-    stats, shown = evidence.rule_stats[part], largest(evidence, _MOST_POINTS)
-    means, scores = weighed(stats).means, cast(NumberScores, evidence.performance[part].model)
-    assert means is not None
-    shown = [position for position in shown if not np.isnan(means[position])]
-    stated, observed = evidence.subject.rules.ruled.rule_values[shown, 0], means[shown]
-    ends = [min(stated.min(), observed.min()), max(stated.max(), observed.max())]
-    series = [
-        Line(ends, ends, dashed=True, muted=True),
-        Points(stated, observed, sizes=stats.counts[shown, 0]),
-    ]
-    plot = Plot(series, Axis(tell("column.predicted")), Axis(tell("calibration.observed_mean")), square=True)  # type: ignore[arg-type]
+    scores = cast(NumberScores, evidence.performance[part].model)
     bias, low, high = (
         amount(round(each, 10), scores.rmse) for each in (scores.bias.value, *scores.bias.interval)
     )
-    yield Paragraph(
-        sentences(
-            tell("calibration.bias", rows=rows_of(part, scores.rows), bias=bias, low=low, high=high),
-            None if evidence.lines else tell("calibration.number"),
-        )
-    )
+    overall = tell("calibration.bias", rows=rows_of(part, scores.rows), bias=bias, low=low, high=high)
+    yield Paragraph(sentences(overall, None if evidence.lines else tell("calibration.number")))
     if part != HELD_OUT:
         yield not_assessed("calibration_on_training")
-    if evidence.lines is not None:
-        yield from band_means(evidence)
-        return
+    points, caption = _band_means(evidence) if evidence.lines else _rule_means(evidence)
+    ends = [np.min([points.x, points.y]), np.max([points.x, points.y])]
+    x, y = Axis(tell("column.predicted")), Axis(tell("calibration.observed_mean"))
+    plot = Plot([Line(ends, ends, dashed=True, muted=True), points], x, y, square=True)
+    yield chart_figure("calibration", plot, caption)
+
+
+def _rule_means(evidence: Evidence) -> tuple[Points, Inline]:
+    """Each rule's prediction against its mean outcome, and the caption."""
+    part = evidence.judged.name
+    stats, means = evidence.rule_stats[part], weighed(evidence.rule_stats[part]).means
+    assert means is not None
+    shown = [position for position in largest(evidence, _MOST_POINTS) if not np.isnan(means[position])]
+    stated = evidence.subject.rules.ruled.rule_values[shown, 0]
     caption = tell("calibration.chart_number", rows=rows_of(part, stats.rows))
-    yield chart_figure(
-        "calibration", plot, sentences(caption, first_of(len(shown), int(np.count_nonzero(stats.counts))))
-    )
+    more = first_of(len(shown), int(np.count_nonzero(stats.counts)))
+    return Points(stated, means[shown], sizes=stats.counts[shown, 0]), sentences(caption, more)
+
+
+def _band_means(evidence: Evidence) -> tuple[Points, Inline]:
+    """As `_rule_means`, in bands of about equal size."""
+    part = evidence.judged
+    predicted, rows = part.predictions(evidence.subject.fitted), part.dataset
+    edges = np.quantile(predicted, np.arange(1, BANDS) / BANDS)
+    band = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
+    sizes, *sums = (np.bincount(band, rows.weights_or_ones * each) for each in (1, predicted, rows.target))
+    stated, observed = (each[sizes > 0] / sizes[sizes > 0] for each in sums)
+    return Points(stated, observed), tell("scorecard.bands", rows=rows_of(part.name, len(rows)))

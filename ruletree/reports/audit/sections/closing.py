@@ -1,4 +1,4 @@
-"""Reasons, implementation, reproduction and limits: what a reviewer needs to take the model further."""
+"""Implementation, reproduction and limits: what a reviewer needs to take the model further."""
 
 from collections.abc import Iterator
 
@@ -6,92 +6,31 @@ from ruletree.document import (
     Block,
     Bullets,
     Code,
-    Conjunction,
     Inline,
     Joined,
     Listing,
     Paragraph,
     Strong,
     TableBlock,
-    say,
 )
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.profile import Profile
-from ruletree.reports.audit.evidence.reasons import Contribution
-from ruletree.reports.audit.holdout import HELD_OUT, HoldoutKind
+from ruletree.reports.audit.holdout import HELD_OUT
 from ruletree.reports.audit.metrics import ClassScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.data import source_name, values_seen
+from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, percent
 from ruletree.reports.audit.sections.phrases import (
-    NONE,
-    amount,
-    decimal,
     facts,
     headers,
-    label,
     listed,
-    not_assessed,
-    part_name,
-    percent,
     rows_of,
     sentences,
     tell,
 )
-from ruletree.reports.audit.sections.rules import answer
-from ruletree.reports.audit.sections.scorecard import card_reasons
 from ruletree.reports.audit.sections.summary import export_verdict
 from ruletree.sql.dialect import get_dialect
 from ruletree.sql.dialects import DIALECTS
-
-
-def reasons(review: Review) -> Iterator[Block]:
-    evidence = review.evidence
-    if evidence.lines is not None:
-        yield from card_reasons(evidence, evidence.lines)
-        return
-    if evidence.contributions:
-        yield from _contributions(evidence)
-        return
-    if not any(case.reasons for case in evidence.cases):
-        yield not_assessed("no_reasons")
-        return
-    yield Paragraph(sentences(tell("reasons.method"), say("rules.ranking")))
-    rows: list[list[Inline]] = []
-    for case in evidence.cases:
-        codes = [
-            tell("reasons.code", rank=rank, condition=Conjunction((condition,)))
-            for rank, condition in enumerate(case.reasons, 1)
-        ]
-        rows.append([str(case.rule), answer(evidence, case.rule - 1), Joined(codes, " ") if codes else NONE])
-    caption = tell("reasons.table", part=part_name(evidence.judged.name))
-    yield TableBlock(headers("rule", "predicted", "reasons"), rows, "rlw", caption)
-
-
-def _contributions(evidence: Evidence) -> Iterator[Block]:
-    target, rows = evidence.subject.fitted.schema.target, []
-    towards = "number" if evidence.is_regression else "answer" if evidence.event is None else "event"
-    yield Paragraph(tell("reasons.shapley", towards=tell(f"reasons.towards_{towards}")))
-    for case in evidence.contributions:
-        codes = [
-            tell(
-                "reasons.contribution", rank=rank, range=_range(each, evidence), amount=f"{each.amount:+.3g}"
-            )
-            for rank, each in enumerate(case.contributions, 1)
-        ]
-        answered: list[Inline] = [amount(case.score)]
-        if case.label is not None:
-            answered = [label(target.classes[case.label]), percent(case.score)]
-        rows.append([*answered, Joined(codes, " ") if codes else NONE])
-    keys = ["predicted", *["score"] * bool(target.classes), "reasons"]
-    caption = tell("reasons.shapley_table", part=part_name(evidence.judged.name))
-    yield TableBlock(headers(*keys), rows, "lrw" if target.classes else "rw", caption)
-
-
-def _range(found: Contribution, evidence: Evidence) -> Inline:
-    schema, (name, pooled) = evidence.subject.fitted.schema, found.range
-    if pooled:
-        return Joined([found.column, tell(f"groups.{name}")], " ")
-    return name if schema.columns[schema.positions[found.column]].is_ordered else f"{found.column} = {name}"
 
 
 def implementation(review: Review) -> Iterator[Block]:
@@ -107,13 +46,8 @@ def implementation(review: Review) -> Iterator[Block]:
         mismatches = Strong(export.mismatches) if export.mismatches else 0
         counts: list[Inline] = [export.real_rows, export.generated_rows, mismatches]
         if export.not_run:
-            rows.append(
-                [
-                    Code(export.file),
-                    tell(f"implementation.{export.not_run}", engine=export.engine),
-                    *[NONE] * 3,
-                ]
-            )
+            why = tell(f"implementation.{export.not_run}", engine=export.engine)
+            rows.append([Code(export.file), why, NONE, NONE, NONE])
         else:
             rows.append([Code(export.file), export.engine, *counts])
     header = headers("file", "engine", "real_rows", "generated_rows", "mismatches")
@@ -126,11 +60,7 @@ def reproduction(review: Review) -> Iterator[Block]:
     provenance, subject = review.provenance, review.evidence.subject
     yield Paragraph(tell("reproduction.command"))
     yield Listing(provenance.command, "sh")
-    if (
-        subject.split in (HoldoutKind.RANDOM, HoldoutKind.LATEST)
-        and subject.held
-        and subject.held.all_rows is None
-    ):
+    if subject.held_out_positions is not None:
         yield Paragraph(
             tell("reproduction.recount" if review.evidence.lines is None else "scorecard.recount")
         )

@@ -11,14 +11,12 @@ from ruletree.reports.audit.evidence.profile import Profile
 from ruletree.reports.audit.holdout import HoldoutKind
 from ruletree.reports.audit.metrics import median
 from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.numbers import NONE, amount, percent
 from ruletree.reports.audit.sections.phrases import (
-    NONE,
-    amount,
     facts,
     headers,
     label,
     listed,
-    percent,
     rows_of,
     sentences,
     span_of,
@@ -68,10 +66,8 @@ def source_name(source: TableInfo) -> Inline:
 
 
 def _source(source: TableInfo) -> Inline:
-    dropped = (
-        tell("data.dropped", count=source.unusable_rows)
-        if source.unusable_rows
-        else tell("data.none_dropped")
+    dropped = tell(
+        "data.dropped" if source.unusable_rows else "data.none_dropped", count=source.unusable_rows
     )
     return sentences(tell("data.read", name=source_name(source), count=source.rows), dropped)
 
@@ -88,7 +84,7 @@ def _split(evidence: Evidence) -> Inline:
     sizes = Joined([rows_of(part, count) for part, count in counts.items()])
     key: str = subject.split
     if subject.split is HoldoutKind.RANDOM:
-        key = "by_hash" if evidence.judged.all_rows else "random_number" if evidence.is_regression else key
+        key = "by_hash" if evidence.judged.in_engine else "random_number" if evidence.is_regression else key
     recorded = tell("data.recorded") if len(counts) > len(subject.parts) else None
     how = tell(f"split.{key}", seed=str(subject.options.seed))
     if subject.time_split:
@@ -99,17 +95,10 @@ def _split(evidence: Evidence) -> Inline:
 def _class_balance(evidence: Evidence) -> TableBlock:
     target, parts = evidence.subject.fitted.schema.target, evidence.rule_stats
     sizes = [(stats.counts.sum(axis=0), stats.sums.sum(axis=0)) for stats in parts.values()]
-    rows = [
-        [
-            label(name),
-            *(
-                cell
-                for counts, sums in sizes
-                for cell in (int(counts[index]), percent(sums[index] / sums.sum()))
-            ),
-        ]
-        for index, name in enumerate(target.classes)
-    ]
+    rows: list[list[Inline]] = [[label(name)] for name in target.classes]
+    for counts, sums in sizes:
+        for row, count, share in zip(rows, counts.tolist(), sums / sums.sum(), strict=True):
+            row += [count, percent(share)]
     header = [target.name, *(cell for part in parts for cell in headers(f"{part}_rows", "share"))]
     return TableBlock(header, rows, "l" + "rr" * len(parts), tell("data.balance"))
 

@@ -1,29 +1,16 @@
 """Findings in plain words: what was measured, against which threshold, and what to do next."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from ruletree.document import Block, Bullets, Callout, Code, Inline, Joined, Paragraph, TableBlock
+from ruletree.document import Code, Inline, Joined
 from ruletree.options import SCORECARD
 from ruletree.render.rules.check import fault_message
 from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.sections.phrases import (
-    amount,
-    bin_name,
-    decimal,
-    headers,
-    listed,
-    p_value,
-    part_name,
-    percent,
-    sentences,
-    span_of,
-    tell,
-)
-from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
-from ruletree.reports.audit.verdicts import CheckResult, Finding, worst_first
+from ruletree.reports.audit.sections.numbers import amount, decimal, p_value, percent
+from ruletree.reports.audit.sections.phrases import bin_name, listed, part_name, sentences, span_of, tell
+from ruletree.reports.audit.verdicts import Finding
 
 
 def _count(value: float) -> Inline:
@@ -75,53 +62,6 @@ def next_step(finding: Finding) -> Inline:
     if purpose == "larger_leaves" and f"--algorithm {SCORECARD}" in finding.command:
         purpose = "shorter_card"
     return sentences(advice, tell(f"command.{purpose}", command=Code(finding.command)))
-
-
-def callouts(checks: Sequence[CheckResult]) -> Iterator[Block]:
-    """How many findings there are, and each one, worst first."""
-    found, skipped = worst_first(checks), len(_skipped(checks))
-    unchecked = tell("summary.unchecked", count=skipped, checks=len(checks)) if skipped else None
-    verdict = sentences(_tally(checks), unchecked)
-    yield Paragraph(verdict) if found else Callout(verdict)
-    yield from (_callout(code, finding) for code, finding in found)
-
-
-def lines(checks: Sequence[CheckResult]) -> Iterator[Inline]:
-    """As `callouts`, for a terminal."""
-    yield _tally(checks)
-    for code, finding in worst_first(checks):
-        severity = tell(f"severity.{finding.severity}")
-        yield tell("finding.line", severity=severity, title=tell(f"check.{code}"), message=message(finding))
-    if skipped := _skipped(checks):
-        yield tell("summary.skipped", checks=Joined([tell(f"check.{code}") for code in skipped]))
-
-
-def _tally(checks: Sequence[CheckResult]) -> Inline:
-    counts = Counter(finding.severity for _, finding in worst_first(checks))
-    each = [
-        tell("summary.so_many", count=count, severity=tell(f"level.{level}"))
-        for level, count in counts.items()
-    ]
-    return (
-        tell("summary.found", count=counts.total(), tally=Joined(each))
-        if counts
-        else tell("summary.none_found")
-    )
-
-
-def _skipped(checks: Sequence[CheckResult]) -> list[str]:
-    return [check.code for check in checks if check.not_assessed and not check.findings]
-
-
-def _callout(code: str, finding: Finding) -> Callout:
-    text = tell(
-        "finding.whole",
-        severity=tell(f"severity.{finding.severity}"),
-        title=tell(f"check.{code}"),
-        message=message(finding),
-        next=next_step(finding),
-    )
-    return Callout(text, finding.severity)
 
 
 def _arguments(finding: Finding) -> dict[str, Inline]:
@@ -213,52 +153,3 @@ def _novelty(values: NovelValues, earlier: Inline) -> dict[str, Inline]:
     if values.span:
         span = tell("finding.range_seen", earlier=earlier, span=span_of(values.column, values.span))
     return {"rows": values.share.hits, "examples": details, "span": span}
-
-
-def checklist(
-    checks: Sequence[CheckResult], thresholds: FindingThresholds, variant: str | None, parts: tuple[str, str]
-) -> Iterator[Block]:
-    """Every check, so that one which could not run is never taken for a pass.
-
-    `variant` is "number" for a regression, and "score" for two classes.
-    """
-    limits: dict[str, Inline] = {
-        name: value if isinstance(value, int) else f"{value:g}" for name, value in vars(thresholds).items()
-    }
-    for name in ("overfit_gap", "root_share", "repeated_share", "novel_share", "flagged_ratio"):
-        limits[f"{name}_percent"] = f"{100 * getattr(thresholds, name):g}"
-    limits |= {"earlier": part_name(parts[0]), "later": part_name(parts[1])}
-    rows, skipped = [], []
-    for check in checks:
-        title = tell(f"check.{check.code}")
-        if check.not_assessed and not check.findings:
-            skipped.append(
-                tell("summary.skipped_line", check=title, reason=tell(f"reason.{check.not_assessed}"))
-            )
-        else:
-            triggers = f"trigger_{variant}" if check.code in _OWN_TRIGGERS.get(variant, ()) else "trigger"
-            rows.append([title, tell(f"{triggers}.{check.code}", **limits), _result(check)])
-    yield TableBlock(headers("check", "trigger", "result"), rows, "lwl", tell("summary.checklist"))
-    if skipped:
-        yield Paragraph(tell("summary.skipped_lead"))
-        yield Bullets(skipped)
-
-
-_BY_THE_TARGET = (
-    "no-better-than-baseline",
-    "overfit",
-    "performance-drop",
-    "rule-does-not-hold",
-    "poor-calibration",
-)
-_OWN_TRIGGERS: dict[str | None, Collection[str]] = {
-    "number": ("leakage", *_BY_THE_TARGET),
-    "score": _BY_THE_TARGET,
-}
-
-
-def _result(check: CheckResult) -> Inline:
-    if not check.findings:
-        return tell("summary.not_raised")
-    worst = min((finding.severity for finding in check.findings), key=SEVERITIES.index)
-    return tell("summary.raised", severity=tell(f"severity.{worst}"), count=len(check.findings))

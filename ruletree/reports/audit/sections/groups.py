@@ -7,19 +7,15 @@ from ruletree.model.rule_list import RuleList
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.groups import Grouping
 from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, percent, with_interval
 from ruletree.reports.audit.sections.phrases import (
-    NONE,
-    amount,
     bin_name,
-    decimal,
     headers,
     listed,
     not_assessed,
-    percent,
     rows_of,
     sentences,
     tell,
-    with_interval,
 )
 
 _PROXIES_SHOWN = 5

@@ -59,13 +59,7 @@ def _algorithm(subject: Subject) -> Inline:
     name = subject.fitted.metadata.algorithm
     if is_written(subject.fitted):
         return tell(f"method.{name}")
-    shown = (
-        say_or(f"audit.algorithm.{name}", str(name))
-        if name in (*ENSEMBLES, "mine")
-        else algorithm_name(name)
-        if name
-        else tell("method.unrecorded")
-    )
+    shown = say_or(f"audit.algorithm.{name}", algorithm_name(name)) if name else tell("method.unrecorded")
     if subject.fitted.card is not None:
         shown = tell("scorecard.algorithm")
     if subject.is_searched:

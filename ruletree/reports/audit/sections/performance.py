@@ -11,22 +11,18 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.calibration import BANDS, GainsBand
 from ruletree.reports.audit.evidence.performance import SHUFFLES
 from ruletree.reports.audit.holdout import HELD_OUT
-from ruletree.reports.audit.metrics import ClassScores, NumberScores, Scores
+from ruletree.reports.audit.metrics import ClassScores
 from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.key_figures import figure_text
+from ruletree.reports.audit.sections.numbers import decimal, percent, with_interval
 from ruletree.reports.audit.sections.phrases import (
-    NONE,
-    amount,
-    decimal,
     first_of,
     headers,
     label,
     not_assessed,
-    percent,
     rows_of,
     sentences,
     tell,
-    with_bounds,
-    with_interval,
 )
 
 MOST_BARS = 20
@@ -47,7 +43,7 @@ def performance(review: Review) -> Iterator[Block]:
         yield _overview(evidence)
     if not evidence.is_regression:
         if evidence.gains:
-            yield gains_table(evidence.gains, evidence.judged.name)
+            yield _gains_table(evidence.gains, evidence.judged.name)
         yield _roc(evidence)
     if has_labels and not evidence.is_regression:
         yield _per_class(evidence)
@@ -57,38 +53,20 @@ def performance(review: Review) -> Iterator[Block]:
 
 
 def _overview(evidence: Evidence) -> TableBlock:
+    keys = ["accuracy", "balanced", *["auc", "ks", "average_precision"] * (evidence.positive is not None)]
+    keys = ["rmse", "mae", "r2", "bias"] if evidence.is_regression else keys
     rows: list[list[Inline]] = []
-    ranked = not evidence.is_regression and evidence.positive is not None
     for part, found in evidence.performance.items():
         models = {"model": found.model, "one_split": found.one_split}
         models["mean" if evidence.is_regression else "majority"] = found.baseline
         for name, scores in models.items():
             if scores is not None:
                 first = tell(f"column.{part}") if name == "model" else ""
-                rows.append([first, tell(f"performance.{name}"), *_cells(scores, ranked)])
-    keys = (
-        ["rmse", "mae", "r2", "bias"]
-        if evidence.is_regression
-        else ["accuracy", "balanced", *["auc", "ks", "average_precision"] * ranked]
-    )
+                cells = (figure_text(key, scores, evidence.positive) for key in keys)
+                rows.append([first, tell(f"performance.{name}"), *cells])
     sizes = Joined([rows_of(part, found.model.rows) for part, found in evidence.performance.items()])
     caption = tell("performance.overview", rows=sizes)
     return TableBlock(headers("data", "model", *keys), rows, "ll" + "r" * len(keys), caption)
-
-
-def _cells(scores: Scores, ranked: bool) -> list[Inline]:
-    if isinstance(scores, NumberScores):
-        bias = amount(round(scores.bias.value, 10), scores.rmse)
-        return [
-            with_bounds(scores.rmse, scores.rmse_interval, amount),
-            amount(scores.mae),
-            decimal(scores.r2),
-            bias,
-        ]
-    ranking = [NONE] * 3
-    if roc := scores.roc:
-        ranking = [with_bounds(roc.auc, roc.auc_interval), decimal(roc.ks), decimal(roc.average_precision)]
-    return [with_interval(scores.accuracy), percent(scores.balanced_accuracy), *(ranking if ranked else ())]
 
 
 def _class_scores(evidence: Evidence) -> dict[str, ClassScores]:
@@ -118,10 +96,8 @@ def _confusion(evidence: Evidence) -> Figure:
         kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[: _MOST_CLASSES_DRAWN - 1])
         pooling = np.eye(len(names), dtype=np.int64)[:, kept]
         pooling = np.c_[pooling, 1 - pooling.sum(axis=1)]
-        counts, names = (
-            pooling.T @ counts @ pooling,
-            [*(names[index] for index in kept), tell("groups.others")],
-        )
+        counts = pooling.T @ counts @ pooling
+        names = [*(names[index] for index in kept), tell("groups.others")]
     grid = Grid(counts, names, names, tell("column.actual"), tell("column.predicted"))
     return chart_figure(
         "confusion", grid, tell("performance.confusion", rows=rows_of(evidence.judged.name, scores.rows))
@@ -162,36 +138,27 @@ def _importance(evidence: Evidence) -> Figure:
     return chart_figure("importance", chart, sentences(caption, first_of(len(shown), len(found.losses))))
 
 
-def gains_table(bands: Sequence[GainsBand], part: str) -> TableBlock:
-    rows: list[list[Inline]] = [
-        [
-            *(str(each.band), score_span(each.lowest_score, each.highest_score)),
-            *(
-                each.event_rate.rows,
-                each.event_rate.hits,
-                percent(each.event_rate.value),
-                decimal(each.lift, 2),
-            ),
-            *(percent(each.share_of_rows), percent(each.share_of_events), decimal(each.cumulative_lift, 2)),
+def _gains_table(bands: Sequence[GainsBand], part: str) -> TableBlock:
+    def row(band: GainsBand) -> list[Inline]:
+        rate, scores = band.event_rate, score_span(band.lowest_score, band.highest_score)
+        so_far = percent(band.share_of_rows), percent(band.share_of_events), decimal(band.cumulative_lift, 2)
+        return [
+            str(band.band),
+            scores,
+            rate.rows,
+            rate.hits,
+            percent(rate.value),
+            decimal(band.lift, 2),
+            *so_far,
         ]
-        for each in bands
-    ]
-    keys = (
-        "decile",
-        "score",
-        "rows",
-        "events",
-        "event_rate",
-        "lift",
-        "rows_so_far",
-        "events_so_far",
-        "lift_so_far",
-    )
+
+    keys = ["decile", "score", "rows", "events", "event_rate", "lift"]
+    keys += ["rows_so_far", "events_so_far", "lift_so_far"]
     caption = sentences(
         tell("performance.gains", rows=rows_of(part, sum(each.event_rate.rows for each in bands))),
         tell("performance.gains_ties") if len(bands) < BANDS else None,
     )
-    return TableBlock(headers(*keys), rows, "r" * len(keys), caption)
+    return TableBlock(headers(*keys), list(map(row, bands)), "r" * len(keys), caption)
 
 
 def score_span(lowest: float, highest: float) -> str:

@@ -4,44 +4,36 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ruletree.conditions import conjunction_text
-from ruletree.document import Block, Bullets, Figure, Inline, Paragraph, Strong, TableBlock
+from ruletree.document import Block, Figure, Inline, Paragraph, Strong, TableBlock
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
-from ruletree.model.rule_stats import weighed
 from ruletree.model.tree import Tree
-from ruletree.render.charts.spec import Axis, Intervals, RowChart, chart_figure
 from ruletree.render.diagrams.images import diagram_figure
-from ruletree.render.rules.notes import order_note, value_notes
+from ruletree.render.rules.notes import order_note
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.findings.rules import failing_rules
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
-from ruletree.reports.audit.metrics import mean_intervals
+from ruletree.reports.audit.metrics import Estimate, class_shares, estimates
 from ruletree.reports.audit.review import Review
+from ruletree.reports.audit.sections.lines import by_hand, fits_the_first_page, interval_chart
 from ruletree.reports.audit.sections.logic import logic
+from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, percent, with_interval
 from ruletree.reports.audit.sections.phrases import (
-    NONE,
-    amount,
-    decimal,
     headers,
     part_name,
-    percent,
     rows_of,
     rule_answer,
     rule_test,
     sentences,
     tell,
-    with_interval,
 )
-from ruletree.reports.audit.sections.scorecard import card_appendix, card_at_a_glance, card_section
+from ruletree.reports.audit.sections.scorecard import card_at_a_glance, card_section
 from ruletree.reports.audit.shares import CellTotals, Share
 
 MOST_IN_SECTION = 30
 _WHEN_MORE = 15
 MOST_IN_APPENDIX = 500
-_MOST_CATEGORIES_LISTED = 300
 _LONGEST_CHAIN = 6  # conditions; a longer one fills a page to repeat the table
-_MOST_AT_A_GLANCE, _LONGEST_GLANCE = 8, 600  # rules, and characters
 
 
 def rules(review: Review) -> Iterator[Block]:
@@ -51,11 +43,8 @@ def rules(review: Review) -> Iterator[Block]:
         return
     predictor = evidence.subject.shown.ruled
     count = len(predictor.rule_labels)
-    legend = tell(
-        f"rules.figures{'_number' if evidence.is_regression else '' if evidence.event is None else '_score'}"
-    )
-    if evidence.subject.decisions is not None:
-        legend = tell("rules.figures_observed")
+    variant = "_number" if evidence.is_regression else "" if evidence.event is None else "_score"
+    legend = tell("rules.figures_observed" if evidence.subject.decisions else f"rules.figures{variant}")
     yield Paragraph(sentences(Strong(order_note(predictor)) if count > 1 else tell("rules.single"), legend))
     if evidence.fidelity:
         surrogate = tell("rules.surrogate") if evidence.subject.is_imitated else None
@@ -80,29 +69,19 @@ def rules(review: Review) -> Iterator[Block]:
 def rule_appendix(review: Review) -> Iterator[Block]:
     evidence = review.evidence
     if evidence.lines is not None:
-        yield from card_appendix(evidence, evidence.lines)
+        yield from by_hand(evidence, evidence.lines.card.columns, tell("scorecard.by_hand"))
         return
     count, shown = len(evidence.subject.rules.ruled.rule_labels), largest(evidence, MOST_IN_APPENDIX)
-    yield Paragraph(
-        sentences(
-            tell(
-                "rules.appendix_number"
-                if evidence.is_regression or evidence.subject.decisions
-                else "rules.appendix"
-            ),
-            tell("rules.cut", shown=len(shown), count=count) if len(shown) < count else None,
-        )
+    key = (
+        "rules.appendix_number" if evidence.is_regression or evidence.subject.decisions else "rules.appendix"
     )
+    cut = tell("rules.cut", shown=len(shown), count=count) if len(shown) < count else None
+    yield Paragraph(sentences(tell(key), cut))
     if count > MOST_IN_SECTION:
         yield _rule_table(review, shown)
     for part in evidence.rule_stats:
         yield _figure_table(evidence, part, shown)
-    predictor = evidence.subject.rules.ruled
-    columns = [predictor.schema.columns[position] for position in predictor.used_columns]
-    listable = sum(len(column.categories) for column in columns) <= _MOST_CATEGORIES_LISTED
-    if columns and listable and not any(column.name in evidence.subject.identifiers for column in columns):
-        yield Paragraph(tell("rules.by_hand"))
-        yield Bullets(value_notes(predictor))
+    yield from by_hand(evidence, evidence.subject.rules.ruled.used_fields, tell("rules.by_hand"))
 
 
 def _drawn_kind(evidence: Evidence) -> str:
@@ -163,20 +142,18 @@ def _statement(evidence: Evidence, position: int) -> list[Inline]:
 
 
 def at_a_glance(evidence: Evidence) -> Iterator[Block]:
-    """The rules for the first page, if they leave room there for the findings."""
+    """The rules, for the first page."""
     if evidence.lines is not None:
         yield from card_at_a_glance(evidence.lines)
         return
     predictor, part = evidence.subject.rules.ruled, evidence.judged.name
     count = len(predictor.rule_labels)
-    if evidence.subject.is_imitated or not 1 < count <= _MOST_AT_A_GLANCE:
+    if evidence.subject.is_imitated or count < 2 or not fits_the_first_page(predictor.rule_conditions):
         return
-    if sum(len(conjunction_text(each)) for each in predictor.rule_conditions) > _LONGEST_GLANCE:
-        return
-    covered, estimates = evidence.rule_stats[part].counts.sum(axis=1).tolist(), _estimates(evidence, part)
+    covered, found = evidence.rule_stats[part].counts.sum(axis=1).tolist(), _estimates(evidence, part)
     show, measure = amount if evidence.is_regression else percent, _measure(evidence)
     rows = [
-        [*_statement(evidence, at), *_score(evidence, at), covered[at], show(estimates[at][0])]
+        [*_statement(evidence, at), *_score(evidence, at), covered[at], show(found[at].value)]
         for at in range(count)
     ]
     first = "if_first" if isinstance(predictor, RuleList) else "if"
@@ -200,15 +177,12 @@ def _measure(evidence: Evidence) -> str:
 
 
 def _shares(evidence: Evidence, part: str) -> list[Share]:
-    return evidence.precisions(part) if evidence.event is None else evidence.event_rates(part)
+    return class_shares(evidence.rule_stats[part], evidence.counted_classes)
 
 
-def _estimates(evidence: Evidence, part: str) -> list[tuple[float, float, float]]:
-    """Each rule's `_measure`, with its bounds."""
-    stats = evidence.rule_stats[part]
-    if (means := weighed(stats).means) is not None:
-        return list(zip(means, *mean_intervals(stats), strict=True))
-    return [(share.value, *share.interval) for share in _shares(evidence, part)]
+def _estimates(evidence: Evidence, part: str) -> list[Estimate]:
+    """Each rule's `_measure`."""
+    return estimates(evidence.rule_stats[part], evidence.counted_classes)
 
 
 def _estimate_texts(evidence: Evidence, part: str) -> list[str]:
@@ -229,7 +203,7 @@ def _rule_table(review: Review, shown: Sequence[int]) -> TableBlock:
     covered = {part: stats.counts.sum(axis=1).tolist() for part, stats in parts.items()}
     show, measure = (amount, "mean") if evidence.is_regression else (percent, "precision")
     texts: dict[str, Sequence[Inline]] = {
-        part: [show(each[0]) for each in _estimates(evidence, part)] for part in parts
+        part: [show(each.value) for each in _estimates(evidence, part)] for part in parts
     }
     texts[evidence.judged.name] = (
         _with_warnings(review) if HELD_OUT in parts else _estimate_texts(evidence, TRAINING)
@@ -247,7 +221,7 @@ def _rule_table(review: Review, shown: Sequence[int]) -> TableBlock:
 def _score_table(review: Review, shown: Sequence[int]) -> TableBlock:
     """Of two classes: the score that each rule returns, beside one event rate and its lift."""
     evidence, part = review.evidence, review.evidence.judged.name
-    predictor, parts, rates = evidence.subject.rules.ruled, evidence.rule_stats, evidence.event_rates(part)
+    predictor, parts, rates = evidence.subject.rules.ruled, evidence.rule_stats, _shares(evidence, part)
     overall = CellTotals.of(parts[part]).share(np.s_[:, evidence.event]).value
     texts = _with_warnings(review) if part == HELD_OUT else _estimate_texts(evidence, part)
     rows = [
@@ -308,14 +282,8 @@ def _figure_table(evidence: Evidence, part: str, shown: Sequence[int]) -> TableB
         if evidence.is_regression:
             rows.append([*row, estimate, NONE if rule.std is None else amount(rule.std)])
         else:
-            rows.append(
-                [
-                    *row,
-                    *[rule.correct or 0] * (not is_observed),
-                    estimate,
-                    NONE if rule.lift is None else decimal(rule.lift, 2),
-                ]
-            )
+            lift = NONE if rule.lift is None else decimal(rule.lift, 2)
+            rows.append([*row, *[rule.correct or 0] * (not is_observed), estimate, lift])
     keys = ("mean", "std") if evidence.is_regression else ("correct", "precision", "lift")
     keys = (_measure(evidence), "lift") if is_observed and not evidence.is_regression else keys
     caption = tell("rules.figures_on", rows=rows_of(part, stats.rows))
@@ -324,17 +292,10 @@ def _figure_table(evidence: Evidence, part: str, shown: Sequence[int]) -> TableB
 
 
 def _interval_chart(evidence: Evidence, shown: Sequence[int]) -> Figure:
-    series = []
-    for part, stats in evidence.rule_stats.items():
-        values, lows, highs = np.array(_estimates(evidence, part))[list(shown)].T
-        series.append(Intervals(values, lows, highs, rows_of(part, stats.rows)))
-    names = [
-        tell("rules.named", rule=str(position + 1), answer=answer(evidence, position)) for position in shown
-    ]
-    if evidence.is_regression:
-        axis, caption = Axis(evidence.subject.fitted.schema.target.name), tell("rules.chart_mean")
-    else:
-        measure, top = _measure(evidence), float(np.nanmax([each.highs for each in series]))
-        axis = Axis(tell(f"column.{measure}"), (0, top if measure == "event_rate" else 1), percent=True)
-        caption = tell(f"rules.chart_{measure}")
-    return chart_figure("rules", RowChart(names, series, axis), caption)
+    names = [tell("rules.named", rule=str(at + 1), answer=answer(evidence, at)) for at in shown]
+    every = {part: _estimates(evidence, part) for part in evidence.rule_stats}
+    by_part, measure = (
+        {part: [found[at] for at in shown] for part, found in every.items()},
+        _measure(evidence),
+    )
+    return interval_chart(evidence, names, by_part, measure, tell(f"rules.chart_{measure}"))

@@ -7,20 +7,11 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections import findings
+from ruletree.reports.audit.sections import checks
 from ruletree.reports.audit.sections.key_figures import key_figures
 from ruletree.reports.audit.sections.logic import by_answer
-from ruletree.reports.audit.sections.phrases import (
-    amount,
-    decimal,
-    facts,
-    label,
-    listed,
-    percent,
-    rows_of,
-    sentences,
-    tell,
-)
+from ruletree.reports.audit.sections.numbers import amount, decimal, percent
+from ruletree.reports.audit.sections.phrases import facts, label, listed, rows_of, sentences, tell
 from ruletree.reports.audit.sections.rules import at_a_glance, fidelity, simplification_cost
 
 _NOTABLE_AUC = 0.001
@@ -35,13 +26,13 @@ def summary(review: Review) -> Iterator[Block]:
     caption, has_labels = tell("summary.key_figures"), evidence.subject.decisions is None
     yield from by_answer(evidence)
     yield key_figures(evidence.performance, evidence.event, shift, caption, has_labels)
-    yield from findings.callouts(review.checks)
+    yield from checks.callouts(review.checks)
     yield Paragraph(
         sentences(export_verdict(evidence), _simplification(evidence), tell("summary.disclaimer"))
     )
     yield from at_a_glance(evidence)
-    variant = "number" if evidence.is_regression else None if evidence.event is None else "score"
-    yield from findings.checklist(review.checks, review.settings.thresholds, variant, (TRAINING, HELD_OUT))
+    truth = evidence.subject.fitted.schema.target
+    yield from checks.checklist(review.checks, review.settings.thresholds, truth, (TRAINING, HELD_OUT))
     yield Contents()
 
 
@@ -55,7 +46,7 @@ def digest(review: Review) -> list[Inline]:
         _simplification(evidence),
         export_verdict(evidence),
         "",
-        *findings.lines(review.checks),
+        *checks.lines(review.checks),
     ]
     return [line for line in lines if line is not None]
 

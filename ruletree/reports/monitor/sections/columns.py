@@ -4,20 +4,14 @@ from collections.abc import Iterator
 from math import nan
 
 from ruletree.document import Block, Inline, Paragraph, TableBlock, say
-from ruletree.render.charts.spec import Axis, Bars, RowChart, chart_figure
+from ruletree.render.charts.spec import chart_figure
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.findings.population import drift_severity, is_novel, missing_rose
-from ruletree.reports.audit.sections.phrases import (
-    bin_name,
-    first_of,
-    headers,
-    not_assessed,
-    percent,
-    sentences,
-    tell,
-)
-from ruletree.reports.audit.sections.risks import psi_method, shift_blocks
+from ruletree.reports.audit.sections.numbers import percent
+from ruletree.reports.audit.sections.phrases import bin_name, first_of, headers, not_assessed, sentences, tell
+from ruletree.reports.audit.sections.stability import psi_method, shift_blocks
 from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
+from ruletree.reports.monitor.sections.rules import before_and_after
 
 _MOST_DRAWN, _MOST_LISTED = 4, 20
 
@@ -31,23 +25,22 @@ def columns(review: MonitorReview) -> Iterator[Block]:
     yield Paragraph(psi_method(*evidence.parts))
     overall, caption = {"score": found.score_shift}, say("monitor.psi")
     yield from shift_blocks(overall, found.shifts, found.novel_values, evidence.used, limits, caption)
-    yield from _strange_values(review)
+    yield from _novel_values(review)
     moved = [each for each in found.shifts if drift_severity(each, limits) or missing_rose(each, limits)]
     for number, shift in enumerate(sorted(moved, key=lambda each: -each.psi)[:_MOST_DRAWN], 1):
         yield _ranges(shift, number, evidence)
 
 
-def _strange_values(review: MonitorReview) -> Iterator[Block]:
+def _novel_values(review: MonitorReview) -> Iterator[Block]:
     """For each column that has any, the worst first."""
     evidence, found, limits = review.evidence, review.evidence.overall, review.settings.thresholds
-    novel = {each.column.name: each for each in found.novel_values}
+    schema, novel = evidence.fitted.schema, {each.column.name: each for each in found.novel_values}
 
     def order(shift: Shift) -> tuple[bool, float]:
         values = novel.get(shift.column or "")
         is_raised = missing_rose(shift, limits) or (values and is_novel(values, limits))
-        return not is_raised, -(values.share.value if values else 0) - (
-            shift.missing.after if shift.missing else 0
-        )
+        share = (values.share.value if values else 0) + (shift.missing.after if shift.missing else 0)
+        return not is_raised, -share
 
     having = sorted((each for each in found.shifts if each.missing or each.column in novel), key=order)
     if not having:
@@ -58,9 +51,7 @@ def _strange_values(review: MonitorReview) -> Iterator[Block]:
     for shift in having[:_MOST_LISTED]:
         missing, values = shift.missing, novel.get(shift.column or "")
         shares = [missing.before, missing.after] if missing else [0, 0]
-        is_ordered = evidence.fitted.schema.columns[
-            evidence.fitted.schema.positions[shift.column or ""]
-        ].is_ordered
+        is_ordered = schema.columns[schema.positions[shift.column or ""]].is_ordered
         share = values.share.value if values else 0
         rows.append(
             [shift.column or "", *map(percent, [*shares, *((share, nan) if is_ordered else (nan, share))])]
@@ -76,15 +67,6 @@ def _strange_values(review: MonitorReview) -> Iterator[Block]:
 
 
 def _ranges(shift: Shift, number: int, evidence: MonitorEvidence) -> Block:
-    series = [
-        Bars([each.share.after for each in shift.changes], tell("column.new")),
-        Bars(
-            [each.share.before for each in shift.changes],
-            tell(f"column.{evidence.baseline.name}"),
-            muted=True,
-        ),
-    ]
-    chart = RowChart(
-        [bin_name(each) for each in shift.changes], series, Axis(tell("column.share"), percent=True)
-    )
+    names, shares = [bin_name(each) for each in shift.changes], [each.share for each in shift.changes]
+    chart = before_and_after(evidence, names, shares, tell("column.share"))
     return chart_figure(f"column-{number}", chart, say("monitor.ranges", column=shift.column or ""))

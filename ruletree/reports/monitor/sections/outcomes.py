@@ -5,16 +5,9 @@ from collections.abc import Iterator
 from ruletree.document import Block, Inline, Paragraph, TableBlock, say
 from ruletree.reports.audit.metrics import NumberScores, Scores
 from ruletree.reports.audit.sections.calibration import calibration_table, observed_over_expected
-from ruletree.reports.audit.sections.key_figures import figures_of
-from ruletree.reports.audit.sections.phrases import (
-    amount,
-    decimal,
-    headers,
-    percent,
-    rows_of,
-    sentences,
-    tell,
-)
+from ruletree.reports.audit.sections.key_figures import figure_names, figure_text
+from ruletree.reports.audit.sections.numbers import amount, decimal, percent
+from ruletree.reports.audit.sections.phrases import headers, rows_of, sentences, tell
 from ruletree.reports.monitor.comparison import NEW, event_of
 from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 
@@ -53,9 +46,10 @@ def performance(review: MonitorReview) -> Iterator[Block]:
     yield Paragraph(sentences(*notes))
     parts = {evidence.baseline.name: evidence.earlier_scores} if evidence.earlier_scores else {}
     parts[NEW] = scores
+    event = event_of(evidence.fitted)
     rows = [
-        [tell(f"figure.{name}"), *map(show, parts.values())]
-        for name, show in figures_of(scores, event_of(evidence.fitted), not is_observed).items()
+        [tell(f"figure.{name}"), *(figure_text(name, each, event) for each in parts.values())]
+        for name in figure_names(scores, event, not is_observed)
     ]
     yield TableBlock(headers("figure", *parts), rows, "l" + "r" * len(parts), say("monitor.performance"))
     if outcomes.calibration is not None:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ruletree.document import Block, Code, Document, Heading, Inline, Joined, Paragraph, say
-from ruletree.reports.audit.sections import findings
-from ruletree.reports.audit.sections.phrases import decimal, rows_of, sentences, tell
-from ruletree.reports.monitor.comparison import NEW, event_of
+from ruletree.reports.audit.sections import checks
+from ruletree.reports.audit.sections.numbers import decimal
+from ruletree.reports.audit.sections.phrases import rows_of, sentences, tell
+from ruletree.reports.monitor.comparison import NEW
 from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 from ruletree.reports.monitor.sections import columns, outcomes, rules, trend
 from ruletree.version import __version__
@@ -35,12 +36,12 @@ def monitor_document(review: MonitorReview) -> Document:
 
 def digest(review: MonitorReview) -> list[Inline]:
     """The first page as lines for a terminal."""
-    return [_opening(review.evidence), "", *findings.lines(review.checks)]
+    return [_opening(review.evidence), "", *checks.lines(review.checks)]
 
 
 def _summary(review: MonitorReview) -> Iterator[Block]:
     yield Paragraph(_opening(review.evidence))
-    yield from findings.callouts(review.checks)
+    yield from checks.callouts(review.checks)
     yield rules.answer_table(review.evidence)
 
 
@@ -68,8 +69,6 @@ def _opening(evidence: MonitorEvidence) -> Inline:
 
 
 def _checks(review: MonitorReview) -> Iterator[Block]:
-    evidence = review.evidence
-    is_number = evidence.fitted.schema.measured_target.is_regression
-    variant = "number" if is_number else None if event_of(evidence.fitted) is None else "score"
+    evidence, truth = review.evidence, review.evidence.fitted.schema.measured_target
     yield Paragraph(say("monitor.fingerprint", sha256=Code(evidence.fingerprint)))
-    yield from findings.checklist(review.checks, review.settings.thresholds, variant, evidence.parts)
+    yield from checks.checklist(review.checks, review.settings.thresholds, truth, evidence.parts)

@@ -1,6 +1,6 @@
 """What the model answered, and each rule's hit rate against its baseline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from math import nan
 
 import numpy as np
@@ -8,16 +8,9 @@ import numpy as np
 from ruletree.document import Block, Conjunction, Inline, Paragraph, Strong, TableBlock, say
 from ruletree.model.fitted import Fitted
 from ruletree.render.charts.spec import Axis, Bars, RowChart, chart_figure
-from ruletree.reports.audit.sections.phrases import (
-    amount,
-    headers,
-    label,
-    percent,
-    rule_answer,
-    rule_test,
-    sentences,
-    tell,
-)
+from ruletree.reports.audit.differences import ShareChange
+from ruletree.reports.audit.sections.numbers import amount, percent
+from ruletree.reports.audit.sections.phrases import headers, label, rule_answer, rule_test, sentences, tell
 from ruletree.reports.monitor.comparison import NEW
 from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 from ruletree.reports.monitor.findings import changed_rules
@@ -50,12 +43,8 @@ def answer_table(evidence: MonitorEvidence) -> TableBlock:
     both = evidence.baseline.answers, evidence.overall.answers
     rows: list[list[Inline]] = [[tell("figure.rows"), *(each.rows for each in both)]]
     for at in watched_classes(evidence, _MOST_CLASSES):
-        rows.append(
-            [
-                answered(evidence, at),
-                *(percent(nan if each.classes is None else each.classes[at]) for each in both),
-            ]
-        )
+        shares = (nan if each.classes is None else each.classes[at] for each in both)
+        rows.append([answered(evidence, at), *map(percent, shares)])
     if not np.isnan(both[1].mean_score):
         rows.append(
             [tell("figure.mean_score"), *(score_text(evidence.fitted)(each.mean_score) for each in both)]
@@ -89,15 +78,10 @@ def hit_rates(review: MonitorReview) -> Iterator[Block]:
         say("monitor.some_rules", shown=len(shown), count=len(shares)) if len(shown) < len(shares) else None
     )
     yield Paragraph(sentences(say("monitor.hits" if fitted.card is None else "monitor.card_hits"), more))
+    now = {at: percent(shares[at].after) for at in shown}
     figures: list[tuple[Inline, list[Inline]]] = [
         (_header(evidence.baseline.name, "hit_rate"), [percent(shares[at].before) for at in shown]),
-        (
-            _header(NEW, "hit_rate"),
-            [
-                Strong(percent(shares[at].after)) if at + 1 in changed else percent(shares[at].after)
-                for at in shown
-            ],
-        ),
+        (_header(NEW, "hit_rate"), [Strong(now[at]) if at + 1 in changed else now[at] for at in shown]),
     ]
     for part, counted in zip(
         evidence.parts, (evidence.baseline.outcomes, evidence.overall.outcomes), strict=True
@@ -114,12 +98,17 @@ def hit_rates(review: MonitorReview) -> Iterator[Block]:
     )
     header = [*first, *(name for name, _ in figures)]
     yield TableBlock(header, rows, "rwl" + "r" * len(figures), say("monitor.hit_table"), sortable=True)
-    before = Bars([shares[at].before for at in shown], tell(f"column.{evidence.baseline.name}"), muted=True)
-    series = [Bars([shares[at].after for at in shown], tell("column.new")), before]
-    chart = RowChart(
-        [rule_name(fitted, at) for at in shown], series, Axis(say("monitor.hit_rate"), percent=True)
-    )
+    names = [rule_name(fitted, at) for at in shown]
+    chart = before_and_after(evidence, names, [shares[at] for at in shown], say("monitor.hit_rate"))
     yield chart_figure("hit-rates", chart, say("monitor.hit_chart"))
+
+
+def before_and_after(
+    evidence: MonitorEvidence, names: Sequence[Inline], shares: Sequence[ShareChange], axis: Inline
+) -> RowChart:
+    after = Bars([each.after for each in shares], tell("column.new"))
+    before = Bars([each.before for each in shares], tell(f"column.{evidence.baseline.name}"), muted=True)
+    return RowChart(names, [after, before], Axis(axis, percent=True))
 
 
 def _header(part: str, measure: str) -> Inline:
@@ -129,9 +118,6 @@ def _header(part: str, measure: str) -> Inline:
 def _statement(fitted: Fitted, position: int) -> list[Inline]:
     if fitted.card is not None:
         conditions, points = fitted.card.lines[position]
-        return [
-            str(position + 1),
-            Conjunction(conditions, stacked=True),
-            ", ".join(f"{each:+}" for each in points),
-        ]
+        shown = ", ".join(f"{each:+}" for each in points)
+        return [str(position + 1), Conjunction(conditions, stacked=True), shown]
     return [str(position + 1), rule_test(fitted.ruled, position), rule_answer(fitted.ruled, position)]

@@ -8,7 +8,8 @@ from ruletree.document import Block, Figure, Inline, Paragraph, Strong, TableBlo
 from ruletree.render.charts.spec import Axis, Bars, Guide, Line, Plot, RowChart, chart_figure
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.findings.population import drift_severity
-from ruletree.reports.audit.sections.phrases import NONE, decimal, percent, tell
+from ruletree.reports.audit.sections.numbers import NONE, decimal, percent
+from ruletree.reports.audit.sections.phrases import tell
 from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.monitor.comparison import BaselineComparison, event_of
 from ruletree.reports.monitor.evidence import MonitorReview, Trend
@@ -64,11 +65,8 @@ def _event_rate(part: BaselineComparison, event: int) -> float:
 
 
 def _table(review: MonitorReview, found: Trend) -> TableBlock:
-    evidence, limits, parts = (
-        review.evidence,
-        review.settings.thresholds,
-        [each for _, each in found.segments],
-    )
+    evidence, limits = review.evidence, review.settings.thresholds
+    parts = [each for _, each in found.segments]
     overall, event = evidence.overall, event_of(evidence.fitted)
     columns: list[tuple[Inline, Sequence[Inline]]] = [
         (found.column, _names(found)),
@@ -103,9 +101,8 @@ def _psi_series(found: Trend) -> Series:
     for _, part in found.segments:
         for shift in _other_shifts(part, found):
             by_column.setdefault(shift.column or "", []).append(shift.psi)
-    highest = sorted(by_column.items(), key=lambda pair: -max(pair[1]))[
-        : _MOST_COLUMNS if found.is_time else 2
-    ]
+    most = _MOST_COLUMNS if found.is_time else 2
+    highest = sorted(by_column.items(), key=lambda pair: -max(pair[1]))[:most]
     scores = [part.score_shift.psi for _, part in found.segments if part.score_shift]
     return [*([(tell("stability.score"), scores)] if scores else []), *highest]
 

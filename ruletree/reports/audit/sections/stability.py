@@ -1,33 +1,27 @@
-"""Stability and leakage: whether the figures can be expected to last."""
+"""Stability: the drift of the columns and the score, and the bootstrap of the root split."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from math import nan
 
-from ruletree.document import Blank, Block, Inline, Joined, Paragraph, TableBlock
+from ruletree.document import Block, Inline, Joined, Paragraph, TableBlock
 from ruletree.learn.profile import RANGES
 from ruletree.render.charts.spec import Axis, Bars, Guide, RowChart, chart_figure
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.drift import CATEGORIES, Shift
-from ruletree.reports.audit.evidence.leakage import FOLDS, POWER_RANGES
 from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.evidence.stability import Roots
 from ruletree.reports.audit.findings.population import drift_severity, is_novel, missing_rose
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.findings import root_name
+from ruletree.reports.audit.sections.numbers import decimal, p_value, percent
 from ruletree.reports.audit.sections.performance import MOST_BARS
 from ruletree.reports.audit.sections.phrases import (
-    NONE,
     algorithm_name,
-    amount,
-    decimal,
     first_of,
     headers,
     listed,
     not_assessed,
-    p_value,
     part_name,
-    percent,
     rows_of,
     sentences,
     tell,
@@ -35,7 +29,6 @@ from ruletree.reports.audit.sections.phrases import (
 from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, SIGNIFICANCE
 
-_UNUSED_SHOWN = 5
 _MOST_SHIFTS = 40
 
 
@@ -138,63 +131,4 @@ def _roots(roots: Roots, evidence: Evidence) -> Paragraph:
             tell("stability.rivals", rivals=listed(rivals, 5)) if rivals else None,
             tell("stability.smaller") if roots.rows < available else None,
         )
-    )
-
-
-def leakage(review: Review) -> Iterator[Block]:
-    evidence = review.evidence
-    powers = evidence.powers.by_column if evidence.powers else {}
-    if evidence.powers:
-        rows = rows_of(evidence.powers.part, evidence.powers.rows)
-        key = "leakage.method_number" if evidence.is_regression else "leakage.method"
-        many = tell("leakage.many") if len(evidence.subject.fitted.schema.target.classes) > 2 else None
-        yield Paragraph(sentences(tell(key, rows=rows, ranges=POWER_RANGES, folds=FOLDS), many))
-    else:
-        yield not_assessed("leakage_too_few")
-    unused = [column for column in powers if column not in evidence.used][:_UNUSED_SHOWN]
-    shown = [column for column in powers or evidence.used if column in evidence.used or column in unused]
-    if shown:
-        yield Paragraph(tell("leakage.ask"))
-        informative = evidence.information.columns if evidence.information else ()
-        values = {each.column: each.information_value for each in informative}
-        lines: list[list[Inline]] = [
-            [
-                column,
-                decimal(powers[column]) if powers else NONE,
-                *([decimal(values.get(column, nan))] if values else ()),
-                tell("yes" if column in evidence.used else "no"),
-                Blank() if column in evidence.used else NONE,
-            ]
-            for column in shown
-        ]
-        measures = ["rank_r2" if evidence.is_regression else "auc", *["information_value"] * bool(values)]
-        header = headers("column", *measures, "used", "known")
-        yield TableBlock(header, lines, f"l{'r' * len(measures)}ll", tell("leakage.table"))
-    yield Paragraph(_identifiers(evidence))
-    yield not_assessed("repeats_one_table") if evidence.repeats is None else _repeats(evidence)
-
-
-def _identifiers(evidence: Evidence) -> Inline:
-    used = [column for column in evidence.subject.identifiers if column in evidence.used]
-    unused = [column for column in evidence.subject.identifiers if column not in used]
-    return sentences(
-        tell("leakage.identifiers_used", columns=listed(used)) if used else tell("leakage.no_identifier"),
-        tell("leakage.identifiers_unused", columns=listed(unused)) if unused else None,
-    )
-
-
-def _repeats(evidence: Evidence) -> Paragraph:
-    repeats = evidence.repeats
-    assert repeats is not None
-    repeated = repeats.repeated
-    rows = rows_of(HELD_OUT, repeated.rows)
-    if not repeated.hits:
-        return Paragraph(tell("leakage.no_repeats", rows=rows))
-    shares = {"share": percent(repeated.value), "chance": percent(repeats.by_chance)}
-    apart, others = tell("leakage.apart") if evidence.subject.rows_are_told_apart else None, None
-    if rest := repeated.rows - repeated.hits:
-        key, show = ("others_number", amount) if evidence.is_regression else ("others", percent)
-        others = tell(f"leakage.{key}", count=rest, score=show(repeats.others_score))
-    return Paragraph(
-        sentences(tell("leakage.repeats", count=repeated.hits, rows=rows, **shares), apart, others)
     )

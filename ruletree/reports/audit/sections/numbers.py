@@ -1,0 +1,48 @@
+"""Figures as text. One that is undefined is a dash."""
+
+from collections.abc import Callable
+from math import floor, isfinite, log10
+
+from ruletree.reports.audit.shares import Share
+
+NONE = "–"
+
+
+def percent(share: float, sign: str = "%") -> str:
+    """Only none and all print as 0 and 100."""
+    if not isfinite(share):
+        return NONE
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return ("<0.1" if share < 0.5 else ">99.9") + sign
+    return f"{100 * share:.{0 if share == 1 else 1}f}{sign}"
+
+
+def decimal(value: float, places: int = 3) -> str:
+    return f"{round(value, places) + 0.0:.{places}f}" if isfinite(value) else NONE
+
+
+def amount(value: float, like: float = 0.0) -> str:
+    """A measured quantity, to four significant digits of itself or of a larger one that it qualifies."""
+    if not isfinite(value):
+        return NONE
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value + 0.0:.4g}"
+    return f"{value:,.{max(0, 3 - floor(log10(max(abs(value), abs(like)))))}f}"
+
+
+def bounds(share: Share) -> str:
+    return "–".join(f"{100 * each:.1f}".replace("100.0", "100") for each in share.interval)
+
+
+def with_interval(share: Share | None) -> str:
+    return f"{percent(share.value)} ({bounds(share)})" if share and share.size else NONE
+
+
+def with_bounds(value: float, ends: tuple[float, float], show: Callable[[float], str] = decimal) -> str:
+    if not all(map(isfinite, ends)):
+        return show(value)
+    return f"{show(value)} ({show(ends[0])}{'–' if ends[0] >= 0 else ', '}{show(ends[1])})"
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else decimal(value)
