@@ -1,9 +1,11 @@
 """What `audit` and `monitor` share: a folder of files, a summary, and an exit status from the findings."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +14,7 @@ from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
 from ruletree.reports.audit.settings import SEVERITIES
+from ruletree.threads import thread_count
 
 if TYPE_CHECKING:
     from ruletree.api.reviewed import Reviewed
@@ -55,6 +58,15 @@ class Delivery:
             refuse_overwriting([self.output], inputs)
             if self._is_folder:
                 open_folder(self.output)
+
+    def drawing(self, keywords: Mapping[str, Any]) -> AbstractContextManager[None]:
+        """Has a spare core draw a folder's charts, unless matplotlib is loaded here already."""
+        from ruletree.render.charts.background import drawing_in_background
+
+        if not self._is_folder or thread_count(keywords.get("jobs")) < 2 or "matplotlib" in sys.modules:
+            return nullcontext()
+        templates = keywords.get("templates")
+        return drawing_in_background(keywords.get("lang", "en"), templates and Path(templates).resolve())
 
     def deliver(self, result: "Reviewed", hint: str) -> int:
         """Returns the exit status. `hint` is for a user who gave no folder."""

@@ -55,6 +55,9 @@ class TraceRequest:
     rounds: int = 10  # the trees of an ensemble
 
 
+TOP_SPLITS = TraceRequest(depth=1, nodes=12)  # for the appendix of an audit
+
+
 @dataclass(frozen=True, eq=False)
 class Counts:
     """A node's rows, summed by their value in one column."""

@@ -5,7 +5,9 @@ import matplotlib
 import numpy as np
 import pytest
 
+from ruletree.document import say
 from ruletree.render.charts import draw as plotting
+from ruletree.render.charts.background import drawing_in_background
 from ruletree.render.charts.spec import (
     Axis,
     Bars,
@@ -82,3 +84,24 @@ def test_a_character_that_no_font_has_gets_one_notice(caplog):
     figure.draw("png", "en")
     figure.draw("pdf", "en")
     assert ["show boxes" in record.message for record in caplog.records] == [True]
+
+
+def test_a_second_process_draws_the_same_pictures_and_leaves_any_notice_to_this_one(caplog, monkeypatch):
+    plotting._warn_of_missing_font.cache_clear()
+    chart = RowChart([say("page.figure", number=1, caption="x")], [Bars([1])])
+    here, formats = chart_figure("c", chart, ""), ("svg", "pdf")
+    expected = [here.draw(format, "zh") for format in formats]
+    with drawing_in_background("zh", None):
+        figure = chart_figure("c", chart, "")
+        with monkeypatch.context() as patch:
+            patch.delattr(plotting, "picture")
+            assert [figure.draw(format, "zh") for format in formats] == expected
+        assert figure.draw("svg", "en") == here.draw("svg", "en") != expected[0]
+        chart_figure("c", RowChart(["\U00013000"], [Bars([1])]), "").draw("pdf", "zh")
+    assert "show boxes" in caplog.text
+
+
+def test_charts_are_still_drawn_if_the_second_process_fails(monkeypatch):
+    monkeypatch.setenv("PYTHONHASHSEED", "no number")  # Python refuses to start
+    with drawing_in_background("en", None):
+        assert "a" in texts(RowChart(["a"], [Bars([1])]))

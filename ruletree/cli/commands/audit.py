@@ -25,4 +25,5 @@ def command(
     if output is not None:
         refuse_overwriting([output / "model.json"], inputs)
     delivery.check(audit_folder, inputs)
-    return delivery.deliver(audit(data, **keywords), "For the report and the exports, add -o FOLDER.")
+    with delivery.drawing(keywords):
+        return delivery.deliver(audit(data, **keywords), "For the report and the exports, add -o FOLDER.")

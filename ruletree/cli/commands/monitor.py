@@ -23,4 +23,5 @@ def command(
 
     delivery = Delivery(output, pdf, docx, fail_on)
     delivery.check(monitor_folder, (model, data))
-    return delivery.deliver(monitor(model, data, **keywords), "For the report, add -o FOLDER.")
+    with delivery.drawing(keywords):
+        return delivery.deliver(monitor(model, data, **keywords), "For the report, add -o FOLDER.")

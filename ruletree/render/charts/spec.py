@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ruletree.document import Figure, Inline
+from ruletree.render.charts.background import start_drawing
 
 Numbers = Sequence[float] | NDArray[Any]
 
@@ -135,6 +136,7 @@ Chart = Plot | RowChart | Grid
 
 def chart_figure(name: str, chart: Chart, caption: Inline) -> Figure:
     """`name` is the picture's file name, without its ending. The same chart gives the same bytes."""
+    started = start_drawing(name, chart)
 
     @cache
     def laid_out(language: str) -> Any:
@@ -144,6 +146,8 @@ def chart_figure(name: str, chart: Chart, caption: Inline) -> Figure:
 
     @cache
     def draw(format: str, language: str) -> bytes:
+        if started and (drawn := started.result().get((format, language))):
+            return drawn
         from ruletree.render.charts.draw import picture
 
         return picture(laid_out(language), format, name)

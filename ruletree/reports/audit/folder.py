@@ -25,12 +25,12 @@ def report_files(report: Report, name: str, record: Mapping[str, Any]) -> dict[s
     """The report in each format but PDF, its pictures and its record as `name`, by path within the folder."""
     files: dict[str, str | bytes] = {}
     with notices.progress("Writing the report", 3) as advance:
+        files["report.md"], files["report.tex"] = report.to_markdown(_FIGURES), report.to_latex(_FIGURES)
+        advance(1)
         for kind in ("svg", "pdf"):
             files |= {f"{_FIGURES}/{file}": picture for file, picture in report.pictures(kind).items()}
             advance(1)
-        files["report.md"], files["report.tex"] = report.to_markdown(_FIGURES), report.to_latex(_FIGURES)
         files["report.html"] = report.to_html()
-        advance(1)
     return files | {name: json_text(record)}
 
 

@@ -1,7 +1,7 @@
 """The working of a model's first few splits, for the appendix of an audit."""
 
 from ruletree.document import Block, Callout, Heading
-from ruletree.model.trace import Trace, TraceRequest
+from ruletree.model.trace import TOP_SPLITS, Trace
 from ruletree.reports.derivation.criteria.entropy import Gain
 from ruletree.reports.derivation.introduction import write_method
 from ruletree.reports.derivation.node_paths import NumberedNode, searched_below
@@ -10,8 +10,6 @@ from ruletree.reports.derivation.nodes import write_node
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.unused_values import with_unused_categories_numbered
 from ruletree.reports.derivation.writer import Writer, tell
-
-REQUEST = TraceRequest(depth=1, nodes=12)
 
 _MOST_NODES = 3
 _WORKED_AT_THE_ROOT = 2
@@ -24,7 +22,7 @@ def top_splits(trace: Trace) -> list[Block]:
     root = NodeView(writer, NumberedNode.root(trace, with_members=False))
     writer.add(Heading(tell("method.heading"), 2))
     write_method(root)
-    numbered_nodes = searched_below(root.numbered, 2, REQUEST.nodes)
+    numbered_nodes = searched_below(root.numbered, 2, TOP_SPLITS.nodes)
     kept = sorted(
         (each for each in numbered_nodes[1:] if each.winner and each.is_split_in(trace.final)),
         key=lambda each: -trace.grown.weight[each.node],

@@ -14,8 +14,9 @@ from ruletree.data.infer.schema import training_set
 from ruletree.data.io.read import read_table
 from ruletree.document import Document
 from ruletree.learn.train import train
+from ruletree.model.trace import TOP_SPLITS
 from ruletree.options import Options
-from ruletree.reports.derivation.top_splits import REQUEST, top_splits
+from ruletree.reports.derivation.top_splits import top_splits
 from ruletree.reports.report import Report
 from tests.support.browser import fits_on_paper, needs_chromium, opened
 from tests.support.latex import needs_xelatex, pdf_text, printed_text
@@ -199,7 +200,7 @@ def test_a_large_table_gives_a_short_document_that_says_what_it_left_out():
 def test_an_audit_gets_the_real_models_top_splits_and_no_row(algorithm, decider):
     options = Options(algorithm=algorithm)
     dataset, _ = training_set(read_table(EXAMPLES / "tennis_numeric.csv"), options)
-    trace = train(dataset, options, trace=REQUEST).trace
+    trace = train(dataset, options, trace=TOP_SPLITS).trace
     markdown = Report(Document("t", top_splits(trace))).to_markdown()
     assert decider in markdown
     assert "0.9403" in markdown  # Quinlan's 0.940 bits

@@ -8,6 +8,7 @@ from ruletree.errors import RuleTreeError
 from ruletree.learn.inputs import learning_inputs
 from ruletree.learn.tables import OpenTable
 from ruletree.model.fitted import Fitted
+from ruletree.model.trace import TOP_SPLITS
 from ruletree.options import ENSEMBLES, Options
 from ruletree.reports.audit.evidence.base import Subject
 from ruletree.reports.audit.favourable import favourable_side
@@ -35,8 +36,6 @@ from ruletree.rules.fit import learn_model
 def learned_subject(
     table: OpenTable, test: OpenTable | None, options: Options, audit: AuditOptions
 ) -> Subject:
-    from ruletree.reports.derivation.top_splits import REQUEST
-
     times = find_names(tuple(filter(None, [audit.time_column])), table.names, table.source)
     # Later rows lie beyond every time that the model could learn a rule on.
     unread = [name for name in times if name not in find_names(options.keep, table.names, table.source)]
@@ -59,7 +58,7 @@ def learned_subject(
     announce_split(split, training, held)
     learning = replace(inputs.options, algorithm=options.algorithm or _default_algorithm(inputs.options))
     learned, level = learn_model(
-        training, learning, pruning_rows, None if options.algorithm in ENSEMBLES else REQUEST
+        training, learning, pruning_rows, None if options.algorithm in ENSEMBLES else TOP_SPLITS
     )
     source_model = _with_holdout(learned.fitted, share, rows.in_engine) if share else learned.fitted
     fitted, rules = shipped_and_shown(
