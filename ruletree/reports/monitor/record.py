@@ -1,4 +1,4 @@
-"""monitor.json: the review for programs. `docs/monitoring.md` describes it."""
+"""monitor.json: the review for programs. `docs/analysts.md` describes it."""
 
 from dataclasses import asdict
 from pathlib import Path
