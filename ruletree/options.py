@@ -20,6 +20,7 @@ _DIRECTIONS = {"up": "up", "1": "up", "+1": "up", "down": "down", "-1": "down"}
 _NEEDS_COMPACT = {Scope.EXACT: "It needs the level 'compact'."}
 _FOR_CLASSES = Scope.COMMANDS | Scope.CLASSIFIER | Scope.RULE_SEARCH
 _FOR_COMPACT = Scope.LEARNERS | Scope.RULE_SEARCH | Scope.AUDIT_MODEL
+_CHECKING = Scope.CHECK | Scope.AUDIT_MODEL | Scope.MONITOR  # a given model, for monotonicity
 _FOR_SCORES = Scope.FIT | Scope.IMPORT | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL
 
 
@@ -131,7 +132,7 @@ class Options(CheckedOptions):
         normalise=_levels_by_column,
         accepts="str | Sequence[str] | Mapping[str, Sequence[Any]] | None",
         repeated=True,
-        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.CHECK | Scope.MINE | Scope.AUDIT_MODEL,
+        scope=Scope.LEARNERS | Scope.SURROGATE | Scope.MINE | _CHECKING,
         saved=False,
     )
     numeric: tuple[str, ...] = option(
@@ -357,11 +358,7 @@ class Options(CheckedOptions):
         normalise=_direction_by_column,
         accepts="str | Sequence[str] | Mapping[str, str | int] | None",
         repeated=True,
-        scope=Scope.LEARNERS & ~Scope.COMPARE
-        | Scope.RULE_SEARCH
-        | Scope.CHECK
-        | Scope.MINE
-        | Scope.AUDIT_MODEL,
+        scope=Scope.LEARNERS & ~Scope.COMPARE | Scope.RULE_SEARCH | Scope.MINE | _CHECKING,
         algorithms=(SCORECARD,),
         others="cannot keep its score from moving against a column",
     )

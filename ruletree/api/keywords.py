@@ -445,7 +445,14 @@ class AuditKeywords(
 
 
 class MonitorKeywords(
-    _WithTarget, _WithWeight, _WithDb, _DatabaseWithFetchMb, _ReadWithEncoding, _MonitorWithConfig
+    _WithTarget,
+    _WithOrdered,
+    _WithWeight,
+    _WithMonotone,
+    _WithDb,
+    _DatabaseWithFetchMb,
+    _ReadWithEncoding,
+    _MonitorWithConfig,
 ):
     """For monitoring."""
 

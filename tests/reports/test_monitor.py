@@ -11,7 +11,7 @@ from sklearn import metrics
 import ruletree
 from ruletree.errors import RuleTreeError
 from ruletree.reports.audit.differences import ShareChange
-from tests.reports.audit.tables import loans, prices, rare_defaults, status
+from tests.reports.audit.tables import found, loans, prices, rare_defaults, status
 from tests.support.command import refusal, run
 
 TRAINING, FRESH = loans(3000), loans(2400, 1)
@@ -247,3 +247,26 @@ def test_what_cannot_be_monitored_is_refused(tree):
             ruletree.monitor(tree, rows, **options)
     with pytest.raises(RuleTreeError, match="--baseline"):
         ruletree.monitor(ruletree.from_rules(POLICY), NEW)
+
+
+def test_rules_that_move_against_a_monotone_column_are_a_high_finding():
+    # Risk falls at 35, and rises again at 60.
+    rules = ruletree.from_rules(
+        "if income < 35 then yes; if income > 60 then yes; otherwise no", TRAINING, "default"
+    )
+    assert "not-monotone" not in [each["code"] for each in ruletree.monitor(rules, NEW).to_dict()["checks"]]
+    result = ruletree.monitor(rules, NEW, monotone="income=down", ordered="default=no,yes")
+    assert found(result, "not-monotone") == [("high", "income")]
+    assert "Checked for monotonicity: income down." in result.report.to_markdown()
+    sound = ruletree.from_rules("if income < 35 then yes; otherwise no", TRAINING, "default")
+    assert status(ruletree.monitor(sound, NEW, monotone="income=down"), "not-monotone") == "not-raised"
+    with pytest.raises(RuleTreeError, match="ordered serves only monotone"):
+        ruletree.monitor(rules, NEW, ordered="default=no,yes")
+
+
+def test_an_ensemble_is_tried_for_monotonicity_on_the_new_rows():
+    forest = ruletree.fit(
+        TRAINING[["income", "default"]], algorithm="bagging", trees=2, max_depth=1, positive="yes"
+    )
+    assert found(ruletree.monitor(forest, NEW, monotone="income=up"), "not-monotone") == [("high", "income")]
+    assert status(ruletree.monitor(forest, NEW, monotone="income=down"), "not-monotone") == "not-raised"

@@ -96,7 +96,7 @@ def gather(
         performance=scores,
         calibration=calibration,
         importance=importance,
-        profiles=profile.profiles(development, subject.held if subject.training else None),
+        profiles=profile.profiles(development, subject.held if subject.training else None, fitted.used_names),
         shifts=shifts,
         roots=roots,
         powers=powers,
@@ -151,7 +151,7 @@ def _novel_values(subject: Subject) -> list[NovelValues]:
         absent, positions = subject.training.absent | subject.held.absent, subject.fitted.schema.positions
         seen = seen_in_rows(subject.training, (at for name, at in positions.items() if name not in absent))
     return [
-        each if each.column.name in used else replace(each, examples=())
+        each if each.column.name in used else replace(each, examples=(), span=None)
         for each in novel_values(seen, subject.held)
         if each.column.name not in subject.identifiers
     ]

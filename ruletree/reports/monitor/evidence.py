@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 
 from ruletree.model.fitted import Fitted
+from ruletree.reports.audit.evidence.logic import Logic
 from ruletree.reports.audit.metrics import Scores
 from ruletree.reports.audit.settings import Settings
 from ruletree.reports.audit.verdicts import CheckResult
@@ -40,6 +41,7 @@ class MonitorEvidence:
     earlier_scores: Scores | None
     overall: BaselineComparison
     trend: Trend | None
+    logic: Logic
 
     @cached_property
     def used(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from ruletree.reports.audit.evidence.novelty import knows_its_categories
 from ruletree.reports.audit.evidence.performance import Performance, reweighs_classes
 from ruletree.reports.audit.findings import performance, population
+from ruletree.reports.audit.findings.logic import logic_checks
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.saved_counts import Match, saved_rows
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
@@ -42,7 +43,8 @@ class _Case(NamedTuple):
 
 
 def judge(evidence: MonitorEvidence, limits: FindingThresholds) -> list[CheckResult]:
-    return [CheckResult.of(code, _verdicts(check, evidence, limits)) for code, check in _CHECKS.items()]
+    checks = [CheckResult.of(code, _verdicts(check, evidence, limits)) for code, check in _CHECKS.items()]
+    return checks + logic_checks(evidence.logic)
 
 
 def _verdicts(

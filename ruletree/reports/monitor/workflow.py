@@ -12,6 +12,7 @@ from ruletree.learn.tables import OpenTable
 from ruletree.model.fitted import Fitted
 from ruletree.model.serialization import model_file
 from ruletree.options import Options
+from ruletree.reports.audit.evidence.logic import monotonicity
 from ruletree.reports.audit.evidence.performance import score
 from ruletree.reports.audit.given_model import weight_column
 from ruletree.reports.audit.provenance import today
@@ -34,6 +35,8 @@ def run_monitor(
     database: DatabaseOptions,
 ) -> MonitorReview:
     settings = read_settings(asked.config)
+    if options.ordered and not options.monotone:
+        raise RuleTreeError("In monitoring, ordered serves only monotone. Give that too, or leave it out.")
     with open_table(data, options, reading, database, fitted.used_names, asked.baseline) as opened:
         tables = {NEW: opened} | ({} if asked.baseline is None else {BASELINE: opened.other(asked.baseline)})
         tables = {role: each.loaded() if each.fits_in_memory else each for role, each in tables.items()}
@@ -69,6 +72,7 @@ def _gather(
         earlier_scores,
         compare(fitted, baseline, new),
         None if asked.by is None else _trend(fitted, baseline, new, asked.by),
+        monotonicity(fitted, new.everyone, options),
     )
 
 

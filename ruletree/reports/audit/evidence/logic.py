@@ -1,5 +1,6 @@
 """Faults in the model's logic: proved for rules, and searched for on sample rows in an ensemble."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,29 +46,33 @@ class Logic:
 
 def logic(fitted: Fitted, existing: bool, part: DataPart, options: Options) -> Logic:
     """A list that was just learned has no needless part, and a learned list's order is meant to matter."""
+    codes = []
+    if existing and isinstance(fitted.predictor, RuleList):
+        codes = [CheckCode.UNREACHABLE_RULE, CheckCode.REDUNDANT_RULE, CheckCode.REDUNDANT_CONDITION]
+        codes += [CheckCode.ORDER_MATTERS] * is_written(fitted)
+    return monotonicity(fitted, part, options, codes)
+
+
+def monotonicity(fitted: Fitted, part: DataPart, options: Options, others: Sequence[CheckCode] = ()) -> Logic:
+    """In the columns of `monotone`, or else those that the model was made with. `others` are checked too."""
     saved = fitted.metadata.options.get("monotone")
     if not options.monotone and isinstance(saved, dict):
         # An unused column cannot move the score, and a model's file drops the order of its categories.
         used = match_names(list(saved), fitted.used_names)
         options = replace(options, monotone={name: saved[name] for name in used})
-    codes = [CheckCode.NOT_MONOTONE] * bool(options.monotone)
+    codes = (*[CheckCode.NOT_MONOTONE] * bool(options.monotone), *others)
+    if not codes:
+        return Logic()
     if not fitted.predictor.has_rules:
         rows = sample(part.dataset, ROWS_TRIED, options.seed)
         found = (
             _worst_break(fitted, rows, *each) for each in monotone_directions(fitted.schema, options).items()
         )
-        return Logic(tuple(codes), breaks=tuple(each for each in found if each))
-    if existing and isinstance(fitted.predictor, RuleList):
-        codes += [CheckCode.UNREACHABLE_RULE, CheckCode.REDUNDANT_RULE, CheckCode.REDUNDANT_CONDITION]
-        codes += [CheckCode.ORDER_MATTERS] * is_written(fitted)
-    if not codes:
-        return Logic()
+        return Logic(codes, breaks=tuple(each for each in found if each))
     # Here `positive` is a class of the outcome, and not one of the answers.
     options = replace(options, positive=None) if fitted.schema.observed is not None else options
     check = check_rules(fitted, options, part.dataset.values)
-    return Logic(
-        tuple(codes), replace(check, faults=tuple(each for each in check.faults if each.code in codes))
-    )
+    return Logic(codes, replace(check, faults=tuple(each for each in check.faults if each.code in codes)))
 
 
 def _worst_break(fitted: Fitted, rows: Dataset, name: str, direction: int) -> MonotoneBreak | None:

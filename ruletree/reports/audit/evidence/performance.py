@@ -28,6 +28,7 @@ class Performance:
     baseline: Scores
     one_split: Scores | None
     squares_saved: Mean = Mean()  # in a regression: the baseline's squared error less the model's, by row
+    split_column: str | None = None  # that `one_split` tests, if it found any
 
 
 def constant_model(schema: Schema, stats: RuleStats) -> Fitted:
@@ -55,9 +56,8 @@ def against_baselines(
         split = score(one_split, same_rows.prediction_counts(one_split), part, positive)
     if part and fitted.schema.target.is_regression:
         saved = Mean.of(_errors(baseline, part) ** 2 - _errors(fitted, part) ** 2, part.dataset.weights)
-    return Performance(
-        score(fitted, counted, part, positive), score(baseline, always, part, positive), split, saved
-    )
+    own, base = score(fitted, counted, part, positive), score(baseline, always, part, positive)
+    return Performance(own, base, split, saved, next(iter(one_split.used_names), None) if one_split else None)
 
 
 def score(fitted: Fitted, counted: PredictionCounts, part: DataPart | None, positive: int | None) -> Scores:

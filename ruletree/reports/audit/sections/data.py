@@ -124,6 +124,8 @@ def span_text(profile: Profile) -> Inline:
 def values_seen(profile: Profile, evidence: Evidence) -> Inline:
     if profile.column.name in evidence.subject.identifiers:
         return tell("data.withheld")
+    if profile.span and profile.column.kind is Kind.NUMBER and profile.column.name not in evidence.used:
+        return tell("data.within", span=span_text(profile))
     if profile.column.is_ordered:
         return span_text(profile)
     return tell(

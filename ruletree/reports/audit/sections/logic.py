@@ -12,6 +12,7 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.sections.numbers import amount, decimal, percent, with_interval
 from ruletree.reports.audit.sections.phrases import headers, label, rows_of, sentences, tell
 from ruletree.reports.audit.shares import CellTotals
+from ruletree.rules.check.run import RuleCheck
 
 _MOST_FAULTS = 30
 
@@ -19,18 +20,22 @@ _MOST_FAULTS = 30
 def logic(evidence: Evidence, shown: Sequence[int]) -> Iterator[Block]:
     if (check := evidence.logic.check) is None:
         return
-    yield Heading(tell("logic.title"), 2)
-    key = "logic.found" if check.faults else "logic.partial" if check.unsettled else "logic.clean"
-    more = tell("logic.more", shown=_MOST_FAULTS) if len(check.faults) > _MOST_FAULTS else None
-    yield Paragraph(sentences(tell(key, count=len(check.faults)), more, *check_notes(check)))
-    if check.faults:
-        yield Bullets([fault_message(check, each) for each in check.faults[:_MOST_FAULTS]])
+    yield from faults(check)
     if check.hits is not None and isinstance(check.fitted.predictor, RuleList):
         rows: list[list[Inline]] = [[str(at + 1), *(int(each[at]) for each in check.hits)] for at in shown]
         caption = tell("logic.hits", rows=rows_of(evidence.judged.name, len(evidence.judged.dataset)))
         yield TableBlock(
             headers("rule", "hits", "unique_hits", "decided"), rows, "rrrr", caption, sortable=True
         )
+
+
+def faults(check: RuleCheck) -> Iterator[Block]:
+    yield Heading(tell("logic.title"), 2)
+    key = "logic.found" if check.faults else "logic.partial" if check.unsettled else "logic.clean"
+    more = tell("logic.more", shown=_MOST_FAULTS) if len(check.faults) > _MOST_FAULTS else None
+    yield Paragraph(sentences(tell(key, count=len(check.faults)), more, *check_notes(check)))
+    if check.faults:
+        yield Bullets([fault_message(check, each) for each in check.faults[:_MOST_FAULTS]])
 
 
 def by_answer(evidence: Evidence) -> Iterator[Block]:

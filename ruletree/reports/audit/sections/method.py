@@ -41,7 +41,9 @@ def method(review: Review) -> Iterator[Block]:
         rows.append([tell("method.seed"), str(metadata.seed)])
     if ours and not subject.is_searched:
         rows.append([tell("method.ties"), tell("method.ties_text")])
-    missing = "scorecard.gaps" if is_card else "method.gaps_text" if ours else "method.gaps_imported"
+    missing = (
+        "scorecard.gaps" if is_card else "method.gaps_imported" if metadata.imported else "method.gaps_text"
+    )
     rows.append([tell("method.gaps"), tell("method.gaps_written" if is_written(subject.fitted) else missing)])
     apart = [
         each.name

@@ -1,9 +1,12 @@
 """The first page, and what only the model's owner can say."""
 
 from collections.abc import Iterator
+from math import nan
+from typing import cast
 
 from ruletree.document import Blank, Block, Contents, Inline, Paragraph
 from ruletree.reports.audit.evidence.base import Evidence
+from ruletree.reports.audit.evidence.performance import Performance
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
@@ -116,66 +119,79 @@ def _never_predicted(evidence: Evidence) -> Inline | None:
 def how_well(evidence: Evidence) -> Inline:
     part = evidence.judged.name
     found = evidence.performance[part]
-    model, baseline, one_split = found.model, found.baseline, found.one_split
-    rows = rows_of(part, model.rows)
-    can_compare = len(evidence.subject.parts) > 1 and len(evidence.used) > 1
-    needless = tell("summary.one_split_suffices") if can_compare else None
-    result: Inline
-    if isinstance(model, ClassScores) and model.roc and evidence.event is not None:
-        result = _how_well_it_ranks(model, evidence, rows)
-    elif isinstance(model, ClassScores):
-        assert isinstance(baseline, ClassScores) and isinstance(one_split, ClassScores)
-        low, high = map(percent, model.accuracy.interval)
-        commonest = evidence.subject.fitted.schema.target.classes[
-            int(baseline.confusion.sum(axis=0).argmax())
-        ]
-        texts = {
-            "model": percent(model.fit),
-            "baseline": percent(baseline.fit),
-            "one_split": percent(one_split.fit),
-        }
-        result = tell("summary.accuracy", rows=rows, low=low, high=high, commonest=label(commonest), **texts)
-        result = sentences(
-            result, needless if one_split.fit >= model.fit else None, _positive_class(model, evidence)
-        )
+    rows = rows_of(part, found.model.rows)
+    if isinstance(found.model, NumberScores):
+        result = _error(found, evidence, rows)
+    elif found.model.roc and evidence.event is not None:
+        result = _ranking(found, evidence, rows)
     else:
-        assert isinstance(baseline, NumberScores) and isinstance(one_split, NumberScores)
-        texts = {
-            "model": amount(model.rmse),
-            "baseline": amount(baseline.rmse),
-            "one_split": amount(one_split.rmse),
-        }
-        result = tell("summary.error", rows=rows, mae=amount(model.mae), r2=decimal(model.r2), **texts)
-        result = sentences(result, needless if one_split.rmse <= model.rmse else None)
+        result = _accuracy(found, evidence, rows)
+    return sentences(result, *_about_the_rows(evidence))
+
+
+def _about_the_rows(evidence: Evidence) -> Iterator[Inline]:
+    subject, is_tested = evidence.subject, evidence.judged.name == HELD_OUT
+    if is_tested and subject.split is not HoldoutKind.RANDOM and (left := subject.sources[-1].unusable_rows):
+        yield tell("summary.uncounted", count=left)
+    if subject.time_split is not None and subject.split is not HoldoutKind.UNCONFIRMED:
+        yield tell("summary.latest", column=subject.time_split.column, last=subject.time_split.last_training)
+    else:
+        yield tell(f"summary.{subject.split}" if is_tested else "summary.optimistic")
+
+
+def _one_split_suffices(found: Performance, evidence: Evidence, is_as_good: bool) -> Inline | None:
+    """Only if the split was not fitted to these rows, and the model is more than such a split."""
     if (
-        part == HELD_OUT
-        and evidence.subject.split is not HoldoutKind.RANDOM
-        and (left := evidence.subject.sources[-1].unusable_rows)
+        not is_as_good
+        or found.split_column is None
+        or len(evidence.subject.parts) < 2
+        or len(evidence.used) < 2
     ):
-        result = sentences(result, tell("summary.uncounted", count=left))
-    if evidence.subject.split is HoldoutKind.UNCONFIRMED:
-        return sentences(result, tell("summary.unconfirmed"))
-    if (time_split := evidence.subject.time_split) is not None:
-        return sentences(
-            result, tell("summary.latest", column=time_split.column, last=time_split.last_training)
-        )
+        return None
+    return tell("summary.one_split_suffices", column=found.split_column)
+
+
+def _error(found: Performance, evidence: Evidence, rows: Inline) -> Inline:
+    model, baseline, split = (
+        cast(NumberScores, each) for each in (found.model, found.baseline, found.one_split)
+    )
+    texts = {"model": amount(model.rmse), "baseline": amount(baseline.rmse), "one_split": amount(split.rmse)}
     return sentences(
-        result, tell(f"summary.{evidence.subject.split}" if part == HELD_OUT else "summary.optimistic")
+        tell("summary.error", rows=rows, mae=amount(model.mae), r2=decimal(model.r2), **texts),
+        _one_split_suffices(found, evidence, split.rmse <= model.rmse),
     )
 
 
-def _how_well_it_ranks(scores: ClassScores, evidence: Evidence, rows: Inline) -> Inline:
-    event, roc = evidence.event, scores.roc
-    assert event is not None and roc is not None
-    low, high = map(decimal, roc.auc_interval)
+def _accuracy(found: Performance, evidence: Evidence, rows: Inline) -> Inline:
+    model, baseline, split = (
+        cast(ClassScores, each) for each in (found.model, found.baseline, found.one_split)
+    )
+    low, high = map(percent, model.accuracy.interval)
+    commonest = evidence.subject.fitted.schema.target.classes[int(baseline.confusion.sum(axis=0).argmax())]
+    texts = {"model": percent(model.fit), "baseline": percent(baseline.fit), "one_split": percent(split.fit)}
+    return sentences(
+        tell("summary.accuracy", rows=rows, low=low, high=high, commonest=label(commonest), **texts),
+        _one_split_suffices(found, evidence, split.fit >= model.fit),
+        _positive_class(model, evidence),
+    )
+
+
+def _ranking(found: Performance, evidence: Evidence, rows: Inline) -> Inline:
+    event, scores, split = evidence.event, cast(ClassScores, found.model), cast(ClassScores, found.one_split)
+    assert event is not None and scores.roc is not None
+    auc, (low, high) = scores.roc.auc, map(decimal, scores.roc.auc_interval)
+    split_auc = split.roc.auc if split.roc else nan
     shares = {
         name: percent(getattr(scores, name)(event).value)
         for name in ("predicted", "actual", "precision", "recall")
     }
     flags = tell("summary.flags" if scores.predicted(event).hits else "summary.flags_none", **shares)
-    ranks = tell("summary.ranks", rows=rows, auc=decimal(roc.auc), low=low, high=high)
-    own = tell("summary.own_rates") if evidence.subject.scores_are_of_test else None
-    return sentences(ranks, own, flags if evidence.subject.decisions is None else None)
+    return sentences(
+        tell("summary.ranks", rows=rows, auc=decimal(auc), low=low, high=high, one_split=decimal(split_auc)),
+        _one_split_suffices(found, evidence, split_auc >= auc),
+        tell("summary.own_rates") if evidence.subject.scores_are_of_test else None,
+        flags if evidence.subject.decisions is None else None,
+    )
 
 
 def _positive_class(scores: ClassScores, evidence: Evidence) -> Inline | None:

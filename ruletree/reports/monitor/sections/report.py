@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ruletree.document import Block, Code, Document, Heading, Inline, Joined, Paragraph, say
 from ruletree.reports.audit.sections import checks
+from ruletree.reports.audit.sections.logic import faults
 from ruletree.reports.audit.sections.numbers import decimal
 from ruletree.reports.audit.sections.phrases import rows_of, sentences, tell
 from ruletree.reports.monitor.comparison import NEW
@@ -72,3 +73,5 @@ def _checks(review: MonitorReview) -> Iterator[Block]:
     evidence, truth = review.evidence, review.evidence.fitted.schema.measured_target
     yield Paragraph(say("monitor.fingerprint", sha256=Code(evidence.fingerprint)))
     yield from checks.checklist(review.checks, review.settings.thresholds, truth, evidence.parts)
+    if evidence.logic.check is not None:
+        yield from faults(evidence.logic.check)
