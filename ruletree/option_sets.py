@@ -65,6 +65,7 @@ class Option:
     needs: tuple[str, tuple[str, ...]] | None = None  # another option, and the values that it must have
     algorithms: tuple[str, ...] = ()  # the only ones that take it
     others: str = "has no use for it"  # what is true of the other algorithms
+    for_trees: bool = False  # it says how a tree is grown or pruned, so a scorecard refuses it
     for_files: bool = False  # a table that is already in memory has no use for it
     sets: str | None = ""  # the field of a Recipe that it sets; by default, any of the same name
 

@@ -240,14 +240,16 @@ class Options(CheckedOptions):
         "What a split optimises.",
         choices=("entropy", "gain-ratio", "gini", "error", "chi2", "mse"),
         shapes_splits=True,
+        for_trees=True,
     )
     average_gain: bool | None = option(
         "For the gain ratio: whether only columns with at least the average gain may win. Default: yes.",
         flag=bool,
         shapes_splits=True,
+        for_trees=True,
     )
     min_gain: float | None = option(
-        "Li's ε: a node whose best gain, or gain ratio, is below this is a leaf.", flag=float
+        "Li's ε: a node whose best gain, or gain ratio, is below this is a leaf.", flag=float, for_trees=True
     )
     root: str | None = option(
         "The column that the root must test.",
@@ -263,17 +265,21 @@ class Options(CheckedOptions):
         advice=_NEEDS_COMPACT,
         inherited=True,
     )
-    min_leaf: float | None = option("The least weight of rows in a branch.", flag=float, shapes_splits=True)
+    min_leaf: float | None = option(
+        "The least weight of rows in a branch.", flag=float, shapes_splits=True, for_trees=True
+    )
     prune: str | None = option(
         "How to prune; 'pre' and 'post' use validation rows.",
         choices=("none", "pre", "post", "error", "pessimistic", "cost-complexity", "entropy", "mdl"),
+        for_trees=True,
     )
     alpha: float | None = option(
         "Prune with this charge for each leaf: by 'cost-complexity', or by 'pessimistic' or 'entropy'.",
         flag=float,
+        for_trees=True,
     )
     validation: Any = option(
-        "A table, or a share of the rows to hold out, for pruning.", saved=False, is_file=True
+        "A table, or a share of the rows to hold out, for pruning.", saved=False, is_file=True, for_trees=True
     )
     pruning_confidence: float | None = option(
         "For prune 'error': lower prunes more. Default: 0.25.",
@@ -281,6 +287,7 @@ class Options(CheckedOptions):
         least=0.000001,
         most=0.5,
         sets="confidence",
+        for_trees=True,
     )
     bins: int | str | Sequence[str] | Mapping[str, Any] | None = option(
         "Cut numbers into ranges first: '5' of equal frequency, 'width:5', or per column 'age=20,30,40'.",
@@ -289,9 +296,14 @@ class Options(CheckedOptions):
         inherited=True,
         shapes_splits=True,
         scope=Scope.LEARNERS | Scope.MINE,
+        for_trees=True,
     )
-    priority: tuple[str, ...] = option("The order in which columns win ties.", (), list, shapes_splits=True)
-    textbook: bool | None = option("The algorithm as a course teaches it.", flag=bool, shapes_splits=True)
+    priority: tuple[str, ...] = option(
+        "The order in which columns win ties.", (), list, shapes_splits=True, for_trees=True
+    )
+    textbook: bool | None = option(
+        "The algorithm as a course teaches it.", flag=bool, shapes_splits=True, for_trees=True
+    )
     trees: int | None = option(
         "The size of an ensemble, or C5.0's boosting rounds.",
         flag=int,
@@ -393,6 +405,13 @@ class Options(CheckedOptions):
     @property
     def sets_cutoff(self) -> bool:
         return self.cutoff is not None or self.flag_rate is not None
+
+    @property
+    def given_for_trees(self) -> list[str]:
+        """The given options that only algorithms which grow trees take."""
+        return list(
+            self.given(lambda each: each.for_trees or (each.algorithms and SCORECARD not in each.algorithms))
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

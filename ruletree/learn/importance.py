@@ -1,5 +1,7 @@
 """Feature importance by mean decrease in impurity, computed from the model alone."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +18,7 @@ def importance(fitted: Fitted) -> NDArray[np.float64]:
     predictor = fitted.predictor
     if isinstance(predictor, RuleList):
         totals = _of_rules(
-            predictor, None if fitted.rule_stats is None else fitted.rule_stats.counts.sum(axis=1)
+            predictor, None if fitted.rule_stats is None else fitted.rule_stats.sums.sum(axis=1)
         )
     else:
         totals = sum(map(_of_tree, predictor.trees), np.zeros(len(fitted.schema.columns)))
@@ -44,7 +46,7 @@ def _of_tree(tree: Tree) -> NDArray[np.float64]:
     return np.bincount(tree.column[above], spread, len(tree.schema.columns)) / weights.sum()
 
 
-def _of_rules(rules: RuleList, covered: NDArray[np.int64] | None) -> NDArray[np.float64]:
+def _of_rules(rules: RuleList, covered: NDArray[Any] | None) -> NDArray[np.float64]:
     """Each rule's part of the variance is shared equally among its conditions."""
     weights = covered if covered is not None and covered.any() else np.ones(len(rules.rule_labels))
     centred = rules.rule_values - np.average(rules.rule_values, axis=0, weights=weights)

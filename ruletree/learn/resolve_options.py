@@ -10,26 +10,13 @@ from ruletree.data.names import find_name
 from ruletree.errors import RuleTreeError
 from ruletree.learn.algorithms import RECIPES
 from ruletree.learn.recipe import HAND_SIZED_ROWS, Recipe, Shape, Voting, as_taught
-from ruletree.options import SCORECARD, Options
+from ruletree.options import Options
 from ruletree.schema import Schema
 
 _CHARGING_LEAVES = ("cost-complexity", "pessimistic", "entropy")
 _IN_BITS = ("entropy", "gain-ratio")
 _PRUNED_ON_HELD_OUT_ROWS = ("pre", "post", "cost-complexity")
 _RANKING_LEAF = 0.5  # times the root of the rows
-_ONLY_FOR_TREES = (
-    "criterion",
-    "min_leaf",
-    "prune",
-    "validation",
-    "pruning_confidence",
-    "bins",
-    "priority",
-    "textbook",
-    "average_gain",
-    "min_gain",
-    "alpha",
-)
 # Each split copies the rows with missing values to every branch, so splits on noise multiply them.
 _ROWS_TO_GUARD_SPREADING = 10_000
 _RECIPE_FIELDS = {each.name for each in fields(Recipe)}
@@ -95,12 +82,7 @@ def recipe_for(schema: Schema, options: Options, rows: int, has_validation: bool
 
 def refuse_tree_options(options: Options, has_validation: bool) -> None:
     """For a scorecard, which grows no tree."""
-    foreign = options.given(lambda each: each.algorithms and SCORECARD not in each.algorithms)
-    for name in (
-        *foreign,
-        *options.given(lambda each: each.name in _ONLY_FOR_TREES),
-        *["validation"] * has_validation,
-    ):
+    for name in options.given_for_trees + ["validation"] * has_validation:
         raise NotApplicable(
             f"A scorecard grows no tree, so the option {name} does not apply", "Leave it out."
         )

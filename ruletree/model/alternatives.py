@@ -1,11 +1,12 @@
 """Disjunctive normal form: a Boolean expression as alternatives, with one condition per column."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from math import inf
+from typing import Any
 
-from ruletree.conditions import Condition, Conditions, Interval, conjoin, union
+from ruletree.conditions import Condition, Conditions, Interval, conjoin, merge_into, union
 from ruletree.errors import RuleTreeError
 
 MOST_TERMS = 10_000
@@ -53,3 +54,21 @@ def _joined(conditions: list[Condition]) -> list[Condition]:
         both = union([joined[-1], condition])
         joined[-1:] = [joined[-1], condition] if both is None else [both]
     return joined
+
+
+def absorbed(alternatives: Sequence[Condition]) -> list[Condition]:
+    """Of alternatives that make one condition, the tests of values without which the others still make it."""
+    whole: Any = union(alternatives) if len(alternatives) > 1 else None
+    return [
+        each
+        for at, each in enumerate(() if whole is None else alternatives)
+        if not each.holds_for_no_value
+        and (others := union([*alternatives[:at], *alternatives[at + 1 :]])) is not None
+        and whole.implies(others)
+    ]
+
+
+def add_up_to(parts: Iterable[Condition], condition: Condition) -> bool:
+    """Whether one or more of those `parts` that test the column of `condition` hold exactly where it does."""
+    own = [each for each in parts if each.column == condition.column]
+    return bool(own) and (whole := union(own)) is not None and merge_into([whole], condition)

@@ -35,7 +35,8 @@ class RuleList(RulePredictor):
     rule_labels: NDArray[np.int32]  # the class that each rule predicts; 0 in a regression
     any_order: bool = False
     names: tuple[str | None, ...] = ()  # one for each rule, or empty; several rules may share a name
-    # Likewise: the conditions that were written apart on one column, and are merged in `rule_conditions`.
+    # Likewise: the conditions on one column that were written apart, all joined by "and" or all by "or", and
+    # are merged in `rule_conditions`.
     written_parts: tuple[Conditions, ...] = ()
 
     @property

@@ -30,12 +30,6 @@ from ruletree.rules.scorecard import fit_scorecard
 from ruletree.rules.simplify import refuse_misplaced_options, simplify
 from ruletree.rules.training_accuracy import training_accuracy
 
-# Whoever gives one of these wants a tree.
-_TREE_OPTIONS = {
-    *("criterion", "max_depth", "min_leaf", "prune", "validation", "pruning_confidence", "priority"),
-    *("textbook", "guards", "trees", "subsets", "winnow", "significance"),
-    *("average_gain", "min_gain", "root", "alpha"),
-}
 _FEWEST_CASES_FOR_COMPACT = 100
 
 
@@ -103,7 +97,9 @@ def learn_model(
 
 
 def _may_be_compact(rows: LabelledRows, options: Options) -> bool:
-    if not options.given().keys().isdisjoint(_TREE_OPTIONS) or not rows.schema.columns:
+    # Compact rules keep to any bins. A depth is a tree's, unless compact rules are asked for.
+    wants_tree = set(options.given_for_trees) - {"bins"} or options.max_depth is not None
+    if wants_tree or not rows.schema.columns:
         return False
     if (dataset := rows.dataset) is None:
         return rows.most_in_memory >= ROWS_TO_CHOOSE_ON // 4

@@ -82,6 +82,9 @@ def test_the_frontier_is_drawn_and_falls_to_the_majority_class(tmp_path):
     points = model.frontier(table, brevity=500).to_frame().set_index("brevity")
     assert points.loc[500, ["conditions", "accuracy"]].tolist() == [0, np.mean(table.risk == "good")]
     assert 0.85 < points.loc[1, "accuracy"] < 0.93  # a tenth of the answers are noise
+    weights = np.where(table.risk == "good", 3, 1)
+    points = model.frontier(table.assign(n=weights), brevity=500, weight="n").to_frame().set_index("brevity")
+    assert points.loc[500, "accuracy"] == pytest.approx(np.average(table.risk == "good", weights=weights))
     arguments = ("simplify", tmp_path / "tree.json", tmp_path / "loans.csv", "--level", "compact")
     assert "standard_error" in run(*arguments, "--frontier", tmp_path / "frontier.png").out
     assert (tmp_path / "frontier.png").read_bytes().startswith(b"\x89PNG")

@@ -177,3 +177,5 @@ def test_a_card_that_flags_hardly_any_row_says_how_to_set_a_cutoff(caplog):
     assert "At even odds" not in caplog.text
     ruletree.fit(table, algorithm="scorecard")
     assert f"flags 0 of the rows, where {table['bad'].sum()} are events" in caplog.text
+    ruletree.fit({"n": np.full(2000, 3), **table}, algorithm="scorecard", weight="n")
+    assert f"where {3 * table['bad'].sum()} are events" in caplog.text

@@ -26,3 +26,10 @@ def test_the_column_that_decides_comes_first(options):
     shares = ruletree.fit(table.assign(y=3 * table.x2 + table.x0 > 0), **options).importance
     assert list(shares)[:2] == ["x2", "x0"]
     assert sum(shares.values()) == pytest.approx(1)
+
+
+def test_the_importance_in_a_list_counts_each_row_by_its_weight():
+    counts = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "n": [50, 5, 20, 90], "y": list("pqrr")})
+    cases = counts.loc[counts.index.repeat(counts.n)].drop(columns="n")
+    weighted = ruletree.fit(counts, weight="n", simplify="exact").importance
+    assert weighted == pytest.approx(ruletree.fit(cases, simplify="exact").importance)

@@ -245,9 +245,26 @@ def test_needless_written_conditions_are_those_of_brute_force(seed):
     }
 
 
+@pytest.mark.parametrize(
+    ("text", "needless"),
+    [
+        ("if a < 18 or a < 21 then x; otherwise y", "a < 18"),
+        ("if b > 0 and (a < 21 or a between 3 and 5 or a is missing) then x; otherwise y", "3 <= a <= 5"),
+        ("CASE WHEN b > 0 OR a = 'u' OR a IN ('u', 'v') THEN 1 ELSE 0 END", "a = u"),
+        ("if a < 18 or a between 10 and 21 then x; otherwise y", None),
+        ("CASE WHEN a = 'u' OR a IS NULL OR a = '' THEN 1 ELSE 0 END", None),
+        ("CASE WHEN COALESCE(a, 0) < 21 THEN 1 ELSE 0 END", None),
+    ],
+)
+def test_an_alternative_that_the_others_cover_is_found(text, needless):
+    found = found_after_saving(text)
+    assert [(each.code, each.column) for each in found] == [("redundant-condition", "a")] * bool(needless)
+    assert all(f"the alternative {needless}," in each.message for each in found)
+
+
 def test_a_file_whose_written_conditions_disagree_with_its_rule_is_refused():
     document = json.loads(dumps(ruletree.from_rules("if x > 1 and x > 2 then a; otherwise b").fitted))
-    document["rules"][0]["written"][0]["above"] = 3
+    document["rules"][0]["written"][1]["above"] = 3
     with pytest.raises(RuleTreeError, match="does not agree"):
         loads(json.dumps(document))
 

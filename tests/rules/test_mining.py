@@ -279,3 +279,8 @@ def test_the_command_prints_the_tables_and_writes_the_model_and_the_plot(lang, h
             rf"1 \* +{first.hits:.0f} +{first.events:.0f} +{first.hit_rate:.1%} +{first.event_rate:.1%}",
             printed,
         )
+
+
+def test_a_cutoff_suits_any_spelling_of_a_class_that_is_set_against_the_rest():
+    table = TABLE.assign(risk=np.where(TABLE.risk == "bad", 1, 2 + TABLE.age % 2))
+    assert ruletree.mine(table, positive="1.0", cutoff=0.3).cutoff == 0.3

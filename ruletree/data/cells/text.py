@@ -17,8 +17,7 @@ from numpy.typing import NDArray
 from ruletree.data.arrow import from_numpy, from_texts, mask, scalar, to_numpy
 from ruletree.data.cells.base import Cells, Distinct, RowSource, all_whole, lazy
 from ruletree.data.cells.summary import Content
-from ruletree.data.infer.code_names import suggests_a_code
-from ruletree.data.infer.identifiers import is_called_an_amount
+from ruletree.data.infer.column_names import is_called_an_amount, suggests_a_code
 from ruletree.data.parse import dates, grammar, numbers
 from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, without_missing
 from ruletree.errors import RuleTreeError

@@ -40,5 +40,5 @@ def _with_number_spelling(column: Column, cells: TextCells) -> Column:
 
 def telling_mark(notation: CellFormat, column: Summary) -> str | None:
     """The decimal mark. A point goes without saying, except where it could have separated thousands."""
-    is_telling = notation.decimal == "," or (notation.points_may_group and not column.whole)
-    return notation.decimal if is_telling else None
+    is_needed = notation.decimal == "," or (notation.points_may_group and not column.whole)
+    return notation.decimal if is_needed else None

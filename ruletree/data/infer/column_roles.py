@@ -10,13 +10,8 @@ from typing import NamedTuple
 
 from ruletree import limits
 from ruletree.data.cells.summary import Content, Summary
-from ruletree.data.infer.identifiers import (
-    NameKind,
-    is_called_an_amount,
-    is_called_an_id,
-    is_personal,
-    naming,
-)
+from ruletree.data.infer.column_names import is_called_an_amount, is_called_an_id
+from ruletree.data.infer.identifiers import IdentifierKind, identifier_kind, is_personal
 from ruletree.data.names import find_name, find_names
 from ruletree.errors import RuleTreeError
 from ruletree.options import Options
@@ -114,15 +109,19 @@ def decide(
         column = summary_of(name)
         wanted = name in (*categorical, *numeric, *kept) or not find_identifiers
         # A count is the only thing to learn from in y = f(x).
-        identifies = naming(column, rows, name == names[0], task == "regression", len(candidates) > 1)
-        if identifies is NameKind.EVERY_ROW and row_ids is None and column.known == rows:
+        identifies = identifier_kind(
+            column, rows, name == names[0], task == "regression", len(candidates) > 1
+        )
+        if identifies is IdentifierKind.EVERY_ROW and row_ids is None and column.known == rows:
             row_ids = None if is_personal(column) else name
         if name not in categorical and column.stray and not (identifies and is_called_an_id(name)):
             raise RuleTreeError(f"{column.stray} Or name the column in --categorical or --ignore.")
         if column.content is Content.EMPTY:
             reasons[name] = Reason.EMPTY
         elif identifies and not wanted:
-            reasons[name] = Reason.NEAR_IDENTIFIER if identifies is NameKind.MOST_ROWS else Reason.IDENTIFIER
+            reasons[name] = (
+                Reason.NEAR_IDENTIFIER if identifies is IdentifierKind.MOST_ROWS else Reason.IDENTIFIER
+            )
         else:
             kinds[name] = kind_of(column, name in categorical, reads_codes and name not in numeric, source)
 

@@ -14,7 +14,7 @@ from ruletree.data.dataset import Dataset, fill_value
 from ruletree.data.encode import category_keys, encode_cells, encoded_as_read, locate
 from ruletree.data.infer.cell_spelling import with_spelling
 from ruletree.data.infer.column_roles import Decisions, decide, kind_of, target_name
-from ruletree.data.infer.identifiers import naming
+from ruletree.data.infer.identifiers import identifier_kind
 from ruletree.data.infer.notices import announce
 from ruletree.data.infer.ordered import with_order
 from ruletree.data.infer.spellings import merge_spellings
@@ -111,7 +111,7 @@ def refit_columns(table: Table, schema: Schema, positions: Sequence[int]) -> Sch
 
 def is_identifier(table: Table, name: str) -> bool:
     """Whether a column names its rows, or nearly does, whatever the options say of it."""
-    return naming(table.cells(table.find(name)), len(table)) is not None
+    return identifier_kind(table.cells(table.find(name)), len(table)) is not None
 
 
 def _read_ahead(table: Table, marked: Table, options: Options, jobs: int | None) -> None:

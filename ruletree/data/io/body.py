@@ -14,8 +14,9 @@ from ruletree.data.cells.base import RowSource
 from ruletree.data.cells.summary import Content
 from ruletree.data.cells.text import TextCells
 from ruletree.data.infer.identifiers import UNNAMED
-from ruletree.data.io.header import Header, Row, extent, filled, is_comment, is_number
+from ruletree.data.io.header import Header, Row, extent, filled, is_comment
 from ruletree.data.names import folded, positional_names
+from ruletree.data.parse.grammar import is_number
 from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.notices import inform, warn
@@ -23,18 +24,8 @@ from ruletree.text import counted
 
 _ROUNDED_SUM = 1e-3
 _TOTALS = {
-    "total",
-    "totals",
-    "grand total",
-    "sum",
-    "subtotal",
-    "summe",
-    "gesamt",
-    "合计",
-    "总计",
-    "合計",
-    "總計",
-    "小计",
+    *("total", "totals", "grand total", "sum", "subtotal", "summe", "gesamt"),
+    *("合计", "总计", "合計", "總計", "小计"),
 }
 
 
@@ -52,7 +43,7 @@ def table_of_rows(rows: Sequence[Row], lines: Sequence[int], header: Header, row
             if is_comment(row, width):
                 comments.append(line)
                 continue
-            row = _squared(row, line, header, row_source)
+            row = _at_header_width(row, line, header, row_source)
         body.append(row)
         body_lines.append(line)
     if comments:
@@ -61,7 +52,7 @@ def table_of_rows(rows: Sequence[Row], lines: Sequence[int], header: Header, row
     return table_of_columns(header, columns, replace(row_source, lines=body_lines))
 
 
-def _squared(row: Row, line: int, header: Header, row_source: RowSource) -> Row:
+def _at_header_width(row: Row, line: int, header: Header, row_source: RowSource) -> Row:
     """A row with as many fields as the header, if only empty ones past the last name differ."""
     named = extent(header.cells or ()) or header.width
     if (len(row) < named and filled(row)) or filled(row[header.width :]):

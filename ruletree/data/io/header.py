@@ -12,6 +12,7 @@ from ruletree.data.io import orange
 from ruletree.data.io.orientation import refuse_sideways
 from ruletree.data.names import POSITIONAL, match_names
 from ruletree.data.parse import grammar
+from ruletree.data.parse.grammar import is_number
 from ruletree.data.table import Roles
 from ruletree.errors import RuleTreeError
 from ruletree.notices import inform
@@ -105,10 +106,6 @@ def filled(row: Row) -> int:
 def extent(row: Row) -> int:
     """How many cells there are up to the last that is filled."""
     return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
-
-
-def is_number(cell: str) -> bool:
-    return bool(grammar.NUMBER.fullmatch(cell.strip().replace(",", ".")))
 
 
 def is_marked(row: Row) -> bool:

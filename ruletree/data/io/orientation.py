@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 
 from ruletree.data.parse import grammar
+from ruletree.data.parse.grammar import is_number
 from ruletree.errors import RuleTreeError
 from ruletree.text import listing
 
@@ -32,11 +33,11 @@ def _is_sideways(lines: Sequence[Sequence[str]]) -> bool:
     if (
         len(lines[0]) <= max(_FEWEST_ROWS, len(lines))
         or len(set(names)) < len(names)
-        or any(map(_is_number, names))
+        or any(map(is_number, names))
     ):
         return False
     first, *others = values = [[cell for cell in line[1:] if not grammar.is_missing(cell)] for line in lines]
-    kinds = [set(map(_is_number, line)) for line in values]
+    kinds = [set(map(is_number, line)) for line in values]
     if any(len(kind) != 1 for kind in kinds) or not all(names[1:]):
         return False
     if len(set(map(frozenset, kinds[1:]))) > 1 or len(set(first)) <= len(first) - 2:
@@ -52,7 +53,3 @@ def _is_sideways(lines: Sequence[Sequence[str]]) -> bool:
     # pandas numbers columns under an empty corner, and years are names too.
     are_years = all(re.fullmatch("[0-9]{4}", cell) and int(cell) in _YEARS for cell in first)
     return kinds[0] == {True} and bool(names[0]) and not are_years
-
-
-def _is_number(cell: str) -> bool:
-    return bool(grammar.NUMBER.fullmatch(cell.replace(",", ".")))

@@ -47,6 +47,11 @@ def number(text: str) -> float | None:
     return nan if is_missing(text) else None
 
 
+def is_number(text: str) -> bool:
+    """With either decimal mark."""
+    return bool(NUMBER.fullmatch(text.strip().replace(",", ".")))
+
+
 def boolean(text: str) -> float | None:
     """1 for true, 0 for false, NaN for a missing value, or None for anything else."""
     value = BOOLEAN_WORDS.get(text.strip().lower(), number(text))

@@ -10,7 +10,8 @@ def _number_pattern(mark: str, group: str) -> str:
 
 WITH_MARK = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _CURRENCY = "[$€£¥₹₩₽元]"
-DRESSINGS = (
+# Patterns and their replacements, which in this order leave a plain number.
+SYMBOL_REWRITES = (
     ("[−–]", "-"),
     ("’", "'"),
     (rf"^([(+-]?){_CURRENCY} ?| ?{_CURRENCY}(\)?)$", r"\1\2"),

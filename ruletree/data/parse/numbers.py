@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ruletree.data.arrow import floats, from_numpy, mask
 from ruletree.data.parse.common import AmbiguityError, CellFormat, Parsed, cast, without_missing
-from ruletree.data.parse.local_patterns import DRESSINGS, WITH_MARK
+from ruletree.data.parse.local_patterns import SYMBOL_REWRITES, WITH_MARK
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -74,7 +74,7 @@ def spelled(texts: Any, notation: CellFormat) -> Parsed:
     written = without_missing(texts)
     bare = without_missing(pc.utf8_normalize(written, "NFKC"))
     if pc.any(pc.match_substring_regex(bare, "[^0-9.,]")).as_py():
-        for pattern, replacement in DRESSINGS:
+        for pattern, replacement in SYMBOL_REWRITES:
             bare = pc.replace_substring_regex(bare, pattern, replacement)
     fits = {mark: mask(pc.match_substring_regex(bare, pattern)) for mark, pattern in WITH_MARK.items()}
     settled = _choose_mark(bare, fits, notation)

@@ -30,7 +30,7 @@ def spelling_parts(columns: Sequence[Column]) -> dict[str, Any]:
             name: _date_spelling(column) for name, column in named.items() if column.date_formats
         },
         "number_patterns": local_patterns.WITH_MARK,
-        "dressings": local_patterns.DRESSINGS,
+        "symbol_rewrites": local_patterns.SYMBOL_REWRITES,
         "date_patterns": local_patterns.DATE_PATTERNS,
         "time_pattern": local_patterns.TIME_PATTERN,
         "months": packed("(", map(literal, local_patterns.MONTHS), ")"),

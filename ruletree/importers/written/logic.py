@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ruletree.conditions import CategorySet, Condition, Conditions, Interval, conjoin, merge_into, no_value
 from ruletree.importers.written.columns import WrittenColumn
@@ -22,7 +22,7 @@ from ruletree.importers.written.syntax import (
     conjuncts,
     tests_in,
 )
-from ruletree.model.alternatives import MOST_TERMS, TooManyTermsError, all_of, any_of
+from ruletree.model.alternatives import MOST_TERMS, TooManyTermsError, absorbed, add_up_to, all_of, any_of
 from ruletree.notices import warn
 from ruletree.schema import Column
 
@@ -70,18 +70,23 @@ def alternatives(rule: WrittenRule, columns: Mapping[str, WrittenColumn]) -> lis
     elif any(_has_impossible_alternative(each, expansion) for each, _, _ in joined):
         warn(f"Line {rule.line}: no row can meet one of this rule's alternatives, so that one is left out.")
     repeated = _repeated(parts)
-    return [
-        Alternative(
-            term,
-            tuple(
-                part
-                for each in term
-                if merge_into(own := repeated.get(each.column, ()), each)
-                for part in own
-            ),
-        )
-        for term in terms
-    ]
+    listed = [each for formula, _, _ in joined for each in _lone_alternatives(formula, expansion)]
+
+    def written_apart(condition: Any) -> Sequence[Condition]:
+        if merge_into(own := repeated.get(condition.column, []), condition):
+            return own
+        own = [each for each in listed if each.column == condition.column and each.implies(condition)]
+        return own if 1 < len(own) <= _MOST_PARTS and add_up_to(own, condition) and absorbed(own) else ()
+
+    return [Alternative(term, tuple(chain.from_iterable(map(written_apart, term)))) for term in terms]
+
+
+def _lone_alternatives(formula: Formula, expansion: "_Expansion") -> list[Condition]:
+    """Of the alternatives that are joined by "or", those that are one condition each."""
+    if not isinstance(formula, Junction) or len(formula.parts) > _MOST_PARTS:
+        return []
+    found = (expansion.where(part, True, True) for part in formula.parts)
+    return [terms[0][0] for terms in found if len(terms) == 1 == len(terms[0])]
 
 
 def _repeated(parts: Sequence[tuple[Condition, bool]]) -> dict[str, list[Condition]]:

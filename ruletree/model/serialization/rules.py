@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ruletree.conditions import CategorySet, Condition, Conditions, Interval, merge_into, no_value
+from ruletree.model.alternatives import add_up_to
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, WeightedStats
 from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
@@ -72,7 +73,9 @@ def read_rule_list(document: dict[str, Any], schema: Schema) -> RuleList:
 
 def _read_written_parts(value: Any, conditions: Conditions, schema: Schema) -> Conditions:
     parts = tuple(_read_condition(each, schema) for each in typed(value, list, "'written'"))
-    merged = {each.column for each in conditions if parts and merge_into(parts, each)}
+    merged = {
+        each.column for each in conditions if parts and (merge_into(parts, each) or add_up_to(parts, each))
+    }
     require(merged == {each.column for each in parts}, "a rule's 'written' does not agree with its 'if'")
     return parts
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ruletree.conditions import merge_into
 from ruletree.document import Conjunction, Inline, Joined, Message, say
 from ruletree.model.rule_list import RuleList
 from ruletree.model.scorecard import Scorecard
@@ -24,7 +25,8 @@ def fault_message(check: RuleCheck, fault: RuleFault) -> Message:
     written = tuple(
         part
         for each in rule.conditions
-        for part in [part for part in parts if part.column == each.column] or [each]
+        for part in (parts if merge_into(parts, each) else [each])
+        if part.column == each.column
     )
     answer = answer_text(rule.prediction)
     conditions = Conjunction(written) if written else say("rules.otherwise")
@@ -44,6 +46,8 @@ def fault_message(check: RuleCheck, fault: RuleFault) -> Message:
         case CheckCode.REDUNDANT_CONDITION:
             assert fault.condition is not None
             condition = Conjunction((fault.condition,))
+            if fault.is_alternative:
+                return say("check.absorbed", rule=subject, condition=condition)
             if fault.implied_by:
                 return say(
                     "check.implied", rule=subject, condition=condition, rest=Conjunction(fault.implied_by)

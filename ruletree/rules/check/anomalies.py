@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from ruletree.conditions import Condition, Conditions
+from ruletree.conditions import Condition, Conditions, merge_into
+from ruletree.model.alternatives import absorbed
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.rules.boxes.examples import Row, example_row
@@ -50,12 +51,16 @@ class Anomalies:
             return
         for condition in self._predictor.rule_conditions[rule]:
             whole = self._tried(rule, partial(self._needless, rule, condition, (), decided[0]))
-            yield from whole or self._needless_parts(rule, condition.column, decided[0])
+            yield from whole or self._needless_parts(rule, condition, decided[0])
 
-    def _needless_parts(self, rule: int, column: str, decided: Box) -> Iterator[RuleFault]:
+    def _needless_parts(self, rule: int, merged: Condition, decided: Box) -> Iterator[RuleFault]:
         """Of the conditions on one column that were written apart, and then merged."""
         written = self._predictor.written_parts if isinstance(self._predictor, RuleList) else ()
-        parts = [each for each in (written[rule] if written else ()) if each.column == column]
+        parts = [each for each in (written[rule] if written else ()) if each.column == merged.column]
+        if not merge_into(parts, merged):  # they were joined by "or"
+            for part in dict.fromkeys(absorbed(parts)):
+                yield RuleFault(CheckCode.REDUNDANT_CONDITION, rule, condition=part, is_alternative=True)
+            return
         for part in dict.fromkeys(parts):
             rest = parts.copy()
             rest.remove(part)

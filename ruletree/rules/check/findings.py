@@ -26,6 +26,7 @@ class RuleFault:
     has_more_others: bool = False
     condition: Condition | None = None  # the needless one
     implied_by: Conditions = ()  # the rule's other conditions on that column, if they are enough
+    is_alternative: bool = False  # it was joined by "or" to others on its column, which cover it
     # For a break of monotonicity: `example` is the rule's, and `neighbour` differs from it in `column` alone.
     column: str | None = None
     neighbour: Row | None = None

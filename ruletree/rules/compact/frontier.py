@@ -64,18 +64,17 @@ def frontier(task: Task) -> list[FrontierPoint]:
                     found.outputs(values)[:, positive] if task.ranks else found.predict(values)
                 )
                 sizes[place] += found.predictor.size.rules, found.predictor.size.conditions
-    is_regression, wanted = goal.schema.target.is_regression, goal.target[folds < count]
+    is_regression, tested = goal.schema.target.is_regression, folds < count
+    wanted, weights = goal.target[tested], goal.weights_or_ones[tested]
     points = []
-    for brevity, given, size in zip(
-        brevities, answers[:, folds < count], (sizes / count).tolist(), strict=True
-    ):
+    for brevity, given, size in zip(brevities, answers[:, tested], (sizes / count).tolist(), strict=True):
         if measure_of(task) == "log_loss":
             per_row = -np.log(np.where(wanted == goal.schema.target.positive, given, 1 - given))
-            score = float(per_row.mean())
+            score = float(np.average(per_row, weights=weights))
         else:
-            score = accuracy_or_rmse(given, wanted, is_regression)
+            score = accuracy_or_rmse(given, wanted, is_regression, weights)
             per_row = (given - wanted) ** 2 / (2 * score or 1) if is_regression else given == wanted
-        points.append(
-            FrontierPoint(brevity, size[0], size[1], score, float(per_row.std() / np.sqrt(len(wanted))))
-        )
+        # The standard error of a weighted mean.
+        error = np.linalg.norm(weights * (per_row - np.average(per_row, weights=weights))) / weights.sum()
+        points.append(FrontierPoint(brevity, size[0], size[1], score, float(error)))
     return points
