@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-from ruletree.files import write_files
+from ruletree.kernel_cache import adopt_precompiled
 from ruletree.notices import inform
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,9 +23,6 @@ _BUDGET_STEPS = 600_000
 _FIRST_RUN_STEPS = 2_000_000
 # Textbook-sized calls never start the compiler, however many there are.
 _FREE_STEPS = 10_000
-
-# What hatch_build.py compiled while the package was built.
-_PRECOMPILED = Path(__file__).with_name("precompiled")
 
 # numba does not document these. They only save time, so kernels run without them.
 _PRIVATE_OPTIONS = ("_nrt", "no_cfunc_wrapper", "forceinline")
@@ -147,20 +144,13 @@ def _dispatcher(function: Any) -> Any:
         named, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _scratch_folder().name  # type: ignore[attr-defined]
         dispatcher = numba.njit(cache=True, **options)(twin)
         numba.config.CACHE_DIR = named  # type: ignore[attr-defined]
-    if not _is_cached(dispatcher):
-        _adopt_precompiled(twin.__qualname__, Path(dispatcher.stats.cache_path))
+    adopt_precompiled(dispatcher)
     return dispatcher
 
 
 @cache
 def _scratch_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="ruletree-", ignore_cleanup_errors=True)
-
-
-def _adopt_precompiled(name: str, cache_folder: Path) -> None:
-    """Copy a kernel into numba's cache. Its index comes last, for another process may be reading there."""
-    files = sorted(_PRECOMPILED.glob(f"*{name}*"), key=lambda file: file.suffix == ".nbi")
-    write_files({cache_folder / file.name: file.read_bytes() for file in files})
 
 
 def _supported(options: dict[str, Any]) -> dict[str, Any]:
