@@ -24,6 +24,16 @@ _CHECKING = Scope.CHECK | Scope.AUDIT_MODEL | Scope.MONITOR  # a given model, fo
 _FOR_SCORES = Scope.FIT | Scope.IMPORT | Scope.SIMPLIFIERS | Scope.AUDIT_MODEL
 
 
+def _target_name(target: Any) -> Any:
+    """Users of scikit-learn are apt to pass `y` itself."""
+    if isinstance(target, list) or getattr(target, "ndim", 0) > 0:
+        raise RuleTreeError(
+            "target is the name of a column, not its values. "
+            "Add them to the table, or use RuleTreeClassifier().fit(X, y)."
+        )
+    return target
+
+
 def algorithm_key(name: Any) -> str:
     """The books' "C4.5" is "c45"."""
     return str(name).strip().lower().replace(".", "")
@@ -105,6 +115,7 @@ class Options(CheckedOptions):
         | Scope.AUDIT_MODEL
         | Scope.MINE
         | Scope.STRATEGY,
+        normalise=_target_name,
         saved=False,
     )
     task: str | None = option(

@@ -46,6 +46,13 @@ def test_a_recorded_command_is_quoted_as_windows_too_reads_it(tmp_path):
     assert command.startswith("""ruletree audit 天气.csv --ignore "Wind's speed" --ignore '$wet' """)
 
 
+def test_the_answers_in_place_of_the_targets_name_are_refused_with_the_way_out():
+    days = pd.read_csv(TENNIS)
+    for answers in (days.iloc[:, -1], days.iloc[:, -1].to_numpy(), days.iloc[:, -1].tolist()):
+        with pytest.raises(RuleTreeError, match="name of a column, not its values"):
+            ruletree.fit(days.iloc[:, :-1], answers)
+
+
 def test_an_algorithm_may_be_named_as_the_books_name_it():
     assert Options(algorithm="C4.5").algorithm == "c45"
     scores = ruletree.compare(TENNIS, algorithms="C4.5,C5.0", folds=2).to_frame()

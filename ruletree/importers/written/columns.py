@@ -93,6 +93,17 @@ def _key(field: Column, constant: Constant) -> float | str:
                 constant.line, f"ruletree compares text without its outer spaces. Take them out of {text!r}."
             )
         return text.lower() if field.ignores_case else text
+    if (
+        kind is Kind.NUMBER
+        and text.endswith(("%", "％"))
+        and (share := number_of(f"{text[:-1]}e-2")) is not None
+    ):
+        if "%" not in field.symbols:  # the column may hold 45% as 45 or as 0.45
+            raise LineError(
+                constant.line,
+                f"write {text!r} as {field.name!r} holds it, as {text[:-1]} or {number_text(share)}.",
+            )
+        return share
     value = (seconds_of if kind in DATED else boolean_of if kind is Kind.BOOLEAN else number_of)(text)
     if value is None or (kind in DATED and value > grammar.LAST_SECOND - grammar.SECONDS_PER_DAY):
         wanted = _WANTED.get(kind, "a date such as 2024-01-31")

@@ -183,3 +183,11 @@ def test_the_monitoring_query_recounts_each_outcomes_event_rate():
         counts = pd.read_sql(ruletree.from_rules(POLICY, LOANS, "status").to_sql(shape="monitor"), engine)
     assert counts.events.tolist() == [1, 0, 1, 1]
     assert counts.event_rate.tolist() == counts.model_event_rate.tolist() == [0.5, 0, 1, 0.25]
+
+
+def test_a_percentage_is_read_only_where_the_table_writes_its_column_so():
+    table = pd.DataFrame({"debt": ["6%", "7%", "8%"], "points": [6, 7, 8], "y": ["no", "no", "yes"]})
+    for rules in ("if debt > 7% then yes; otherwise no", "如果debt＞7％，则yes；否则no"):
+        assert ruletree.from_rules(rules, table).predict(table).tolist() == ["no", "no", "yes"]
+    with pytest.raises(ruletree.RuleTreeError, match=r"as 7 or 0\.07"):
+        ruletree.from_rules("if points > 7% then yes; otherwise no", table)
