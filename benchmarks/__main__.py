@@ -21,7 +21,7 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
 import ruletree
-from benchmarks.support import mixed_table, print_table, typical_time
+from benchmarks.support import compile_bytecode, mixed_table, print_table, typical_time
 
 
 class Inputs:
@@ -165,6 +165,7 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, default=10_000)
     parser.add_argument("--repeats", type=int, default=3)
     asked = parser.parse_args()
+    compile_bytecode()
     with TemporaryDirectory() as small, TemporaryDirectory() as large:
         sizes = [
             Inputs(asked.rows, asked.seed, Path(small)),

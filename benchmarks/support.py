@@ -1,5 +1,6 @@
 """What the benchmarks share: the public tables, made-up large ones, timing and printing."""
 
+import compileall
 import json
 import logging
 import sys
@@ -88,6 +89,11 @@ def mixed_table(
         if at % 2:
             table[name] = table[name].mask(rng.random(rows) < missing)
     return table
+
+
+def compile_bytecode() -> None:
+    """As pip does. Under PYTHONDONTWRITEBYTECODE, each command would otherwise parse the package anew."""
+    compileall.compile_dir(Path(__file__).resolve().parents[1] / "ruletree", quiet=2)
 
 
 def typical_time(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
