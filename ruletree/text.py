@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Container, Sequence
+from math import isfinite
 
 
 def listing(texts: Sequence[str], most: int = 5) -> str:
@@ -13,6 +14,14 @@ def listing(texts: Sequence[str], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(share: float | None, digits: int = 1, undefined: str = "–") -> str:
+    """With up to five more `digits`, if a share that is neither none nor all would otherwise read so."""
+    if share is None or not isfinite(share):
+        return undefined
+    texts = (f"{share:.{places}%}" for places in range(digits, digits + 6))
+    return next((text for text in texts if float(text[:-1]) not in (0, 100)), f"{abs(share):.{digits}%}")
 
 
 def shell_word(text: str) -> str:

@@ -99,9 +99,9 @@ class Model:
     def rules(self) -> Rules:
         """The rules, in order. `print(model.rules)` shows them with their figures, or a scorecard's lines."""
         from ruletree.api.rules import Rules
-        from ruletree.api.scorecard import Lines
+        from ruletree.api.scorecard import ScorecardLines
 
-        return (Rules if self.fitted.card is None else Lines)(self.fitted)
+        return (Rules if self.fitted.card is None else ScorecardLines)(self.fitted)
 
     @property
     def points(self) -> pd.DataFrame:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from ruletree.conditions import Condition
+from ruletree.document import Document
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule
 from ruletree.render.rules.records import rule_records, rules_csv, rules_json
-from ruletree.render.rules.text import rules_markdown, rules_text
+from ruletree.render.rules.text import rules_document, rules_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +84,9 @@ class Rules(Sequence[Rule]):
         >>> "| Outlook = Overcast |" in rules.to_markdown()
         True
         """
-        return rules_markdown(self._fitted, lang)
+        from ruletree.render.documents.markdown import to_markdown
+
+        return to_markdown(self._document(), lang)
 
     def to_csv(self, lang: str = "en") -> str:
         """One line per rule, with its figures.
@@ -134,7 +137,7 @@ class Rules(Sequence[Rule]):
         """
         import pandas as pd
 
-        return pd.DataFrame(rule_records(self._fitted, lang))
+        return pd.DataFrame(self._records(lang))
 
     def to_sympy(self) -> Any:
         """A sympy Piecewise, which takes the first piece that holds. A class is a Symbol named after it.
@@ -172,3 +175,9 @@ class Rules(Sequence[Rule]):
         from ruletree.model.symbolic import from_sympy
 
         return from_sympy(expression, self._fitted.schema)
+
+    def _document(self) -> Document:
+        return rules_document(self._fitted)
+
+    def _records(self, lang: str) -> list[dict[str, Any]]:
+        return rule_records(self._fitted, lang)

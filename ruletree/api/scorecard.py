@@ -1,20 +1,16 @@
 """A scorecard's lines: a sequence that also prints itself."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ruletree.api.rules import Rules
+from ruletree.document import Document
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.render.rules.scorecard import card_of, scorecard_document, scorecard_text
 from ruletree.render.rules.scorecard_records import scorecard_csv, scorecard_json, scorecard_records
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-class Lines(Rules):
+class ScorecardLines(Rules):
     """The `rules` of a scorecard. Each has `conditions`, and `points` for each of the card's totals."""
 
     def __init__(self, fitted: Fitted) -> None:
@@ -31,10 +27,8 @@ class Lines(Rules):
     def to_text(self, lang: str = "en") -> str:
         return scorecard_text(self._fitted, lang)
 
-    def to_markdown(self, lang: str = "en") -> str:
-        from ruletree.render.documents.markdown import to_markdown
-
-        return to_markdown(scorecard_document(self._fitted), lang)
+    def _document(self) -> Document:
+        return scorecard_document(self._fitted)
 
     def to_csv(self, lang: str = "en") -> str:
         return scorecard_csv(self._fitted, lang)
@@ -42,10 +36,8 @@ class Lines(Rules):
     def to_json(self, lang: str = "en") -> str:
         return scorecard_json(self._fitted, lang)
 
-    def to_frame(self, lang: str = "en") -> pd.DataFrame:
-        import pandas as pd
-
-        return pd.DataFrame(scorecard_records(self._fitted, lang))
+    def _records(self, lang: str) -> list[dict[str, Any]]:
+        return scorecard_records(self._fitted, lang)
 
     def to_sympy(self) -> Any:
         raise RuleTreeError("A scorecard is a sum of points, not a choice among rules. Read `model.points`.")

@@ -3,7 +3,7 @@
 import re
 
 # Characters that are invisible, reorder their neighbours, or cannot be written to a file.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 _MARKDOWN = re.compile(
     r"[\\`*\[\]|~$]|<(?!=? )|(?<! )>|&(?=[#\w])|(?<![^\W_])_|_(?![^\W_])|:(?=//)|#(?=#* *$)"
@@ -43,7 +43,7 @@ _TO_FULL_WIDTH = 0xFEE0
 
 def printable(text: str) -> str:
     """`text` on one line, with control characters spelled out."""
-    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
+    return UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
 
 
 def markdown(text: str) -> str:

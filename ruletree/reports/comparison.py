@@ -8,6 +8,7 @@ from ruletree.learn.selection.cross_validation import AlgorithmScore, CrossValid
 from ruletree.render.charts.spec import Axis, Guide, Plot, Points, chart_figure
 from ruletree.render.documents.terminal import aligned
 from ruletree.render.i18n import Catalogue
+from ruletree.text import percent
 
 
 def comparison_document(comparison: CrossValidation, target: str, left_out: Sequence[str]) -> Document:
@@ -50,7 +51,7 @@ def comparison_table(
 
 def _shown(score: float, comparison: CrossValidation) -> str:
     if comparison.measure == "accuracy":
-        return f"{score:.1%}"
+        return percent(score)
     decimals = 3 - floor(log10(comparison.best.score or 1))
     return f"{score:,.{max(decimals, 0)}f}" if -12 <= decimals <= 8 else f"{score:.4g}"
 

@@ -17,7 +17,8 @@ from ruletree.render.i18n import Catalogue, catalogue
 from ruletree.render.rules.records import sheet_notes
 from ruletree.render.rules.text import rules_text
 from ruletree.render.spreadsheets import heading
-from ruletree.rule_words import NOTE_SEPARATOR, quote_if_ambiguous
+from ruletree.rule_words import NOTE_SEPARATOR, name_text, quote_if_ambiguous
+from ruletree.text import percent
 
 _OWN = ("hit_rate", "event_rate", "lift", "caught")
 _GROUPS = (
@@ -113,14 +114,12 @@ class StrategyTable:
         rows = say("strategy.out_of_sample") if "sample" in prefix else rows
         if "amount" not in prefix:
             return rows
-        return say("strategy.in_money", rows=rows, amount=quote_if_ambiguous(self._strategy.amount or ""))
+        return say("strategy.in_money", rows=rows, amount=name_text(self._strategy.amount or ""))
 
     def _notes(self) -> list[Message]:
         """How to read the tables."""
         target = self._fitted.schema.measured_target
-        event = (
-            f"{quote_if_ambiguous(target.name)} = {quote_if_ambiguous(str(target.classes[self._positive]))}"
-        )
+        event = f"{name_text(target.name)} = {quote_if_ambiguous(str(target.classes[self._positive]))}"
         validated = [] if self._strategy.out_of_sample is None else [say("strategy.validation")]
         return [say("strategy.reading", event=event), *validated]
 
@@ -149,6 +148,6 @@ class StrategyTable:
 
 
 def _shown(value: float, name: str) -> str:
-    if not np.isfinite(value):
-        return "-"
-    return f"{value:.1f}" if name == "lift" else f"{value:.1%}" if abs(value) >= 0.01 else f"{value:.2%}"
+    if name == "lift" and np.isfinite(value):
+        return f"{value:.1f}"
+    return percent(value, 1 if abs(value) >= 0.01 else 2, "-")

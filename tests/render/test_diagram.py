@@ -61,9 +61,9 @@ def huge():
 
 def test_a_tree_shows_its_tests_counts_and_shares():
     assert boxes(to_dot(TREE))[:1] + boxes(to_dot(TREE))[5:] == [
-        ["outlook", "15 rows (100%)", "5 / 10"],
+        ["outlook", "15 rows (100.0%)", "5 / 10"],
         ["sunny", "humidity", "6 rows (40.0%)", "3 / 3"],
-        ["≤ 75", "yes", "Rule 4: 2 rows (13.3%)", "2 correct (100%)"],
+        ["≤ 75", "yes", "Rule 4: 2 rows (13.3%)", "2 correct (100.0%)"],
         ["> 75", "no", "Rule 5: 4 rows (26.7%)", "3 correct (75.0%)"],
     ]
     assert boxes(to_dot(TREE))[2][0] == "rain or missing"
@@ -95,7 +95,7 @@ def test_a_regression_shows_times_means_and_spread():
             "standard deviation 0.25",
         ],
         ["> 1970-01-02 00:00:00", "7", "Rule 3: 1 row (16.7%)"],
-        ["is missing", "4", "Rule 4: 0 rows (0%)"],
+        ["is missing", "4", "Rule 4: 0 rows (0.0%)"],
     ]
 
 
@@ -125,7 +125,7 @@ def test_below_the_depth_asked_for_rules_are_folded_and_counted():
     dot = to_dot(TREE, max_depth=1)
     assert boxes(dot)[3] == ["sunny", "humidity", "6 rows (40.0%)", "2 rules not drawn"]
     assert "Rules drawn: 1 of 5." in dot
-    assert boxes(to_dot(TREE, max_depth=0)) == [["outlook", "15 rows (100%)", "5 rules not drawn"]]
+    assert boxes(to_dot(TREE, max_depth=0)) == [["outlook", "15 rows (100.0%)", "5 rules not drawn"]]
     with pytest.raises(RuleTreeError, match="max_depth"):
         to_dot(TREE, max_depth=-1)
 
@@ -134,7 +134,7 @@ def test_a_row_is_followed_to_its_answer():
     marked = [
         lines(group)[:2] for group in drawn(to_dot(TREE, highlight=[np.nan, 60, 1])) if is_marked(group)
     ]
-    assert marked == [["outlook", "15 rows (100%)"], ["rain or missing", "windy"], ["true", "no"]]
+    assert marked == [["outlook", "15 rows (100.0%)"], ["rain or missing", "windy"], ["true", "no"]]
     arrows = drawn(to_dot(RULES, highlight=[0, 19730, 1]), "edge")
     assert [is_marked(arrow) for arrow in arrows] == [False, True, True, False, False, False]
 
@@ -217,7 +217,7 @@ def test_any_text_stays_text(value, shown):
 def test_mermaid_has_the_same_boxes_and_marks_the_path():
     source = to_mermaid(TREE, highlight=[2, 60, 0]).splitlines()
     assert source[0] == "flowchart TD"
-    assert '  n6("yes<br/>Rule 4: 2 rows (13.3%)<br/>2 correct (100%)")' in source
+    assert '  n6("yes<br/>Rule 4: 2 rows (13.3%)<br/>2 correct (100.0%)")' in source
     assert [line for line in source if "==>" in line] == ['  n0 ==>|"sunny"| n5', '  n5 ==>|"≤ 75"| n6']
 
 
@@ -234,3 +234,9 @@ def test_the_diagram_of_tennis_is_the_books():
         *(("Sunny", "Humidity"), ("High", "No"), ("Normal", "Yes"), ("Overcast", "Yes")),
         *(("Rain", "Wind"), ("Strong", "No"), ("Weak", "Yes")),
     }
+
+
+def test_a_columns_name_is_quoted_as_in_the_printed_rules():
+    model = ruletree.from_rules('if "age>40" = yes then old; otherwise young')
+    assert '"age>40" = yes' in model.rules.to_text()
+    assert '"age>40" = yes' in [line for box in boxes(model.to_dot()) for line in box]

@@ -155,3 +155,13 @@ def test_a_damaged_history_does_not_stop_printing(tennis, summary):
     assert "Outlook = Overcast" in rules_text(
         replace(tennis.fitted, metadata=Metadata.from_json({"simplified": summary}))
     )
+
+
+def test_a_share_that_is_neither_none_nor_all_never_prints_as_one():
+    rows = {"x": [0] * 9_999 + [1], "y": ["no"] * 9_998 + ["yes", "yes"]}
+    model = ruletree.from_rules("if x > 0.5 then yes; otherwise no", rows, "y")
+    text = model.rules.to_text()
+    assert "covers 1 row (support 0.01%), 1 correct: confidence 100.0%" in text
+    assert "(support 99.99%), 9,998 correct: confidence 99.99%" in text
+    assert "9,998 correct (99.99%)" in model.to_dot()
+    assert ruletree.from_rules(text).rules[1].probability == pytest.approx(9_998 / 9_999, abs=1e-9)

@@ -13,6 +13,7 @@ _SKIPPED = re.compile(r"rules\.(counted|(changes|promise|weighted)\.\w+)|strateg
 _READ = re.compile(
     r"rules\.(title|\w*figures|no_rows|probability|score\w*|(observed|order|cutoff|reading)\.(?!separator)\w+)"
 )
+_ROUNDING = 0.0005001  # of a percentage with one decimal
 
 
 class PrintedLines:
@@ -84,7 +85,7 @@ def _confidence(places: Mapping[str, str]) -> PrintedProbability | None:
     """The counts have more digits than the percentage. Weights may make them differ from it."""
     shown = probability_of(places.get("confidence", ""))
     correct, covered = (number_of(places.get(name, "").replace(",", "")) for name in ("correct", "covered"))
-    if shown and correct is not None and covered and f"{correct / covered:.1%}" == places["confidence"]:
+    if shown and correct is not None and covered and abs(correct / covered - shown.value) < _ROUNDING:
         return PrintedProbability(min(max(correct / covered, 0), 1))
     return shown
 

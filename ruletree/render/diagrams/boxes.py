@@ -12,6 +12,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.render import i18n, palette
 from ruletree.render.diagrams.labels import visible
+from ruletree.text import percent
 
 _MOST_VOTES = 3
 
@@ -133,10 +134,10 @@ class Boxes:
         deviations = (stats.weighted or stats).deviations
         if (observed := self._fitted.schema.observed) is not None:
             if observed.positive is not None and any(sums):
-                details.append(self.say("event_rate", share=_percent(sums[observed.positive] / sum(sums))))
+                details.append(self.say("event_rate", share=percent(sums[observed.positive] / sum(sums))))
         elif self._classes and sum(sums):
             key = "correct" if stats.weighted is None else "weighted_correct"
-            confidence = _percent(sums[label] / sum(sums))
+            confidence = percent(sums[label] / sum(sums))
             details.append(self.say(key, rows=int(stats.counts[rule, label]), share=confidence))
         elif deviations is not None and not np.isnan(deviations[rule]):
             details.append(self.say("deviation", value=_rounded(float(deviations[rule]), 3)))
@@ -148,11 +149,11 @@ class Boxes:
         """The score that a cut-off is compared with, or else a probability that is not the confidence."""
         ruled, target = self._fitted.ruled, self._fitted.schema.target
         if target.positive is not None and target.cutoff is not None:
-            score = _percent(ruled.rule_values[rule, target.positive])
+            score = percent(ruled.rule_values[rule, target.positive])
             return [self.say("score", positive=self._classes[target.positive], share=score)]
         if confidence is None:
             return []
-        share = _percent(ruled.rule_values[rule, ruled.rule_labels[rule]])
+        share = percent(ruled.rule_values[rule, ruled.rule_labels[rule]])
         return [] if share == confidence else [self.say("probability", share=share)]
 
     def vote(self, votes: NDArray[np.float64], link: Link) -> Box:
@@ -172,7 +173,7 @@ class Boxes:
     def _coverage(self, rules: slice | NDArray[np.int64]) -> str:
         stats, weight = self._fitted.rule_stats, sum(self._sums(rules))
         assert stats is not None
-        count, share = int(stats.counts[rules].sum()), _percent(weight / (self._weight or 1))
+        count, share = int(stats.counts[rules].sum()), percent(weight / (self._weight or 1))
         if stats.weighted is None:
             return self.say("rows", count=count, share=share)
         return self.say("weighted_rows", count=count, weight=f"{weight:,.10g}", share=share)
@@ -181,13 +182,6 @@ class Boxes:
         sums = self._sums(rules)
         total = sum(sums)
         return tuple(each / total for each in sums) if self._has_legend and total else ()
-
-
-def _percent(share: float) -> str:
-    """Only all reads as 100%, and only none as 0%."""
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
 
 
 def _rounded(value: float, digits: int = 5) -> str:

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 
 from ruletree.conditions import CategorySet, Condition, Interval, Words
-from ruletree.rule_words import quote_if_ambiguous
+from ruletree.render.escaping import UNPRINTABLE
+from ruletree.rule_words import name_text, quote_if_ambiguous
 
 _LINE_WIDTH = 36
 _LONGEST_TEXT = 120
 _MOST_LISTED = 12
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def visible(text: str) -> str:
     """The user's text on one line, with control characters spelt out, and cut if it is very long."""
     text = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
     text = re.sub("\r?\n", "↵", text)
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text) if text.strip() else f'"{text}"'
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text) if text.strip() else f'"{text}"'
 
 
 def wrapped(pieces: Iterable[str]) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ def conjunction_lines(conditions: Sequence[Condition], words: Words) -> tuple[st
 
 def _condition_pieces(condition: Condition, words: Words) -> list[str]:
     """A condition as the printed rule has it, but with a long list of categories cut short."""
-    name = visible(quote_if_ambiguous(condition.column))
+    name = visible(name_text(condition.column))
     if condition.holds_for_no_value or condition.holds_for_every_value:
         return [visible(condition.text(words))]
     if isinstance(condition, CategorySet):

@@ -16,7 +16,7 @@ from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.model.shapley import contributions
-from ruletree.rule_words import quote_if_ambiguous
+from ruletree.rule_words import name_text, quote_if_ambiguous
 from ruletree.rules.reasons import REASON_CODES
 from ruletree.text import unused_name
 
@@ -61,7 +61,7 @@ def by_contributions(
     texts = np.full(columns.shape, "", object)
     for at, held in locate(table, fitted.schema, fitted.predictor.used_columns).items():
         rows, ranks = np.nonzero(columns == at)
-        name = quote_if_ambiguous(fitted.schema.columns[at].name)
+        name = name_text(fitted.schema.columns[at].name)
         cells = table.cells(held).take(rows, table.row_source).as_texts
         stated = [
             wording.is_missing.format(name) if text is None else f"{name} = {quote_if_ambiguous(text)}"

@@ -14,6 +14,7 @@ from ruletree.rules.difference import Disagreement, Region
 from ruletree.rules.model_comparison import ModelComparison, RowChanges
 from ruletree.rules.shared_columns import ReadingDifference
 from ruletree.rules.swap_sets import RowGroup
+from ruletree.text import percent
 
 _SWAP_SETS = ("new_only", "old_only", "both", "neither", "old_total", "new_total")
 
@@ -55,7 +56,7 @@ def _heading(found: Disagreement | None, rows: RowChanges | None) -> Iterator[Me
         changed, total = int(rows.is_changed.sum()), len(rows.is_changed)
         regions = 0 if found is None else sum(bool(each.rows) for each in found.regions)
         key = "rules.diff.rows" if regions else "rules.diff.only_rows"
-        yield say(key, changed=changed, rows=total, share=f"{changed / max(total, 1):.1%}", regions=regions)
+        yield say(key, changed=changed, rows=total, share=percent(changed / max(total, 1)), regions=regions)
 
 
 def _reading(difference: ReadingDifference) -> Message:
@@ -74,7 +75,7 @@ def _figures(group: RowGroup | Region) -> Message:
     if group.event_rate is None:
         return say("rules.diff.count", rows=group.rows or 0)
     return say(
-        "rules.diff.rate", rows=group.rows or 0, events=group.events or 0, rate=f"{group.event_rate:.2%}"
+        "rules.diff.rate", rows=group.rows or 0, events=group.events or 0, rate=percent(group.event_rate, 2)
     )
 
 

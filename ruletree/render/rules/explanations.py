@@ -15,7 +15,7 @@ from ruletree.data.table import Table
 from ruletree.model.fitted import Fitted
 from ruletree.render.i18n import words
 from ruletree.render.rules.contributions import by_contributions
-from ruletree.rule_words import quote_if_ambiguous
+from ruletree.rule_words import name_text, quote_if_ambiguous
 from ruletree.rules.points_lost import Reasons, distinct_reasons
 from ruletree.rules.reasons import REASON_CODES, Explanation, distinct_explanations
 
@@ -114,7 +114,7 @@ def _by_what_rows_hold(
             not column.has_missing
         )
         for rows, words_for in cases:
-            text = words_for.format(quote_if_ambiguous(column.name))
+            text = words_for.format(name_text(column.name))
             if column.fill is not None:
                 text = wording.read_as.format(text, quote_if_ambiguous(column.show(column.fill)))
             cited = np.array([any(each.column == column.name for each in one.reason) for one in distinct])

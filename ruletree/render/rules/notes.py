@@ -10,8 +10,10 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.rule_words import name_text, quote_if_ambiguous, quoted
 from ruletree.schema import Column, Kind
+from ruletree.text import percent
 
 _SHARES = ("accuracy", "agreement", "fidelity", "score_fidelity")
+_SEPARATOR = say("rules.reading.separator")
 
 
 def order_note(predictor: Tree | RuleList) -> Message:
@@ -49,32 +51,32 @@ def weight_notes(fitted: Fitted) -> list[Message]:
         return []
     kind = "number" if fitted.schema.measured_target.is_regression else "class"
     total = f"{weighted.sums.sum():,.10g}"
-    return [say(f"rules.weighted.{kind}", column=quote_if_ambiguous(weighted.column), total=total)]
+    return [say(f"rules.weighted.{kind}", column=name_text(weighted.column), total=total)]
 
 
 def value_notes(predictor: Tree | RuleList) -> list[Message]:
     """How to read missing values, unknown categories and dates, in the columns that the rules use."""
-    return value_notes_for([predictor.schema.columns[position] for position in predictor.used_columns])
+    return value_notes_for(predictor.used_fields)
 
 
 def value_notes_for(columns: Sequence[Column]) -> list[Message]:
     notes = []
     if with_missing := [column for column in columns if column.has_missing]:
-        notes.append(say("rules.reading.gaps", columns=_names(with_missing)))
+        notes.append(say("rules.reading.missing_values", columns=_names(with_missing)))
     fills = [
         f"{name_text(column.name)} = {quote_if_ambiguous(column.show(column.fill))}"
         for column in columns
         if column.fill is not None
     ]
     if fills:
-        notes.append(say("rules.reading.fills", fills=_clauses(fills)))
+        notes.append(say("rules.reading.fills", fills=Joined(fills, _SEPARATOR)))
     lists = [
         _listed(column, column.categories)
         for column in columns
         if column.kind in (Kind.TEXT, Kind.CODE) and not column.has_other
     ]
     if lists:
-        notes.append(say("rules.reading.categories", lists=_clauses(lists)))
+        notes.append(say("rules.reading.categories", lists=Joined(lists, _SEPARATOR)))
     if with_other := [column for column in columns if column.has_other]:
         notes.append(say("rules.reading.other", columns=_names(with_other)))
     notes += _spelling_notes(columns)
@@ -96,9 +98,9 @@ def _spelling_notes(columns: Sequence[Column]) -> list[Message]:
         if not column.ignores_case or text.lower() != column.show(code).lower()
     ]
     if aliases:
-        notes.append(say("rules.reading.aliases", aliases=_clauses(aliases)))
+        notes.append(say("rules.reading.aliases", aliases=Joined(aliases, _SEPARATOR)))
     if markers := [_listed(column, column.missing_markers) for column in columns if column.missing_markers]:
-        notes.append(say("rules.reading.markers", markers=_clauses(markers)))
+        notes.append(say("rules.reading.markers", markers=Joined(markers, _SEPARATOR)))
     return notes
 
 
@@ -115,7 +117,11 @@ def change_notes(summary: Mapping[str, Any], ranks: bool = False) -> list[Messag
     if not summary:
         return []
     shown: dict[str, Inline] = {
-        name: value if isinstance(value, int) else format(value, ".1%" if name.startswith(_SHARES) else ".4g")
+        name: value
+        if isinstance(value, int)
+        else percent(value)
+        if name.startswith(_SHARES)
+        else f"{value:.4g}"
         for name, value in summary.items()
         if isinstance(value, int | float)
     }
@@ -149,7 +155,3 @@ def change_notes(summary: Mapping[str, Any], ranks: bool = False) -> list[Messag
 
 def _names(columns: Sequence[Column]) -> Inline:
     return Joined([name_text(column.name) for column in columns])
-
-
-def _clauses(clauses: Sequence[str]) -> Inline:
-    return Joined(clauses, say("rules.reading.separator"))

@@ -17,7 +17,7 @@ from ruletree.render.json_text import json_text
 from ruletree.render.rules.notes import cutoff_notes, order_note, outcome_notes, value_notes, weight_notes
 from ruletree.render.spreadsheets import heading
 from ruletree.rule_words import NOTE_SEPARATOR, name_text
-from ruletree.schema import Column, Kind, Schema
+from ruletree.schema import Column, Kind, Schema, Target
 
 
 def rule_records(
@@ -72,7 +72,7 @@ def records_csv(records: list[dict[str, Any]], notes: Sequence[str], language: s
 
 
 def rules_json(fitted: Fitted, language: str = "en") -> str:
-    target, columns = fitted.schema.target, fitted.schema.columns
+    target = fitted.schema.target
     rules = [
         {
             **record,
@@ -83,16 +83,10 @@ def rules_json(fitted: Fitted, language: str = "en") -> str:
         for rule, record in zip(fitted.rules, rule_records(fitted, language), strict=True)
     ]
     document = {
-        "target": target.name,
-        "classes": target.classes,
-        **(
-            {}
-            if target.positive is None
-            else {"positive": target.classes[target.positive], "cutoff": target.cutoff}
-        ),
+        **target_record(target),
         "order": fitted.ruled.rule_order,
         "how_to_read": _notes(fitted, language),
-        "columns": [column_record(columns[position]) for position in fitted.ruled.used_columns],
+        "columns": list(map(column_record, fitted.ruled.used_fields)),
         "rows": None if fitted.rule_stats is None else fitted.rule_stats.rows,
         "rules": rules,
     }
@@ -118,13 +112,8 @@ def _statistics(rule: Rule, schema: Schema) -> dict[str, Any]:
         return {**counted, "mean": rule.mean, "std": rule.std, **weights}
     low, high = rule.interval or (None, None)
     if schema.observed is not None:
-        rates = {
-            "event_rate": rule.event_rate,
-            "lift": rule.lift,
-            "event_rate_low": low,
-            "event_rate_high": high,
-        }
-        return {**counted, **rates, **weights}
+        rates = {"event_rate": rule.event_rate, "lift": rule.lift}
+        return {**counted, **rates, "event_rate_low": low, "event_rate_high": high, **weights}
     quality = {"correct": rule.correct, "confidence": rule.confidence, "lift": rule.lift}
     more = {**weights, "correct_weight": rule.correct_weight} if weights else {}
     more |= {} if target.positive is None else {"event_rate": rule.event_rate}
@@ -133,6 +122,15 @@ def _statistics(rule: Rule, schema: Schema) -> dict[str, Any]:
 
 def _value(column: Column, encoded: float) -> float | str:
     return encoded if column.kind is Kind.NUMBER else column.show(encoded)
+
+
+def target_record(target: Target) -> dict[str, Any]:
+    score = (
+        {}
+        if target.positive is None
+        else {"positive": target.classes[target.positive], "cutoff": target.cutoff}
+    )
+    return {"target": target.name, "classes": target.classes, **score}
 
 
 def column_record(column: Column) -> dict[str, Any]:

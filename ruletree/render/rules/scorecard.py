@@ -20,10 +20,11 @@ from ruletree.model.scorecard import CardLine, Scorecard
 from ruletree.render.escaping import printable
 from ruletree.render.i18n import catalogue
 from ruletree.render.rules.notes import value_notes_for
-from ruletree.rule_words import quote_if_ambiguous
+from ruletree.rule_words import name_text, quote_if_ambiguous
 from ruletree.schema import number_text
+from ruletree.text import percent
 
-_STYLES = {"covered": ",", "support": ".1%", "event_rate": ".1%", "lift": ".2f", "mean": ".6g"}
+_STYLES = {"covered": ",", "lift": ".2f", "mean": ".6g"}  # the other figures are shares
 _MOST_STEPS = 12  # of the table from points to probability
 
 
@@ -102,7 +103,12 @@ def points_texts(card: Scorecard, line: CardLine) -> list[str]:
 
 
 def shown_figures(figures: dict[str, Any]) -> dict[str, Inline]:
-    return {name: "-" if value is None else format(value, _STYLES[name]) for name, value in figures.items()}
+    return {
+        name: format(value, _STYLES[name])
+        if name in _STYLES and value is not None
+        else percent(value, 1, "-")
+        for name, value in figures.items()
+    }
 
 
 def adding_notes(card: Scorecard) -> list[Message]:
@@ -120,11 +126,11 @@ def answer_notes(fitted: Fitted) -> list[Message]:
     card, target = card_of(fitted), fitted.schema.target
     if target.is_regression:
         offset, factor = map(number_text, (card.scale.offsets[0], card.scale.factor))
-        return [say("scorecard.number", target=quote_if_ambiguous(target.name), offset=offset, factor=factor)]
+        return [say("scorecard.number", target=name_text(target.name), offset=offset, factor=factor)]
     double, notes = _short(card.points_to_double), []
     if card.has_odds:
         scored, other = _label(card, card.outputs[0]), _label(card, 1 - card.outputs[0])
-        event = f"{quote_if_ambiguous(target.name)} = {scored}"
+        event = f"{name_text(target.name)} = {scored}"
         notes.append(say("scorecard.odds", scored=event, even=_short(card.even_points), double=double))
         notes.append(say("scorecard.threshold", scored=scored, other=other, least=str(card.least_flagged)))
     else:
@@ -147,7 +153,7 @@ def probability_steps(card: Scorecard) -> list[tuple[str, str]]:
     stride = next(each for each in strides if (high - low) // each < _MOST_STEPS - 2)
     totals = range(-(-low // stride) * stride, high + 1, stride)
     shares = card.ensemble.linked(card.raw_scores(totals))[:, card.outputs[0]].tolist()
-    return [(str(total), f"{share:.1%}") for total, share in zip(totals, shares, strict=True)]
+    return [(str(total), percent(share)) for total, share in zip(totals, shares, strict=True)]
 
 
 def line_figures(fitted: Fitted) -> list[dict[str, Any]]:
@@ -179,7 +185,7 @@ def _notes(fitted: Fitted) -> list[Message]:
         if target.positive is not None:
             notes.append(say("scorecard.event", positive=_label(card_of(fitted), target.positive)))
         if stats.weighted is not None:
-            notes.append(say("scorecard.weighted", column=quote_if_ambiguous(stats.weighted.column)))
+            notes.append(say("scorecard.weighted", column=name_text(stats.weighted.column)))
     return notes + _fidelity_notes(fitted.metadata.simplified, target.is_regression)
 
 
@@ -191,7 +197,7 @@ def _fidelity_notes(summary: Mapping[str, Any], is_regression: bool) -> list[Mes
         return [say("rules.changes.no_fidelity")]
     keys = {"fidelity": "explains" if is_regression else "agrees", "score_fidelity": "explains"}
     return [
-        say(f"scorecard.fidelity.{key}", rows=rows, share=f"{summary[name]:.1%}")
+        say(f"scorecard.fidelity.{key}", rows=rows, share=percent(summary[name]))
         for name, key in keys.items()
         if isinstance(summary.get(name), int | float)
     ]

@@ -10,7 +10,7 @@ from ruletree.model.rule_stats import RuleStats
 from ruletree.render.i18n import plain, words
 from ruletree.render.json_text import json_text
 from ruletree.render.rules.notes import value_notes_for
-from ruletree.render.rules.records import column_record, condition_record, records_csv
+from ruletree.render.rules.records import column_record, condition_record, records_csv, target_record
 from ruletree.render.rules.scorecard import adding_notes, answer_notes, card_of, line_figures
 
 if TYPE_CHECKING:
@@ -44,10 +44,8 @@ def scorecard_json(fitted: Fitted, language: str = "en") -> str:
         {**record, "conditions": list(map(condition_record, line.conditions)), "text": record["conditions"]}
         for line, record in zip(card.lines, scorecard_records(fitted, language), strict=True)
     ]
-    document: dict[str, Any] = {"target": target.name, "classes": target.classes}
-    if target.positive is not None:
-        document |= {"positive": target.classes[target.positive], "cutoff": target.cutoff}
-    document |= {
+    document = {
+        **target_record(target),
         "base": dict(zip(card.total_names, card.base, strict=True)),
         "scale": {"factor": card.scale.factor, "offsets": card.scale.offsets},
         "how_to_read": _how_to_read(fitted, language),

@@ -1,5 +1,7 @@
 """Rules for people: as plain text and as Markdown."""
 
+from functools import partial
+
 from ruletree.conditions import conjunction_text
 from ruletree.document import Bullets, Conjunction, Document, Inline, Message, Paragraph, TableBlock, say
 from ruletree.model.fitted import Fitted
@@ -17,6 +19,7 @@ from ruletree.render.rules.notes import (
 )
 from ruletree.rule_words import label_text, name_text, quote_if_ambiguous
 from ruletree.schema import Label, number_text
+from ruletree.text import percent
 
 _UNDEFINED = "-"
 _CLASS_STATISTICS = ("covered", "support", "correct", "confidence", "interval", "lift")
@@ -65,12 +68,6 @@ def _score_text(score: float, cutoff: float) -> str:
         if (shown >= cutoff) == (score >= cutoff) and abs(shown - score) <= score / 20:
             break
     return text
-
-
-def rules_markdown(fitted: Fitted, language: str = "en") -> str:
-    from ruletree.render.documents.markdown import to_markdown
-
-    return to_markdown(rules_document(fitted), language)
 
 
 def rules_document(fitted: Fitted) -> Document:
@@ -141,19 +138,20 @@ def _statistics(rule: Rule) -> dict[str, Inline]:
     def shown(value: float | None, style: str) -> str:
         return _UNDEFINED if value is None else format(value, style)
 
-    low, high = (shown(bound, ".1%") for bound in rule.interval or (None, None))
+    share = partial(percent, undefined=_UNDEFINED)
+    low, high = map(share, rule.interval or (None, None))
     return {
         "covered": rule.covered or 0,
-        "support": shown(rule.support, ".1%"),
+        "support": share(rule.support),
         "correct": rule.correct or 0,
-        "confidence": shown(rule.confidence, ".1%"),
+        "confidence": share(rule.confidence),
         "interval": say("rules.span", low=low, high=high) if rule.interval else _UNDEFINED,
         "lift": shown(rule.lift, ".2f"),
         "weight": shown(rule.weight, ",.10g"),
         "correct_weight": shown(rule.correct_weight, ",.10g"),
-        "probability": shown(rule.probability, ".1%"),
-        "score": shown(rule.score, ".2%"),
-        "event_rate": shown(rule.event_rate, ".2%"),
+        "probability": share(rule.probability),
+        "score": share(rule.score, 2),
+        "event_rate": share(rule.event_rate, 2),
         "mean": shown(rule.mean, ".6g"),
         "std": shown(rule.std, ".6g"),
     }

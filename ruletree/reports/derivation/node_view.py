@@ -12,7 +12,7 @@ from ruletree.reports.derivation.node_paths import Members, NumberedNode
 from ruletree.reports.derivation.notation import Part, RowSet
 from ruletree.reports.derivation.split import ExactSplit
 from ruletree.reports.derivation.writer import Writer, tell
-from ruletree.rule_words import quote_if_ambiguous
+from ruletree.rule_words import name_text
 from ruletree.schema import Column
 
 _DEEPEST_NAMED_SET = 4
@@ -204,5 +204,5 @@ def branch_text(test: Condition) -> Inline:
     if isinstance(test, Interval) and not test.mentions_missing:
         if test.holds_for_no_value or test.holds_for_every_value:
             return str(test)
-        return test.range_text(quote_if_ambiguous(test.column), typeset=True)
+        return test.range_text(name_text(test.column), typeset=True)
     return Conjunction((test,))

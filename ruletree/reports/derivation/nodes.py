@@ -92,14 +92,20 @@ def _write_missing(view: NodeView, winner: Candidate) -> None:
     """Where the rows go that lack the chosen attribute."""
     writer, sizes = view.writer, view.split(winner).sizes
     listed = view.members_text(view.numbered.missing_members(winner))
-    rows = tell("gaps.these_rows", rows=writer.answer(listed)) if view.lists_rows else tell("gaps.those_rows")
+    rows = (
+        tell("missing_values.these_rows", rows=writer.answer(listed))
+        if view.lists_rows
+        else tell("missing_values.those_rows")
+    )
     named = {"rows": rows, "column": writer.answer(view.column(winner).name)}
     if winner.missing_branch is not None:
         writer.write(
-            "gaps.sent", test=writer.answer(branch_text(winner.conditions[winner.missing_branch])), **named
+            "missing_values.sent",
+            test=writer.answer(branch_text(winner.conditions[winner.missing_branch])),
+            **named,
         )
         return
-    writer.write("gaps.spread", **named)
+    writer.write("missing_values.spread", **named)
     shares = writer.shares(sizes)
 
     def row(branch: int) -> list[Inline]:

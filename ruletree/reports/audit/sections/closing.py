@@ -19,7 +19,7 @@ from ruletree.reports.audit.holdout import HELD_OUT
 from ruletree.reports.audit.metrics import ClassScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.data import source_name, values_seen
-from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, percent
+from ruletree.reports.audit.sections.numbers import NONE, amount, decimal
 from ruletree.reports.audit.sections.phrases import (
     facts,
     headers,
@@ -31,6 +31,7 @@ from ruletree.reports.audit.sections.phrases import (
 from ruletree.reports.audit.sections.summary import export_verdict
 from ruletree.sql.dialect import get_dialect
 from ruletree.sql.dialects import DIALECTS
+from ruletree.text import percent
 
 
 def implementation(review: Review) -> Iterator[Block]:
@@ -109,7 +110,7 @@ def _ranges(used: list[Profile], evidence: Evidence) -> TableBlock:
             )
         later: list[Inline] = [profile.held_outside if column.is_ordered else NONE, unknown]
         rows.append([column.name, values_seen(profile, evidence), policy, *(later if tested else ())])
-    header = headers("column", "seen", "gap_policy", *["outside", "unknown"] * tested)
+    header = headers("column", "seen", "missing_values_policy", *["outside", "unknown"] * tested)
     development = rows_of(evidence.development.name, len(evidence.development.dataset))
     return TableBlock(header, rows, "llw" + "rr" * tested, tell("limits.table", rows=development))
 

@@ -11,7 +11,7 @@ from ruletree.reports.audit.evidence.profile import Profile
 from ruletree.reports.audit.holdout import HoldoutKind
 from ruletree.reports.audit.metrics import median
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections.numbers import NONE, amount, percent
+from ruletree.reports.audit.sections.numbers import NONE, amount
 from ruletree.reports.audit.sections.phrases import (
     facts,
     headers,
@@ -23,6 +23,7 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
 )
 from ruletree.schema import Kind
+from ruletree.text import percent
 
 
 def data(review: Review) -> Iterator[Block]:
@@ -44,7 +45,7 @@ def data(review: Review) -> Iterator[Block]:
     if evidence.profiles:
         development = rows_of(evidence.development.name, len(evidence.development.dataset))
         yield TableBlock(
-            headers("column", "type", "values", "gaps", "used"),
+            headers("column", "type", "values", "missing_values", "used"),
             [_profile(profile, evidence) for profile in evidence.profiles],
             "lllrl",
             tell("data.columns", rows=development),

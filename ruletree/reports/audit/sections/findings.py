@@ -8,9 +8,10 @@ from ruletree.options import SCORECARD
 from ruletree.render.rules.check import fault_message
 from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.sections.numbers import amount, decimal, p_value, percent
+from ruletree.reports.audit.sections.numbers import amount, decimal, p_value
 from ruletree.reports.audit.sections.phrases import bin_name, listed, part_name, sentences, span_of, tell
 from ruletree.reports.audit.verdicts import Finding
+from ruletree.text import percent
 
 
 def _count(value: float) -> Inline:
@@ -18,7 +19,7 @@ def _count(value: float) -> Inline:
 
 
 def _points(value: float) -> Inline:
-    return percent(value, sign="")
+    return percent(value).removesuffix("%")
 
 
 def _two_places(value: float) -> Inline:

@@ -7,7 +7,7 @@ from ruletree.model.rule_list import RuleList
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.groups import Grouping
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, percent, with_interval
+from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, with_interval
 from ruletree.reports.audit.sections.phrases import (
     bin_name,
     headers,
@@ -17,6 +17,7 @@ from ruletree.reports.audit.sections.phrases import (
     sentences,
     tell,
 )
+from ruletree.text import percent
 
 _PROXIES_SHOWN = 5
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from ruletree.document import Block, Inline, Paragraph, Strong, TableBlock
 from ruletree.reports.audit.evidence.information import FEWEST_ROWS_NAMED, MOST_RANGES
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections.numbers import decimal, percent
+from ruletree.reports.audit.sections.numbers import decimal
 from ruletree.reports.audit.sections.phrases import bin_name, headers, rows_of, sentences, tell
+from ruletree.text import percent
 
 _MOST_COLUMNS = 12
 

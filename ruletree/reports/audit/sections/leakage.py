@@ -8,7 +8,7 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.leakage import FOLDS, POWER_RANGES
 from ruletree.reports.audit.holdout import HELD_OUT
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, percent
+from ruletree.reports.audit.sections.numbers import NONE, amount, decimal
 from ruletree.reports.audit.sections.phrases import (
     headers,
     listed,
@@ -17,6 +17,7 @@ from ruletree.reports.audit.sections.phrases import (
     sentences,
     tell,
 )
+from ruletree.text import percent
 
 _UNUSED_SHOWN = 5
 

@@ -4,17 +4,9 @@ from collections.abc import Callable
 from math import floor, isfinite, log10
 
 from ruletree.reports.audit.shares import Share
+from ruletree.text import percent
 
 NONE = "–"
-
-
-def percent(share: float, sign: str = "%") -> str:
-    """Only none and all print as 0 and 100."""
-    if not isfinite(share):
-        return NONE
-    if 0 < share < 0.0005 or 0.9995 <= share < 1:
-        return ("<0.1" if share < 0.5 else ">99.9") + sign
-    return f"{100 * share:.{0 if share == 1 else 1}f}{sign}"
 
 
 def decimal(value: float, places: int = 3) -> str:
@@ -30,12 +22,11 @@ def amount(value: float, like: float = 0.0) -> str:
     return f"{value:,.{max(0, 3 - floor(log10(max(abs(value), abs(like)))))}f}"
 
 
-def bounds(share: Share) -> str:
-    return "–".join(f"{100 * each:.1f}".replace("100.0", "100") for each in share.interval)
-
-
 def with_interval(share: Share | None) -> str:
-    return f"{percent(share.value)} ({bounds(share)})" if share and share.size else NONE
+    if not share or not share.size:
+        return NONE
+    low, high = (percent(each).removesuffix("%") for each in share.interval)
+    return f"{percent(share.value)} ({low}–{high})"
 
 
 def with_bounds(value: float, ends: tuple[float, float], show: Callable[[float], str] = decimal) -> str:

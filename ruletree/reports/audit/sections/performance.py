@@ -14,7 +14,7 @@ from ruletree.reports.audit.holdout import HELD_OUT
 from ruletree.reports.audit.metrics import ClassScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.key_figures import figure_text
-from ruletree.reports.audit.sections.numbers import decimal, percent, with_interval
+from ruletree.reports.audit.sections.numbers import decimal, with_interval
 from ruletree.reports.audit.sections.phrases import (
     first_of,
     headers,
@@ -24,6 +24,7 @@ from ruletree.reports.audit.sections.phrases import (
     sentences,
     tell,
 )
+from ruletree.text import percent
 
 MOST_BARS = 20
 _MOST_CLASSES_DRAWN = 24

@@ -15,7 +15,7 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.reasons import Contribution
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.review import Review
-from ruletree.reports.audit.sections.numbers import NONE, amount, percent
+from ruletree.reports.audit.sections.numbers import NONE, amount
 from ruletree.reports.audit.sections.phrases import (
     headers,
     label,
@@ -27,6 +27,7 @@ from ruletree.reports.audit.sections.phrases import (
 from ruletree.reports.audit.sections.rules import answer
 from ruletree.reports.audit.sections.scorecard import card_measure
 from ruletree.rules.reasons import REASON_CODES
+from ruletree.text import percent
 
 
 def reasons(review: Review) -> Iterator[Block]:

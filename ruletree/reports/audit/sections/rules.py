@@ -17,7 +17,7 @@ from ruletree.reports.audit.metrics import Estimate, class_shares, estimates
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.lines import by_hand, fits_the_first_page, interval_chart
 from ruletree.reports.audit.sections.logic import logic
-from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, percent, with_interval
+from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, with_interval
 from ruletree.reports.audit.sections.phrases import (
     headers,
     part_name,
@@ -29,6 +29,7 @@ from ruletree.reports.audit.sections.phrases import (
 )
 from ruletree.reports.audit.sections.scorecard import card_at_a_glance, card_section
 from ruletree.reports.audit.shares import CellTotals, Share
+from ruletree.text import percent
 
 MOST_IN_SECTION = 30
 _WHEN_MORE = 15

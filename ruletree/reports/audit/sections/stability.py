@@ -13,7 +13,7 @@ from ruletree.reports.audit.findings.population import drift_severity, is_novel,
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.findings import root_name
-from ruletree.reports.audit.sections.numbers import decimal, p_value, percent
+from ruletree.reports.audit.sections.numbers import decimal, p_value
 from ruletree.reports.audit.sections.performance import MOST_BARS
 from ruletree.reports.audit.sections.phrases import (
     algorithm_name,
@@ -28,6 +28,7 @@ from ruletree.reports.audit.sections.phrases import (
 )
 from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, SIGNIFICANCE
+from ruletree.text import percent
 
 _MOST_SHIFTS = 40
 

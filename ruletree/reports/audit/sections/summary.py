@@ -13,9 +13,10 @@ from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import checks
 from ruletree.reports.audit.sections.key_figures import key_figures
 from ruletree.reports.audit.sections.logic import by_answer
-from ruletree.reports.audit.sections.numbers import amount, decimal, percent
+from ruletree.reports.audit.sections.numbers import amount, decimal
 from ruletree.reports.audit.sections.phrases import facts, label, listed, rows_of, sentences, tell
 from ruletree.reports.audit.sections.rules import at_a_glance, fidelity, simplification_cost
+from ruletree.text import percent
 
 _NOTABLE_AUC = 0.001
 _OWNERSHIP = ("purpose", "population", "excluded_uses", "owner", "reviewer", "decision", "next_review")

@@ -7,11 +7,11 @@ from ruletree.document import Block, Inline, Paragraph, TableBlock, say
 from ruletree.render.charts.spec import chart_figure
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.findings.population import drift_severity, is_novel, missing_rose
-from ruletree.reports.audit.sections.numbers import percent
 from ruletree.reports.audit.sections.phrases import bin_name, first_of, headers, not_assessed, sentences, tell
 from ruletree.reports.audit.sections.stability import psi_method, shift_blocks
 from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 from ruletree.reports.monitor.sections.rules import before_and_after
+from ruletree.text import percent
 
 _MOST_DRAWN, _MOST_LISTED = 4, 20
 

@@ -8,7 +8,7 @@ from ruletree.document import Block, Figure, Inline, Paragraph, Strong, TableBlo
 from ruletree.render.charts.spec import Axis, Bars, Guide, Line, Plot, RowChart, chart_figure
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.findings.population import drift_severity
-from ruletree.reports.audit.sections.numbers import NONE, decimal, percent
+from ruletree.reports.audit.sections.numbers import NONE, decimal
 from ruletree.reports.audit.sections.phrases import tell
 from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.monitor.comparison import BaselineComparison, event_of
@@ -21,6 +21,7 @@ from ruletree.reports.monitor.sections.rules import (
     shown_rules,
     watched_classes,
 )
+from ruletree.text import percent
 
 _MOST_CLASSES, _MOST_COLUMNS, _MOST_RULES = 3, 4, 6
 Series = list[tuple[Inline, list[float]]]
