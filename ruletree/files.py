@@ -50,14 +50,18 @@ def write_file(path: FilePath, content: str | bytes, inputs: Iterable[object] = 
     write_files({Path(path): content}, inputs)
 
 
-def refuse_overwriting(outputs: Iterable[FilePath], inputs: Iterable[object]) -> None:
-    """Refuse an output that is one of the inputs, under any name."""
-    inputs = list(inputs)
-    for output in outputs:
+def refuse_overwriting(outputs: Iterable[FilePath | None], inputs: Iterable[object]) -> None:
+    """Refuse an output that is one of the inputs, or another output, under any name. None is no output."""
+    inputs, taken = list(inputs), set()
+    for output in filter(None, outputs):
         if is_input(output, inputs):
             raise RuleTreeError(
                 f"{output} is an input, and writing there would destroy it. Choose another name."
             )
+        if (path := Path(output).resolve()) in taken:
+            raise RuleTreeError(f"Two outputs cannot both go in {output}. Give each its own file.")
+        if str(output) != "-" and (path.is_file() or not path.exists()):  # a stream can take several
+            taken.add(path)
 
 
 def is_input(path: FilePath, inputs: Iterable[object]) -> bool:

@@ -1,18 +1,16 @@
 """`ruletree.audit`."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Unpack
 
 from ruletree.api.keywords import AuditKeywords
 from ruletree.api.model import Model
-from ruletree.api.reviewed import Reviewed
+from ruletree.api.reviewed import ReviewResult, ReviewWriters
 from ruletree.api.signatures import AUDIT
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
-from ruletree.document import Document, Inline
 from ruletree.options import Options
-from ruletree.render.i18n import Catalogue, overriding
+from ruletree.render.i18n import overriding
 from ruletree.reports.audit import deliverables
 from ruletree.reports.audit.folder import audit_folder, report_files
 from ruletree.reports.audit.record import audit_record
@@ -21,11 +19,11 @@ from ruletree.reports.audit.sections.report import audit_document
 from ruletree.reports.audit.sections.summary import digest
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.audit.workflow import run_audit
-from ruletree.reports.folder import ResultFolder
 from ruletree.reports.report import wording_of
+from ruletree.text import counted
 
 
-class Audit(Reviewed):
+class Audit(ReviewResult):
     """A model with the evidence about it. It displays as its report in Jupyter.
 
     Examples
@@ -38,32 +36,23 @@ class Audit(Reviewed):
     def __init__(
         self, review: Review, shipped: Mapping[str, str], asked: AuditOptions, inputs: Sequence[object]
     ) -> None:
-        super().__init__(asked.lang, asked.templates, inputs)
-        self._review, self._shipped, self._asked = review, shipped, asked
+        writers = ReviewWriters(audit_document, audit_record, "audit.json", digest, audit_folder)
+        super().__init__(review, writers, asked, inputs)
+        self._shipped = shipped
         self.model = Model(review.evidence.subject.shipped)
 
-    def _document(self) -> Document:
-        return audit_document(self._review)
-
-    def _record(self, wording: Catalogue) -> dict[str, Any]:
-        return audit_record(self._review, wording)
-
-    def _digest(self) -> list[Inline]:
-        return digest(self._review)
-
-    def _folder(self, path: Path) -> ResultFolder:
-        return audit_folder(path)
-
     def files(self) -> dict[str, str | bytes]:
-        report = self.report
+        report = self.report  # first, so that a spare core can draw its charts meanwhile
         with overriding(self._templates):
-            companions = deliverables.companions(self._review.evidence, self._asked)
-            return {**report_files(report, "audit.json", self.to_dict()), **self._shipped, **companions}
+            companions = deliverables.companions(self._review.evidence, self._lang)
+        return {
+            **report_files(report, self._writers.record_name, self.to_dict()),
+            **self._shipped,
+            **companions,
+        }
 
     def __repr__(self) -> str:
-        return (
-            f"<Audit of {self.model.target}: {len(self.findings)} finding{'s' * (len(self.findings) != 1)}>"
-        )
+        return f"<Audit of {self.model.target}: {counted(len(self.findings), 'finding')}>"
 
 
 @AUDIT.documents

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -30,12 +31,8 @@ class Comparison(Report):
     def __init__(
         self, result: cross_validation.CrossValidation, target: str, left_out: Sequence[str], language: str
     ) -> None:
-        super().__init__(comparison_document(result, target, left_out), language)
-        self._result, self._arguments = result, (result, target, left_out, language)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A document holds the functions that draw its figures, so it is written again when unpickled."""
-        return type(self), self._arguments
+        super().__init__(partial(comparison_document, result, target, left_out), language)
+        self._result = result
 
     @property
     def best(self) -> str:

@@ -1,6 +1,7 @@
 """`ruletree.derive`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Unpack
 
 from ruletree.api.keywords import DeriveKeywords
@@ -10,29 +11,18 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
 from ruletree.document import Document
 from ruletree.options import Options
-from ruletree.render.json_text import json_text
 from ruletree.reports.derivation.handout import WorkedSolution
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.run import derive_solution
-from ruletree.reports.report import Report, wording_of
+from ruletree.reports.report import JsonReport, wording_of
 
 
-class Derivation(Report):
+class Derivation(JsonReport):
     """A worked solution. Beside a Report's formats it has JSON, and it keeps the `model` that it explains."""
 
-    formats = (*Report.formats, "json")
-
     def __init__(self, solution: WorkedSolution, write: Callable[[WorkedSolution], Document]) -> None:
-        super().__init__(write(solution), solution.style.lang, solution.style.templates)
-        self._solution, self._write = solution, write
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A document holds the functions that draw its figures, so it is written again when unpickled."""
-        return {name: value for name, value in vars(self).items() if name not in ("document", "_catalogue")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        super().__init__(self._write(self._solution), self.language, self._templates)
+        super().__init__(partial(write, solution), solution.style.lang, solution.style.templates)
+        self._solution = solution
 
     @property
     def model(self) -> Model:
@@ -44,13 +34,6 @@ class Derivation(Report):
         fitted = self._solution.fitted
         about = {"algorithm": fitted.metadata.algorithm, "target": fitted.schema.target.name}
         return {**about, "base": self._solution.style.base, **self._solution.record()}
-
-    def to_json(self) -> str:
-        """`to_dict`, as text."""
-        return json_text(self.to_dict())
-
-    def text(self, format: str, pictures: str | None = None, *, fragment: bool = False) -> str:
-        return self.to_json() if format == "json" else super().text(format, pictures, fragment=fragment)
 
 
 @DERIVE.documents

@@ -1,17 +1,14 @@
 """`ruletree.diff`."""
 
-import os
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ruletree.api.keywords import DiffKeywords
-from ruletree.api.model import Model, load
+from ruletree.api.model import Model, fitted_of
 from ruletree.api.signatures import DIFF
 from ruletree.conditions import conjunction_text
 from ruletree.data.io.read import read_optional_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath
-from ruletree.model.fitted import Fitted
 from ruletree.options import DiffOptions
 from ruletree.render.rules.difference import difference_text
 from ruletree.rules.difference import Region
@@ -116,14 +113,6 @@ def diff(
     True
     """
     given = DIFF.parse(options)
-    before, after = _fitted(old), _fitted(new)
+    before, after = fitted_of(old), fitted_of(new)
     table = read_optional_table(data, given[ReadOptions], before.used_names or after.used_names)
     return Difference(compare_models(before, after, table, tolerance, given[DiffOptions]))
-
-
-def _fitted(model: Any) -> Fitted:
-    if not isinstance(model, Model | str | os.PathLike):
-        raise RuleTreeError(
-            f"Cannot compare a {type(model).__name__}. Convert it with `ruletree.from_model`."
-        )
-    return (model if isinstance(model, Model) else load(model)).fitted

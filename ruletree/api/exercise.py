@@ -61,11 +61,9 @@ class ClassSet:
     ) -> None:
         self._assignments, self._style, self._inputs = assignments, style, inputs
         self._report = partial(Report, language=style.lang, templates=style.templates)
+        given = {each.stem: (each.solution, each.question, each.student) for each in assignments}
         self.worksheets, self.keys = (
-            {
-                each.stem: self._report(write(each.solution, each.question, each.student))
-                for each in assignments
-            }
+            {stem: self._report(partial(write, *arguments)) for stem, arguments in given.items()}
             for write in (students_sheet, students_key)
         )
 

@@ -1,23 +1,17 @@
 """`Model.frontier`: accuracy against size, as a table and a plot."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import pandas as pd
 
 from ruletree.document import Figure
 from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath, write_file
+from ruletree.render.pictures import picture_format
 from ruletree.render.spreadsheets import heading
 from ruletree.reports.frontier import frontier_figure
 from ruletree.rules.compact.frontier import frontier, measure_of
 from ruletree.rules.compact.task import Task
-
-
-def picture_format(path: FilePath) -> str:
-    if (ending := Path(path).suffix.lower()) not in (".svg", ".png", ".pdf"):
-        raise RuleTreeError(f"Cannot tell how to draw {path}. Give a name that ends in .svg, .png or .pdf.")
-    return ending[1:]
 
 
 class Frontier:

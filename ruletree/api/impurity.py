@@ -1,6 +1,5 @@
 """`ruletree.impurity`."""
 
-import json
 from typing import Any, Unpack
 
 from ruletree.api.keywords import ImpurityKeywords
@@ -9,13 +8,11 @@ from ruletree.reports.derivation.bare_counts import counts_document, counts_reco
 from ruletree.reports.derivation.exact import Counts
 from ruletree.reports.derivation.options import DerivationOptions, FormulaOptions
 from ruletree.reports.derivation.writer import Writer
-from ruletree.reports.report import Report
+from ruletree.reports.report import JsonReport
 
 
-class Impurity(Report):
+class Impurity(JsonReport):
     """The working for bare class counts. Beside a Report's formats it has JSON."""
-
-    formats = (*Report.formats, "json")
 
     def __init__(self, groups: tuple[Counts, ...], style: FormulaOptions) -> None:
         writer = Writer(DerivationOptions(**style.given()))
@@ -25,11 +22,6 @@ class Impurity(Report):
     def to_dict(self) -> dict[str, Any]:
         """`entropy`, `gini` and `error`, unrounded; for a split, also `branches` and `split`."""
         return counts_record(self._groups, self._base)
-
-    def text(self, format: str, pictures: str | None = None, *, fragment: bool = False) -> str:
-        if format == "json":
-            return json.dumps(self.to_dict(), indent=2) + "\n"
-        return super().text(format, pictures, fragment=fragment)
 
 
 @IMPURITY.documents

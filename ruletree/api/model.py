@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.api.signatures import CHECK, EXPORT, PREDICT, READ, SIMPLIFY, SQL, STRATEGY, simplify_signature
+from ruletree.api.exports import ModelExports
+from ruletree.api.signatures import CHECK, PREDICT, READ, SIMPLIFY, STRATEGY, simplify_signature
 from ruletree.data.io.read import read_optional_table, read_sole_table
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.errors import RuleTreeError, require_choice
-from ruletree.export.formats import export
+from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath, write_file
 from ruletree.model.cutoff import known_class_totals, with_positive
 from ruletree.model.fitted import Fitted
 from ruletree.model.predict import Method, answers
 from ruletree.model.predictor import ModelSize
 from ruletree.options import Options
+from ruletree.render.pictures import require_picture_format
 from ruletree.text import counted
 
 if TYPE_CHECKING:
@@ -29,20 +31,17 @@ if TYPE_CHECKING:
     from ruletree.api.frontier import Frontier
     from ruletree.api.keywords import (
         CheckKeywords,
-        ExportKeywords,
         PredictKeywords,
         ReadKeywords,
         SimplifyKeywords,
-        SqlKeywords,
         StrategyKeywords,
     )
     from ruletree.api.rules import Rules
-    from ruletree.verification.result import Verification
 
 _MOST_RULES_IN_A_NOTEBOOK = 200
 
 
-class Model:
+class Model(ModelExports):
     """A tree, a list of rules or an ensemble, with the columns that it reads. A notebook shows its rules.
 
     `fit`, `load`, `from_model` and `surrogate` make one. A table's columns are matched by name.
@@ -369,221 +368,8 @@ class Model:
         """
         from ruletree.api.strategy import strategy_table
 
-        require_choice("picture format", format, ("svg", "png", "pdf"))
+        require_picture_format(format)
         return strategy_table(self.fitted, data, options).figure().draw(format, lang)
-
-    @EXPORT.documents
-    def export(self, format: str, **options: Unpack[ExportKeywords]) -> str | bytes:
-        """The model in any format of `ruletree export`. An option of another format is refused.
-
-        Parameters
-        ----------
-        format
-            Such as "sql", "python", "dot" or "png". A picture comes as bytes.
-
-        Examples
-        --------
-        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
-        >>> model.export("sql", dialect="duckdb") == model.to_sql("duckdb")
-        True
-        """
-        return export(self.fitted, format, options)
-
-    @SQL.documents
-    def to_sql(
-        self, dialect: str | None = None, table: str | None = None, **options: Unpack[SqlKeywords]
-    ) -> str:
-        """A SELECT of the table's columns plus `prediction`, or another `shape` of SQL.
-
-        Parameters
-        ----------
-        dialect
-            The engine, such as "postgres". `ruletree export --help` lists them. Default: `db`'s, or SQLite.
-        table
-            The table to score, or schema.table. Default: the one in `ddl`, or "data".
-
-        Examples
-        --------
-        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
-        >>> "CASE" in model.to_sql("postgres", "days", shape="view")
-        True
-        """
-        return export(self.fitted, "sql", {"dialect": dialect, "table": table, **options})
-
-    def to_python(self) -> str:
-        """The source of a module with `predict(row)`, which needs only the standard library.
-
-        Examples
-        --------
-        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
-        >>> "def predict(" in model.to_python()
-        True
-        """
-        return export(self.fitted, "python", {})
-
-    def to_pmml(self) -> str:
-        """A PMML 4.4 document, whose outputs are `prediction` and each class's probability.
-
-        Examples
-        --------
-        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
-        >>> "<TreeModel" in model.to_pmml()
-        True
-        """
-        return export(self.fitted, "pmml", {})
-
-    def to_dot(
-        self,
-        max_depth: int | None = None,
-        highlight: Any = None,
-        lang: str = "en",
-        impurity: str | None = None,
-    ) -> str:
-        """A diagram, as Graphviz source.
-
-        Parameters
-        ----------
-        max_depth
-            Fold what lies below this depth.
-        highlight
-            One row, such as a dict, whose path is marked.
-        lang
-            "en" or "zh".
-        impurity
-            "entropy" or "gini", to show in each node of a tree.
-
-        Examples
-        --------
-        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
-        >>> "digraph" in model.to_dot(max_depth=1)
-        True
-        """
-        return export(
-            self.fitted,
-            "dot",
-            {"max_depth": max_depth, "highlight": highlight, "lang": lang, "impurity": impurity},
-        )
-
-    def to_mermaid(
-        self,
-        max_depth: int | None = None,
-        highlight: Any = None,
-        lang: str = "en",
-        impurity: str | None = None,
-    ) -> str:
-        """A diagram, for a `mermaid` block in Markdown.
-
-        Parameters
-        ----------
-        max_depth
-            Fold what lies below this depth.
-        highlight
-            One row, such as a dict, whose path is marked.
-        lang
-            "en" or "zh".
-        impurity
-            "entropy" or "gini", to show in each node of a tree.
-
-        Examples
-        --------
-        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
-        >>> "Outlook" in model.to_mermaid()
-        True
-        """
-        return export(
-            self.fitted,
-            "mermaid",
-            {"max_depth": max_depth, "highlight": highlight, "lang": lang, "impurity": impurity},
-        )
-
-    def draw(
-        self,
-        format: str = "svg",
-        max_depth: int | None = None,
-        highlight: Any = None,
-        lang: str = "en",
-        impurity: str | None = None,
-    ) -> bytes:
-        """A diagram, as the bytes of a picture.
-
-        Parameters
-        ----------
-        format
-            "svg", "png" or "pdf".
-        max_depth
-            Fold what lies below this depth.
-        highlight
-            One row, such as a dict, whose path is marked.
-        lang
-            "en" or "zh".
-        impurity
-            "entropy" or "gini", to show in each node of a tree.
-
-        Examples
-        --------
-        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
-        >>> model.draw("pdf")[:4]
-        b'%PDF'
-        """
-        require_choice("picture format", format, ("svg", "png", "pdf"))
-        return export(
-            self.fitted,
-            format,
-            {"max_depth": max_depth, "highlight": highlight, "lang": lang, "impurity": impurity},
-        )
-
-    @READ.documents
-    def verify(
-        self,
-        data: Any = None,
-        *,
-        db: str | None = None,
-        table: str | None = None,
-        view: str | None = None,
-        sql: str | None = None,
-        python: str | None = None,
-        expected: str | Sequence[str] | None = None,
-        tolerance: float | None = None,
-        **reading: Unpack[ReadKeywords],
-    ) -> Verification:
-        """Run the SQL and the Python file against the model. True if all labels, rules and scores agree.
-
-        Parameters
-        ----------
-        data
-            Rows to try, beside generated ones.
-        db
-            The URL of the database that runs the SQL. Default: SQLite in memory.
-        table, view
-            A table there to run it on, and a view whose own predictions to check.
-        sql, python
-            Source texts to run in place of fresh exports.
-        expected
-            A column of `data` with another program's scores or labels, or one column for each class.
-        tolerance
-            How far those scores may lie from the model's. Default: 0.00001, and the column's rounding.
-
-        Examples
-        --------
-        >>> model = ruletree.fit("examples/tennis.csv", algorithm="id3")
-        >>> bool(model.verify("examples/tennis.csv"))
-        True
-        """
-        from ruletree.verification.run import verify_model
-
-        options = READ.parse(reading)[ReadOptions]
-        return verify_model(
-            self.fitted,
-            data,
-            options,
-            db=db,
-            table=table,
-            view=view,
-            sql=sql,
-            python=python,
-            expected=expected,
-            tolerance=tolerance,
-        )
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, which `ruletree.load` reads.
@@ -605,10 +391,8 @@ class Model:
     def __repr__(self) -> str:
         shape, algorithm = self.fitted.predictor.description, self.fitted.metadata.algorithm
         task = f"{len(self.classes)} class{'es' * (len(self.classes) != 1)}" if self.classes else "a number"
-        made, columns = (
-            f"{algorithm} " if algorithm and not shape.startswith(algorithm) else "",
-            counted(len(self.columns), "column"),
-        )
+        made = f"{algorithm} " if algorithm and not shape.startswith(algorithm) else ""
+        columns = counted(len(self.columns), "column")
         return f"<Model: {made}{shape}; predicts {self.target!r} ({task}) from {columns}>"
 
     def _repr_markdown_(self) -> str | None:
@@ -650,3 +434,12 @@ def load(path: FilePath) -> Model:
     from ruletree.model.serialization import model_file
 
     return Model(model_file.load(path))
+
+
+def fitted_of(model: Model | FilePath) -> Fitted:
+    """Of a model, or of the path of a saved one."""
+    if not isinstance(model, Model | str | os.PathLike):
+        raise RuleTreeError(
+            f"A {type(model).__name__} is not a ruletree model. Convert it with `ruletree.from_model`."
+        )
+    return (model if isinstance(model, Model) else load(model)).fitted

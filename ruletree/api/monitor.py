@@ -1,23 +1,16 @@
 """`ruletree.monitor`."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Unpack
 
 from ruletree.api.keywords import MonitorKeywords
-from ruletree.api.model import Model, load
-from ruletree.api.reviewed import Reviewed
+from ruletree.api.model import Model, fitted_of
+from ruletree.api.reviewed import ReviewResult, ReviewWriters
 from ruletree.api.signatures import MONITOR
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.options import DatabaseOptions
-from ruletree.document import Document, Inline
-from ruletree.errors import RuleTreeError
 from ruletree.files import FilePath
 from ruletree.options import Options
-from ruletree.render.i18n import Catalogue
-from ruletree.reports.audit.folder import report_files
-from ruletree.reports.folder import ResultFolder
 from ruletree.reports.monitor.evidence import MonitorReview
 from ruletree.reports.monitor.options import MonitorOptions
 from ruletree.reports.monitor.record import monitor_folder, monitor_record
@@ -27,7 +20,7 @@ from ruletree.reports.report import wording_of
 from ruletree.text import counted
 
 
-class Monitoring(Reviewed):
+class Monitoring(ReviewResult):
     """New rows set against a model's baseline. It displays as its report in Jupyter.
 
     Examples
@@ -38,23 +31,8 @@ class Monitoring(Reviewed):
     """
 
     def __init__(self, review: MonitorReview, asked: MonitorOptions, inputs: Sequence[object]) -> None:
-        super().__init__(asked.lang, asked.templates, inputs)
-        self._review = review
-
-    def _document(self) -> Document:
-        return monitor_document(self._review)
-
-    def _record(self, wording: Catalogue) -> dict[str, Any]:
-        return monitor_record(self._review, wording)
-
-    def _digest(self) -> list[Inline]:
-        return digest(self._review)
-
-    def _folder(self, path: Path) -> ResultFolder:
-        return monitor_folder(path)
-
-    def files(self) -> dict[str, str | bytes]:
-        return report_files(self.report, "monitor.json", self.to_dict())
+        writers = ReviewWriters(monitor_document, monitor_record, "monitor.json", digest, monitor_folder)
+        super().__init__(review, writers, asked, inputs)
 
     def __repr__(self) -> str:
         target = self._review.evidence.fitted.schema.target.name
@@ -91,10 +69,6 @@ def monitor(
     given = MONITOR.parse(options, baseline=baseline, by=by)
     asked = given[MonitorOptions]
     wording_of(asked.lang, asked.templates)
-    if not isinstance(model, Model | str | os.PathLike):
-        raise RuleTreeError(
-            f"Cannot monitor a {type(model).__name__}. Convert it with `ruletree.from_model`."
-        )
-    fitted = (model if isinstance(model, Model) else load(model)).fitted
+    fitted = fitted_of(model)
     review = run_monitor(fitted, data, asked, given[Options], given[ReadOptions], given[DatabaseOptions])
     return Monitoring(review, asked, (model, data, asked.baseline, asked.config))

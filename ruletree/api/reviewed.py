@@ -1,48 +1,55 @@
 """What the results of an audit and of monitoring have in common."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cached_property
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruletree.document import Document, Inline
 from ruletree.errors import require_choice
 from ruletree.files import FilePath
 from ruletree.render.i18n import Catalogue, overriding
-from ruletree.reports.audit.folder import write_folder
-from ruletree.reports.audit.settings import SEVERITIES
+from ruletree.reports.audit.folder import report_files, write_folder
+from ruletree.reports.audit.settings import SEVERITIES, AuditOptions
 from ruletree.reports.folder import ResultFolder
+from ruletree.reports.monitor.options import MonitorOptions
 from ruletree.reports.report import Report, is_word_file, wording_of
 
 
-class Reviewed(ABC):
+class ReviewWriters(NamedTuple):
+    """What makes a review's report, its JSON, its summary and its folder."""
+
+    document: Callable[[Any], Document]
+    record: Callable[[Any, Catalogue], dict[str, Any]]
+    record_name: str
+    digest: Callable[[Any], list[Inline]]
+    folder: Callable[[Path], ResultFolder]
+
+
+class ReviewResult:
     """Findings with their report. It displays as the report in Jupyter."""
 
-    def __init__(self, lang: str, templates: FilePath | None, inputs: Sequence[object]) -> None:
-        self._lang, self._inputs, self._wording = lang, inputs, wording_of(lang, templates)
-        self._templates = None if templates is None else Path(templates).resolve()
+    def __init__(
+        self,
+        review: Any,
+        writers: ReviewWriters,
+        asked: AuditOptions | MonitorOptions,
+        inputs: Sequence[object],
+    ) -> None:
+        self._review, self._writers, self._lang = review, writers, asked.lang
+        self._wording = wording_of(asked.lang, asked.templates)
+        self._templates = None if asked.templates is None else Path(asked.templates).resolve()
+        self._inputs = [each for each in inputs if isinstance(each, str | os.PathLike)]
 
-    @abstractmethod
-    def _document(self) -> Document: ...
-
-    @abstractmethod
-    def _record(self, wording: Catalogue) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def _digest(self) -> list[Inline]: ...
-
-    @abstractmethod
-    def _folder(self, path: Path) -> ResultFolder: ...
-
-    @abstractmethod
     def files(self) -> dict[str, str | bytes]:
         """What `save` writes, by its path within the folder; all but the PDF and the Word file."""
+        return report_files(self.report, self._writers.record_name, self.to_dict())
 
     @cached_property
     def report(self) -> Report:
         """The report, in any format."""
-        return Report(self._document(), self._lang, self._templates)
+        return Report(partial(self._writers.document, self._review), self._lang, self._templates)
 
     def to_dict(self) -> dict[str, Any]:
         """What audit.json or monitor.json holds.
@@ -54,7 +61,7 @@ class Reviewed(ABC):
         True
         """
         with overriding(self._templates):
-            return self._record(self._wording)
+            return self._writers.record(self._review, self._wording)
 
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
@@ -97,10 +104,10 @@ class Reviewed(ABC):
             self.report.save(folder, inputs=self._inputs)
             return
         files = self.files() | ({"report.docx": self.report.to_docx()} if docx else {})
-        write_folder(self._folder(Path(folder)), files, self.report if pdf else None, self._inputs)
+        write_folder(self._writers.folder(Path(folder)), files, self.report if pdf else None, self._inputs)
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()
 
     def __str__(self) -> str:
-        return "\n".join(map(self._wording.plain, self._digest()))
+        return "\n".join(map(self._wording.plain, self._writers.digest(self._review)))

@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from ruletree.cli import commands, streams
-from ruletree.cli.language import speaking, with_command_first, with_language
+from ruletree.cli.language import messages_in_language, with_command_first, with_language
 from ruletree.cli.output import emit
 from ruletree.errors import RuleTreeError
 from ruletree.notices import logger
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
     streams.prepare()
-    with speaking(arguments):
+    with messages_in_language(arguments):
         return _run_or_explain(with_command_first(arguments))
 
 

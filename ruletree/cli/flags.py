@@ -30,6 +30,9 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
 ]
+SavedModel = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
+]
 Language = Annotated[str, typer.Option(metavar="LANGUAGE", help=LANGUAGE_HELP)]
 
 _METAVARS = {int: "N", float: "NUMBER", list: "NAME,...", str: "TEXT"}
@@ -54,12 +57,16 @@ def with_flags(taken: Signature) -> Callable[[Command], Command]:
                     values[name] = value
             return command(**values)
 
-        parameters = [*own, *map(_parameter, options.values())]
-        run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {each.name: each.annotation for each in parameters}
-        return run
+        return with_parameters(run, [*own, *map(_parameter, options.values())])
 
     return decorate
+
+
+def with_parameters(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    """`command`, in which typer finds these parameters."""
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
 
 
 def _parameter(option: Option) -> inspect.Parameter:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from ruletree import notices
-from ruletree.cli.flags import Command, Language
+from ruletree.cli.flags import Command, Language, with_parameters
 
 
 def with_command_first(arguments: list[str]) -> list[str]:
@@ -19,7 +19,7 @@ def with_command_first(arguments: list[str]) -> list[str]:
 
 
 @contextmanager
-def speaking(arguments: Sequence[str]) -> Iterator[None]:
+def messages_in_language(arguments: Sequence[str]) -> Iterator[None]:
     """The language is read before the rest, whose faults are to be told in it."""
     named = [value for flag, value in pairwise(arguments) if flag == "--lang"]
     named += [each.removeprefix("--lang=") for each in arguments if each.startswith("--lang=")]
@@ -47,7 +47,4 @@ def with_language(command: Command) -> Command:
         return command(**values)
 
     added = inspect.Parameter("lang", inspect.Parameter.KEYWORD_ONLY, default="en", annotation=Language)
-    parameters = [*signature.parameters.values(), added]
-    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+    return with_parameters(run, [*signature.parameters.values(), added])

@@ -30,12 +30,11 @@ Fragment = Annotated[bool, typer.Option("--fragment", help="LaTeX to \\input, wi
 
 def choose_format(output: Path | None, format: str | None, fragment: bool, inputs: Sequence[object]) -> str:
     """The format, and any refusal that need not wait for the work."""
-    from ruletree.api.derive import Derivation
-    from ruletree.reports.report import BINARY_FORMATS
+    from ruletree.reports.report import BINARY_FORMATS, JsonReport
 
-    refuse_overwriting([output] if output else [], inputs)
+    refuse_overwriting([output], inputs)
     is_named = format or (output and output.suffix)
-    format = Derivation.format_of(output, format if is_named or not fragment else "tex", fragment)
+    format = JsonReport.format_of(output, format if is_named or not fragment else "tex", fragment)
     if format in BINARY_FORMATS and output is None and sys.stdout and sys.stdout.isatty():
         raise RuleTreeError(f"A .{format} file cannot be shown in a terminal. Name a file with -o.")
     return format

@@ -17,7 +17,7 @@ from ruletree.reports.audit.settings import SEVERITIES
 from ruletree.threads import thread_count
 
 if TYPE_CHECKING:
-    from ruletree.api.reviewed import Reviewed
+    from ruletree.api.reviewed import ReviewResult
 
 Folder = Annotated[
     Path | None,
@@ -34,7 +34,7 @@ FailOn = Annotated[
 
 
 @dataclass(frozen=True)
-class Delivery:
+class ReviewOutput:
     output: Path | None
     pdf: bool
     docx: bool
@@ -68,7 +68,7 @@ class Delivery:
         templates = keywords.get("templates")
         return drawing_in_background(keywords.get("lang", "en"), templates and Path(templates).resolve())
 
-    def deliver(self, result: "Reviewed", hint: str) -> int:
+    def deliver(self, result: "ReviewResult", hint: str) -> int:
         """Returns the exit status. `hint` is for a user who gave no folder."""
         output = self.output
         if output is not None:

@@ -1,10 +1,11 @@
 """A finished report, in every format."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ruletree.document import Document, Figure
 from ruletree.errors import RuleTreeError, require_choice
@@ -14,6 +15,8 @@ from ruletree.render.documents.latex import to_latex
 from ruletree.render.documents.markdown import to_markdown
 from ruletree.render.documents.pdf import compile_latex
 from ruletree.render.i18n import Catalogue, catalogue, overriding
+from ruletree.render.json_text import json_text
+from ruletree.render.pictures import require_picture_format
 
 _SPELLINGS = {"markdown": "md", "latex": "tex", "htm": "html", "txt": "md", "word": "docx"}
 BINARY_FORMATS = ("pdf", "docx")
@@ -21,6 +24,8 @@ BINARY_FORMATS = ("pdf", "docx")
 
 class Report:
     """A document in one language. Files in the folder `templates` replace ours of the same name.
+
+    To pickle a report with figures, give it a function that writes the document.
 
     Examples
     --------
@@ -31,24 +36,36 @@ class Report:
 
     formats: tuple[str, ...] = ("md", "tex", "pdf", "html", "docx")
 
-    def __init__(self, document: Document, language: str = "en", templates: FilePath | None = None) -> None:
+    def __init__(
+        self,
+        document: Document | Callable[[], Document],
+        language: str = "en",
+        templates: FilePath | None = None,
+    ) -> None:
         self._catalogue = wording_of(language, templates)
         self._templates = None if templates is None else Path(templates).resolve()
-        self.language = language
-        blocks = [
-            self._prepared(block, document.book) if isinstance(block, Figure) else block
-            for block in document.blocks
-        ]
-        self.document = replace(document, blocks=blocks)
+        self._source, self.language = document, language
+        self.document = self._written()
 
-    def _prepared(self, figure: Figure, book: str | None) -> Figure:
-        """With this report's wording, and drawn once, because several formats show the same picture."""
-        worded = overriding(self._templates, book)
-        return replace(
-            figure,
-            draw=cache(worded(figure.draw)),
-            stand_in=worded(figure.stand_in) if figure.stand_in else None,
-        )
+    def __getstate__(self) -> dict[str, Any]:
+        """A document holds the functions that draw its figures, so it is written again when unpickled."""
+        return {name: value for name, value in vars(self).items() if name != "document"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.document = self._written()
+
+    def _written(self) -> Document:
+        """Each figure has this report's wording, and is drawn once, because several formats show it."""
+        document = self._source() if callable(self._source) else self._source
+        worded = overriding(self._templates, document.book)
+        blocks = [
+            replace(each, draw=cache(worded(each.draw)), stand_in=each.stand_in and worded(each.stand_in))
+            if isinstance(each, Figure)
+            else each
+            for each in document.blocks
+        ]
+        return replace(document, blocks=blocks)
 
     def to_markdown(self, pictures: str | None = None) -> str:
         """Without `pictures` the text stands alone: trees are Mermaid diagrams, and charts are left out.
@@ -127,6 +144,7 @@ class Report:
         format
             "pdf" or "docx".
         """
+        require_choice("format", format := _SPELLINGS.get(format, format), BINARY_FORMATS)
         return self.to_pdf() if format == "pdf" else self.to_docx()
 
     def pictures(self, format: str = "svg") -> dict[str, bytes]:
@@ -143,7 +161,7 @@ class Report:
         >>> {name[-4:] for name in drawn}
         {'.svg'}
         """
-        require_choice("picture format", format, ("svg", "png", "pdf"))
+        require_picture_format(format)
         figures = (block for block in self.document.blocks if isinstance(block, Figure))
         return {f"{figure.name}.{format}": figure.draw(format, self.language) for figure in figures}
 
@@ -179,6 +197,10 @@ class Report:
         fragment
             For LaTeX: only the body, to include in a file of your own.
         """
+        format = _SPELLINGS.get(format, format)
+        require_choice(
+            "format", format, [each for each in self.formats if each not in (*BINARY_FORMATS, "png")]
+        )
         if format == "tex":
             return self.to_latex(pictures, fragment=fragment)
         return self.to_html() if format == "html" else self.to_markdown(pictures)
@@ -238,7 +260,7 @@ class Report:
         except RuleTreeError as error:
             if format != "pdf":
                 raise
-            source = _unused_name(path.with_suffix(".tex"), self)
+            source = _free_path(path.with_suffix(".tex"), self)
             write_files(self.files(source, "tex"), inputs)
             raise RuleTreeError(f"{error} The LaTeX source is kept as {source}.") from None
         write_files(files, inputs)
@@ -253,6 +275,23 @@ class Report:
         return f"<{type(self).__name__}: {self._catalogue.plain(self.document.title)}>"
 
 
+class JsonReport(Report):
+    """Beside a Report's formats it has JSON."""
+
+    formats = (*Report.formats, "json")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, unrounded."""
+        raise NotImplementedError
+
+    def to_json(self) -> str:
+        """`to_dict`, as text."""
+        return json_text(self.to_dict())
+
+    def text(self, format: str, pictures: str | None = None, *, fragment: bool = False) -> str:
+        return self.to_json() if format == "json" else super().text(format, pictures, fragment=fragment)
+
+
 def is_word_file(path: FilePath) -> bool:
     return Path(path).suffix.lower() == ".docx"
 
@@ -264,7 +303,7 @@ def wording_of(language: str, templates: FilePath | None, book: str | None = Non
     return catalogue(language, None if templates is None else Path(templates).resolve(), book)
 
 
-def _unused_name(path: Path, report: Report) -> Path:
+def _free_path(path: Path, report: Report) -> Path:
     """The user did not ask for this file, so it must not replace one that they may have edited."""
     free, number = path, 1
     while free.exists() and free.read_bytes() != str(report.files(free, "tex")[free]).encode():

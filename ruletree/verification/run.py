@@ -27,8 +27,6 @@ from ruletree.verification.sql import check_deployed, check_on_table, check_on_t
 from ruletree.verification.trial import Form, Trial
 from ruletree.version import __version__
 
-__all__ = ["ExportRun", "Verification", "verify", "verify_model"]
-
 _SAMPLED_ROWS = 10_000
 
 
@@ -36,7 +34,6 @@ def verify_model(
     fitted: Fitted,
     data: Any,
     reading: ReadOptions,
-    *,
     db: str | None,
     table: str | None,
     view: str | None,

@@ -78,7 +78,7 @@ def test_the_report_comes_in_chinese():
         (("--algorithms", "c45,chaid", "--criterion", "gini"), "p-values"),
         (("--algorithms", "forest", "--simplify", "exact"), "no rules to simplify"),
         (("--columns-per-node", 99), "from 1 to 4"),
-        (("--plot", "plot.gif"), "picture format"),
+        (("--plot", "plot.gif"), "ends in .svg, .png or .pdf"),
         (("--format", "png"), "cannot be printed"),
         (("-o", TENNIS), "tennis.csv"),
     ],

@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 import typer
 
+import ruletree
 from ruletree import __version__
 from ruletree.cli import app
 from ruletree.cli.flags import with_flags
@@ -143,3 +144,15 @@ def test_a_closed_pipe_ends_the_command_quietly():
         said = process.stderr.read().decode()
     assert process.returncode == 141
     assert "pipe" not in said.lower()
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["diff {model} {model} --data {data} --rows", "simplify {model} {data} --level compact --frontier"],
+)
+def test_two_outputs_in_one_file_are_refused(words, tmp_path):
+    data, model, output = EXAMPLES / "tennis.csv", tmp_path / "model.json", tmp_path / "both.svg"
+    ruletree.fit(data, algorithm="id3").save(model)
+    arguments = [word.format(model=model, data=data) for word in words.split()]
+    assert "Two outputs cannot both go in" in refusal(*arguments, output, "-o", output)
+    assert not output.exists()

@@ -180,3 +180,11 @@ def test_without_xelatex_the_source_is_kept_beside_the_users_own(tmp_path, monke
     assert (tmp_path / "answer.tex").read_text() == "my notes"
     assert r"\begin{document}" in (tmp_path / "answer-2.tex").read_text()
     assert not (tmp_path / "answer.pdf").exists()
+
+
+def test_a_report_never_comes_in_another_format_than_was_asked_for():
+    report = Report(Document("t", []))
+    assert report.text("latex") == report.to_latex()
+    for method, format in ((report.text, "pdf"), (report.text, "rtf"), (report.binary, "html")):
+        with pytest.raises(RuleTreeError, match=f"no format '{format}'"):
+            method(format)

@@ -4,7 +4,7 @@ from typing import Any
 
 from ruletree.api.signatures import AUDIT
 from ruletree.cli.flags import Data, with_flags
-from ruletree.cli.reviews import Delivery, Docx, FailOn, Folder, Pdf
+from ruletree.cli.reviews import Docx, FailOn, Folder, Pdf, ReviewOutput
 from ruletree.files import refuse_overwriting
 
 
@@ -21,9 +21,9 @@ def command(
     from ruletree.api.audit import audit
     from ruletree.reports.audit.folder import audit_folder
 
-    delivery, inputs = Delivery(output, pdf, docx, fail_on), (data, keywords.get("model"))
+    destination, inputs = ReviewOutput(output, pdf, docx, fail_on), (data, keywords.get("model"))
     if output is not None:
         refuse_overwriting([output / "model.json"], inputs)
-    delivery.check(audit_folder, inputs)
-    with delivery.drawing(keywords):
-        return delivery.deliver(audit(data, **keywords), "For the report and the exports, add -o FOLDER.")
+    destination.check(audit_folder, inputs)
+    with destination.drawing(keywords):
+        return destination.deliver(audit(data, **keywords), "For the report and the exports, add -o FOLDER.")

@@ -6,8 +6,7 @@ import typer
 
 from ruletree.api.signatures import CHECK
 from ruletree.cli.flags import Language, ModelFile, Output, with_flags
-from ruletree.cli.output import emit
-from ruletree.errors import require_choice
+from ruletree.cli.output import chosen_format, emit
 
 
 @with_flags(CHECK)
@@ -28,8 +27,7 @@ def command(
     from ruletree.api.check import MOST_LISTED
     from ruletree.api.model import load
 
-    chosen = format.lower() if format else "json" if output and output.suffix.lower() == ".json" else "text"
-    require_choice("format", chosen, ("text", "json"))
+    chosen = chosen_format(format, output, ("text", "json"))
     found = load(model).check(data, lang=lang, **options)
     text = (
         found.to_json() if chosen == "json" else found.to_text(None if everything or output else MOST_LISTED)

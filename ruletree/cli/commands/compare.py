@@ -8,9 +8,10 @@ import typer
 from ruletree.api.signatures import COMPARE
 from ruletree.cli.flags import Data, Output, with_flags
 from ruletree.cli.output import emit
-from ruletree.errors import RuleTreeError, require_choice
+from ruletree.errors import RuleTreeError
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform
+from ruletree.render.pictures import picture_format
 
 _FORMATS = (
     "text, csv, md, docx, html, tex or pdf; png or svg for the plot. Default: by the file's name, or text."
@@ -33,11 +34,8 @@ def command(
 
     output = None if str(output) == "-" else output
     inputs, format = (data, keywords.get("validation")), Comparison.format_of(output, format)
-    refuse_overwriting([path for path in (output, plot) if path], inputs)
-    if plot is not None:
-        require_choice("picture format", plot.suffix[1:].lower(), ("png", "svg", "pdf"))
-        if output is not None and output.resolve() == plot.resolve():
-            raise RuleTreeError(f"-o and --plot both name {plot}. Give each its own file.")
+    refuse_overwriting([output, plot], inputs)
+    drawn_as = plot and picture_format(plot)
     if output is None and format in ("png", "pdf", "docx"):
         raise RuleTreeError(f"The format {format!r} cannot be printed. Name a file with -o.")
     comparison = compare(data, **keywords)
@@ -46,5 +44,5 @@ def command(
         inform(f"Wrote {output}.")
     if output is None or format in ("png", "svg"):
         emit(comparison.text("text" if output else format))
-    if plot is not None:
-        emit(comparison.plot(plot.suffix[1:].lower()), plot, inputs)
+    if drawn_as:
+        emit(comparison.plot(drawn_as), plot, inputs)

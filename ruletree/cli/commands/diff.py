@@ -41,7 +41,7 @@ def command(
 
     if rows is not None and data is None:
         raise RuleTreeError("--rows writes rows of a table. Give it with --data.")
-    refuse_overwriting([each for each in (rows, output) if each], (old, new, data))
+    refuse_overwriting([rows, output], (old, new, data))
     difference = diff(old, new, data, tolerance=tolerance, **options)
     text = difference.to_text(lang, None if everything or output else _LISTED)
     if rows is not None and (changes := difference.comparison.rows) is not None:

@@ -47,13 +47,11 @@ def command(
         return
     for name in keywords.keys() - EXERCISE.options.keys():
         raise RuleTreeError(f"{name} says how to read a roster, and none is given. Leave it out.")
-    if table is not None and output is not None and table.resolve() == output.resolve():
-        raise RuleTreeError(f"The table and the exercise cannot both go in {output}. Give two names.")
     inputs = (keywords.get("attributes"),)
     format = choose_format(output, format, fragment, inputs)
     made = exercise(**keywords)
     tables = {} if table is None else made.tables(table)
-    refuse_overwriting(tables, inputs)
+    refuse_overwriting([output, *tables], inputs)
     deliver(made, output, format, fragment, inputs)
     for path, content in tables.items():
         emit(content, path)

@@ -1,12 +1,9 @@
 """`ruletree fit`."""
 
-from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from ruletree.api.signatures import FIT
-from ruletree.cli.flags import Data, Language, with_flags
+from ruletree.cli.flags import Data, Language, SavedModel, with_flags
 from ruletree.cli.output import emit
 from ruletree.files import refuse_overwriting
 from ruletree.notices import inform, warn, worded
@@ -18,9 +15,7 @@ _MOST_PRINTED_RULES = 50_000
 @with_flags(FIT)
 def command(
     data: Data,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
-    ] = None,
+    output: SavedModel = None,
     lang: Language = "en",
     **keywords: Any,
 ) -> None:
@@ -29,7 +24,7 @@ def command(
     from ruletree.render.i18n import catalogue
 
     catalogue(lang)  # refuses before the work
-    refuse_overwriting([output] if output else [], (data, keywords.get("validation")))
+    refuse_overwriting([output], (data, keywords.get("validation")))
     model = fit(data, **keywords)
     if output is not None:
         model.save(output)

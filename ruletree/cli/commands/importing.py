@@ -49,7 +49,7 @@ def command(
     from ruletree.importers.detect import is_saved_model
     from ruletree.model.serialization.model_file import dumps
 
-    refuse_overwriting([output] if output else [], (file, data))
+    refuse_overwriting([output], (file, data))
     listed = {}
     for each in categories or ():
         name, _, values = each.partition("=")

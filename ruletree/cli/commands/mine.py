@@ -6,19 +6,17 @@ from typing import Annotated, Any
 import typer
 
 from ruletree.api.signatures import MINE, STRATEGY
-from ruletree.cli.flags import Data, Language, with_flags
-from ruletree.cli.output import emit
-from ruletree.errors import RuleTreeError, require_choice
-from ruletree.files import refuse_overwriting, write_files
-from ruletree.notices import inform
+from ruletree.cli.flags import Data, Language, SavedModel, with_flags
+from ruletree.cli.output import emit_with_files
+from ruletree.errors import require_choice
+from ruletree.files import refuse_overwriting
+from ruletree.render.pictures import picture_format
 
 
 @with_flags(MINE)
 def command(
     data: Data,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
-    ] = None,
+    output: SavedModel = None,
     test: Annotated[
         str | None, typer.Option("--test", metavar="DATA", help="Also count the rules on this table.")
     ] = None,
@@ -33,7 +31,6 @@ def command(
     **keywords: Any,
 ) -> None:
     """Find a few rules that catch the positive class, and print their strategy table."""
-    from ruletree.api.frontier import picture_format
     from ruletree.api.mine import mine
     from ruletree.api.strategy import strategy_table, strategy_text
     from ruletree.model.serialization.model_file import dumps
@@ -41,9 +38,7 @@ def command(
 
     require_choice("format", format, ("text", "csv"))
     wording, drawn_as, inputs = catalogue(lang), plot and picture_format(plot), (data, test)
-    refuse_overwriting([path for path in (output, plot) if path], inputs)
-    if output and plot and output.resolve() == plot.resolve():
-        raise RuleTreeError(f"-o and --plot both name {plot}. Give each its own file.")
+    refuse_overwriting([output, plot], inputs)
     model = mine(data, **keywords)
     counting = {name: value for name, value in keywords.items() if name in STRATEGY.options}
     if format == "csv":
@@ -53,7 +48,4 @@ def command(
     files: dict[Path, str | bytes] = {} if output is None else {output: dumps(model.fitted)}
     if plot and drawn_as:
         files[plot] = model.draw_strategy(format=drawn_as, lang=lang)
-    write_files(files, inputs)
-    emit(text)
-    for path in files:
-        inform(f"Wrote {path}.")
+    emit_with_files(text, files, inputs)

@@ -4,7 +4,7 @@ from typing import Any
 
 from ruletree.api.signatures import MONITOR
 from ruletree.cli.flags import Data, ModelFile, with_flags
-from ruletree.cli.reviews import Delivery, Docx, FailOn, Folder, Pdf
+from ruletree.cli.reviews import Docx, FailOn, Folder, Pdf, ReviewOutput
 
 
 @with_flags(MONITOR)
@@ -21,7 +21,7 @@ def command(
     from ruletree.api.monitor import monitor
     from ruletree.reports.monitor.record import monitor_folder
 
-    delivery = Delivery(output, pdf, docx, fail_on)
-    delivery.check(monitor_folder, (model, data))
-    with delivery.drawing(keywords):
-        return delivery.deliver(monitor(model, data, **keywords), "For the report, add -o FOLDER.")
+    destination = ReviewOutput(output, pdf, docx, fail_on)
+    destination.check(monitor_folder, (model, data))
+    with destination.drawing(keywords):
+        return destination.deliver(monitor(model, data, **keywords), "For the report, add -o FOLDER.")

@@ -31,7 +31,7 @@ def command(
     from ruletree.render.escaping import spreadsheet
     from ruletree.render.spreadsheets import heading
 
-    refuse_overwriting([output] if output else [], (model, data))
+    refuse_overwriting([output], (model, data))
     suffix = output.suffix.lower() if output else ""
     if suffix in (".xlsx", ".xls", ".ods", ".parquet", ".json"):
         raise RuleTreeError(

@@ -1,12 +1,11 @@
-"""ruletree rules"""
+"""`ruletree rules`."""
 
 from typing import Annotated
 
 import typer
 
 from ruletree.cli.flags import Language, ModelFile, Output
-from ruletree.cli.output import emit
-from ruletree.errors import require_choice
+from ruletree.cli.output import chosen_format, emit
 
 _FORMATS = ("text", "md", "csv", "json")
 
@@ -22,9 +21,7 @@ def command(
     """Print a model's rules with their support and confidence."""
     from ruletree.api.model import load
 
-    ending = output.suffix[1:].lower() if output else ""
-    chosen = format.lower() if format else ending if ending in _FORMATS else "text"
-    require_choice("format", chosen, _FORMATS)
+    chosen = chosen_format(format, output, _FORMATS)
     rules = load(model).rules
     printers = (rules.to_text, rules.to_markdown, rules.to_csv, rules.to_json)
     emit(printers[_FORMATS.index(chosen)](lang), output, [model])

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from ruletree.api.signatures import SIMPLIFY
-from ruletree.cli.flags import Language, ModelFile, with_flags
-from ruletree.cli.output import emit
+from ruletree.cli.flags import Language, ModelFile, SavedModel, with_flags
+from ruletree.cli.output import emit_with_files
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.errors import RuleTreeError, require_choice
-from ruletree.files import refuse_overwriting, write_files
-from ruletree.notices import inform
+from ruletree.files import refuse_overwriting
 from ruletree.options import SIMPLIFY_LEVELS
+from ruletree.render.pictures import picture_format
 
 
 @with_flags(SIMPLIFY)
@@ -25,9 +25,7 @@ def command(
     level: Annotated[
         str, typer.Option(help="'exact' and 'unordered' change no answer; 'compact' is shorter, and may.")
     ] = "exact",
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the result.")
-    ] = None,
+    output: SavedModel = None,
     test: Annotated[
         str | None,
         typer.Option("--test", metavar="DATA", help="For 'compact': measure fidelity on this table."),
@@ -40,7 +38,6 @@ def command(
     **keywords: Any,
 ) -> None:
     """Shorten a model's rules, and print them."""
-    from ruletree.api.frontier import picture_format
     from ruletree.api.model import load
     from ruletree.data.io.read import read_table
     from ruletree.model.serialization.model_file import dumps
@@ -49,7 +46,7 @@ def command(
     if frontier is not None and level != "compact":
         raise RuleTreeError("--frontier shows what the level 'compact' can trade. Add --level compact.")
     drawn_as, inputs = frontier and picture_format(frontier), (model, data, test)
-    refuse_overwriting([path for path in (output, frontier) if path], inputs)
+    refuse_overwriting([output, frontier], inputs)
     source = load(model)
     table = None if data is None else read_table(data, ReadOptions.take(dict(keywords)), source.columns)
     result = source.simplify(level, table, test=test, **keywords)
@@ -58,7 +55,4 @@ def command(
     if frontier and drawn_as:
         traced = source.frontier(table, **keywords)
         files[frontier], text = traced.figure().draw(drawn_as, lang), f"{text}\n{traced.to_text(lang)}"
-    write_files(files, inputs)
-    emit(text)
-    for path in files:
-        inform(f"Wrote {path}.")
+    emit_with_files(text, files, inputs)

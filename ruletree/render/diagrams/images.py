@@ -12,12 +12,12 @@ from html import escape
 from tempfile import NamedTemporaryFile
 
 from ruletree.document import Figure, Inline
-from ruletree.errors import require_choice
 from ruletree.model.fitted import Fitted
 from ruletree.render.diagrams.boxes import NodeNotes
 from ruletree.render.diagrams.dot import diagram_dot, to_dot
 from ruletree.render.diagrams.layout import Row, plan_diagram
 from ruletree.render.fonts import font_folders
+from ruletree.render.pictures import require_picture_format
 
 # A larger drawing is scaled down to `size` inches: viewers and TeX refuse pages over 200, and a bitmap
 # must fit in memory.
@@ -30,7 +30,7 @@ _graphviz_in_use = threading.Lock()
 
 def draw(dot: str, format: str) -> bytes:
     """The picture as "svg", "png" or "pdf". The same DOT gives the same bytes."""
-    require_choice("picture format", format, _SETTINGS)
+    require_picture_format(format)
     picture = _run_graphviz(dot, format)
     if format == "pdf":  # blanks, because the file's index counts bytes
         return re.sub(rb"/CreationDate \(D:[^)]*\)", lambda found: b" " * len(found[0]), picture)

@@ -32,15 +32,15 @@ def exports(subject: Subject, asked: AuditOptions) -> dict[str, str]:
     return files
 
 
-def companions(evidence: Evidence, asked: AuditOptions) -> dict[str, str | bytes]:
+def companions(evidence: Evidence, language: str) -> dict[str, str | bytes]:
     """What is read: the rules, the diagram, and which rows were held out."""
     subject, stats = evidence.subject, evidence.rule_stats
     measured = Fitted(subject.shown.predictor, stats.get(TRAINING))
-    dot = to_dot(evidence.drawn, language=asked.lang, numbered=evidence.drawn is subject.shown)
+    dot = to_dot(evidence.drawn, language=language, numbered=evidence.drawn is subject.shown)
     files: dict[str, str | bytes] = {
-        "rules.csv": rules_csv(measured, asked.lang, held_out=stats.get(HELD_OUT))
+        "rules.csv": rules_csv(measured, language, held_out=stats.get(HELD_OUT))
         if evidence.lines is None
-        else scorecard_csv(subject.fitted, asked.lang, held_out=evidence.lines.stats.get(HELD_OUT)),
+        else scorecard_csv(subject.fitted, language, held_out=evidence.lines.stats.get(HELD_OUT)),
         "tree.dot": dot,
         **{f"tree.{kind}": draw(dot, kind) for kind in ("svg", "png", "pdf")},
     }

@@ -10,7 +10,8 @@ from ruletree.data.table import Table
 from ruletree.errors import RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.sql.dialect import get_dialect
-from ruletree.verification.run import Verification, verify
+from ruletree.verification.result import Verification
+from ruletree.verification.run import verify
 
 FILES = {"model": "model.json", "sql": "classifier.sql", "python": "classifier.py"}
 NO_ENGINE, FAILED = "no_engine", "failed"
