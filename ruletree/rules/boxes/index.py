@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import reduce
 from itertools import accumulate
-from operator import or_
+from operator import and_, or_
 
 from ruletree.rules.boxes.space import Box, ColumnCells, Space
 
@@ -82,6 +83,7 @@ class BoxIndex:
                 self.present |= (bit := 1 << position)
                 for axis in space.axes_of(space.tested(box)):
                     admitting[axis][(box & axis.cells) >> axis.offset] |= bit
+        self._last_box, self._last_along = space.everything, dict[ColumnCells, int]()
         self.testing = {axis: sum(by_cells.values()) for axis, by_cells in admitting.items()}
         for axis, by_cells in admitting.items():
             by_cells[axis.cells >> axis.offset] = self.present ^ self.testing[axis]
@@ -91,10 +93,15 @@ class BoxIndex:
         }
 
     def meeting(self, box: Box) -> int:
-        found = self.present
-        for axis in self.space.axes_of(self.space.tested(box)):
-            found &= self.meeting_along(axis, box)
-        return found
+        """A search asks about one box after another that differ in a column, so the rest are remembered."""
+        space, along, last = self.space, self._last_along, self._last_box
+        for axis in space.axes_of(space.tested(space.everything ^ box ^ last)):
+            if box & axis.cells == axis.cells:
+                del along[axis]
+            else:
+                along[axis] = self.meeting_along(axis, box)
+        self._last_box = box
+        return reduce(and_, along.values(), self.present)
 
     def meeting_along(self, axis: ColumnCells, box: Box) -> int:
         """The boxes that share a cell of one column with `box`."""
@@ -110,3 +117,5 @@ class BoxIndex:
             for each in (old, box):
                 self._columns[axis].toggle((each & axis.cells) >> axis.offset, 1 << position)
                 self.testing[axis] ^= (each & axis.cells != axis.cells) << position
+            if axis in self._last_along:
+                self._last_along[axis] = self.meeting_along(axis, self._last_box)
