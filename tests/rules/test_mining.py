@@ -284,3 +284,13 @@ def test_the_command_prints_the_tables_and_writes_the_model_and_the_plot(lang, h
 def test_a_cutoff_suits_any_spelling_of_a_class_that_is_set_against_the_rest():
     table = TABLE.assign(risk=np.where(TABLE.risk == "bad", 1, 2 + TABLE.age % 2))
     assert ruletree.mine(table, positive="1.0", cutoff=0.3).cutoff == 0.3
+
+
+def test_one_planted_cut_of_whole_numbers_is_printed_as_one_whole_number():
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame({"score": rng.integers(300, 850, 4000), "kind": rng.choice(list("abcd"), 4000)})
+    table["late"] = rng.integers(0, 4, 4000)
+    risk = np.select([table.score > 400, table.kind == "a", table.late > 1], [0.01, 0.9, 0.5], 0.1)
+    cuts = ruletree.mine(table.assign(bad=rng.random(4000) < risk)).fitted.predictor.thresholds()
+    assert all(cut % 1 == 0 for each in cuts.values() for cut in each)
+    assert len([cut for cut in cuts["score"] if abs(cut - 400) < 10]) == 1

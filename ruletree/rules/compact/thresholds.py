@@ -1,20 +1,25 @@
 """From bins back to values: each threshold is placed exactly, and written as briefly as the rows allow."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from math import inf
+from math import isinf
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ruletree.conditions import Condition, Interval, meeting, with_missing_filled
+from ruletree.data.cells.base import all_whole
 from ruletree.data.dataset import Floats
 from ruletree.learn.splitting.thresholds import near_midpoints
 from ruletree.rules.compact.annealing import Rules
 from ruletree.rules.compact.training_set import Encoded, TrainingSet
-from ruletree.schema import Kind
 
 # Thresholds that differ by less than this share of a condition's price are as good as each other.
 _INDIFFERENCE = 0.1
+# Two thresholds with less than this share of the rows between them become one, unless that costs a condition.
+_NEAR = 0.02
 
 
 def conditions_of(rules: Rules, encoded: Encoded, training: TrainingSet) -> list[list[Condition]]:
@@ -27,52 +32,98 @@ def conditions_of(rules: Rules, encoded: Encoded, training: TrainingSet) -> list
         ]
         for rule in rules
     ]
-    if training.keeps_thresholds:
-        return found
+    if not training.keeps_thresholds:
+        _move_bounds(found, rules[:, -1], training, partial(_best_cut, training))
+        if training.binned is not None:  # among few events, chance alone parts the thresholds of two rules
+            _move_bounds(found, rules[:, -1], training, partial(_shared_cut, training, found, set()))
+    return found
+
+
+class _Bound(NamedTuple):
+    """One end of a rule's range, and what the rows that it decides make of each place for it."""
+
+    column: str
+    threshold: float
+    values: Floats  # distinct and rising
+    merits: Floats  # of a threshold after each of them but the last
+
+    def merits_of(self, thresholds: Floats) -> Floats:
+        return self.merits[np.searchsorted(self.values, thresholds, "right") - 1]
+
+
+def _move_bounds(
+    rules: list[list[Condition]], answers: Rules, training: TrainingSet, choose: Callable[[_Bound], float]
+) -> None:
+    """From the last rule to the first."""
     rows_meeting = partial(meeting, values=training.values, schema=training.schema)
     reach = [np.ones(len(training.loss), np.bool_)]
-    for conditions in found:
+    for conditions in rules:
         reach.append(reach[-1] & ~rows_meeting(conditions))
-    otherwise = training.loss[:, rules[-1, -1]]
-    for position in reversed(range(len(found) - 1)):
-        conditions, own = found[position], training.loss[:, rules[position, -1]]
+    otherwise = training.loss[:, answers[-1]]
+    for position in reversed(range(len(rules) - 1)):
+        conditions, own = rules[position], training.loss[:, answers[position]]
         contested = reach[position] & (otherwise != own)
         for place, condition in enumerate(conditions):
             if isinstance(condition, Interval) and not condition.holds_for_no_value:
                 rows = contested & rows_meeting(conditions[:place] + conditions[place + 1 :])
                 values = training.values[training.schema.positions[condition.column]][rows]
-                conditions[place] = _placed(condition, values, (otherwise - own)[rows], training)
+                conditions[place] = _moved(condition, values, (otherwise - own)[rows], choose)
         otherwise = np.where(rows_meeting(conditions), own, otherwise)
-    return found
 
 
-def _placed(interval: Interval, values: Floats, gains: Floats, training: TrainingSet) -> Condition:
-    """Each bound in the middle of the stretch over which it does best."""
-    if interval.low > -inf:
-        inside = values <= interval.high
-        cut = _best_cut(interval, values[inside], -gains[inside], training)
-        interval = interval if cut is None else replace(interval, low=cut)
-    if interval.high < inf:
-        inside = replace(interval, high=inf, includes_missing=False).holds(values)
-        cut = _best_cut(interval, values[inside], gains[inside], training)
-        interval = interval if cut is None else replace(interval, high=cut)
-    return with_missing_filled(interval)
+def _moved(interval: Interval, values: Floats, gains: Floats, choose: Callable[[_Bound], float]) -> Condition:
+    def chosen(threshold: float, inside: NDArray[np.bool_], sign: int) -> float:
+        distinct, inverse = np.unique(values[inside], return_inverse=True)
+        if isinf(threshold) or len(distinct) < 2:
+            return threshold
+        merits = np.bincount(inverse, sign * gains[inside]).cumsum(dtype=np.float64)[:-1]
+        return choose(_Bound(interval.column, threshold, distinct, merits))
+
+    low = chosen(interval.low, values <= interval.high, -1)
+    high = chosen(interval.high, Interval(interval.field, low).holds(values), 1)
+    return with_missing_filled(replace(interval, low=low, high=high))
 
 
-def _best_cut(interval: Interval, values: Floats, gains: Floats, training: TrainingSet) -> float | None:
-    """The threshold with the highest sum of gains below it, if one lies between finite values."""
-    distinct, inverse = np.unique(values, return_inverse=True)
-    if len(distinct) < 2:
-        return None
-    merit = np.cumsum(np.bincount(inverse, gains))[:-1]
-    best = int(merit.argmax())
-    worse = np.flatnonzero(merit < merit[best] - _INDIFFERENCE * training.price)
-    first, stop = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(merit))
+def _best_cut(training: TrainingSet, bound: _Bound) -> float:
+    """In the stretch over which the bound does best: an imitated tree's threshold, or else the middle."""
+    merits, position = bound.merits, training.schema.positions[bound.column]
+    best = int(merits.argmax())
+    worse = np.flatnonzero(merits < merits[best] - _INDIFFERENCE * training.price)
+    ends = bound.values[
+        [worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(merits))]
+    ]
     for tree in training.imitated:
-        theirs = tree.upper[1:][tree.column[tree.parent[1:]] == training.schema.positions[interval.column]]
-        if len(theirs := theirs[(distinct[first] <= theirs) & (theirs < distinct[stop]) & (theirs < inf)]):
-            return float(theirs[merit[np.searchsorted(distinct, theirs, "right") - 1].argmax()])
-    if not np.isfinite(distinct[[first, stop]]).all():
-        return None
-    cut = near_midpoints(distinct[[first]], distinct[[stop]])[0]
-    return float(cut if interval.field.kind is Kind.NUMBER else np.floor(cut))
+        theirs = tree.upper[1:][tree.column[tree.parent[1:]] == position]
+        if len(theirs := theirs[(ends[0] <= theirs) & (theirs < ends[1])]):
+            return float(theirs[bound.merits_of(theirs).argmax()])
+    if not np.isfinite(ends).all():
+        return bound.threshold
+    return float(thresholds_between(ends[:1], ends[1:], training.values[position])[0])
+
+
+def _shared_cut(
+    training: TrainingSet, rules: list[list[Condition]], shared: set[tuple[str, float]], bound: _Bound
+) -> float:
+    """The best of the list's other thresholds that are near this one and nearly as good, if there is any.
+
+    One that has been `shared` stays, or two rules could swap theirs.
+    """
+    if (bound.column, bound.threshold) in shared:
+        return bound.threshold
+    ranges = (each for rule in rules for each in rule if isinstance(each, Interval))
+    cuts = np.unique([(each.low, each.high) for each in ranges if each.column == bound.column])
+    cuts = cuts[(bound.values[0] <= cuts) & (cuts < bound.values[-1]) & np.isfinite(cuts)]
+    values = training.values[training.schema.positions[bound.column]]
+    between = (values <= cuts[:, None]) != (values <= bound.threshold)
+    cuts = cuts[(between @ training.weights < _NEAR * training.weights.sum()) & (cuts != bound.threshold)]
+    merits = bound.merits_of(cuts)
+    if not len(cuts) or merits.max() <= bound.merits.max() - training.price:
+        return bound.threshold
+    shared.add((bound.column, cut := float(cuts[merits.argmax()])))
+    return cut
+
+
+def thresholds_between(low: Floats, high: Floats, column: Floats) -> Floats:
+    """A short decimal between each two of a `column`'s values. Among whole numbers, a whole number."""
+    cuts = near_midpoints(low, high)
+    return np.floor(cuts) if all_whole(column[np.isfinite(column)]) else cuts

@@ -9,10 +9,10 @@ import numpy as np
 from ruletree.conditions import Condition, Conditions, Interval, conjoin, meeting, with_missing_filled
 from ruletree.data.dataset import Dataset
 from ruletree.learn.resampling import unit_weights
-from ruletree.learn.splitting.thresholds import near_midpoints
 from ruletree.model.rule_list import RuleList
 from ruletree.rules.compact.scoring import scored_rules
 from ruletree.rules.compact.solve import Caps
+from ruletree.rules.compact.thresholds import thresholds_between
 from ruletree.rules.compact.training_set import TrainingSet
 from ruletree.schema import Kind
 
@@ -53,7 +53,7 @@ def _bounds(covered: Dataset, room: float, training: TrainingSet, caps: Caps) ->
         distinct, places = np.unique(values[~np.isnan(values)], return_inverse=True)
         sums = np.bincount(places, covered.weights[~np.isnan(values)])
         below, direction = np.cumsum(sums)[:-1], caps.directions.get(field.name, 0)
-        cuts = near_midpoints(distinct[:-1], distinct[1:])
+        cuts = thresholds_between(distinct[:-1], distinct[1:], training.values[binning.position])
         if direction >= 0 and len(lows := cuts[sums.sum() - below <= room]):
             yield with_missing_filled(Interval(field, float(lows[0]), inf))
         if direction <= 0 and len(highs := cuts[below <= room]):
