@@ -4,7 +4,7 @@ predict(row) takes a mapping from column names to values: numbers, text, or None
 and empty text for a missing value. To score a CSV file, run: python THIS_FILE.py FILE.csv
 
 Written by ruletree 0.1.0 from the model with this SHA-256 fingerprint:
-feb220cd61314bbbaf597ced8ca1e752df435fec07bc5ca8ccd48b585a936143
+122a9f828d42eaa19227d6964292478410053e635f91300442b59ab7169af8ee
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ def deciding_rule(row: Row) -> Rule:
     sibsp = number(row, "SibSp", missing=0.0)
 
     # Rule 1: 34 rows, support 5.1%, confidence 88.2%
-    if sibsp > 2.5:
+    if sibsp > 2.0:
         return RULES[1]
 
     # Rule 2: 398 rows, support 59.6%, confidence 82.4%
@@ -53,7 +53,7 @@ def deciding_rule(row: Row) -> Rule:
         return RULES[2]
 
     # Rule 3: 27 rows, support 4.0%, confidence 81.5%
-    if age > 27.5 and pclass > 2.5:
+    if age > 27.5 and pclass > 2.0:
         return RULES[3]
 
     # Rule 4: 209 rows, support 31.3%, confidence 84.7%

@@ -1,6 +1,6 @@
 -- Predicts Survived by 4 rules: the first match wins. For SQLite.
 -- Written by ruletree 0.1.0 from the model with this SHA-256 fingerprint:
--- feb220cd61314bbbaf597ced8ca1e752df435fec07bc5ca8ccd48b585a936143
+-- 122a9f828d42eaa19227d6964292478410053e635f91300442b59ab7169af8ee
 SELECT
   routed.*,
   rules.`prediction`,
@@ -12,11 +12,11 @@ FROM (
     (
       SELECT CASE
         -- Rule 1: 34 rows, support 5.1%, confidence 88.2%
-        WHEN `SibSp` > 2.5 THEN 1
+        WHEN `SibSp` > 2 THEN 1
         -- Rule 2: 398 rows, support 59.6%, confidence 82.4%
         WHEN (`Age` > 14 OR `Age` IS NULL) AND `Sex` = 'male' THEN 2
         -- Rule 3: 27 rows, support 4.0%, confidence 81.5%
-        WHEN `Age` > 27.5 AND `Pclass` > 2.5 THEN 3
+        WHEN `Age` > 27.5 AND `Pclass` > 2 THEN 3
         -- Rule 4: 209 rows, support 31.3%, confidence 84.7%
         ELSE 4
       END
