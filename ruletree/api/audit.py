@@ -34,12 +34,12 @@ class Audit(ReviewResult):
     """
 
     def __init__(
-        self, review: Review, shipped: Mapping[str, str], asked: AuditOptions, inputs: Sequence[object]
+        self, review: Review, deployed: Mapping[str, str], asked: AuditOptions, inputs: Sequence[object]
     ) -> None:
         writers = ReviewWriters(audit_document, audit_record, "audit.json", digest, audit_folder)
         super().__init__(review, writers, asked, inputs)
-        self._shipped = shipped
-        self.model = Model(review.evidence.subject.shipped)
+        self._deployed = deployed
+        self.model = Model(review.evidence.subject.deployed)
 
     def files(self) -> dict[str, str | bytes]:
         report = self.report  # first, so that a spare core can draw its charts meanwhile
@@ -47,7 +47,7 @@ class Audit(ReviewResult):
             companions = deliverables.companions(self._review.evidence, self._lang)
         return {
             **report_files(report, self._writers.record_name, self.to_dict()),
-            **self._shipped,
+            **self._deployed,
             **companions,
         }
 
@@ -78,5 +78,5 @@ def audit(data: Any, target: str | None = None, **options: Unpack[AuditKeywords]
     asked, learning = given[AuditOptions], given[Options]
     wording_of(asked.lang, asked.templates)
     existing = asked.model.fitted if isinstance(asked.model, Model) else asked.model
-    review, shipped = run_audit(data, existing, asked, learning, given[ReadOptions], given[DatabaseOptions])
-    return Audit(review, shipped, asked, (data, asked.model, asked.test, asked.config, learning.validation))
+    review, deployed = run_audit(data, existing, asked, learning, given[ReadOptions], given[DatabaseOptions])
+    return Audit(review, deployed, asked, (data, asked.model, asked.test, asked.config, learning.validation))

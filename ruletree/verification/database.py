@@ -10,10 +10,10 @@ from ruletree.export.sql.outputs import PREDICTION, RULE_ID
 from ruletree.export.sql.source import SourceTable
 from ruletree.export.sql.statement import single_query
 from ruletree.model.fitted import Fitted
-from ruletree.verification.outputs import output_places, rule_outputs
+from ruletree.verification.deployed import StoredAnswers
+from ruletree.verification.outputs import every_output, output_places, rule_outputs
 from ruletree.verification.query import Statement
 from ruletree.verification.result import ExportRun, agree
-from ruletree.verification.sql import StoredAnswers, every_output
 
 _ALL_ROWS = "ruletree_rows"
 

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from math import floor, inf, nan, nextafter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ruletree.conditions import CategorySet, Condition, Interval, conjoin
+from ruletree.data.dataset import Floats
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import Tree
 from ruletree.schema import Column, Kind
-
-Values = NDArray[np.float64]
 
 _MIXED_ROWS = 200
 _TRIES_PER_RULE = 200
@@ -23,7 +21,7 @@ _MOST_CELLS = 2_000_000
 _MOST_TRIPS = 300_000
 
 
-def probing_rows(fitted: Fitted) -> Values:
+def boundary_rows(fitted: Fitted) -> Floats:
     """`values[column, row]`, the same on every call."""
     predictor, rng = fitted.predictor, np.random.default_rng(0)
     mixed = _mixed_rows(fitted, rng)
@@ -39,7 +37,7 @@ def probing_rows(fitted: Fitted) -> Values:
     return np.ascontiguousarray(np.vstack([*rows, mixed.T]).T)
 
 
-def _mixed_rows(fitted: Fitted, rng: np.random.Generator) -> Values:
+def _mixed_rows(fitted: Fitted, rng: np.random.Generator) -> Floats:
     """Random combinations of awkward values. In the first row every value is missing."""
     values, cuts = np.full((len(fitted.schema.columns), _MIXED_ROWS), nan), fitted.predictor.thresholds()
     for at in fitted.predictor.used_columns:
@@ -54,7 +52,7 @@ def _mixed_rows(fitted: Fitted, rng: np.random.Generator) -> Values:
     return values
 
 
-def _around_tests(tree: Tree, mixed: Values, share: float, rng: np.random.Generator) -> Iterator[Values]:
+def _around_tests(tree: Tree, mixed: Floats, share: float, rng: np.random.Generator) -> Iterator[Floats]:
     """For each test, or for `share` of them, rows that reach it."""
     tests = np.flatnonzero(tree.column >= 0)
     chosen = np.zeros(len(tree), np.bool_)
@@ -76,7 +74,7 @@ def _around_tests(tree: Tree, mixed: Values, share: float, rng: np.random.Genera
             yield from _varied(row, int(tree.column[node]), list(edges))
 
 
-def _around_rules(rules: RuleList, mixed: Values, rng: np.random.Generator) -> Iterator[Values]:
+def _around_rules(rules: RuleList, mixed: Floats, rng: np.random.Generator) -> Iterator[Floats]:
     """For each condition, rows that meet the rest of its rule and, if such are found, no earlier rule."""
     count, positions = len(rules.rule_conditions), rules.schema.positions
     tries = int(np.clip(_MOST_CELLS // (count * max(1, len(mixed))), 1, _TRIES_PER_RULE))
@@ -95,7 +93,7 @@ def _around_rules(rules: RuleList, mixed: Values, rng: np.random.Generator) -> I
                 yield from _varied(rows[:, index * tries + attempt], positions[condition.column], edges)
 
 
-def _varied(row: Values, at: int, values: Sequence[float]) -> Values:
+def _varied(row: Floats, at: int, values: Sequence[float]) -> Floats:
     rows = np.tile(row, (len(values) + 1, 1))
     rows[:, at] = *values, nan
     return rows

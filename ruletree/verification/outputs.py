@@ -100,3 +100,8 @@ def passed_through(fitted: Fitted, returned: Sequence[str]) -> list[str]:
         if name.lower() in inputs
         or (at < start and not re.fullmatch("prediction|probability_.*", name, re.I))
     ]
+
+
+def every_output(fitted: Fitted) -> dict[str, Any]:
+    """The options with which the SQL gives all that the model says of a row."""
+    return {"rule_id": fitted.predictor.has_rules, "probabilities": not fitted.schema.target.is_regression}

@@ -20,11 +20,12 @@ from ruletree.model.serialization import model_file
 from ruletree.notices import inform, progress, warn
 from ruletree.options import Options
 from ruletree.sql.connection import CannotWrite, Database, connect
+from ruletree.verification.deployed import check_deployed, check_on_table
 from ruletree.verification.expected import check_expected
 from ruletree.verification.outputs import model_outputs
 from ruletree.verification.result import ExportRun, Failure, Mismatches, Unreadable, Verification
-from ruletree.verification.sql import check_deployed, check_on_table, check_on_trial
-from ruletree.verification.trial import Form, Trial
+from ruletree.verification.sql import check_on_trial
+from ruletree.verification.trial import Trial, TrialTable
 from ruletree.version import __version__
 
 _SAMPLED_ROWS = 10_000
@@ -151,7 +152,7 @@ def _loaded(source: str) -> dict[str, Any]:
         raise RuleTreeError(f"The Python file gives no function predict(row): {error!r}.") from None
 
 
-def _results(function: Callable[[dict[str, Any]], Any], form: Form, is_text: bool = False) -> list[Any]:
+def _results(function: Callable[[dict[str, Any]], Any], form: TrialTable, is_text: bool = False) -> list[Any]:
     names, found = list(form.columns), []
     for cells in zip(*form.columns.values(), strict=True) if names else np.empty((len(form.rows), 0)):
         try:

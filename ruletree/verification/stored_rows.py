@@ -5,8 +5,8 @@ from math import inf
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.data.parse import grammar
 from ruletree.schema import Column, Kind
 from ruletree.sql.column_types import NUMERIC, Stored, StoredColumn, TableTypes
@@ -14,18 +14,16 @@ from ruletree.sql.dialect import Dialect
 from ruletree.sql.quoting import Type
 from ruletree.sql.singles import highest_single, printed_digits, single_as_read
 from ruletree.sql.typed_operands import truth_values
-from ruletree.verification.trial import Form, Trial, typed_cells
-
-Floats = NDArray[np.float64]
+from ruletree.verification.trial import Trial, TrialTable, typed_cells
 
 _LARGEST = 1e12
 _MICROSECOND_DIGITS = 6
 
 
-def stored_form(trial: Trial, dialect: Dialect, types: TableTypes) -> tuple[Form, Floats]:
+def stored_table(trial: Trial, dialect: Dialect, types: TableTypes) -> tuple[TrialTable, Floats]:
     """The rows, and their encoded values. A value moves to the nearest of its type, on its side of a cut."""
     values, cuts = trial.values.copy(), trial.fitted.predictor.thresholds()
-    form = Form(trial.typed.rows, {}, {})
+    form = TrialTable(trial.typed.rows, {}, {})
     for at, column in trial.columns.items():
         source = types.get(column.name) or StoredColumn(column.name, "", Stored.OTHER)
         cells, type, own = list(trial.typed.columns[column.name]), trial.typed.types[column.name], values[at]

@@ -18,7 +18,7 @@ from ruletree.data.table import Table
 from ruletree.model.fitted import Fitted
 from ruletree.schema import EPOCH, Column, Kind
 from ruletree.sql.quoting import TYPE_OF_KIND, Type
-from ruletree.verification.edge_cases import probing_rows
+from ruletree.verification.edge_cases import boundary_rows
 from ruletree.verification.outputs import model_outputs
 
 # Of a larger table, every row is tried typed, and this many as text too.
@@ -26,18 +26,18 @@ _MOST_TEXT_ROWS = 20_000
 
 
 @dataclass(frozen=True)
-class Form:
+class TrialTable:
     """Some of the trial's rows, as cells."""
 
     rows: NDArray[np.int64]
     columns: dict[str, list[Any]]
     types: dict[str, Type]
 
-    def in_parts(self, most_cells: int | None) -> Iterator["Form"]:
+    def in_parts(self, most_cells: int | None) -> Iterator["TrialTable"]:
         step = len(self.rows) if most_cells is None else max(1, most_cells // (len(self.columns) + 1))
         for start in range(0, len(self.rows), step):
             part = slice(start, start + step)
-            yield Form(
+            yield TrialTable(
                 self.rows[part], {name: cells[part] for name, cells in self.columns.items()}, self.types
             )
 
@@ -49,7 +49,7 @@ class Trial:
         self.fitted, self.table = fitted, table
         self.given = 0 if table is None else len(table)
         used = fitted.predictor.used_columns
-        self.values = probing_rows(fitted)
+        self.values = boundary_rows(fitted)
         for at in used:
             if (column := fitted.schema.columns[at]).is_ordered:
                 marked = grammar.split_markers(column.missing_markers, column.kind)[1]
@@ -65,7 +65,7 @@ class Trial:
     def __len__(self) -> int:
         return int(self.values.shape[1])
 
-    def expected(self, form: Form) -> dict[str, NDArray[Any]]:
+    def expected(self, form: TrialTable) -> dict[str, NDArray[Any]]:
         return {name: values[form.rows] for name, values in self.outputs.items()}
 
     def location(self, row: int) -> str:
@@ -73,7 +73,7 @@ class Trial:
             return f"generated row {row - self.given + 1}"
         return f"{self.table.source}, {self.table.row_source.location(row)}"
 
-    def _typed(self) -> Form:
+    def _typed(self) -> TrialTable:
         columns = {}
         for at, column in self.columns.items():
             cells = typed_cells(column, self.values[at])
@@ -85,9 +85,9 @@ class Trial:
                 cells[: self.given] = [text or None for text in self.table.texts(self.names[at])]
             columns[column.name] = cells
         types = {column.name: TYPE_OF_KIND[column.kind] for column in self.columns.values()}
-        return Form(np.arange(len(self)), columns, types)
+        return TrialTable(np.arange(len(self)), columns, types)
 
-    def _text(self) -> Form:
+    def _text(self) -> TrialTable:
         given = np.linspace(0, self.given - 1, min(self.given, _MOST_TEXT_ROWS)).round().astype(np.int64)
         part = self.table if self.table is None or len(given) == self.given else self.table.take(given)
         columns = {
@@ -96,7 +96,7 @@ class Trial:
             for at, column in self.columns.items()
         }
         rows = np.concatenate([given, np.arange(self.given, len(self))])
-        return Form(rows, columns, dict.fromkeys(columns, Type.TEXT))
+        return TrialTable(rows, columns, dict.fromkeys(columns, Type.TEXT))
 
 
 def _as_they_stand(cells: Cells, column: Column) -> list[str]:

@@ -15,7 +15,7 @@ from ruletree import Model, RuleTreeError
 from ruletree.model.fitted import Fitted
 from ruletree.model.score_transforms import Calibrator, IsotonicCurve, SigmoidCurve
 from ruletree.schema import OTHER_CATEGORY, Column, Kind
-from ruletree.verification.edge_cases import probing_rows
+from ruletree.verification.edge_cases import boundary_rows
 from tests.support.command import run
 from tests.support.export_models import COLUMNS, HOSTILE, chain, hostile_models, one_per_category
 from tests.support.foreign_models import as_categories, customers
@@ -64,7 +64,7 @@ def cell(column, value):
 def assert_agrees(model, records=None):
     if records is None:
         columns = model.fitted.schema.columns
-        rows = probing_rows(model.fitted).T[-300:]
+        rows = boundary_rows(model.fitted).T[-300:]
         records = [
             {column.name: cell(column, value) for column, value in zip(columns, row, strict=True)}
             for row in rows

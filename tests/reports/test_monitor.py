@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import ruletree
 from ruletree.errors import RuleTreeError
-from ruletree.reports.audit.differences import ShareChange
+from ruletree.reports.statistics.differences import ShareChange
 from tests.reports.audit.tables import found, loans, prices, rare_defaults, status
 from tests.support.command import refusal, run
 

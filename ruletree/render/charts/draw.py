@@ -79,11 +79,7 @@ def picture(figure: Figure, format: str, name: str) -> bytes:
 @contextmanager
 def _settings(extra: dict[str, Any] | None = None, fonts_matter: bool = False) -> Iterator[None]:
     style: Any = {**_style(), **(extra or {})}
-    with (
-        _settings_in_use,
-        matplotlib.rc_context(style),
-        warnings.catch_warnings(record=True) as complaints,
-    ):
+    with _settings_in_use, matplotlib.rc_context(style), warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
         yield
     if fonts_matter and any("missing from font" in str(each.message) for each in complaints):

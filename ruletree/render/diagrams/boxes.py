@@ -63,7 +63,7 @@ class Diagram:
         return position
 
 
-class Boxes:
+class BoxFactory:
     """Makes the boxes of one model, in one language. Rules are given by their positions."""
 
     def __init__(self, fitted: Fitted, language: str, numbered: bool, notes: NodeNotes | None = None) -> None:

@@ -13,7 +13,7 @@ from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import RuleList
 from ruletree.model.tree import LEAF, Tree
-from ruletree.render.diagrams.boxes import Arrow, Box, Boxes, Diagram, NodeNotes
+from ruletree.render.diagrams.boxes import Arrow, Box, BoxFactory, Diagram, NodeNotes
 from ruletree.render.diagrams.labels import branch_lines, conjunction_lines, visible, wrapped
 
 Row = NDArray[np.float64]
@@ -41,7 +41,7 @@ def plan_diagram(
     row = (
         None if highlight is None else np.array(highlight, np.float64).reshape(len(fitted.schema.columns), 1)
     )
-    boxes = Boxes(fitted, language, numbered, notes)
+    boxes = BoxFactory(fitted, language, numbered, notes)
     diagram, predictor = boxes.empty_diagram(), fitted.predictor
     if isinstance(predictor, RuleList):
         _add_chain(diagram, boxes, predictor, row, room if max_depth is None else min(room, max_depth))
@@ -59,7 +59,7 @@ def plan_diagram(
     return diagram
 
 
-def _add_chain(diagram: Diagram, boxes: Boxes, rules: RuleList, row: Row | None, room: int) -> None:
+def _add_chain(diagram: Diagram, boxes: BoxFactory, rules: RuleList, row: Row | None, room: int) -> None:
     diagram.is_chain = True
     deciding = -1 if row is None else int(rules.route(row)[0])
     default = len(rules.rule_conditions) - 1
@@ -80,7 +80,7 @@ def _add_chain(diagram: Diagram, boxes: Boxes, rules: RuleList, row: Row | None,
 
 
 def _add_ensemble(
-    diagram: Diagram, boxes: Boxes, ensemble: Ensemble, row: Row | None, max_depth: int, room: int
+    diagram: Diagram, boxes: BoxFactory, ensemble: Ensemble, row: Row | None, max_depth: int, room: int
 ) -> None:
     trees = ensemble.trees[:_ENSEMBLE_TREES]
     top = diagram.add(Box((boxes.say("ensemble", count=len(ensemble.trees)),)), None, row is not None)
@@ -139,7 +139,7 @@ class _TreeView:
         return slice(int(self._leaves_before[node]), int(self._leaves_before[self._tree.end[node]]))
 
     def add_to(
-        self, diagram: Diagram, boxes: Boxes, answer: Callable[[int], Box], arrow: Arrow | None = None
+        self, diagram: Diagram, boxes: BoxFactory, answer: Callable[[int], Box], arrow: Arrow | None = None
     ) -> int:
         """Add the boxes in preorder. Returns how many of them are leaves."""
         tree, leaves = self._tree, 0

@@ -61,12 +61,12 @@ def _converted(shape: str) -> str:
     body = body.replace('<mo stretchy="true">&#x000AF;', '<mo stretchy="false">&#x000AF;')
     converted = mathml2omml.convert(f"<math>{body}</math>").replace('<m:rPr><m:sty m:val="i"/></m:rPr>', "")
     root = parse_xml(converted.replace("<m:oMath>", f"<m:oMath {nsdecls('m')}>", 1))
-    _mend(root)
+    _complete(root)
     written = etree.tostring(root, encoding="unicode")
     return written[written.index(">") + 1 : -len("</m:oMath>")] if len(root) else ""
 
 
-def _mend(root: etree._Element) -> None:
+def _complete(root: etree._Element) -> None:
     """Add what mathml2omml leaves out, without which Word draws an empty box in each unused place."""
     for box in list(root.iter(qn("m:box"))):  # a box cannot break across lines, and is tedious to edit
         parent = box.getparent()

@@ -17,14 +17,14 @@ OPTIONAL = ("report.pdf", "surrogate.json", "surrogate.sql", "held_out_rows.csv"
 
 def exports(subject: Subject, asked: AuditOptions) -> dict[str, str]:
     """What is deployed, and so is verified and fingerprinted."""
-    model = subject.shipped
+    model = subject.deployed
     scored = len(model.schema.target.classes) == 2 and model.schema.observed is None
     files = {
         "model.json": model_file.dumps(model),
         "classifier.sql": to_sql(model, asked.dialect, asked.table, probabilities=scored),
         "classifier.py": to_python(model),
     }
-    if subject.is_imitated:
+    if subject.has_surrogate:
         files["surrogate.json"] = model_file.dumps(subject.rules)
         files["surrogate.sql"] = to_sql(
             subject.rules, asked.dialect, asked.table, rule_id=True, probabilities=scored

@@ -17,7 +17,7 @@ from ruletree.learn.memory.table import split_by_position
 from ruletree.learn.tables import LabelledRows
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.metrics import PredictionCounts
+from ruletree.reports.statistics.metrics import PredictionCounts
 from ruletree.schema import Column
 
 TRAINING, HELD_OUT = "training", "held_out"
@@ -44,7 +44,7 @@ class Protected(NamedTuple):
     values: NDArray[np.float64]
 
 
-class Answers(NamedTuple):
+class RowAnswers(NamedTuple):
     """Each row's line, and what each line says. A line is a rule or, for an ensemble, the row itself."""
 
     lines: NDArray[np.int32]
@@ -62,7 +62,7 @@ class DataPart:
     protected: Sequence[Protected] = ()
     all_rows: LabelledRows | None = None
     absent: frozenset[str] = frozenset()  # unused columns that this part's table lacks
-    _answers: dict[Fitted, Answers] = field(default_factory=dict, init=False, repr=False)
+    _answers: dict[Fitted, RowAnswers] = field(default_factory=dict, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what only the checks read. The table may be an open file, and `all_rows` a connection."""
@@ -72,16 +72,18 @@ class DataPart:
     def in_engine(self) -> bool:
         return self.all_rows is not None
 
-    def answers(self, fitted: Fitted) -> Answers:
+    def answers(self, fitted: Fitted) -> RowAnswers:
         """Kept, because many checks need them."""
         if fitted not in self._answers:
             predictor, values = fitted.predictor, self.dataset.values
             if not predictor.has_rules:
                 scores = predictor.scores(values)
                 lines = np.arange(len(scores), dtype=np.int32)
-                self._answers[fitted] = Answers(lines, predictor.linked(scores), predictor.labels_of(scores))
+                self._answers[fitted] = RowAnswers(
+                    lines, predictor.linked(scores), predictor.labels_of(scores)
+                )
             else:
-                self._answers[fitted] = Answers(
+                self._answers[fitted] = RowAnswers(
                     predictor.route(values), predictor.rule_values, predictor.rule_labels
                 )
         return self._answers[fitted]
@@ -106,7 +108,7 @@ def sample(dataset: Dataset, most: int, seed: int) -> Dataset:
     return dataset.take(np.sort(np.random.default_rng(seed).choice(len(dataset), most, replace=False)))
 
 
-def rows_for_imitation(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset | None]:
+def surrogate_split(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset | None]:
     """Where one table must serve both to make an ensemble's rules and to measure their fidelity."""
     if len(dataset) < FEWEST_ROWS_TO_SPLIT:
         return dataset, None

@@ -35,7 +35,7 @@ class Invocation:
         return " ".join(map(shell_word, words))
 
 
-def provenance(run: Invocation, shipped: Mapping[str, str]) -> Provenance:
+def provenance(run: Invocation, deployed: Mapping[str, str]) -> Provenance:
     versions = {
         "ruletree": __version__,
         "Python": platform.python_version(),
@@ -44,7 +44,7 @@ def provenance(run: Invocation, shipped: Mapping[str, str]) -> Provenance:
     return Provenance(
         today(),
         f"{run.command} -o out",
-        {name: hashlib.sha256(text.encode()).hexdigest() for name, text in shipped.items()},
+        {name: hashlib.sha256(text.encode()).hexdigest() for name, text in deployed.items()},
         versions | {name: version(name) for name in _LIBRARIES},
         run.asked.dialect,
     )

@@ -13,14 +13,14 @@ from ruletree.render.rules.scorecard_records import scorecard_records
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.drift import Shift
-from ruletree.reports.audit.evidence.groups import Grouping
+from ruletree.reports.audit.evidence.groups import GroupComparison
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.metrics import NumberScores, Scores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import findings
 from ruletree.reports.audit.sections.phrases import tell
-from ruletree.reports.audit.shares import Share
 from ruletree.reports.audit.verdicts import CheckResult, Finding, worst_first
+from ruletree.reports.statistics.metrics import NumberScores, Scores
+from ruletree.reports.statistics.shares import Share
 
 FORMAT, FORMAT_VERSION = "ruletree-audit", 1
 Record = dict[str, Any]
@@ -73,9 +73,9 @@ def audit_record(review: Review, wording: Catalogue) -> Record:
         "importance": evidence.importance.losses,
         "psi": [shift_record(shift) for shift in evidence.shifts],
         "root": evidence.roots and {"column": evidence.roots.root, "kept": evidence.roots.kept},
-        "single_column_power": evidence.powers and evidence.powers.by_column,
+        "single_column_power": evidence.univariate and evidence.univariate.by_column,
         "repeated_rows": evidence.repeats and share_record(evidence.repeats.repeated),
-        "groups": [_grouping(grouping) for grouping in evidence.groupings],
+        "groups": [_grouping(grouping) for grouping in evidence.group_comparisons],
         "verification": [asdict(export) for export in evidence.exports],
         "command": provenance.command,
         "fingerprints": dict(provenance.fingerprints),
@@ -232,7 +232,7 @@ def _hits(evidence: Evidence) -> Record | None:
     return {name: counts.tolist() for name, counts in hits._asdict().items()} if hits else None
 
 
-def _grouping(grouping: Grouping) -> Record:
+def _grouping(grouping: GroupComparison) -> Record:
     return {
         "column": grouping.column,
         "part": grouping.part,

@@ -30,13 +30,13 @@ from ruletree.reports.audit.holdout import (
     HELD_OUT,
     TRAINING,
     DataPart,
-    rows_for_imitation,
     sample,
+    surrogate_split,
     without_columns,
 )
-from ruletree.reports.audit.metrics import ClassScores, PredictionCounts, median
 from ruletree.reports.audit.observed import is_written
 from ruletree.reports.audit.settings import AuditOptions
+from ruletree.reports.statistics.metrics import ClassScores, PredictionCounts, median
 from ruletree.schema import Target
 
 STEPS = 4  # calls of `advance`
@@ -60,7 +60,7 @@ def gather(
     earliest, target = next(iter(rule_stats.values())), fitted.schema.target
     positive, counted = _positive_class(target, subject.options.positive), counted_by_part[judged.name]
     event = positive if len(target.classes) == 2 else None
-    outcome = _favourable_outcome(subject.shipped.schema.target, development.dataset, audit)
+    outcome = _favourable_outcome(subject.deployed.schema.target, development.dataset, audit)
     scores = _performance(subject, counted_by_part, earliest, positive)
     bands = None if positive is None else Calibration.of(judged.name, counted, positive, by_band=True)
     calibration = bands
@@ -70,7 +70,7 @@ def gather(
     advance(1)
     roots = _roots(subject, development)
     advance(1)
-    powers = leakage.single_column_powers(development, seed)
+    univariate = leakage.univariate_scores(development, seed)
     informative = None if positive is None else information(development, positive, subject.identifiers, seed)
     advance(1)
     novel, shifts, repeats, score_shift = _novel_values(subject), [], None, None
@@ -99,12 +99,14 @@ def gather(
         profiles=profile.profiles(development, subject.held if subject.training else None, fitted.used_names),
         shifts=shifts,
         roots=roots,
-        powers=powers,
+        univariate=univariate,
         repeats=repeats,
-        groupings=groups.groupings(subject.shipped, development, judged, outcome),
-        cases=[] if subject.is_imitated else sample_cases(subject.shown, judged, seed),
-        contributions=sample_scores(fitted, judged, subject.identifiers, seed) if subject.is_imitated else [],
-        logic=logic(subject.shipped, subject.existing, judged, subject.options),
+        group_comparisons=groups.group_comparisons(subject.deployed, development, judged, outcome),
+        cases=[] if subject.has_surrogate else sample_cases(subject.shown, judged, seed),
+        contributions=sample_scores(fitted, judged, subject.identifiers, seed)
+        if subject.has_surrogate
+        else [],
+        logic=logic(subject.deployed, subject.existing, judged, subject.options),
         fidelity=_fidelity(subject),
         exports=exports,
         gains=gains(bands) if bands else [],
@@ -132,14 +134,18 @@ def _is_calibrated_by_rule(fitted: Fitted) -> bool:
     return fitted.predictor.has_rules and fitted.predictor.size.rules <= BANDS
 
 
-def _favourable_outcome(target: Target, rows: Dataset, audit: AuditOptions) -> groups.Outcome | None:
+def _favourable_outcome(
+    target: Target, rows: Dataset, audit: AuditOptions
+) -> groups.FavourableOutcome | None:
     side = favourable_side(target, audit.favourable, needed=False)
     if side is None:
         return None
     if isinstance(side, int):
-        return groups.Outcome(f"{target.name} = {target.classes[side]}", side)
+        return groups.FavourableOutcome(f"{target.name} = {target.classes[side]}", side)
     cut, above = median(rows.target, rows.weights), side == HIGH
-    return groups.Outcome(f"{target.name} {'>' if above else '<='} {cut:,.6g}", cut=cut, above=above)
+    return groups.FavourableOutcome(
+        f"{target.name} {'>' if above else '<='} {cut:,.6g}", cut=cut, above=above
+    )
 
 
 def _novel_values(subject: Subject) -> list[NovelValues]:
@@ -176,16 +182,16 @@ def _performance(
 
 
 def _simplification_cost(
-    subject: Subject, event: int | None, shipped: Performance
+    subject: Subject, event: int | None, deployed: Performance
 ) -> SimplificationCost | None:
     if event is None or subject.rules is subject.source_model or subject.fitted.card:
         return None
-    part, other = subject.parts[-1], subject.rules if subject.is_imitated else subject.source_model
-    assert isinstance(shipped.model, ClassScores)
-    ours, theirs = shipped.model.roc, ClassScores.of(part.prediction_counts(other), event).roc
+    part, other = subject.parts[-1], subject.rules if subject.has_surrogate else subject.source_model
+    assert isinstance(deployed.model, ClassScores)
+    ours, theirs = deployed.model.roc, ClassScores.of(part.prediction_counts(other), event).roc
     if ours is None or theirs is None:
         return None
-    before, after = (ours, theirs) if subject.is_imitated else (theirs, ours)
+    before, after = (ours, theirs) if subject.has_surrogate else (theirs, ours)
     return SimplificationCost(part.name, before.auc, after.auc)
 
 
@@ -193,10 +199,14 @@ def _one_split(options: Options, rows: Dataset) -> Fitted:
     return train(rows, replace(options, max_depth=1, prune="none")).fitted
 
 
-def _roots(subject: Subject, part: DataPart) -> stability.Roots | None:
+def _roots(subject: Subject, part: DataPart) -> stability.RootStability | None:
     """A model that is not one of our single trees is refitted as CART."""
     source_model, given = subject.source_model, subject.options
-    if not source_model.predictor.has_rules or not source_model.predictor.used_columns or subject.is_searched:
+    if (
+        not source_model.predictor.has_rules
+        or not source_model.predictor.used_columns
+        or subject.is_compact_list
+    ):
         return None
     algorithm = source_model.metadata.algorithm
     if is_written(source_model) or algorithm == "mine":  # no tree was ever behind such rules
@@ -210,22 +220,22 @@ def _roots(subject: Subject, part: DataPart) -> stability.Roots | None:
     if root is None:
         return None
     wins = stability.bootstrap_roots(part.dataset, refit, given.seed)
-    return stability.Roots(root, part.name, stability.resample_size(part.dataset), algorithm, wins)
+    return stability.RootStability(root, part.name, stability.resample_size(part.dataset), algorithm, wins)
 
 
 def _fidelity(subject: Subject) -> Fidelity | None:
     """None where the rules give exactly the answers of the model that they came from."""
-    if not subject.is_imitated and subject.options.simplify != "compact":
+    if not subject.has_surrogate and subject.options.simplify != "compact":
         return None
     part = subject.parts[-1]
     rows, unseen = part.dataset, len(subject.parts) > 1
     if subject.training is None:
-        spared = rows_for_imitation(rows, subject.options.seed)[1]
+        spared = surrogate_split(rows, subject.options.seed)[1]
         rows, unseen = spared or rows, spared is not None
     source, rules, target = subject.source_model, subject.rules, subject.rules.schema.target
     if target.is_regression:
         return Fidelity(part.name, len(rows), _explained(source, rules, rows, 0), unseen)
-    cutoff = target.cutoff if subject.is_imitated and source.schema.target.cutoff is None else None
+    cutoff = target.cutoff if subject.has_surrogate and source.schema.target.cutoff is None else None
     if target.cutoff is not None and source.schema.target.cutoff is None:
         source = with_cutoff(source, target.cutoff, None)
     agreement = np.average(source.predict(rows.values) == rules.predict(rows.values), weights=rows.weights)

@@ -15,7 +15,7 @@ _FEWEST_TO_MATCH = 20  # rows, in rules whose counts agree, that rule out coinci
 _FEWEST_EDGES = 3
 
 
-class Match(Enum):
+class CountsMatch(Enum):
     EXACT = auto()
     EDITED = auto()  # the totals agree, and so do some rules
     TOTALS = auto()  # only the totals do: an edit near the root, or the other half of a stratified split
@@ -23,7 +23,7 @@ class Match(Enum):
 
 
 class Recount(NamedTuple):
-    match: Match
+    match: CountsMatch
     differing: tuple[int, ...] = ()  # the ids of rules
 
 
@@ -35,14 +35,14 @@ def saved_rows(fitted: Fitted) -> int | None:
 
 def recount(fitted: Fitted, rows: LabelledRows | DataPart) -> Recount:
     if saved_rows(fitted) is None:
-        return Recount(Match.NONE)
+        return Recount(CountsMatch.NONE)
     now = rows.measured(fitted)
     if fitted.line_stats is not None:
         found = _recount_lines(fitted.line_stats, now.line_stats)
     else:
         found = _recount_rules(fitted.rule_stats, now.rule_stats)
-    if found.match is Match.TOTALS and _has_saved_profile(fitted, rows):
-        return found._replace(match=Match.EDITED)
+    if found.match is CountsMatch.TOTALS and _has_saved_profile(fitted, rows):
+        return found._replace(match=CountsMatch.EDITED)
     return found
 
 
@@ -60,12 +60,12 @@ def _recount_rules(saved: RuleStats | None, now: RuleStats | None) -> Recount:
     assert saved is not None and now is not None
     differs = (saved.counts != now.counts).any(axis=1)
     if not differs.any():
-        return Recount(Match.EXACT)
-    match = Match.NONE
+        return Recount(CountsMatch.EXACT)
+    match = CountsMatch.NONE
     if np.allclose(_totals(saved), _totals(now), rtol=1e-9, atol=0):
         # Two numbers' sums do not agree by coincidence.
         is_sure = saved.means is not None or saved.counts[~differs].sum() >= _FEWEST_TO_MATCH
-        match = Match.EDITED if is_sure else Match.TOTALS
+        match = CountsMatch.EDITED if is_sure else CountsMatch.TOTALS
     return Recount(match, tuple((np.flatnonzero(differs) + 1).tolist()))
 
 
@@ -80,8 +80,11 @@ def _recount_lines(saved: RuleStats, now: RuleStats | None) -> Recount:
     )
     lines = tuple((np.flatnonzero(differs[:-1]) + 1).tolist())
     if not has_same_totals:
-        return Recount(Match.NONE, lines)
-    return Recount(Match.EXACT if not lines else Match.TOTALS if differs[:-1].all() else Match.EDITED, lines)
+        return Recount(CountsMatch.NONE, lines)
+    return Recount(
+        CountsMatch.EXACT if not lines else CountsMatch.TOTALS if differs[:-1].all() else CountsMatch.EDITED,
+        lines,
+    )
 
 
 def _totals(stats: RuleStats) -> list[float]:

@@ -38,11 +38,11 @@ def run_audit(
         fitted = own if own or existing is None else imported_model(existing, table, learning)
         subject = prepare_subject(table, fitted, learning, asked)
         advance = stack.enter_context(notices.progress("Auditing", run.STEPS + 2))
-        shipped = deliverables.exports(subject, asked)
+        deployed = deliverables.exports(subject, asked)
         tried = list(dict.fromkeys(part.cells for part in subject.parts))
-        exports = check_exports(subject.shipped, shipped, tried, asked.dialect)
+        exports = check_exports(subject.deployed, deployed, tried, asked.dialect)
         advance(2)
         evidence = run.gather(subject, asked, exports, advance)
     invocation = Invocation(subject.sources[0].name, learning, asked, (reading, database))
     checks = with_commands(judge(evidence, settings.thresholds), evidence, invocation)
-    return Review(evidence, checks, settings, provenance(invocation, shipped)), shipped
+    return Review(evidence, checks, settings, provenance(invocation, deployed)), deployed

@@ -182,10 +182,7 @@ def _average_gain(criterion: Criterion) -> None:
     if not writer.style.brief or writer.is_first("average"):
         writer.sentences(sentences)
     working = tex(
-        over("1", str(len(gains))),
-        r" \times (",
-        series([signed(writer.number(gain)) for gain in gains]),
-        ")",
+        over("1", str(len(gains))), r" \times (", series([signed(writer.number(gain)) for gain in gains]), ")"
     )
     by_hand = sum(map(writer.as_shown, gains), Fraction()) / len(gains)
     writer.equation(tex(writer.name("quantity.average_gain")), None, [working], average, [by_hand])

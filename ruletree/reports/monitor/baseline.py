@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from ruletree.learn.profile import profile_of, score_output, score_shares
 from ruletree.model.fitted import Fitted
 from ruletree.model.profile import BinShares, TrainingProfile
-from ruletree.reports.audit.evidence.novelty import Seen, seen_by_model, seen_in_rows
+from ruletree.reports.audit.evidence.novelty import ValuesSeen, seen_by_model, seen_in_rows
 from ruletree.reports.audit.holdout import TRAINING
-from ruletree.reports.audit.metrics import PredictionCounts
 from ruletree.reports.audit.observed import by_outcomes
-from ruletree.reports.audit.saved_counts import Match, Recount, recount, saved_rows
+from ruletree.reports.audit.saved_counts import CountsMatch, Recount, recount, saved_rows
 from ruletree.reports.monitor.answers import AnswerShares
-from ruletree.reports.monitor.rows import Rows
+from ruletree.reports.monitor.rows import MonitoredRows
+from ruletree.reports.statistics.metrics import PredictionCounts
 
 BASELINE = "baseline"
 # With fewer of the rarer class to a condition, training figures flatter a model.
@@ -23,7 +23,7 @@ _EVENTS_PER_CONDITION = 20
 class Baseline:
     name: str  # TRAINING or BASELINE
     profile: TrainingProfile | None
-    seen: Mapping[int, Seen]
+    seen: Mapping[int, ValuesSeen]
     answers: AnswerShares | None
     score: tuple[BinShares, float] | None  # with the effective size of its rows
     scored: Fitted  # the model, or `by_outcomes` of these rows
@@ -50,7 +50,7 @@ def saved_baseline(fitted: Fitted) -> Baseline:
     return Baseline(TRAINING, fitted.profile, seen_by_model(fitted), answers, score, scored, outcomes, True)
 
 
-def table_baseline(fitted: Fitted, rows: Rows) -> Baseline:
+def table_baseline(fitted: Fitted, rows: MonitoredRows) -> Baseline:
     profile, answers = profile_of(fitted, rows.everyone.dataset), AnswerShares.of_rows(fitted, rows.everyone)
     scored, outcomes, counts, is_training = fitted, None, None, _may_be_training(fitted, profile)
     if (known := rows.with_outcome) is not None:
@@ -58,7 +58,7 @@ def table_baseline(fitted: Fitted, rows: Rows) -> Baseline:
         outcomes = known.prediction_counts(scored)
         if saved_rows(fitted) is not None:
             counts = recount(fitted, known)
-            is_training = counts.match is not Match.NONE
+            is_training = counts.match is not CountsMatch.NONE
     seen, score = seen_in_rows(rows.everyone, fitted.predictor.used_columns), _score(fitted, profile, answers)
     return Baseline(BASELINE, profile, seen, answers, score, scored, outcomes, is_training, counts)
 

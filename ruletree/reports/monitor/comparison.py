@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from ruletree.learn.profile import score_output
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.drift import Shift, profile_shifts, saved_score_shift
 from ruletree.reports.audit.evidence.novelty import NovelValues, novel_values
@@ -16,7 +15,8 @@ from ruletree.reports.audit.evidence.performance import Performance, against_bas
 from ruletree.reports.audit.holdout import DataPart
 from ruletree.reports.monitor.answers import AnswerShares
 from ruletree.reports.monitor.baseline import Baseline
-from ruletree.reports.monitor.rows import Rows
+from ruletree.reports.monitor.rows import MonitoredRows
+from ruletree.reports.statistics.differences import ShareChange
 
 NEW = "new"
 
@@ -40,7 +40,7 @@ class BaselineComparison:
     outcomes: OutcomeFigures | None
 
 
-def compare(fitted: Fitted, baseline: Baseline, rows: Rows) -> BaselineComparison:
+def compare(fitted: Fitted, baseline: Baseline, rows: MonitoredRows) -> BaselineComparison:
     part, before = rows.everyone, baseline.answers
     answers, novel = AnswerShares.of_rows(fitted, part), novel_values(baseline.seen, part)
     hit_changes, score_shift = [], None

@@ -6,13 +6,13 @@ from datetime import date
 from functools import cached_property
 
 from ruletree.model.fitted import Fitted
-from ruletree.reports.audit.evidence.logic import Logic
-from ruletree.reports.audit.metrics import Scores
+from ruletree.reports.audit.evidence.logic import LogicFaults
 from ruletree.reports.audit.settings import Settings
 from ruletree.reports.audit.verdicts import CheckResult
 from ruletree.reports.monitor.baseline import Baseline
 from ruletree.reports.monitor.comparison import NEW, BaselineComparison
 from ruletree.reports.monitor.segments import Segment
+from ruletree.reports.statistics.metrics import Scores
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class MonitorEvidence:
     earlier_scores: Scores | None
     overall: BaselineComparison
     trend: Trend | None
-    logic: Logic
+    logic: LogicFaults
 
     @cached_property
     def used(self) -> list[str]:

@@ -9,8 +9,7 @@ from ruletree.reports.audit.evidence.novelty import knows_its_categories
 from ruletree.reports.audit.evidence.performance import Performance, reweighs_classes
 from ruletree.reports.audit.findings import performance, population
 from ruletree.reports.audit.findings.logic import logic_checks
-from ruletree.reports.audit.metrics import ClassScores, NumberScores
-from ruletree.reports.audit.saved_counts import Match, saved_rows
+from ruletree.reports.audit.saved_counts import CountsMatch, saved_rows
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
 from ruletree.reports.audit.verdicts import (
     LOW,
@@ -23,13 +22,14 @@ from ruletree.reports.audit.verdicts import (
 )
 from ruletree.reports.monitor.comparison import BaselineComparison, event_of
 from ruletree.reports.monitor.evidence import MonitorEvidence
+from ruletree.reports.statistics.metrics import ClassScores, NumberScores
 
 _TESTS_AT_FULL_LEVEL = 5  # past so many columns and periods, p-values get Bonferroni's correction
 _USEFUL_AUC = 0.6
 _FEWEST_OUTCOMES = 200
 
 
-class _Case(NamedTuple):
+class _CheckInput(NamedTuple):
     evidence: MonitorEvidence
     found: BaselineComparison
     limits: FindingThresholds
@@ -48,7 +48,7 @@ def judge(evidence: MonitorEvidence, limits: FindingThresholds) -> list[CheckRes
 
 
 def _verdicts(
-    check: Callable[[_Case], Verdicts], evidence: MonitorEvidence, limits: FindingThresholds
+    check: Callable[[_CheckInput], Verdicts], evidence: MonitorEvidence, limits: FindingThresholds
 ) -> Verdicts:
     """What the whole table hides, or makes milder, is raised for the latest period that shows it."""
     raised: dict[str | None, int] = {}  # the worst so far, by column
@@ -59,30 +59,30 @@ def _verdicts(
         raised.update(dict.fromkeys(worse, rank))
         return bool(worse)
 
-    for verdict in check(_Case(evidence, evidence.overall, limits)):
+    for verdict in check(_CheckInput(evidence, evidence.overall, limits)):
         if isinstance(verdict, Finding):
             is_news(verdict := replace(verdict, parts=evidence.parts))
         yield verdict
     trend = evidence.trend
     periods = [each for each in trend.segments if not each[0].pooled] if trend and trend.is_time else []
     for segment, found in reversed(periods):
-        for verdict in check(_Case(evidence, found, limits, len(periods))):
+        for verdict in check(_CheckInput(evidence, found, limits, len(periods))):
             if isinstance(verdict, Finding) and is_news(verdict):
                 yield replace(verdict, parts=evidence.parts, segment=segment.name)
 
 
-def _tests(case: _Case) -> float:
+def _tests(case: _CheckInput) -> float:
     return case.periods * max(1.0, len(case.evidence.used) / _TESTS_AT_FULL_LEVEL)
 
 
-def _is_judged(case: _Case, column: str | None) -> bool:
+def _is_judged(case: _CheckInput, column: str | None) -> bool:
     """Each period holds only its own values of the column that divides them."""
     trend = case.evidence.trend
     return case.found is case.evidence.overall or trend is None or column != trend.column
 
 
-def _novelty(check: Callable[..., Verdicts]) -> Callable[[_Case], Verdicts]:
-    def judged(case: _Case) -> Verdicts:
+def _novelty(check: Callable[..., Verdicts]) -> Callable[[_CheckInput], Verdicts]:
+    def judged(case: _CheckInput) -> Verdicts:
         baseline, is_unseen = case.evidence.baseline, check is population.unseen_category
         if baseline.profile is None or (
             is_unseen and not knows_its_categories(case.evidence.fitted, baseline.seen)
@@ -95,7 +95,7 @@ def _novelty(check: Callable[..., Verdicts]) -> Callable[[_Case], Verdicts]:
     return judged
 
 
-def _drift(case: _Case) -> Verdicts:
+def _drift(case: _CheckInput) -> Verdicts:
     if case.evidence.baseline.profile is None:
         yield NotAssessed("no_profile")
     shifts = [each for each in case.found.shifts if _is_judged(case, each.column)]
@@ -115,7 +115,7 @@ def changed_rules(found: BaselineComparison, limits: FindingThresholds, periods:
     )
 
 
-def _score_drift(case: _Case) -> Verdicts:
+def _score_drift(case: _CheckInput) -> Verdicts:
     fitted, baseline = case.evidence.fitted, case.evidence.baseline
     if (shift := case.found.score_shift) is None:
         has_score = fitted.schema.observed is None and len(fitted.schema.target.classes) in (0, 2)
@@ -128,19 +128,19 @@ def _score_drift(case: _Case) -> Verdicts:
     yield from population.score_drift(shift, case.limits, in_sample)
 
 
-def _stale_figures(case: _Case) -> Verdicts:
+def _stale_figures(case: _CheckInput) -> Verdicts:
     recount = case.evidence.baseline.recount
-    if recount is None or recount.match is Match.NONE:
+    if recount is None or recount.match is CountsMatch.NONE:
         yield NotAssessed("no_saved_counts" if saved_rows(case.evidence.fitted) is None else "no_training")
-    elif recount.match is Match.EDITED:
+    elif recount.match is CountsMatch.EDITED:
         count = len(recount.differing)
         yield Finding(MEDIUM, "stale", count, 0, rules=recount.differing, advice="stale_monitored")
 
 
-def _with_outcomes(check: Callable[[_Case], Verdicts]) -> Callable[[_Case], Verdicts]:
+def _with_outcomes(check: Callable[[_CheckInput], Verdicts]) -> Callable[[_CheckInput], Verdicts]:
     """One period has too few outcomes, and the latest ones are immature, so only the whole is judged."""
 
-    def judged(case: _Case) -> Verdicts:
+    def judged(case: _CheckInput) -> Verdicts:
         if (outcomes := case.found.outcomes) is None:
             yield NotAssessed("no_outcomes")
         elif outcomes.performance is None:
@@ -151,7 +151,7 @@ def _with_outcomes(check: Callable[[_Case], Verdicts]) -> Callable[[_Case], Verd
     return judged
 
 
-def _no_gain(case: _Case) -> Verdicts:
+def _no_gain(case: _CheckInput) -> Verdicts:
     """The model has had its test, so too little evidence is no finding here."""
     found, fitted = case.performance, case.evidence.fitted
     scores, event = found.model, event_of(fitted)
@@ -162,11 +162,11 @@ def _no_gain(case: _Case) -> Verdicts:
         yield NotAssessed("few_outcomes") if isinstance(verdict, Finding) and is_unclear else verdict
 
 
-def _shifts_probabilities(case: _Case) -> bool:
+def _shifts_probabilities(case: _CheckInput) -> bool:
     return case.evidence.fitted.metadata.algorithm == "adaboost" or reweighs_classes(case.evidence.fitted)
 
 
-def _drop(case: _Case) -> Verdicts:
+def _drop(case: _CheckInput) -> Verdicts:
     evidence = case.evidence
     if evidence.earlier_scores is None:
         yield NotAssessed("no_earlier_outcomes")
@@ -179,7 +179,7 @@ def _drop(case: _Case) -> Verdicts:
         yield verdict
 
 
-def _calibration(case: _Case) -> Verdicts:
+def _calibration(case: _CheckInput) -> Verdicts:
     """Only the level of the outcome tells of a change. Any other gap was in the model from the start."""
     outcomes, event = case.found.outcomes, event_of(case.evidence.fitted)
     if isinstance(scores := case.performance.model, NumberScores):
@@ -195,7 +195,7 @@ def _calibration(case: _Case) -> Verdicts:
             yield verdict
 
 
-def _level_moved(case: _Case) -> bool:
+def _level_moved(case: _CheckInput) -> bool:
     """Whether observed over expected has left the baseline's, which class weights may have set apart from 1.
 
     The test rests on the model's own errors, so that it holds for scores that are far too sure.
@@ -217,7 +217,7 @@ def _level_moved(case: _Case) -> bool:
 
 
 # Within one severity, findings are listed in this order.
-_CHECKS: dict[str, Callable[[_Case], Verdicts]] = {
+_CHECKS: dict[str, Callable[[_CheckInput], Verdicts]] = {
     "out-of-range": _novelty(population.out_of_range),
     "unseen-category": _novelty(population.unseen_category),
     "drift": _drift,

@@ -23,17 +23,17 @@ SAMPLED_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class MonitoredRows:
     """Where the table stays in an engine, both parts are of one sample, and count rules on all the rows."""
 
     everyone: DataPart
     with_outcome: DataPart | None
 
-    def among(self, chosen: NDArray[np.bool_]) -> Rows | None:
+    def among(self, chosen: NDArray[np.bool_]) -> MonitoredRows | None:
         """`chosen` has an entry for each row of the cells. None if no such row has any weight."""
         if (everyone := _part_among(self.everyone, chosen)) is None:
             return None
-        return Rows(everyone, self.with_outcome and _part_among(self.with_outcome, chosen))
+        return MonitoredRows(everyone, self.with_outcome and _part_among(self.with_outcome, chosen))
 
 
 def _part_among(part: DataPart, chosen: NDArray[np.bool_]) -> DataPart | None:
@@ -68,7 +68,7 @@ def _with_hits(fitted: Fitted) -> TrainingProfile | None:
     return replace(fitted.profile, hits=tuple((sums / sums.sum()).tolist()))
 
 
-def read_rows(name: str, table: OpenTable, fitted: Fitted, weight: str | None, seed: int) -> Rows:
+def read_rows(name: str, table: OpenTable, fitted: Fitted, weight: str | None, seed: int) -> MonitoredRows:
     """The weights and the outcomes are read if the table has them."""
     if not table.size:
         raise RuleTreeError(f"{table.source} is empty: it has no rows to monitor.")
@@ -79,10 +79,12 @@ def read_rows(name: str, table: OpenTable, fitted: Fitted, weight: str | None, s
     everyone = DataPart(name, dataset, cells, all_rows=rows if table.in_engine else None)
     found = match_names([*schema.positions, truth := schema.measured_target.name], cells.names).get(truth)
     if found is None or not len(known := np.flatnonzero(~cells.cells(found).missing)):
-        return Rows(everyone, None)
+        return MonitoredRows(everyone, None)
     outcomes = labelled(cells.take(known), schema, used=())
     dataset = replace(
         dataset.take(known if outcomes.rows is None else known[outcomes.rows]), target=outcomes.target
     )
     counter = table.labelled(schema, used, weight) if table.in_engine else None
-    return Rows(everyone, DataPart(name, dataset, cells, all_rows=counter) if _has_weight(dataset) else None)
+    return MonitoredRows(
+        everyone, DataPart(name, dataset, cells, all_rows=counter) if _has_weight(dataset) else None
+    )

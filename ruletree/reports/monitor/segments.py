@@ -29,14 +29,14 @@ class Segment:
 
 
 @dataclass(frozen=True, eq=False)
-class Division:
+class Segmentation:
     column: str
     is_time: bool
     segments: list[Segment]  # some may have no rows
     codes: NDArray[Any]  # each row's position among them
 
 
-def divide(cells: Table, name: str) -> Division:
+def segmentation_by(cells: Table, name: str) -> Segmentation:
     column, values = infer_column(cells, name)
     known = ~np.isnan(values)
     if not known.any():
@@ -47,13 +47,13 @@ def divide(cells: Table, name: str) -> Division:
         codes = np.full(len(values), len(periods[0]))
         codes[known] = periods[1]
         segments = [*(Segment(each, False) for each in periods[0]), Segment(MISSING, True)]
-        return Division(column.name, True, segments, codes)
+        return Segmentation(column.name, True, segments, codes)
     if is_identifier(cells, column.name):
         raise RuleTreeError(f"{column.name!r} is an identifier, so it has no segments. Name another column.")
     if column.kind is Kind.NUMBER and len(np.unique(values)) <= _MOST_SEGMENTS:
         column, values = infer_column(cells, name, categorical=True)
     bins = shown_bins(column, values, _MOST_SEGMENTS)
-    return Division(
+    return Segmentation(
         column.name, False, [Segment(*each) for each in bin_names(column, bins)], bins.codes(values)
     )
 

@@ -22,8 +22,8 @@ from ruletree.reports.monitor.comparison import NEW, compare, event_of
 from ruletree.reports.monitor.evidence import MonitoredTable, MonitorEvidence, MonitorReview, Trend
 from ruletree.reports.monitor.findings import judge
 from ruletree.reports.monitor.options import MonitorOptions
-from ruletree.reports.monitor.rows import Rows, read_rows, with_outcome_column
-from ruletree.reports.monitor.segments import divide
+from ruletree.reports.monitor.rows import MonitoredRows, read_rows, with_outcome_column
+from ruletree.reports.monitor.segments import segmentation_by
 
 
 def run_monitor(
@@ -76,13 +76,15 @@ def _gather(
     )
 
 
-def _source(role: str, table: OpenTable, rows: Rows) -> MonitoredTable:
+def _source(role: str, table: OpenTable, rows: MonitoredRows) -> MonitoredTable:
     name, sha256 = table.fingerprint()
     return MonitoredTable(role, name, table.size, len(rows.everyone.dataset), sha256)
 
 
-def _trend(fitted: Fitted, baseline: Baseline, rows: Rows, by: str) -> Trend:
-    division = divide(rows.everyone.cells, by)
-    parts = ((each, rows.among(division.codes == code)) for code, each in enumerate(division.segments))
+def _trend(fitted: Fitted, baseline: Baseline, rows: MonitoredRows, by: str) -> Trend:
+    segmentation = segmentation_by(rows.everyone.cells, by)
+    parts = (
+        (each, rows.among(segmentation.codes == code)) for code, each in enumerate(segmentation.segments)
+    )
     segments = [(each, compare(fitted, baseline, part)) for each, part in parts if part]
-    return Trend(division.column, division.is_time, segments)
+    return Trend(segmentation.column, segmentation.is_time, segments)

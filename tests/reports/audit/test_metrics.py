@@ -6,10 +6,10 @@ from sklearn import metrics
 
 from ruletree.data.binning import Bins
 from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.differences import Association, ratio_interval, stability_index
 from ruletree.reports.audit.evidence.calibration import Calibration
-from ruletree.reports.audit.metrics import ClassScores, NumberScores, PredictionCounts, mean_intervals
-from ruletree.reports.audit.shares import Share
+from ruletree.reports.statistics.differences import Association, ratio_interval, stability_index
+from ruletree.reports.statistics.metrics import ClassScores, NumberScores, PredictionCounts, mean_intervals
+from ruletree.reports.statistics.shares import Share
 from ruletree.schema import Column, Kind
 
 SEEDS = range(4)

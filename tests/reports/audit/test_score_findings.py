@@ -102,7 +102,9 @@ def test_an_edited_threshold_makes_stale_figures_and_the_exports_are_recounted(t
     result = ruletree.audit(loans(), model=path, test=test)
     assert found(result, "stale-figures") == [("medium", None)]
     for rule in result.to_dict()["rules"]:
-        assert f"Rule {rule['id']}: {rule['training']['covered']:,} rows" in result._shipped["classifier.sql"]
+        assert (
+            f"Rule {rule['id']}: {rule['training']['covered']:,} rows" in result._deployed["classifier.sql"]
+        )
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from sklearn import metrics
 from sklearn.ensemble import GradientBoostingClassifier
 
 import ruletree
-from ruletree.reports.audit.discrimination import roc_curve
-from ruletree.reports.audit.metrics import ClassScores
-from ruletree.reports.audit.shares import CellTotals
+from ruletree.reports.statistics.discrimination import roc_curve
+from ruletree.reports.statistics.metrics import ClassScores
+from ruletree.reports.statistics.shares import CellTotals
 from tests.reports.audit.tables import RISK_INPUTS, prices, rare_defaults
 
 
@@ -166,7 +166,7 @@ def test_the_exports_return_the_score_and_the_cost_of_simplifying_is_stated():
     training, test = rare_defaults(4000), rare_defaults(2000, 1)
     options = {"algorithm": "cart", "max_depth": 3, "prune": "none", "min_leaf": 100}
     result = ruletree.audit(training, test=test, **options)
-    files, scores = result._shipped, result.model.predict_proba(test)[:, 1]
+    files, scores = result._deployed, result.model.predict_proba(test)[:, 1]
     test.to_sql("data", database := sqlite3.connect(":memory:"))
     assert list(pd.read_sql(files["classifier.sql"], database).probability_1) == pytest.approx(scores)
     exec(files["classifier.py"], module := {"__name__": "classifier"})

@@ -18,19 +18,19 @@ from ruletree.options import Options
 from ruletree.reports.audit.evidence.calibration import Calibration, GainsBand
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.exports import ExportCheck
-from ruletree.reports.audit.evidence.groups import Grouping, Outcome
-from ruletree.reports.audit.evidence.information import Information
-from ruletree.reports.audit.evidence.leakage import Powers, Repeats
-from ruletree.reports.audit.evidence.logic import Logic
+from ruletree.reports.audit.evidence.groups import FavourableOutcome, GroupComparison
+from ruletree.reports.audit.evidence.information import InformationValues
+from ruletree.reports.audit.evidence.leakage import RepeatedRows, UnivariateScores
+from ruletree.reports.audit.evidence.logic import LogicFaults
 from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.evidence.performance import Importance, Performance
-from ruletree.reports.audit.evidence.profile import Profile
+from ruletree.reports.audit.evidence.profile import ColumnSummary
 from ruletree.reports.audit.evidence.reasons import SampleDecision, SampleScore
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
-from ruletree.reports.audit.evidence.stability import Roots
+from ruletree.reports.audit.evidence.stability import RootStability
 from ruletree.reports.audit.holdout import DataPart, HoldoutKind
-from ruletree.reports.audit.metrics import class_shares
-from ruletree.reports.audit.shares import Share
+from ruletree.reports.statistics.metrics import class_shares
+from ruletree.reports.statistics.shares import Share
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class StaleFigures:
 
     rules: tuple[int, ...]
     same_totals: bool  # the rows have the saved totals, so the rules were probably edited
-    recounted: bool  # the model is shipped with the new counts
+    recounted: bool  # the model is deployed with the new counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class Subject:
     scores_are_of_test: bool = False  # written rules, whose figures were counted on the held-out rows
 
     @property
-    def shipped(self) -> Fitted:
+    def deployed(self) -> Fitted:
         return self.decisions or self.fitted
 
     @property
@@ -99,13 +99,13 @@ class Subject:
         return [part for part in (self.training, self.held) if part is not None]
 
     @property
-    def is_imitated(self) -> bool:
-        """Whether the rules only stand in for what is shipped."""
+    def has_surrogate(self) -> bool:
+        """Whether the rules only stand in for what is deployed."""
         return self.rules is not self.fitted and self.fitted.card is None
 
     @property
-    def is_searched(self) -> bool:
-        """Whether what is shipped is a list of compact rules, with no tree behind it to show."""
+    def is_compact_list(self) -> bool:
+        """Whether what is deployed is a list of compact rules, with no tree behind it to show."""
         is_compact = self.fitted.card is None and self.fitted.metadata.simplified.get("level") == "compact"
         return self.fitted is self.source_model and is_compact
 
@@ -153,27 +153,27 @@ class Evidence:
 
     subject: Subject
     positive: int | None
-    outcome: Outcome | None
+    outcome: FavourableOutcome | None
     named: frozenset[str]  # which of "positive" and "favourable" the user chose
     rule_stats: Mapping[str, RuleStats]
     performance: Mapping[str, Performance]
     calibration: Calibration | None
     importance: Importance
-    profiles: Sequence[Profile]
+    profiles: Sequence[ColumnSummary]
     shifts: Sequence[Shift]
-    roots: Roots | None
-    powers: Powers | None
-    repeats: Repeats | None
-    groupings: Sequence[Grouping]
+    roots: RootStability | None
+    univariate: UnivariateScores | None
+    repeats: RepeatedRows | None
+    group_comparisons: Sequence[GroupComparison]
     cases: Sequence[SampleDecision]
     fidelity: Fidelity | None
     exports: Sequence[ExportCheck]
     gains: Sequence[GainsBand]
-    information: Information | None
+    information: InformationValues | None
     score_shift: Shift | None
     novel_values: Sequence[NovelValues]
     simplification_cost: SimplificationCost | None
-    logic: Logic
+    logic: LogicFaults
     contributions: Sequence[SampleScore]  # of an ensemble
     lines: LineEvidence | None = None  # of a scorecard
 

@@ -11,9 +11,9 @@ from scipy.special import chdtrc
 
 from ruletree.data.dataset import Floats
 from ruletree.model.rule_stats import Z_95
-from ruletree.reports.audit.discrimination import equal_bands
-from ruletree.reports.audit.metrics import PredictionCounts
-from ruletree.reports.audit.shares import CellTotals, Share
+from ruletree.reports.statistics.discrimination import equal_bands
+from ruletree.reports.statistics.metrics import PredictionCounts
+from ruletree.reports.statistics.shares import CellTotals, Share
 
 BANDS = 10
 _FEWEST_EXPECTED = 1.0  # a floor on a band's variance, in events, below which chi-square misleads

@@ -12,11 +12,11 @@ from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.profile import RANGES, score_shares
 from ruletree.model.profile import BinShares, TrainingProfile
 from ruletree.model.rule_stats import RuleStats
-from ruletree.reports.audit.differences import Association, ShareChange, stability_index
 from ruletree.reports.audit.evidence.groups import MISSING, bin_names
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.metrics import PredictionCounts
-from ruletree.reports.audit.shares import CellTotals
+from ruletree.reports.statistics.differences import Association, ShareChange, stability_index
+from ruletree.reports.statistics.metrics import PredictionCounts
+from ruletree.reports.statistics.shares import CellTotals
 from ruletree.schema import Column
 
 CATEGORIES = 20

@@ -1,4 +1,4 @@
-"""Verification of the very files that are shipped."""
+"""Verification of the very files that are deployed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -36,10 +36,10 @@ class ExportCheck:
 
 
 def check_exports(
-    fitted: Fitted, shipped: Mapping[str, str], tables: Sequence[Table], dialect: str
+    fitted: Fitted, deployed: Mapping[str, str], tables: Sequence[Table], dialect: str
 ) -> list[ExportCheck]:
     """For a dialect that needs a server, the same query is run as SQLite spells it."""
-    sql, python = shipped[FILES["sql"]] if dialect == "sqlite" else None, shipped[FILES["python"]]
+    sql, python = deployed[FILES["sql"]] if dialect == "sqlite" else None, deployed[FILES["python"]]
     samples = [_spread(table, _affordable_rows(fitted) // len(tables)) for table in tables]
     files, unrun = dict(FILES), []
     if sql is None:

@@ -11,9 +11,9 @@ from ruletree.conditions import Interval
 from ruletree.data.binning import Bins
 from ruletree.data.dataset import Floats
 from ruletree.model.fitted import Fitted
-from ruletree.reports.audit.differences import Association
 from ruletree.reports.audit.holdout import DataPart, Protected
-from ruletree.reports.audit.shares import CellTotals, Share, share_of
+from ruletree.reports.statistics.differences import Association
+from ruletree.reports.statistics.shares import CellTotals, Share, share_of
 from ruletree.schema import Column, Kind, Target
 
 RANGES, MOST_GROUPS = 5, 20
@@ -22,7 +22,7 @@ OTHERS, MISSING = "others", "missing"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FavourableOutcome:
     """What counts as favourable: a class or, in a regression, lying above (or below) `cut`."""
 
     text: str  # such as "deny = no"
@@ -49,7 +49,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Grouping:
+class GroupComparison:
     column: str
     part: str
     groups: list[Group]
@@ -64,9 +64,9 @@ class Grouping:
         return max(rated, key=lambda group: group.favoured.value if group.favoured else 0, default=None)
 
 
-def groupings(
-    fitted: Fitted, development: DataPart, judged: DataPart, outcome: Outcome | None
-) -> list[Grouping]:
+def group_comparisons(
+    fitted: Fitted, development: DataPart, judged: DataPart, outcome: FavourableOutcome | None
+) -> list[GroupComparison]:
     """Rates come from `judged`; proxies, and the ranges of a number, from `development`."""
     found = []
     predicted, observed = judged.predictions(fitted), fitted.schema.observed
@@ -81,7 +81,9 @@ def groupings(
                 actual = judged.dataset.target[inside]
                 groups.append(_group(names[code], predicted[inside], actual, weights, outcome, observed))
         proxies = _proxies(known, development)
-        found.append(Grouping(column.name, judged.name, groups, development.name, len(known.values), proxies))
+        found.append(
+            GroupComparison(column.name, judged.name, groups, development.name, len(known.values), proxies)
+        )
     return found
 
 
@@ -110,7 +112,7 @@ def _group(
     predicted: NDArray[Any],
     actual: NDArray[Any],
     weights: Floats | None,
-    outcome: Outcome | None,
+    outcome: FavourableOutcome | None,
     observed: Target | None,
 ) -> Group:
     """`observed` is the outcome's column, where an answer is not one of its classes, nor right or wrong."""

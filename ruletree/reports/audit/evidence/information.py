@@ -9,7 +9,7 @@ from ruletree.data.binning import Bins
 from ruletree.data.dataset import Floats
 from ruletree.reports.audit.evidence.groups import bin_names
 from ruletree.reports.audit.holdout import DataPart, sample
-from ruletree.reports.audit.shares import CellTotals, Share
+from ruletree.reports.statistics.shares import CellTotals, Share
 from ruletree.schema import Column
 
 MOST_RANGES = 10
@@ -33,7 +33,7 @@ class ColumnInformation:
 
 
 @dataclass(frozen=True)
-class Information:
+class InformationValues:
     part: str
     rows: int
     columns: list[ColumnInformation]  # strongest first
@@ -47,7 +47,9 @@ def shown_bins(column: Column, values: Floats, most_categories: int) -> Bins:
     return Bins.of(column, values, MOST_RANGES, min(common, most_categories))
 
 
-def information(part: DataPart, positive: int, withheld: Collection[str], seed: int) -> Information | None:
+def information(
+    part: DataPart, positive: int, withheld: Collection[str], seed: int
+) -> InformationValues | None:
     """A range with no events, or with nothing else, counts half a row there. None without both kinds."""
     rows = sample(part.dataset, _MOST_ROWS, seed)
     is_event, found = rows.target == positive, []
@@ -68,4 +70,4 @@ def information(part: DataPart, positive: int, withheld: Collection[str], seed: 
             for code, woe in zip(filled, evidence, strict=True)
         ]
         found.append(ColumnInformation(column.name, float((events - others) @ evidence), ranges))
-    return Information(part.name, len(rows), sorted(found, key=lambda each: -each.information_value))
+    return InformationValues(part.name, len(rows), sorted(found, key=lambda each: -each.information_value))

@@ -1,4 +1,4 @@
-"""Target leakage and train-test contamination: single-column power, and repeated rows."""
+"""Target leakage and train-test contamination: univariate scores, and repeated rows."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,18 +14,18 @@ from ruletree.data.dataset import Floats
 from ruletree.data.infer.schema import is_identifier
 from ruletree.learn.selection.folds import row_hashes
 from ruletree.model.metrics import auc, error_rate_or_rmse
-from ruletree.reports.audit.discrimination import roc_curve
 from ruletree.reports.audit.holdout import DataPart, sample, without_columns
-from ruletree.reports.audit.shares import Share, share_of
+from ruletree.reports.statistics.discrimination import roc_curve
+from ruletree.reports.statistics.shares import Share, share_of
 
 FEWEST_ROWS = 30
-POWER_RANGES, FOLDS = 32, 5
+UNIVARIATE_RANGES, FOLDS = 32, 5
 _MOST_ROWS = 50_000
 _MOST_CLASSES = 30
 
 
 @dataclass(frozen=True)
-class Powers:
+class UnivariateScores:
     """How well each column predicts alone: its AUC or, in a regression, its R² on the target's ranks."""
 
     part: str
@@ -33,7 +33,7 @@ class Powers:
     by_column: dict[str, float]  # strongest first
 
 
-def single_column_powers(part: DataPart, seed: int) -> Powers | None:
+def univariate_scores(part: DataPart, seed: int) -> UnivariateScores | None:
     """Each bin is scored by the rows of the other folds, so that a column of rare values earns nothing."""
     rows = sample(part.dataset, _MOST_ROWS, seed)
     if len(rows) < FEWEST_ROWS or np.ptp(rows.target) == 0:
@@ -43,15 +43,15 @@ def single_column_powers(part: DataPart, seed: int) -> Powers | None:
     fold[shuffled[np.argsort(rows.target[shuffled], kind="stable")]] = np.arange(len(rows)) % FOLDS
     regression = rows.schema.target.is_regression
     target: Any = _ranks(rows.target) if regression else _commonest_classes(rows.target)
-    weights, powers = rows.weights_or_ones, {}
+    weights, univariate = rows.weights_or_ones, {}
     for column, values in zip(rows.schema.columns, rows.values, strict=True):
-        bins = Bins.of(column, values, POWER_RANGES, limits.CATEGORIES)
+        bins = Bins.of(column, values, UNIVARIATE_RANGES, limits.CATEGORIES)
         cell = fold * bins.count + bins.codes(values)
         power = (_binned_r2 if regression else _binned_auc)(cell, bins.count, target, weights)
         if column.is_ordered and not np.isnan(values).any():
-            power = max(power, _unbinned_power(values, target, weights, regression))
-        powers[column.name] = power
-    return Powers(part.name, len(rows), dict(sorted(powers.items(), key=lambda pair: -pair[1])))
+            power = max(power, _unbinned_score(values, target, weights, regression))
+        univariate[column.name] = power
+    return UnivariateScores(part.name, len(rows), dict(sorted(univariate.items(), key=lambda pair: -pair[1])))
 
 
 def _ranks(values: Floats) -> Floats:
@@ -89,7 +89,7 @@ def _binned_r2(cell: Codes, bins: int, ranks: Floats, weights: Floats) -> float:
     return max(0.0, float(1 - weights @ (centred - predicted) ** 2 / (weights @ centred**2)))
 
 
-def _unbinned_power(values: Floats, target: NDArray[Any], weights: Floats, regression: bool) -> float:
+def _unbinned_score(values: Floats, target: NDArray[Any], weights: Floats, regression: bool) -> float:
     """The number itself as the score, in either direction: on few rows, bins blur it."""
     if values.min() == values.max():
         return 0.0
@@ -101,7 +101,7 @@ def _unbinned_power(values: Floats, target: NDArray[Any], weights: Floats, regre
 
 
 @dataclass(frozen=True)
-class Repeats:
+class RepeatedRows:
     """Held-out rows that equal a training row in every input and in the target."""
 
     repeated: Share
@@ -111,7 +111,7 @@ class Repeats:
 
 def repeated_rows(
     earlier: DataPart, later: DataPart, foreign: Collection[str], predictions: NDArray[Any], seed: int
-) -> Repeats:
+) -> RepeatedRows:
     """`foreign` columns are not the model's, but they tell apart rows that look alike to it."""
     training, held = (
         without_columns(part.dataset, earlier.absent | later.absent) for part in (earlier, later)
@@ -130,7 +130,9 @@ def repeated_rows(
     if (others := np.where(repeated, 0.0, held.weights_or_ones)).any():
         error = error_rate_or_rmse(predictions, held.target, regression, others)
         others_score = error if regression else 1 - error
-    return Repeats(share_of(repeated, held.weights), share_of(by_chance, held.weights).value, others_score)
+    return RepeatedRows(
+        share_of(repeated, held.weights), share_of(by_chance, held.weights).value, others_score
+    )
 
 
 def _text_hashes(part: DataPart, name: str) -> Floats:

@@ -38,13 +38,13 @@ class MonotoneBreak:
 
 
 @dataclass(frozen=True, eq=False)
-class Logic:
+class LogicFaults:
     codes: tuple[CheckCode, ...] = ()  # that were looked for
     check: RuleCheck | None = None
     breaks: tuple[MonotoneBreak, ...] = ()  # of an ensemble
 
 
-def logic(fitted: Fitted, existing: bool, part: DataPart, options: Options) -> Logic:
+def logic(fitted: Fitted, existing: bool, part: DataPart, options: Options) -> LogicFaults:
     """A list that was just learned has no needless part, and a learned list's order is meant to matter."""
     codes = []
     if existing and isinstance(fitted.predictor, RuleList):
@@ -53,7 +53,9 @@ def logic(fitted: Fitted, existing: bool, part: DataPart, options: Options) -> L
     return monotonicity(fitted, part, options, codes)
 
 
-def monotonicity(fitted: Fitted, part: DataPart, options: Options, others: Sequence[CheckCode] = ()) -> Logic:
+def monotonicity(
+    fitted: Fitted, part: DataPart, options: Options, others: Sequence[CheckCode] = ()
+) -> LogicFaults:
     """In the columns of `monotone`, or else those that the model was made with. `others` are checked too."""
     saved = fitted.metadata.options.get("monotone")
     if not options.monotone and isinstance(saved, dict):
@@ -62,17 +64,19 @@ def monotonicity(fitted: Fitted, part: DataPart, options: Options, others: Seque
         options = replace(options, monotone={name: saved[name] for name in used})
     codes = (*[CheckCode.NOT_MONOTONE] * bool(options.monotone), *others)
     if not codes:
-        return Logic()
+        return LogicFaults()
     if not fitted.predictor.has_rules:
         rows = sample(part.dataset, ROWS_TRIED, options.seed)
         found = (
             _worst_break(fitted, rows, *each) for each in monotone_directions(fitted.schema, options).items()
         )
-        return Logic(codes, breaks=tuple(each for each in found if each))
+        return LogicFaults(codes, breaks=tuple(each for each in found if each))
     # Here `positive` is a class of the outcome, and not one of the answers.
     options = replace(options, positive=None) if fitted.schema.observed is not None else options
     check = check_rules(fitted, options, part.dataset.values)
-    return Logic(codes, replace(check, faults=tuple(each for each in check.faults if each.code in codes)))
+    return LogicFaults(
+        codes, replace(check, faults=tuple(each for each in check.faults if each.code in codes))
+    )
 
 
 def _worst_break(fitted: Fitted, rows: Dataset, name: str, direction: int) -> MonotoneBreak | None:

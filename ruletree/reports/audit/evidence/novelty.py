@@ -12,7 +12,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.reports.audit.evidence.groups import shortened
 from ruletree.reports.audit.evidence.information import FEWEST_ROWS_NAMED
 from ruletree.reports.audit.holdout import DataPart
-from ruletree.reports.audit.shares import Share, share_of
+from ruletree.reports.statistics.shares import Share, share_of
 from ruletree.schema import Column
 
 _NOTABLE_SIDE = 0.1  # of the rows out of range, for that end of it to be mentioned
@@ -30,7 +30,7 @@ class NovelValues:
 
 
 @dataclass(frozen=True)
-class Seen:
+class ValuesSeen:
     """What the earlier rows held in one column."""
 
     rows: float  # with a value, if the column is ordered
@@ -39,23 +39,23 @@ class Seen:
     unlisted: frozenset[str] = frozenset()  # categories that the model does not name
 
 
-def seen_in_rows(part: DataPart, positions: Iterable[int]) -> dict[int, Seen]:
+def seen_in_rows(part: DataPart, positions: Iterable[int]) -> dict[int, ValuesSeen]:
     found = {}
     for position in positions:
         column, values = part.dataset.schema.columns[position], part.dataset.values[position]
         known = values[~np.isnan(values)]
         if column.is_ordered:
-            found[position] = Seen(
+            found[position] = ValuesSeen(
                 len(known), (known.min().item(), known.max().item()) if len(known) else None
             )
         else:
             unlisted = Counter(unlisted_cells(part.dataset, part.cells, position)[1])
             sizes = [*np.bincount(known.astype(np.intp))[: len(column.listed_categories)], *unlisted.values()]
-            found[position] = Seen(len(values), None, sizes.count(1), frozenset(unlisted))
+            found[position] = ValuesSeen(len(values), None, sizes.count(1), frozenset(unlisted))
     return found
 
 
-def seen_by_model(fitted: Fitted) -> dict[int, Seen]:
+def seen_by_model(fitted: Fitted) -> dict[int, ValuesSeen]:
     """From its profile, or else from the categories that it lists, with 0 for the rows that are not known.
 
     A category that the model does not name may be no new one, if it has a case for any other value.
@@ -65,23 +65,23 @@ def seen_by_model(fitted: Fitted) -> dict[int, Seen]:
         column = fitted.schema.columns[position]
         if profile is None or (saved := profile.columns.get(column.name)) is None:
             if not column.is_ordered and not column.has_other:
-                found[position] = Seen(0)
+                found[position] = ValuesSeen(0)
         elif column.is_ordered:
-            found[position] = Seen(profile.rows * (1 - saved.shares[-1]), saved.span)
+            found[position] = ValuesSeen(profile.rows * (1 - saved.shares[-1]), saved.span)
         elif saved.unlisted or not (column.has_other and saved.shares[-2]):
             singles = sum(
                 share * profile.rows < 1.5 for share in saved.shares[: len(column.listed_categories)]
             )
-            found[position] = Seen(profile.rows, None, singles, frozenset(saved.unlisted))
+            found[position] = ValuesSeen(profile.rows, None, singles, frozenset(saved.unlisted))
     return found
 
 
-def knows_its_categories(fitted: Fitted, seen: Mapping[int, Seen]) -> bool:
+def knows_its_categories(fitted: Fitted, seen: Mapping[int, ValuesSeen]) -> bool:
     """Whether a new category could be told in every column that the model uses."""
     return all(at in seen or fitted.schema.columns[at].is_ordered for at in fitted.predictor.used_columns)
 
 
-def novel_values(earlier: Mapping[int, Seen], later: DataPart) -> list[NovelValues]:
+def novel_values(earlier: Mapping[int, ValuesSeen], later: DataPart) -> list[NovelValues]:
     """For each column that has any. `earlier` is by the columns' positions."""
     columns = later.dataset.schema.columns
     found = (
@@ -91,7 +91,7 @@ def novel_values(earlier: Mapping[int, Seen], later: DataPart) -> list[NovelValu
     return [each for each in found if each and each.share.size]
 
 
-def _out_of_range(position: int, earlier: Seen, later: DataPart) -> NovelValues | None:
+def _out_of_range(position: int, earlier: ValuesSeen, later: DataPart) -> NovelValues | None:
     if earlier.span is None:
         return None
     column, values = later.dataset.schema.columns[position], later.dataset.values[position]
@@ -106,7 +106,7 @@ def _out_of_range(position: int, earlier: Seen, later: DataPart) -> NovelValues 
     return NovelValues(column, share, p_value, tuple(map(column.show, shortened(column, ends))), earlier.span)
 
 
-def _unseen(position: int, earlier: Seen, later: DataPart) -> NovelValues | None:
+def _unseen(position: int, earlier: ValuesSeen, later: DataPart) -> NovelValues | None:
     rows, texts = unlisted_cells(later.dataset, later.cells, position)
     if earlier.unlisted and texts:
         is_new = np.array([text not in earlier.unlisted for text in texts])

@@ -13,7 +13,7 @@ from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, overall_mean
 from ruletree.options import Options
 from ruletree.reports.audit.holdout import DataPart, sample
-from ruletree.reports.audit.metrics import ClassScores, Mean, NumberScores, PredictionCounts, Scores
+from ruletree.reports.statistics.metrics import ClassScores, Mean, NumberScores, PredictionCounts, Scores
 from ruletree.schema import Schema
 
 SHUFFLES = 3

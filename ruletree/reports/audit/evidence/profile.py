@@ -12,7 +12,7 @@ from ruletree.schema import Column, Kind
 
 
 @dataclass(frozen=True)
-class Profile:
+class ColumnSummary:
     """Of the development rows; the last two figures are of the held-out rows."""
 
     column: Column
@@ -24,7 +24,7 @@ class Profile:
     held_outside: int = 0  # beyond `span`
 
 
-def profiles(development: DataPart, held: DataPart | None, used: Container[str]) -> list[Profile]:
+def profiles(development: DataPart, held: DataPart | None, used: Container[str]) -> list[ColumnSummary]:
     found = []
     for position, column in enumerate(development.dataset.schema.columns):
         if column.name in development.absent:
@@ -40,7 +40,7 @@ def profiles(development: DataPart, held: DataPart | None, used: Container[str])
         if span and column.kind is Kind.NUMBER and column.name not in used:
             span = _widened(*span)
         missing, held_missing = len(values) - len(known), int(np.isnan(later).sum())
-        found.append(Profile(column, missing, span, categories, has_others, held_missing, outside))
+        found.append(ColumnSummary(column, missing, span, categories, has_others, held_missing, outside))
     return found
 
 

@@ -13,7 +13,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.model.rule_stats import RuleStats
 from ruletree.model.scorecard import Scorecard
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, DataPart
-from ruletree.reports.audit.metrics import Estimate, estimates
+from ruletree.reports.statistics.metrics import Estimate, estimates
 from ruletree.rules.points_lost import Reasons, distinct_reasons
 
 _SHARES_OF_CASES = (1.0, 0.9, 0.75, 0.5, 0.25)  # quantiles of the score

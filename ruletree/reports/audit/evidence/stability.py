@@ -16,7 +16,7 @@ _FEWEST_REFIT_ROWS = 1_000
 
 
 @dataclass(frozen=True)
-class Roots:
+class RootStability:
     """The column at the root in each bootstrap refit. None stands for no split."""
 
     root: str

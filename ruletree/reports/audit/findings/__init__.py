@@ -11,9 +11,9 @@ from ruletree.reports.audit.evidence.performance import reweighs_classes
 from ruletree.reports.audit.findings import fairness, integrity, performance, population, rules
 from ruletree.reports.audit.findings.logic import logic_checks
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
-from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.audit.verdicts import SIGNIFICANCE, CheckResult, NotAssessed, Verdicts
+from ruletree.reports.statistics.metrics import ClassScores, NumberScores
 
 
 def judge(evidence: Evidence, thresholds: FindingThresholds) -> list[CheckResult]:
@@ -68,7 +68,9 @@ def _drift(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
         return
     if len(evidence.subject.parts) < 2:
         yield NotAssessed(evidence.subject.lacking_part)
-    shifts = [each for each in evidence.shifts if each.column is not None or not evidence.subject.is_imitated]
+    shifts = [
+        each for each in evidence.shifts if each.column is not None or not evidence.subject.has_surrogate
+    ]
     yield from population.drift(shifts, evidence.used, limits)
 
 
@@ -82,7 +84,7 @@ def _score_drift(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     else:
         moved = any(each.p_value < SIGNIFICANCE for each in evidence.shifts if each.column in evidence.used)
         overfits = bool(CheckResult.of("overfit", _overfit(evidence, limits)).findings)
-        in_sample = overfits and not moved and evidence.subject.is_imitated
+        in_sample = overfits and not moved and evidence.subject.has_surrogate
         yield from population.score_drift(evidence.score_shift, limits, in_sample)
 
 

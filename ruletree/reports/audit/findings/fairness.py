@@ -1,23 +1,23 @@
 """Findings on protected columns: their use, their groups and their proxies."""
 
-from ruletree.reports.audit.differences import ratio_interval
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, SIGNIFICANCE, Finding, NotAssessed, Verdicts
+from ruletree.reports.statistics.differences import ratio_interval
 
 
 def protected_used(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
-    if not evidence.groupings:
+    if not evidence.group_comparisons:
         yield NotAssessed("no_protected")
-    for column in (grouping.column for grouping in evidence.groupings):
+    for column in (grouping.column for grouping in evidence.group_comparisons):
         if column in evidence.used:
             yield Finding(HIGH, "protected_used", column=column, rules=evidence.rules_using(column))
 
 
 def group_disparity(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
-    if not evidence.groupings:
+    if not evidence.group_comparisons:
         yield NotAssessed("no_protected")
-    for grouping in evidence.groupings:
+    for grouping in evidence.group_comparisons:
         reference = grouping.reference(limits.small_group_rows)
         if reference is None or reference.favoured is None:
             yield NotAssessed("no_favourable")
@@ -42,9 +42,9 @@ def group_disparity(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
 
 
 def proxy(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
-    if not evidence.groupings:
+    if not evidence.group_comparisons:
         yield NotAssessed("no_protected")
-    for grouping in evidence.groupings:
+    for grouping in evidence.group_comparisons:
         for column, link in grouping.proxies.items():
             if link.cramers_v > limits.proxy_v and link.p_value < SIGNIFICANCE:
                 severity, kind = (MEDIUM, "proxy") if column in evidence.used else (LOW, "proxy_unused")

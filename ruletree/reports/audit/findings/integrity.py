@@ -3,9 +3,9 @@
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.exports import FAILED
 from ruletree.reports.audit.holdout import HELD_OUT, HoldoutKind
-from ruletree.reports.audit.metrics import ClassScores
 from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, Finding, NotAssessed, Verdicts
+from ruletree.reports.statistics.metrics import ClassScores
 
 _NEARLY_ALL = 0.95
 
@@ -38,10 +38,10 @@ def leakage(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     for column in evidence.subject.identifiers:
         if column in evidence.used:
             yield Finding(HIGH, "identifier_used", column=column)
-    if evidence.powers is None:
+    if evidence.univariate is None:
         yield NotAssessed("too_few_rows")
         return
-    for column, power in evidence.powers.by_column.items():
+    for column, power in evidence.univariate.by_column.items():
         if power > limits.leakage_auc:
             severity, kind = (HIGH, "leakage") if column in evidence.used else (MEDIUM, "leakage_unused")
             yield Finding(

@@ -1,17 +1,17 @@
 """Findings on the model's logic. Each kind of fault is one finding, which names all its rules."""
 
-from ruletree.reports.audit.evidence.logic import Logic
+from ruletree.reports.audit.evidence.logic import LogicFaults
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, CheckResult, Finding, NotAssessed, Verdicts
 from ruletree.rules.check.findings import CheckCode
 
 _SEVERITIES = {CheckCode.NOT_MONOTONE: HIGH, CheckCode.UNREACHABLE_RULE: MEDIUM}
 
 
-def logic_checks(found: Logic) -> list[CheckResult]:
+def logic_checks(found: LogicFaults) -> list[CheckResult]:
     return [CheckResult.of(str(code), _verdicts(code, found)) for code in found.codes]
 
 
-def _verdicts(code: CheckCode, found: Logic) -> Verdicts:
+def _verdicts(code: CheckCode, found: LogicFaults) -> Verdicts:
     for each in found.breaks:
         yield Finding(HIGH, "not_monotone", each.rows, 0, each.column, {"break": each})
     if (check := found.check) is None:

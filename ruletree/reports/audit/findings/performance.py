@@ -11,9 +11,9 @@ from scipy.special import stdtrit
 from ruletree.model.rule_stats import Z_95
 from ruletree.reports.audit.evidence.calibration import Calibration
 from ruletree.reports.audit.evidence.performance import Performance
-from ruletree.reports.audit.metrics import ClassScores, NumberScores, Scores
 from ruletree.reports.audit.settings import FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, SIGNIFICANCE, Finding, NotAssessed, Verdicts
+from ruletree.reports.statistics.metrics import ClassScores, NumberScores, Scores
 
 _ONE_SIDED = 0.025  # the level of a test that agrees with a 95% interval
 Z_SIGNIFICANT = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
 from ruletree.reports.audit.verdicts import HIGH, LOW, MEDIUM, SIGNIFICANCE, Finding, Verdicts
+from ruletree.reports.statistics.differences import ShareChange
 
 _MANY_COLUMNS = 3
 _HIGH_MULTIPLE = 5  # of the threshold for novel values

@@ -11,10 +11,10 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.findings.population import is_novel
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
-from ruletree.reports.audit.metrics import mean_intervals
 from ruletree.reports.audit.settings import FindingThresholds
-from ruletree.reports.audit.shares import CellTotals
 from ruletree.reports.audit.verdicts import LOW, MEDIUM, Finding, NotAssessed, Verdicts
+from ruletree.reports.statistics.metrics import mean_intervals
+from ruletree.reports.statistics.shares import CellTotals
 from ruletree.rules.check.findings import CheckCode
 
 _MANY_ROWS_IN_THIN_RULES = 0.2
@@ -45,7 +45,7 @@ def failing_rules(evidence: Evidence) -> tuple[int, ...]:
 def rule_does_not_hold(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if evidence.lines is not None:
         yield from _line_does_not_hold(evidence.lines)
-    elif evidence.subject.is_imitated:
+    elif evidence.subject.has_surrogate:
         yield NotAssessed("imitation")
     elif len(evidence.rule_stats) < 2:
         yield NotAssessed(evidence.subject.lacking_part)
@@ -91,7 +91,7 @@ def thin_rule(evidence: Evidence, limits: FindingThresholds) -> Verdicts:
     if evidence.lines is not None:
         yield from _thin_line(evidence.lines, limits)
         return
-    if evidence.subject.is_imitated:
+    if evidence.subject.has_surrogate:
         yield NotAssessed("imitation")
         return
     part = evidence.judged.name

@@ -15,27 +15,21 @@ from ruletree.options import ENSEMBLES, SCORECARD, SINGLE_TREES, Options
 from ruletree.reports.audit.evidence.base import StaleFigures, Subject
 from ruletree.reports.audit.favourable import favourable_side
 from ruletree.reports.audit.given_model import weight_column
-from ruletree.reports.audit.holdout import (
-    HELD_OUT,
-    TRAINING,
-    DataPart,
-    HoldoutKind,
-    rows_for_imitation,
-)
+from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, DataPart, HoldoutKind, surrogate_split
 from ruletree.reports.audit.observed import is_written
 from ruletree.reports.audit.parts import PartBuilder, names_in
 from ruletree.reports.audit.prepare.steps import (
     announce_split,
+    deployed_and_shown,
     hold_out_latest,
     identifiers_used,
     refuse_protected_target,
     rows_for,
-    shipped_and_shown,
     table_infos,
     table_names,
 )
 from ruletree.reports.audit.prepare.written import with_figures, with_outcome
-from ruletree.reports.audit.saved_counts import Match, recount, saved_rows
+from ruletree.reports.audit.saved_counts import CountsMatch, recount, saved_rows
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.rules.scorecard import scorecard_sample
 from ruletree.rules.simplify import simplify
@@ -91,21 +85,26 @@ def existing_subject(
     second = parts.build(HELD_OUT, held) if training and held else None
     announce_split(split, training, held)
     if not source_model.predictor.has_rules and source_model.card is None:
-        imitated = training or rows_for_imitation(first.dataset, options.seed)[0]
+        imitated = training or surrogate_split(first.dataset, options.seed)[0]
         fitted = source_model
         rules = simplify(source_model, imitated, replace(options, simplify="compact", monotone=None))
     elif options.simplify == "compact" and training is None:
         raise RuleTreeError("Compact rules need rows of their own. Give the training table, and --test.")
     else:
-        fitted, rules = shipped_and_shown(source_model, training, options, default="none")
+        fitted, rules = deployed_and_shown(source_model, training, options, default="none")
+    left_out = _unknown_columns(source_model, options.target, first)
     return Subject(
-        *(fitted, rules, source_model, options, True, split),
-        first if training else None,
-        second if training else first,
-        table_infos(table, rows, test, held),
-        _unknown_columns(source_model, options.target, first)
-        | ({options.weight: "weight"} if options.weight else {}),
-        identifiers_used(source_model, first.cells),
+        fitted=fitted,
+        rules=rules,
+        source_model=source_model,
+        options=options,
+        existing=True,
+        split=split,
+        training=first if training else None,
+        held=second if training else first,
+        sources=table_infos(table, rows, test, held),
+        left_out=left_out | ({options.weight: "weight"} if options.weight else {}),
+        identifiers=identifiers_used(source_model, first.cells),
         time_split=time_split,
         stale=stale,
         scores_are_of_test=is_own_test,
@@ -115,9 +114,9 @@ def existing_subject(
 def _stale_figures(fitted: Fitted, training: LabelledRows | None, rows: LabelledRows) -> StaleFigures | None:
     """Without training rows, only the table's totals can suggest an edit."""
     match, differing = recount(fitted, training or rows)
-    if not differing or (training is None and match is Match.NONE):
+    if not differing or (training is None and match is CountsMatch.NONE):
         return None
-    return StaleFigures(differing, match is not Match.NONE, training is not None)
+    return StaleFigures(differing, match is not CountsMatch.NONE, training is not None)
 
 
 def _with_cutoff_options(fitted: Fitted, rows: LabelledRows, options: Options) -> Fitted:
@@ -178,7 +177,10 @@ def _earlier_split(fitted: Fitted, rows: LabelledRows) -> _EarlierSplit | None:
 
 def _was_counted_on(fitted: Fitted, rows: LabelledRows) -> bool:
     """Also if the model was edited since."""
-    return saved_rows(fitted) == len(rows) and recount(fitted, rows).match in (Match.EXACT, Match.EDITED)
+    return saved_rows(fitted) == len(rows) and recount(fitted, rows).match in (
+        CountsMatch.EXACT,
+        CountsMatch.EDITED,
+    )
 
 
 def _refuse_learning_options(fitted: Fitted, table: OpenTable, options: Options, audit: AuditOptions) -> None:

@@ -22,11 +22,11 @@ from ruletree.reports.audit.holdout import (
 from ruletree.reports.audit.parts import PartBuilder
 from ruletree.reports.audit.prepare.steps import (
     announce_split,
+    deployed_and_shown,
     hold_out_latest,
     identifiers_used,
     refuse_protected_target,
     rows_for,
-    shipped_and_shown,
     table_infos,
 )
 from ruletree.reports.audit.settings import AuditOptions
@@ -61,7 +61,7 @@ def learned_subject(
         training, learning, pruning_rows, None if options.algorithm in ENSEMBLES else TOP_SPLITS
     )
     source_model = _with_holdout(learned.fitted, share, rows.in_engine) if share else learned.fitted
-    fitted, rules = shipped_and_shown(
+    fitted, rules = deployed_and_shown(
         source_model, training, replace(inputs.options, simplify=level), "exact"
     )
     if level != options.simplify:  # the tree only gave the search for compact rules its first ideas
@@ -70,14 +70,20 @@ def learned_subject(
         held = rows_for(source_model, test, weight=decisions.weight)
     left_out, identifiers = _left_out_by(decisions)
     return Subject(
-        *(fitted, rules, source_model, options, False, split, training_part),
-        parts.build(HELD_OUT, held) if held else None,
-        table_infos(table, rows, test, held),
-        left_out | dict.fromkeys(unread, "time"),
-        [*identifiers, *identifiers_used(source_model, training_part.cells)],
-        learned.comparison,
-        learned.trace,
-        time_split,
+        fitted=fitted,
+        rules=rules,
+        source_model=source_model,
+        options=options,
+        existing=False,
+        split=split,
+        training=training_part,
+        held=parts.build(HELD_OUT, held) if held else None,
+        sources=table_infos(table, rows, test, held),
+        left_out=left_out | dict.fromkeys(unread, "time"),
+        identifiers=[*identifiers, *identifiers_used(source_model, training_part.cells)],
+        comparison=learned.comparison,
+        trace=learned.trace,
+        time_split=time_split,
     )
 
 

@@ -12,11 +12,7 @@ from ruletree.model.fitted import Fitted
 from ruletree.model.rule_list import one_rule
 from ruletree.options import Options
 from ruletree.reports.audit.evidence.base import TableInfo, TimeSplit
-from ruletree.reports.audit.holdout import (
-    FEWEST_ROWS_TO_SPLIT,
-    HELD_OUT_SHARE,
-    HoldoutKind,
-)
+from ruletree.reports.audit.holdout import FEWEST_ROWS_TO_SPLIT, HELD_OUT_SHARE, HoldoutKind
 from ruletree.reports.audit.parts import names_in
 from ruletree.reports.audit.settings import AuditOptions
 from ruletree.reports.audit.time_split import split_by_time
@@ -36,10 +32,10 @@ def hold_out_latest(
     return training, held, found
 
 
-def shipped_and_shown(
+def deployed_and_shown(
     source_model: Fitted, rows: LabelledRows | None, options: Options, default: str
 ) -> tuple[Fitted, Fitted]:
-    """The model to ship, and the rules to show."""
+    """The model to deploy, and the rules to show."""
     if source_model.card is not None:
         return source_model, Fitted(one_rule(source_model.schema))
     if not source_model.predictor.has_rules and options.simplify in (None, "none"):

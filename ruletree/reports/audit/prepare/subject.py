@@ -48,7 +48,7 @@ def prepare_subject(
 
 
 def _with_profile(subject: Subject) -> Subject:
-    """So that what is shipped can be monitored. A ready-made model of ours keeps its fingerprint."""
+    """So that what is deployed can be monitored. A ready-made model of ours keeps its fingerprint."""
     fitted = subject.fitted
     is_wanted = not subject.existing or subject.stale or (fitted.metadata.imported and not fitted.profile)
     part = subject.held if subject.scores_are_of_test else subject.training

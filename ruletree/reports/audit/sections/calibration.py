@@ -12,12 +12,12 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.calibration import BANDS, Calibration
 from ruletree.reports.audit.evidence.performance import reweighs_classes
 from ruletree.reports.audit.holdout import HELD_OUT
-from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, p_value, with_interval
 from ruletree.reports.audit.sections.performance import score_span
 from ruletree.reports.audit.sections.phrases import first_of, headers, not_assessed, rows_of, sentences, tell
 from ruletree.reports.audit.sections.rules import MOST_IN_SECTION, largest
+from ruletree.reports.statistics.metrics import ClassScores, NumberScores
 from ruletree.text import percent
 
 _MOST_POINTS = 200

@@ -5,12 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ruletree.document import Block, Bullets, Callout, Inline, Joined, Paragraph, TableBlock
 from ruletree.reports.audit.sections.findings import message, next_step
-from ruletree.reports.audit.sections.phrases import (
-    headers,
-    part_name,
-    sentences,
-    tell,
-)
+from ruletree.reports.audit.sections.phrases import headers, part_name, sentences, tell
 from ruletree.reports.audit.settings import SEVERITIES, FindingThresholds
 from ruletree.reports.audit.verdicts import CheckResult, Finding, worst_first
 from ruletree.schema import Target

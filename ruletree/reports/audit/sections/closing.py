@@ -2,33 +2,16 @@
 
 from collections.abc import Iterator
 
-from ruletree.document import (
-    Block,
-    Bullets,
-    Code,
-    Inline,
-    Joined,
-    Listing,
-    Paragraph,
-    Strong,
-    TableBlock,
-)
+from ruletree.document import Block, Bullets, Code, Inline, Joined, Listing, Paragraph, Strong, TableBlock
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.evidence.profile import Profile
+from ruletree.reports.audit.evidence.profile import ColumnSummary
 from ruletree.reports.audit.holdout import HELD_OUT
-from ruletree.reports.audit.metrics import ClassScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.data import source_name, values_seen
 from ruletree.reports.audit.sections.numbers import NONE, amount, decimal
-from ruletree.reports.audit.sections.phrases import (
-    facts,
-    headers,
-    listed,
-    rows_of,
-    sentences,
-    tell,
-)
+from ruletree.reports.audit.sections.phrases import facts, headers, listed, rows_of, sentences, tell
 from ruletree.reports.audit.sections.summary import export_verdict
+from ruletree.reports.statistics.metrics import ClassScores
 from ruletree.sql.dialect import get_dialect
 from ruletree.sql.dialects import DIALECTS
 from ruletree.text import percent
@@ -91,7 +74,7 @@ def limits(review: Review) -> Iterator[Block]:
     yield Paragraph(tell("limits.monitor"))
 
 
-def _ranges(used: list[Profile], evidence: Evidence) -> TableBlock:
+def _ranges(used: list[ColumnSummary], evidence: Evidence) -> TableBlock:
     tested = len(evidence.subject.parts) > 1
     rows = []
     for profile in used:

@@ -7,9 +7,8 @@ import numpy as np
 from ruletree.document import Blank, Block, Callout, Inline, Joined, Paragraph, TableBlock
 from ruletree.model.rule_stats import mean_square, overall_mean
 from ruletree.reports.audit.evidence.base import Evidence, TableInfo
-from ruletree.reports.audit.evidence.profile import Profile
+from ruletree.reports.audit.evidence.profile import ColumnSummary
 from ruletree.reports.audit.holdout import HoldoutKind
-from ruletree.reports.audit.metrics import median
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.numbers import NONE, amount
 from ruletree.reports.audit.sections.phrases import (
@@ -22,6 +21,7 @@ from ruletree.reports.audit.sections.phrases import (
     span_of,
     tell,
 )
+from ruletree.reports.statistics.metrics import median
 from ruletree.schema import Kind
 from ruletree.text import percent
 
@@ -38,7 +38,7 @@ def data(review: Review) -> Iterator[Block]:
     yield facts(rows)
     for part in subject.parts:
         if len(part.dataset) < (counted := evidence.rule_stats[part.name].rows):
-            key = "data.sampled_ensemble" if subject.is_imitated else "data.sampled"
+            key = "data.sampled_ensemble" if subject.has_surrogate else "data.sampled"
             key = key if evidence.lines is None else "scorecard.sampled"
             yield Callout(tell(key, rows=rows_of(part.name, counted), sample=len(part.dataset)))
     yield _target_spread(evidence) if evidence.is_regression else _class_balance(evidence)
@@ -118,11 +118,11 @@ def _target_spread(evidence: Evidence) -> TableBlock:
     return TableBlock(headers("data", "mean", "std", "least", "median", "most"), rows, "lrrrrr", caption)
 
 
-def span_text(profile: Profile) -> Inline:
+def span_text(profile: ColumnSummary) -> Inline:
     return NONE if profile.span is None else span_of(profile.column, profile.span)
 
 
-def values_seen(profile: Profile, evidence: Evidence) -> Inline:
+def values_seen(profile: ColumnSummary, evidence: Evidence) -> Inline:
     if profile.column.name in evidence.subject.identifiers:
         return tell("data.withheld")
     if profile.span and profile.column.kind is Kind.NUMBER and profile.column.name not in evidence.used:
@@ -134,7 +134,7 @@ def values_seen(profile: Profile, evidence: Evidence) -> Inline:
     )
 
 
-def _profile(profile: Profile, evidence: Evidence) -> list[Inline]:
+def _profile(profile: ColumnSummary, evidence: Evidence) -> list[Inline]:
     column, share = profile.column, profile.missing / len(evidence.development.dataset)
     missing = f"{profile.missing:,} ({percent(share)})" if profile.missing else "0"
     used = tell("yes" if column.name in evidence.used else "no")

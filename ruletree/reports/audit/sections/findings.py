@@ -6,11 +6,11 @@ from typing import Any
 from ruletree.document import Code, Inline, Joined
 from ruletree.options import SCORECARD
 from ruletree.render.rules.check import fault_message
-from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.evidence.novelty import NovelValues
 from ruletree.reports.audit.sections.numbers import amount, decimal, p_value
 from ruletree.reports.audit.sections.phrases import bin_name, listed, part_name, sentences, span_of, tell
 from ruletree.reports.audit.verdicts import Finding
+from ruletree.reports.statistics.differences import ShareChange
 from ruletree.text import percent
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ruletree.document import Block, Heading, Inline, Paragraph, TableBlock
 from ruletree.model.rule_list import RuleList
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.evidence.groups import Grouping
+from ruletree.reports.audit.evidence.groups import GroupComparison
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, with_interval
 from ruletree.reports.audit.sections.phrases import (
@@ -24,7 +24,7 @@ _PROXIES_SHOWN = 5
 
 def groups(review: Review) -> Iterator[Block]:
     evidence = review.evidence
-    if not evidence.groupings:
+    if not evidence.group_comparisons:
         yield not_assessed("groups_none")
         return
     if evidence.outcome is None:
@@ -39,7 +39,7 @@ def groups(review: Review) -> Iterator[Block]:
             )
         )
     yield Paragraph(tell("groups.caution"))
-    for grouping in evidence.groupings:
+    for grouping in evidence.group_comparisons:
         yield Heading(grouping.column, 2)
         yield Paragraph(sentences(_use(grouping.column, evidence), _proxies(grouping, evidence)))
         yield _rates(grouping, evidence, review.settings.thresholds.small_group_rows)
@@ -57,7 +57,7 @@ def _use(column: str, evidence: Evidence) -> Inline:
     return sentences(tell("groups.used", column=column, count=len(rules), rules=listed(rules, 40)), later)
 
 
-def _proxies(grouping: Grouping, evidence: Evidence) -> Inline | None:
+def _proxies(grouping: GroupComparison, evidence: Evidence) -> Inline | None:
     closest = [
         tell("groups.link", column=column, value=decimal(link.cramers_v, 2))
         for column, link in grouping.proxies.items()
@@ -67,7 +67,7 @@ def _proxies(grouping: Grouping, evidence: Evidence) -> Inline | None:
     return tell("groups.proxies", rows=rows, closest=listed(closest[:_PROXIES_SHOWN])) if closest else None
 
 
-def _rates(grouping: Grouping, evidence: Evidence, fewest_rows: int) -> TableBlock:
+def _rates(grouping: GroupComparison, evidence: Evidence, fewest_rows: int) -> TableBlock:
     reference, rows = grouping.reference(fewest_rows), []
     highest = reference.favoured.value if reference and reference.favoured else 0
     for group in grouping.groups:

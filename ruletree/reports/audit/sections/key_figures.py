@@ -6,9 +6,9 @@ from typing import Any
 from ruletree.document import Inline, Strong, TableBlock
 from ruletree.reports.audit.evidence.drift import Shift
 from ruletree.reports.audit.evidence.performance import Performance
-from ruletree.reports.audit.metrics import NumberScores, Scores
 from ruletree.reports.audit.sections.numbers import NONE, amount, decimal, with_bounds, with_interval
 from ruletree.reports.audit.sections.phrases import headers, tell
+from ruletree.reports.statistics.metrics import NumberScores, Scores
 from ruletree.text import percent
 
 _OF_A_SCORE = ("rows_and_events", "auc", "gini", "ks", "average_precision", "event_rate", "mean_score")

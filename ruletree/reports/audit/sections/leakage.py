@@ -5,18 +5,11 @@ from math import nan
 
 from ruletree.document import Blank, Block, Inline, Paragraph, TableBlock
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.evidence.leakage import FOLDS, POWER_RANGES
+from ruletree.reports.audit.evidence.leakage import FOLDS, UNIVARIATE_RANGES
 from ruletree.reports.audit.holdout import HELD_OUT
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.numbers import NONE, amount, decimal
-from ruletree.reports.audit.sections.phrases import (
-    headers,
-    listed,
-    not_assessed,
-    rows_of,
-    sentences,
-    tell,
-)
+from ruletree.reports.audit.sections.phrases import headers, listed, not_assessed, rows_of, sentences, tell
 from ruletree.text import percent
 
 _UNUSED_SHOWN = 5
@@ -24,16 +17,16 @@ _UNUSED_SHOWN = 5
 
 def leakage(review: Review) -> Iterator[Block]:
     evidence = review.evidence
-    powers = evidence.powers.by_column if evidence.powers else {}
-    if evidence.powers:
-        rows = rows_of(evidence.powers.part, evidence.powers.rows)
+    univariate = evidence.univariate.by_column if evidence.univariate else {}
+    if evidence.univariate:
+        rows = rows_of(evidence.univariate.part, evidence.univariate.rows)
         key = "leakage.method_number" if evidence.is_regression else "leakage.method"
         many = tell("leakage.many") if len(evidence.subject.fitted.schema.target.classes) > 2 else None
-        yield Paragraph(sentences(tell(key, rows=rows, ranges=POWER_RANGES, folds=FOLDS), many))
+        yield Paragraph(sentences(tell(key, rows=rows, ranges=UNIVARIATE_RANGES, folds=FOLDS), many))
     else:
         yield not_assessed("leakage_too_few")
-    unused = [column for column in powers if column not in evidence.used][:_UNUSED_SHOWN]
-    shown = [column for column in powers or evidence.used if column in evidence.used or column in unused]
+    unused = [column for column in univariate if column not in evidence.used][:_UNUSED_SHOWN]
+    shown = [column for column in univariate or evidence.used if column in evidence.used or column in unused]
     if shown:
         yield Paragraph(tell("leakage.ask"))
         informative = evidence.information.columns if evidence.information else ()
@@ -41,7 +34,7 @@ def leakage(review: Review) -> Iterator[Block]:
         lines: list[list[Inline]] = [
             [
                 column,
-                decimal(powers[column]) if powers else NONE,
+                decimal(univariate[column]) if univariate else NONE,
                 *([decimal(values.get(column, nan))] if values else ()),
                 tell("yes" if column in evidence.used else "no"),
                 Blank() if column in evidence.used else NONE,

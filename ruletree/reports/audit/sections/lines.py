@@ -9,8 +9,8 @@ from ruletree.document import Block, Bullets, Figure, Inline, Paragraph
 from ruletree.render.charts.spec import Axis, Intervals, RowChart, chart_figure
 from ruletree.render.rules.notes import value_notes_for
 from ruletree.reports.audit.evidence.base import Evidence
-from ruletree.reports.audit.metrics import Estimate
 from ruletree.reports.audit.sections.phrases import rows_of, tell
+from ruletree.reports.statistics.metrics import Estimate
 from ruletree.schema import Column
 
 _MOST_AT_A_GLANCE, _LONGEST_GLANCE = 8, 600  # lines, and characters

@@ -11,7 +11,7 @@ from ruletree.render.rules.check import check_notes, fault_message
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.sections.numbers import amount, decimal, with_interval
 from ruletree.reports.audit.sections.phrases import headers, label, rows_of, sentences, tell
-from ruletree.reports.audit.shares import CellTotals
+from ruletree.reports.statistics.shares import CellTotals
 from ruletree.rules.check.run import RuleCheck
 from ruletree.text import percent
 

@@ -30,16 +30,16 @@ def method(review: Review) -> Iterator[Block]:
     if (cutoff := subject.fitted.schema.target.cutoff) is not None:
         basis = metadata.cutoff_basis if metadata.cutoff_basis in ("f1", "flag_rate", "promise") else "given"
         rows.append([tell("method.cutoff"), tell(f"method.cutoff_{basis}", cutoff=f"{cutoff:.4g}")])
-    rows += _settings(replace(metadata, settings={}) if subject.is_searched or is_card else metadata)
+    rows += _settings(replace(metadata, settings={}) if subject.is_compact_list or is_card else metadata)
     if is_card:
         size = subject.fitted.predictor.size._asdict()
         rows.append([tell("scorecard.search_title"), tell("scorecard.search", **size)])
-    elif not subject.is_searched:
-        cost = None if subject.is_imitated else simplification_cost(review.evidence)
+    elif not subject.is_compact_list:
+        cost = None if subject.has_surrogate else simplification_cost(review.evidence)
         rows.append([tell("method.simplification"), sentences(_simplification(subject), cost)])
     if ours or is_card:
         rows.append([tell("method.seed"), str(metadata.seed)])
-    if ours and not subject.is_searched:
+    if ours and not subject.is_compact_list:
         rows.append([tell("method.ties"), tell("method.ties_text")])
     missing = (
         "scorecard.missing_values"
@@ -73,7 +73,7 @@ def _algorithm(subject: Subject) -> Inline:
     shown = say_or(f"audit.algorithm.{name}", algorithm_name(name)) if name else tell("method.unrecorded")
     if subject.fitted.card is not None:
         shown = tell("scorecard.algorithm")
-    if subject.is_searched:
+    if subject.is_compact_list:
         shown = tell("method.searched", **subject.fitted.predictor.size._asdict())
     how = "chosen" if subject.comparison else "named" if subject.options.algorithm else "by_default"
     return tell("method.existing" if subject.existing else f"method.{how}", algorithm=shown)

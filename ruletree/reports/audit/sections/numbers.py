@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import floor, isfinite, log10
 
-from ruletree.reports.audit.shares import Share
+from ruletree.reports.statistics.shares import Share
 from ruletree.text import percent
 
 NONE = "–"

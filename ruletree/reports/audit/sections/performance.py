@@ -11,7 +11,6 @@ from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.calibration import BANDS, GainsBand
 from ruletree.reports.audit.evidence.performance import SHUFFLES
 from ruletree.reports.audit.holdout import HELD_OUT
-from ruletree.reports.audit.metrics import ClassScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.key_figures import figure_text
 from ruletree.reports.audit.sections.numbers import decimal, with_interval
@@ -24,6 +23,7 @@ from ruletree.reports.audit.sections.phrases import (
     sentences,
     tell,
 )
+from ruletree.reports.statistics.metrics import ClassScores
 from ruletree.text import percent
 
 MOST_BARS = 20

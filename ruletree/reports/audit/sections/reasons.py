@@ -2,28 +2,13 @@
 
 from collections.abc import Iterator
 
-from ruletree.document import (
-    Block,
-    Conjunction,
-    Inline,
-    Joined,
-    Paragraph,
-    TableBlock,
-    say,
-)
+from ruletree.document import Block, Conjunction, Inline, Joined, Paragraph, TableBlock, say
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.reasons import Contribution
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.numbers import NONE, amount
-from ruletree.reports.audit.sections.phrases import (
-    headers,
-    label,
-    not_assessed,
-    part_name,
-    sentences,
-    tell,
-)
+from ruletree.reports.audit.sections.phrases import headers, label, not_assessed, part_name, sentences, tell
 from ruletree.reports.audit.sections.rules import answer
 from ruletree.reports.audit.sections.scorecard import card_measure
 from ruletree.rules.reasons import REASON_CODES

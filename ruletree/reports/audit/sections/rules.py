@@ -13,7 +13,6 @@ from ruletree.render.rules.notes import order_note
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.findings.rules import failing_rules
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING
-from ruletree.reports.audit.metrics import Estimate, class_shares, estimates
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections.lines import by_hand, fits_the_first_page, interval_chart
 from ruletree.reports.audit.sections.logic import logic
@@ -28,7 +27,8 @@ from ruletree.reports.audit.sections.phrases import (
     tell,
 )
 from ruletree.reports.audit.sections.scorecard import card_at_a_glance, card_section
-from ruletree.reports.audit.shares import CellTotals, Share
+from ruletree.reports.statistics.metrics import Estimate, class_shares, estimates
+from ruletree.reports.statistics.shares import CellTotals, Share
 from ruletree.text import percent
 
 MOST_IN_SECTION = 30
@@ -48,7 +48,7 @@ def rules(review: Review) -> Iterator[Block]:
     legend = tell("rules.figures_observed" if evidence.subject.decisions else f"rules.figures{variant}")
     yield Paragraph(sentences(Strong(order_note(predictor)) if count > 1 else tell("rules.single"), legend))
     if evidence.fidelity:
-        surrogate = tell("rules.surrogate") if evidence.subject.is_imitated else None
+        surrogate = tell("rules.surrogate") if evidence.subject.has_surrogate else None
         yield Paragraph(sentences(fidelity(evidence), surrogate))
     shown = largest(evidence, MOST_IN_SECTION if count <= MOST_IN_SECTION else _WHEN_MORE)
     if len(shown) < count:
@@ -94,7 +94,7 @@ def _drawn_kind(evidence: Evidence) -> str:
 def fidelity(evidence: Evidence) -> Inline:
     found, subject = evidence.fidelity, evidence.subject
     assert found is not None
-    key, cost = "rules.fidelity" if subject.is_imitated else "rules.agreement", evidence.simplification_cost
+    key, cost = "rules.fidelity" if subject.has_surrogate else "rules.agreement", evidence.simplification_cost
     agreement = tell(
         f"{key}_number" if evidence.is_regression else key,
         count=len(subject.rules.ruled.rule_labels),
@@ -102,7 +102,7 @@ def fidelity(evidence: Evidence) -> Inline:
         rows=rows_of(found.part, found.rows),
         seen=tell("rules.unseen" if found.unseen else "rules.seen"),
     )
-    if cost is None or not subject.is_imitated:
+    if cost is None or not subject.has_surrogate:
         return agreement
     figures = {"before": cost.auc_before, "after": cost.auc_after, "r2": found.score_r2 or 0.0}
     return sentences(
@@ -149,7 +149,7 @@ def at_a_glance(evidence: Evidence) -> Iterator[Block]:
         return
     predictor, part = evidence.subject.rules.ruled, evidence.judged.name
     count = len(predictor.rule_labels)
-    if evidence.subject.is_imitated or count < 2 or not fits_the_first_page(predictor.rule_conditions):
+    if evidence.subject.has_surrogate or count < 2 or not fits_the_first_page(predictor.rule_conditions):
         return
     covered, found = evidence.rule_stats[part].counts.sum(axis=1).tolist(), _estimates(evidence, part)
     show, measure = amount if evidence.is_regression else percent, _measure(evidence)
@@ -244,7 +244,7 @@ def _score_table(review: Review, shown: Sequence[int]) -> TableBlock:
 
 def _with_warnings(review: Review) -> list[Inline]:
     evidence, fewest = review.evidence, review.settings.thresholds.thin_rule_rows
-    if evidence.subject.is_imitated:  # its rules decide nothing, and so are not judged
+    if evidence.subject.has_surrogate:  # its rules decide nothing, and so are not judged
         return list(_estimate_texts(evidence, HELD_OUT))
     failing, covered = set(failing_rules(evidence)), evidence.rule_stats[HELD_OUT].counts.sum(axis=1)
     cells: list[Inline] = []

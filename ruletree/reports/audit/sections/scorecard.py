@@ -7,14 +7,10 @@ from ruletree.render.diagrams.images import diagram_figure
 from ruletree.render.rules.scorecard import points_texts, scorecard_blocks
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.scorecard import LineEvidence
-from ruletree.reports.audit.metrics import Estimate
 from ruletree.reports.audit.sections.lines import fits_the_first_page, interval_chart
 from ruletree.reports.audit.sections.numbers import amount, with_bounds
-from ruletree.reports.audit.sections.phrases import (
-    headers,
-    sentences,
-    tell,
-)
+from ruletree.reports.audit.sections.phrases import headers, sentences, tell
+from ruletree.reports.statistics.metrics import Estimate
 from ruletree.text import percent
 
 _MOST_DRAWN = 20  # lines

@@ -8,7 +8,7 @@ from ruletree.render.charts.spec import Axis, Bars, Guide, RowChart, chart_figur
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.drift import CATEGORIES, Shift
 from ruletree.reports.audit.evidence.novelty import NovelValues
-from ruletree.reports.audit.evidence.stability import Roots
+from ruletree.reports.audit.evidence.stability import RootStability
 from ruletree.reports.audit.findings.population import drift_severity, is_novel, missing_rose
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
 from ruletree.reports.audit.review import Review
@@ -41,7 +41,7 @@ def stability(review: Review) -> Iterator[Block]:
         sizes = {part: rows_of(part, evidence.rule_stats[part].rows) for part in (TRAINING, HELD_OUT)}
         overall = {
             "score": evidence.score_shift,
-            "rules": None if subject.is_imitated or evidence.lines else evidence.shifts[-1],
+            "rules": None if subject.has_surrogate or evidence.lines else evidence.shifts[-1],
         }
         columns = [shift for shift in evidence.shifts if shift.column is not None]
         caption = tell("stability.table", **sizes)
@@ -109,7 +109,7 @@ def _reading(shift: Shift, novel: Mapping[str, NovelValues], limits: FindingThre
     )
 
 
-def _roots(roots: Roots, evidence: Evidence) -> Paragraph:
+def _roots(roots: RootStability, evidence: Evidence) -> Paragraph:
     rivals = [
         tell("stability.rival", column=root_name(column), count=count)
         for column, count in roots.wins.items()

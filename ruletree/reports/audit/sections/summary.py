@@ -8,7 +8,6 @@ from ruletree.document import Blank, Block, Contents, Inline, Paragraph
 from ruletree.reports.audit.evidence.base import Evidence
 from ruletree.reports.audit.evidence.performance import Performance
 from ruletree.reports.audit.holdout import HELD_OUT, TRAINING, HoldoutKind
-from ruletree.reports.audit.metrics import ClassScores, NumberScores
 from ruletree.reports.audit.review import Review
 from ruletree.reports.audit.sections import checks
 from ruletree.reports.audit.sections.key_figures import key_figures
@@ -16,6 +15,7 @@ from ruletree.reports.audit.sections.logic import by_answer
 from ruletree.reports.audit.sections.numbers import amount, decimal
 from ruletree.reports.audit.sections.phrases import facts, label, listed, rows_of, sentences, tell
 from ruletree.reports.audit.sections.rules import at_a_glance, fidelity, simplification_cost
+from ruletree.reports.statistics.metrics import ClassScores, NumberScores
 from ruletree.text import percent
 
 _NOTABLE_AUC = 0.001
@@ -56,7 +56,7 @@ def digest(review: Review) -> list[Inline]:
 
 
 def what_it_does(evidence: Evidence) -> Inline:
-    predictor, target = evidence.subject.shipped.predictor, evidence.subject.shipped.schema.target
+    predictor, target = evidence.subject.deployed.predictor, evidence.subject.deployed.schema.target
     truth = evidence.subject.fitted.schema.target
     if evidence.lines is not None:
         size = tell("scorecard.size", count=predictor.size.rules)
@@ -207,7 +207,7 @@ def _positive_class(scores: ClassScores, evidence: Evidence) -> Inline | None:
 
 
 def _simplification(evidence: Evidence) -> Inline | None:
-    if evidence.subject.is_imitated:
+    if evidence.subject.has_surrogate:
         return fidelity(evidence)
     cost = evidence.simplification_cost
     return (

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from ruletree.document import Block, Inline, Paragraph, TableBlock, say
-from ruletree.reports.audit.metrics import NumberScores, Scores
 from ruletree.reports.audit.sections.calibration import calibration_table, observed_over_expected
 from ruletree.reports.audit.sections.key_figures import figure_names, figure_text
 from ruletree.reports.audit.sections.numbers import amount, decimal
 from ruletree.reports.audit.sections.phrases import headers, rows_of, sentences, tell
 from ruletree.reports.monitor.comparison import NEW, event_of
 from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
+from ruletree.reports.statistics.metrics import NumberScores, Scores
 from ruletree.text import percent
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from ruletree.document import Block, Conjunction, Inline, Paragraph, Strong, TableBlock, say
 from ruletree.model.fitted import Fitted
 from ruletree.render.charts.spec import Axis, Bars, RowChart, chart_figure
-from ruletree.reports.audit.differences import ShareChange
 from ruletree.reports.audit.sections.numbers import amount
 from ruletree.reports.audit.sections.phrases import headers, label, rule_answer, rule_test, sentences, tell
 from ruletree.reports.monitor.comparison import NEW
 from ruletree.reports.monitor.evidence import MonitorEvidence, MonitorReview
 from ruletree.reports.monitor.findings import changed_rules
 from ruletree.reports.monitor.rule_outcomes import outcome_by_rule
+from ruletree.reports.statistics.differences import ShareChange
 from ruletree.text import percent
 
 _MOST_RULES, _MOST_CLASSES = 20, 8

@@ -12,15 +12,9 @@ from numpy.typing import NDArray
 from scipy.special import betainc, stdtrit
 
 from ruletree.data.dataset import Floats
-from ruletree.model.rule_stats import (
-    Z_95,
-    RuleStats,
-    mean_square,
-    overall_mean,
-    weighed,
-)
-from ruletree.reports.audit.discrimination import Roc, roc_curve
-from ruletree.reports.audit.shares import CellTotals, Share
+from ruletree.model.rule_stats import Z_95, RuleStats, mean_square, overall_mean, weighed
+from ruletree.reports.statistics.discrimination import Roc, roc_curve
+from ruletree.reports.statistics.shares import CellTotals, Share
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import betainc, chdtrc
 
 from ruletree.model.rule_stats import Z_95
-from ruletree.reports.audit.shares import Share
+from ruletree.reports.statistics.shares import Share
 
 
 @dataclass(frozen=True)
