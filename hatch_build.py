@@ -1,7 +1,7 @@
 """Compiles the kernels while the package is built, so that no first run waits for them.
 
-The result serves the same release of numba and of Python. A wheel's runs on other models of processor too; an
-editable installation's is tuned to this one. Elsewhere numba compiles as usual.
+The result serves the same release of numba and of Python. It is tuned to this processor, and a wheel also
+gets a portable copy for other models. Elsewhere numba compiles as usual.
 """
 
 import compileall
@@ -46,28 +46,35 @@ class Precompile(BuildHookInterface):
         if not IS_WANTED:
             return
         self.app.display_waiting(
-            "Compiling the kernels, for a minute or two. RULETREE_COMPILE=never skips this."
+            "Compiling the kernels, for a few minutes. RULETREE_COMPILE=never skips this."
         )
-        self._target = {} if version == "editable" or "NUMBA_CPU_NAME" in os.environ else _portable_target()
-        with ThreadPoolExecutor() as pool:
-            failures = [run.stderr for run in pool.map(self._run, PARTS) if run.returncode]
-        if failures:
+        targets: dict[str, dict[str, str]] = {"tuned": {}}
+        if version != "editable" and "NUMBA_CPU_NAME" not in os.environ:
+            targets["portable"] = _portable_target()
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            runs = [pool.submit(self._run, part, *each) for part in PARTS for each in targets.items()]
+        if failures := [run.result().stderr for run in runs if run.result().returncode]:
             self.app.display_warning(f"Some kernels will be compiled at their first use.\n{failures[0]}")
-        compiled = {file.name: file for file in Path(self._scratch.name).glob("*/*/*.nb[ic]")}
+        compiled = {
+            f"{FOLDER}/{kind}/{file.name}": file
+            for kind in targets
+            for file in Path(self._scratch.name, kind).glob("*/*/*.nb[ic]")
+        }
         if version == "editable":
             compileall.compile_dir(Path(self.root, "ruletree"), quiet=2)  # as pip does for a wheel
-            shutil.rmtree(kept := Path(self.root, FOLDER), ignore_errors=True)
-            kept.mkdir()
-            for file in compiled.values():
-                shutil.copy(file, kept)
+            shutil.rmtree(Path(self.root, FOLDER), ignore_errors=True)
+            Path(self.root, FOLDER, "tuned").mkdir(parents=True)
+            for name, file in compiled.items():
+                shutil.copy(file, Path(self.root, name))
         else:
-            build_data["force_include"] |= {str(file): f"{FOLDER}/{name}" for name, file in compiled.items()}
+            build_data["force_include"] |= {str(file): name for name, file in compiled.items()}
 
-    def _run(self, part: str) -> subprocess.CompletedProcess[str]:
-        settings = {"NUMBA_CACHE_DIR": str(Path(self._scratch.name, part)), "RULETREE_COMPILE": "always"}
+    def _run(self, part: str, kind: str, target: dict[str, str]) -> subprocess.CompletedProcess[str]:
+        cache = Path(self._scratch.name, kind, part)
+        settings = {**target, "NUMBA_CACHE_DIR": str(cache), "RULETREE_COMPILE": "always"}
         command = [sys.executable, "-m", "scripts.run_kernels", part]
         return subprocess.run(
-            command, cwd=self.root, env=self._target | os.environ | settings, capture_output=True, text=True
+            command, cwd=self.root, env=os.environ | settings, capture_output=True, text=True
         )
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

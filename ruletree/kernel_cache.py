@@ -1,7 +1,7 @@
 """Putting the kernels that hatch_build.py compiled into numba's cache.
 
-numba files compiled code under the model of the processor. A wheel's is built for a generic one, so it is
-filed anew under any model that has the instructions that it uses.
+numba files compiled code under the model of the processor. A wheel's portable code is built for a generic
+one, and is filed anew under any model that has the instructions that it uses.
 """
 
 import io
@@ -18,8 +18,9 @@ Target = tuple[str, str, str]  # LLVM's triple, processor and features
 
 
 def adopt_precompiled(dispatcher: Any) -> None:
-    """numba does not document its index. Should that change, the kernel is compiled as usual."""
-    for shipped in PRECOMPILED.glob(f"*{dispatcher.py_func.__qualname__}*.nbi"):
+    """Tuned code goes first. numba does not document its index; if that changes, it compiles as usual."""
+    pattern = f"*{dispatcher.py_func.__qualname__}*.nbi"
+    for shipped in (*PRECOMPILED.glob(f"tuned/{pattern}"), *PRECOMPILED.glob(f"portable/{pattern}")):
         with suppress(Exception):
             _adopt(shipped, Path(dispatcher.stats.cache_path), dispatcher.targetctx.codegen().magic_tuple())
 
@@ -34,7 +35,7 @@ def _adopt(shipped: Path, folder: Path, host: Target) -> None:
     for (signature, target, code), name in offered.items():
         if runs_on(target, host) and (signature, host, code) not in entries:
             # Under a name that numba never gives, since machines may share the folder.
-            entries[signature, host, code] = copy = f"precompiled-{name}"
+            entries[signature, host, code] = copy = f"{shipped.parent.name}-{name}"
             files[folder / copy] = shipped.with_name(name).read_bytes()
     if files:  # the index comes last, for another process may be reading there
         write_files({**files, index: pickle.dumps(numba.__version__) + pickle.dumps((stamp, entries))})

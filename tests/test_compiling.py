@@ -71,7 +71,8 @@ def test_code_built_for_a_generic_processor_is_loaded_on_this_one(tmp_path):
     build = {"NUMBA_CACHE_DIR": str(tmp_path / "build"), "NUMBA_CPU_NAME": "generic"}
     assert output_of(tmp_path, FROM_A_BUILD, BUILT="nowhere", **build) == "0 0\n8 1"
     (built,) = (tmp_path / "build").iterdir()
-    assert output_of(tmp_path, BUILT=str(built), NUMBA_CACHE_DIR=str(tmp_path / "run")) == "0 1\n8 1"
+    built.rename(tmp_path / "portable")
+    assert output_of(tmp_path, BUILT=str(tmp_path), NUMBA_CACHE_DIR=str(tmp_path / "run")) == "0 1\n8 1"
 
 
 @pytest.mark.parametrize(

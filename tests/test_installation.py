@@ -18,7 +18,9 @@ def installed(tmp_path_factory):
     """Runs Python on an unpacked wheel, away from the checkout."""
     folder = tmp_path_factory.mktemp("wheel")
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
-    subprocess.run(build, cwd=ROOT, check=True, env=os.environ | {"RULETREE_COMPILE": "auto"})
+    # One copy of the kernels takes half the time, and is loaded here as if it came from another machine.
+    settings = {"RULETREE_COMPILE": "auto", "NUMBA_CPU_NAME": "generic"}
+    subprocess.run(build, cwd=ROOT, check=True, env=os.environ | settings)
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder / "site")
     # Files in the caches' places stop even root from writing there.
