@@ -14,11 +14,20 @@ from typing import Annotated, Any
 
 import typer
 
+from ruletree.errors import RuleTreeError
 from ruletree.option_sets import Option
 from ruletree.options import LANGUAGE_HELP
 from ruletree.signature import Signature
 
 Command = Callable[..., Any]
+
+
+def not_a_stream(path: Path | None) -> Path | None:
+    """For an output beside the one that is printed, where "-" would become a file's name."""
+    if str(path) == "-":
+        raise RuleTreeError("This output cannot go to standard output. Give -o a name other than '-'.")
+    return path
+
 
 Data = Annotated[
     str,
@@ -31,7 +40,8 @@ Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
 ]
 SavedModel = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
+    Path | None,
+    typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.", callback=not_a_stream),
 ]
 Language = Annotated[str, typer.Option(metavar="LANGUAGE", help=LANGUAGE_HELP)]
 

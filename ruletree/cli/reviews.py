@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ruletree.cli.flags import not_a_stream
 from ruletree.cli.output import emit
 from ruletree.errors import RuleTreeError, require_choice
 from ruletree.files import refuse_overwriting
@@ -22,7 +23,11 @@ if TYPE_CHECKING:
 Folder = Annotated[
     Path | None,
     typer.Option(
-        "--output", "-o", metavar="FOLDER", help="Write the files here. Default: only print the summary."
+        "--output",
+        "-o",
+        metavar="FOLDER",
+        help="Write the files here. Default: only print the summary.",
+        callback=not_a_stream,
     ),
 ]
 Pdf = Annotated[bool, typer.Option("--pdf", help="Also write report.pdf. Needs xelatex.")]

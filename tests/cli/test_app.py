@@ -156,3 +156,10 @@ def test_two_outputs_in_one_file_are_refused(words, tmp_path):
     arguments = [word.format(model=model, data=data) for word in words.split()]
     assert "Two outputs cannot both go in" in refusal(*arguments, output, "-o", output)
     assert not output.exists()
+
+
+@pytest.mark.parametrize("command", ["fit", "audit"])
+def test_a_dash_never_becomes_the_name_of_a_model_or_a_folder(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "cannot go to standard output" in refusal(command, EXAMPLES / "tennis.csv", "-o", "-")
+    assert list(tmp_path.iterdir()) == []
