@@ -90,14 +90,8 @@ class ModelExports:
 
         Parameters
         ----------
-        max_depth
-            Fold what lies below this depth.
-        highlight
-            One row, such as a dict, whose path is marked.
-        lang
-            "en" or "zh".
-        impurity
-            "entropy" or "gini", to show in each node of a tree.
+        max_depth, highlight, lang, impurity
+            As for `draw`.
 
         Examples
         --------
@@ -118,14 +112,8 @@ class ModelExports:
 
         Parameters
         ----------
-        max_depth
-            Fold what lies below this depth.
-        highlight
-            One row, such as a dict, whose path is marked.
-        lang
-            "en" or "zh".
-        impurity
-            "entropy" or "gini", to show in each node of a tree.
+        max_depth, highlight, lang, impurity
+            As for `draw`.
 
         Examples
         --------

@@ -17,7 +17,7 @@ from ruletree.model.serialization.model_file import fingerprint
 from ruletree.model.tree import LEAF, Tree
 from ruletree.render.escaping import printable
 from ruletree.rule_words import quote_if_ambiguous
-from ruletree.text import counted
+from ruletree.text import counted, percent
 from ruletree.version import __version__
 
 # A child with more than this share of the leaves always goes last, so nesting grows with their logarithm.
@@ -88,14 +88,14 @@ def figures_note(rule: Rule) -> str:
     title = f"Rule {rule.id}" if rule.name is None else f"Rule {rule.id} ({printable(rule.name)})"
     if rule.covered is None:
         return title
-    figures = [
-        ("support", rule.support, ".1%"),
-        ("confidence", rule.confidence, ".1%"),
-        ("probability", rule.probability if rule.probability_is_distinct else None, ".1%"),
-        ("event rate", rule.event_rate if rule.confidence is None else None, ".1%"),
-        ("std", rule.std, ".4g"),
-    ]
-    shown = [f", {name} {value:{style}}" for name, value, style in figures if value is not None]
+    shares = {
+        "support": rule.support,
+        "confidence": rule.confidence,
+        "probability": rule.probability if rule.probability_is_distinct else None,
+        "event rate": rule.event_rate if rule.confidence is None else None,
+    }
+    shown = [f", {name} {percent(value)}" for name, value in shares.items() if value is not None]
+    shown += [] if rule.std is None else [f", std {rule.std:.4g}"]
     weight = "" if rule.weight is None else f" of weight {rule.weight:,.10g}"
     return f"{title}: {counted(rule.covered, 'row')}{weight}{''.join(shown)}"
 
@@ -105,12 +105,9 @@ def line_note(fitted: Fitted, place: int) -> str:
     assert fitted.card is not None
     if not (found := fitted.card.figures(fitted.line_stats)[place]):
         return f"Line {place + 1}"
-    styles = {"support": ".1%", "event_rate": ".1%", "mean": ".4g"}
-    shown = [
-        f", {name.replace('_', ' ')} {found[name]:{style}}"
-        for name, style in styles.items()
-        if found.get(name) is not None
-    ]
+    shares = {"support": found.get("support"), "event rate": found.get("event_rate")}
+    shown = [f", {name} {percent(value)}" for name, value in shares.items() if value is not None]
+    shown += [] if found.get("mean") is None else [f", mean {found['mean']:.4g}"]
     return f"Line {place + 1}: {counted(found['covered'], 'row')}{''.join(shown)}"
 
 

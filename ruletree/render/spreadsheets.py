@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import catalogue
@@ -10,10 +11,16 @@ from ruletree.render.i18n import catalogue
 _BEFORE_A_CLASS = ("probability_", "points_")
 
 
-def columns_csv(columns: Mapping[str, Sequence[str]]) -> str:
-    text, rows = io.StringIO(), [list(columns), *zip(*columns.values(), strict=True)]
-    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet, row) for row in rows)
+def rows_csv(rows: Iterable[Iterable[Any]]) -> str:
+    """No text in it can run as a formula."""
+    text = io.StringIO()
+    safe = ([spreadsheet(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(safe)
     return text.getvalue()
+
+
+def columns_csv(columns: Mapping[str, Sequence[str]]) -> str:
+    return rows_csv([columns, *zip(*columns.values(), strict=True)])
 
 
 def heading(name: str, language: str) -> str:

@@ -163,5 +163,5 @@ def test_a_share_that_is_neither_none_nor_all_never_prints_as_one():
     text = model.rules.to_text()
     assert "covers 1 row (support 0.01%), 1 correct: confidence 100.0%" in text
     assert "(support 99.99%), 9,998 correct: confidence 99.99%" in text
-    assert "9,998 correct (99.99%)" in model.to_dot()
+    assert "9,998 correct (99.99%)" in model.to_dot() and "confidence 99.99%" in model.to_sql()
     assert ruletree.from_rules(text).rules[1].probability == pytest.approx(9_998 / 9_999, abs=1e-9)

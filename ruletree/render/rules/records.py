@@ -1,7 +1,5 @@
 """Rules for programs and spreadsheets: as records, CSV and JSON."""
 
-import csv
-import io
 from collections.abc import Sequence
 from math import inf
 from typing import Any
@@ -11,11 +9,10 @@ from ruletree.document import say
 from ruletree.model.fitted import Fitted
 from ruletree.model.rule import Rule, list_rules
 from ruletree.model.rule_stats import RuleStats
-from ruletree.render.escaping import spreadsheet
 from ruletree.render.i18n import plain, words
 from ruletree.render.json_text import json_text
 from ruletree.render.rules.notes import cutoff_notes, order_note, outcome_notes, value_notes, weight_notes
-from ruletree.render.spreadsheets import heading
+from ruletree.render.spreadsheets import heading, rows_csv
 from ruletree.rule_words import NOTE_SEPARATOR, name_text
 from ruletree.schema import Column, Kind, Schema, Target
 
@@ -59,16 +56,12 @@ def sheet_notes(fitted: Fitted, language: str = "en") -> list[str]:
 def records_csv(records: list[dict[str, Any]], notes: Sequence[str], language: str) -> str:
     """A CSV has no place for a heading, so the first row's last cell says how to read the rules."""
     records[0]["how_to_read"] = NOTE_SEPARATOR.join(notes)
-    text = io.StringIO()
-    writer = csv.DictWriter(text, records[0], lineterminator="\n")
-    writer.writerow({name: heading(name, language) for name in records[0]})
     for record in records:
         if record.get("prediction", "") is None:
             record["prediction"] = "NULL"
-        writer.writerow(
-            {name: spreadsheet(cell) if isinstance(cell, str) else cell for name, cell in record.items()}
-        )
-    return text.getvalue()
+    return rows_csv(
+        [[heading(name, language) for name in records[0]], *(map(each.get, records[0]) for each in records)]
+    )
 
 
 def rules_json(fitted: Fitted, language: str = "en") -> str:

@@ -1,6 +1,5 @@
 """A whole derivation of an ensemble."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,19 +10,17 @@ from ruletree.data.dataset import Dataset
 from ruletree.document import Callout, Conjunction, Heading, Inline
 from ruletree.model.ensemble import Ensemble
 from ruletree.model.fitted import Fitted
-from ruletree.model.trace import Trace
 from ruletree.reports.derivation.bagging import Bagging, tally
 from ruletree.reports.derivation.boosting import alpha_of, state_adaboost, tabulate_weights, write_round
 from ruletree.reports.derivation.classifying import samples_record, write_samples
 from ruletree.reports.derivation.ensemble_symbols import symbols_of
 from ruletree.reports.derivation.geometry import write_geometry
 from ruletree.reports.derivation.gradient_boosting import GradientBoosting
-from ruletree.reports.derivation.introduction import RowNames, write_data
+from ruletree.reports.derivation.handout import WorkedSolution
 from ruletree.reports.derivation.new_samples import NewSample
 from ruletree.reports.derivation.node_paths import NumberedNode, searched_below
 from ruletree.reports.derivation.node_view import NodeView
 from ruletree.reports.derivation.notation import series, signed, tex
-from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.outcome import write_simplification
 from ruletree.reports.derivation.record import tree_record
 from ruletree.reports.derivation.voting import Vote
@@ -33,15 +30,9 @@ _MOST_TREES_MEASURED = 20
 
 
 @dataclass(frozen=True)
-class EnsembleSolution:
+class EnsembleSolution(WorkedSolution):
     """The learning of an ensemble: by bagging, by reweighting the rows, or by fitting residuals."""
 
-    trace: Trace
-    fitted: Fitted
-    style: DerivationOptions
-    simplified: Fitted | None
-    naming: RowNames
-    samples: Sequence[NewSample] = ()
     explains_vote: bool = True  # why a vote helps, unless brief
 
     @property
@@ -73,9 +64,6 @@ class EnsembleSolution:
         return GradientBoosting(
             writer, self.trace, self.ensemble, self.dataset, self.naming.training, self.naming.title
         )
-
-    def write_data(self, writer: Writer) -> None:
-        write_data(writer, self.dataset.schema, self.dataset, None, self.naming)
 
     def write_method(self, writer: Writer) -> None:
         if self.trace.bootstraps:

@@ -1,30 +1,42 @@
 """A solution as a document: whole, or as a worksheet with its key."""
 
-from dataclasses import replace
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ruletree.document import Blank, Block, Document, Figure, Heading, Inline, Joined
 from ruletree.model.fitted import Fitted
+from ruletree.model.trace import Trace
 from ruletree.render.i18n import say_or
+from ruletree.reports.derivation.introduction import RowNames, write_data
+from ruletree.reports.derivation.new_samples import NewSample
 from ruletree.reports.derivation.options import DerivationOptions
 from ruletree.reports.derivation.writer import Writer, tell
 
 
-class WorkedSolution(Protocol):
+@dataclass(frozen=True)
+class WorkedSolution(ABC):
     """The learning of one tree, or of an ensemble."""
 
-    @property
-    def style(self) -> DerivationOptions: ...
+    trace: Trace
+    fitted: Fitted
+    style: DerivationOptions
+    simplified: Fitted | None
+    naming: RowNames
+    samples: Sequence[NewSample] = ()
 
-    @property
-    def fitted(self) -> Fitted: ...
+    def write_data(self, writer: Writer) -> None:
+        validation = self.trace.validation if self.fitted.predictor.has_rules else None
+        write_data(writer, self.fitted.schema, self.trace.training, validation, self.naming)
 
-    def write_data(self, writer: Writer) -> None: ...
-
+    @abstractmethod
     def write_method(self, writer: Writer) -> None: ...
 
+    @abstractmethod
     def write_working(self, writer: Writer) -> None: ...
 
+    @abstractmethod
     def record(self) -> dict[str, Any]: ...
 
 

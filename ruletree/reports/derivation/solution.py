@@ -1,6 +1,5 @@
 """A whole derivation, from what training recorded."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -9,13 +8,12 @@ from ruletree.document import Callout, Heading, Paragraph
 from ruletree.errors import RuleTreeError
 from ruletree.export.nested_dict import MOST_LEVELS, nested_dict
 from ruletree.learn.recipe import HAND_SIZED_ROWS
-from ruletree.model.fitted import Fitted
-from ruletree.model.trace import Trace, TraceRequest
+from ruletree.model.trace import TraceRequest
 from ruletree.model.tree import LEAF
 from ruletree.render.rules.records import rule_records
 from ruletree.reports.derivation.classifying import samples_record, write_path, write_samples
-from ruletree.reports.derivation.introduction import RowNames, write_data, write_method
-from ruletree.reports.derivation.new_samples import NewSample
+from ruletree.reports.derivation.handout import WorkedSolution
+from ruletree.reports.derivation.introduction import write_method
 from ruletree.reports.derivation.node_names import depth_named, node_named
 from ruletree.reports.derivation.node_paths import NumberedNode, searched_below
 from ruletree.reports.derivation.node_view import NodeView
@@ -47,15 +45,8 @@ def trace_request(style: DerivationOptions, rows: int) -> TraceRequest:
 
 
 @dataclass(frozen=True)
-class TreeSolution:
+class TreeSolution(WorkedSolution):
     """The learning of one tree."""
-
-    trace: Trace
-    fitted: Fitted
-    style: DerivationOptions
-    simplified: Fitted | None
-    naming: RowNames
-    samples: Sequence[NewSample] = ()
 
     @cached_property
     def root(self) -> NumberedNode:
@@ -84,9 +75,6 @@ class TreeSolution:
     def view(self, writer: Writer) -> NodeView:
         writer.as_fractions = self.root.members is not None
         return NodeView(writer, self.root, self.naming.training, "costs" in self.fitted.metadata.options)
-
-    def write_data(self, writer: Writer) -> None:
-        write_data(writer, self.fitted.schema, self.trace.training, self.trace.validation, self.naming)
 
     def write_method(self, writer: Writer) -> None:
         write_method(self.view(writer))
