@@ -10,6 +10,12 @@ import pandas as pd
 
 import ruletree
 from ruletree.compiling import compile_only
+from ruletree.database.training.gain_bounds import gain_bounds
+from ruletree.database.training.scale import RangeKey, Scale
+from ruletree.database.training.streamed_counts import Walk, walk_rows
+from ruletree.database.training.streamed_histograms import sum_histograms
+from ruletree.learn.splitting.criteria import GINI
+from ruletree.model.tree import Tree
 
 _GROWING = ("ruletree.learn.memory", "ruletree.learn.splitting")
 
@@ -47,6 +53,18 @@ def _use() -> None:
         {"algorithm": "chaid", "prune": "error"},
     ):
         ruletree.fit(classes, **options).explain(classes)
+    _count()
+
+
+def _count() -> None:
+    """What learning in a database calls. The build has no engine, so the rows come from here."""
+    part = np.array([[0.5, np.nan], [0.0, 1.0], [0.0, 0.0]])  # a column, the class and the node
+    for key in (RangeKey(Scale(), np.ones(1)), RangeKey(Scale(), None, np.zeros((1, 2, 1)))):
+        sum_histograms([part], False, 2, [0.0], {0: key})
+    gain_bounds(GINI, np.ones((2, 2)), np.ones(2, np.bool_))
+    tree = ruletree.fit(_as_classes(_table(200, 1))[["x0", "y"]], max_depth=1).fitted.ruled
+    assert isinstance(tree, Tree)
+    walk_rows([part[:2]], tree, Walk.plain(np.ones(len(tree))), np.arange(len(tree)))
 
 
 if __name__ == "__main__":

@@ -18,10 +18,10 @@ from ruletree.database.rule_stats import Ruled, count_rules
 from ruletree.database.training.children import root_of
 from ruletree.database.training.fetch import fetch_all, fetch_sample
 from ruletree.database.training.histograms import Key, count_histograms
-from ruletree.database.training.node_counts import as_encoded
 from ruletree.database.training.quantiles import values_at_ranks
 from ruletree.database.training.scale import Scale
 from ruletree.database.training.source import SqlSource
+from ruletree.database.tree_paths import as_encoded
 from ruletree.errors import RuleTreeError
 from ruletree.learn.memory.table import MemoryRows, MemoryTable
 from ruletree.learn.objective import class_weights
@@ -72,9 +72,8 @@ class DatabaseRows:
     def sample(self, most: int, seed: int, purpose: str) -> Dataset:
         if self.dataset is not None:
             return self.dataset
-        drawn = (
-            fetch_sample(self.rows.sample(min(most, self.budget) / self.size, seed)) if self.budget else None
-        )
+        share = min(most, self.budget) / self.size
+        drawn = fetch_sample(self.rows.sample(share, seed)) if share else None
         if drawn is None or len(drawn) < 2:
             raise RuleTreeError(
                 f"{purpose} a sample of the rows, for which fetch_mb leaves no room. Raise it."
@@ -93,8 +92,8 @@ class DatabaseRows:
         return replace(self, rows=rows, size=rows.count(), fetched=None)
 
     def hold_out(self, share: float, seed: int) -> tuple[DatabaseRows, DatabaseRows]:
-        kept, held = self.rows.apart(0.0, share, seed + 2)
-        size, whole = held.count(), replace(self, known_scales=self.scales, fetched=None)
+        table, kept, held = self.table.apart(self.rows, share, seed + 2)
+        size, whole = held.count(), replace(self, table=table, known_scales=self.scales, fetched=None)
         return replace(whole, rows=kept, size=self.size - size), replace(whole, rows=held, size=size)
 
     def refit_schema(self, *others: LabelledRows) -> list[LabelledRows]:
@@ -162,11 +161,15 @@ class DatabaseRows:
         if self.dataset is not None:
             return fitted.measured(self.dataset, self.table.jobs)
         if fitted.card is not None:
-            stats = fitted.card.measured_by(lambda rules: count_rules(self.rows, self.budget, rules)[0])
-            return replace(fitted, line_stats=stats)
-        if not fitted.predictor.has_rules:
-            return fitted
-        return replace(fitted, rule_stats=count_rules(self.rows, self.budget, fitted.ruled)[0])
+            return replace(fitted, line_stats=fitted.card.measured_by(self._rule_stats))
+        return (
+            replace(fitted, rule_stats=self._rule_stats(fitted.ruled))
+            if fitted.predictor.has_rules
+            else fitted
+        )
+
+    def _rule_stats(self, rules: Ruled) -> RuleStats:
+        return count_rules(self.rows, self.budget, rules)[0]
 
     def amounts(self, rules: Ruled, column: str) -> NDArray[np.float64]:
         rows, value = self.rows.as_given, self.table.column_value(Column(column), "amounts")

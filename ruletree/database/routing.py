@@ -69,6 +69,11 @@ def end_reached(engine: Engine, paths: Sequence[Path]) -> str:
     return _expression(engine, _forks(paths))[0]
 
 
+def takes_any(engine: Engine, paths: Sequence[Path]) -> str:
+    """A test that a row, or a share of it, reaches the end of some path."""
+    return " OR ".join(f"({_steps_test(engine, path)})" for path in paths)
+
+
 def in_queries(engine: Engine, paths: Sequence[Path], most: int = MOST_ENDS) -> Iterator[slice]:
     """Runs of the paths, each of which one query can follow."""
     start = 0
@@ -146,13 +151,17 @@ def _through_passages(engine: Engine, step: PathStep, fork: _Fork) -> tuple[str,
     while fork.is_passage:
         ((step, fork),) = fork.onward.items()
         steps.append(step)
+    return _steps_test(engine, steps), fork
+
+
+def _steps_test(engine: Engine, steps: Sequence[PathStep]) -> str:
     choices = [
         [replace(each, includes_missing=step.missing_share > 0) for each in step.conditions] for step in steps
     ]
     merged = conjoin(each[0] for each in choices if len(each) == 1)
     tests = [_test(engine, each) for each in merged]
     tests += [f"({' OR '.join(_test(engine, one) for one in each)})" for each in choices if len(each) > 1]
-    return " AND ".join(tests) or ALWAYS, fork
+    return " AND ".join(tests) or ALWAYS
 
 
 def _test(engine: Engine, condition: Condition) -> str:

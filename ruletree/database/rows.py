@@ -68,6 +68,11 @@ class SqlRows:
         identity = f"CONCAT({hashed}, '.', {number})"
         return f"(SELECT t.*, {identity} AS ruletree_identity FROM {relation.sql} t)", "t.ruletree_identity"
 
+    @property
+    def last_draw(self) -> str:
+        """The hash by which `apart` gave these rows."""
+        return self.engine.uniform(self._identified()[1], self.draws[-1][0])
+
     def apart(self, low: float, high: float, seed: int) -> tuple[SqlRows, SqlRows]:
         """The rows whose hash, from 0 to 1, is outside a span, and those inside."""
         salt = seed % 2**40 + _SALT_PER_DRAW * len(self.draws)
@@ -86,21 +91,22 @@ class SqlRows:
     def count(self) -> int:
         return int(self.engine.numbers(f"SELECT COUNT(*) AS r FROM ({self.select([])}) encoded")[0, 0])
 
-    def kept(self) -> SqlRows:
-        """The same rows, encoded once and for all, if the engine can keep them."""
-        relation = self.engine.kept(self.select(range(len(self.columns)), with_position=True))
+    def kept(self, test: str | None = None) -> SqlRows:
+        """The same rows, encoded once and for all, if the engine can keep them.
+
+        It may leave out those that fail a `test` of the encoded columns.
+        """
+        select = self.select(range(len(self.columns)), with_position=True)
+        relation = self.engine.kept(f"SELECT * FROM ({select}) encoded WHERE {test}" if test else select)
         if relation is None:
             return self
-        relation = replace(relation, name=self.relation.name, position="t.p", identity="t.p")
-        columns = [Value(f"t.x{column}") for column in range(len(self.columns))]
-        weight = self.weight and Value("t.w")
         return SqlRows(
             self.engine,
-            relation,
+            replace(relation, name=self.relation.name, position="t.p", identity="t.p"),
             self.schema,
-            columns,
+            [Value(f"t.x{column}") for column in range(len(self.columns))],
             Value("t.y"),
-            weight,
+            self.weight and Value("t.w"),
             unkept=self,
             weight_column=self.weight_column,
         )

@@ -13,7 +13,7 @@ from ruletree.database import routing
 from ruletree.database.engines.base import Engine
 from ruletree.database.routing import Path, PathStep, encoded, end_reached, in_queries
 from ruletree.database.rows import SqlRows
-from ruletree.database.training.node_counts import BranchPaths, as_encoded, predicted_shares
+from ruletree.database.tree_paths import BranchPaths, as_encoded, predicted_shares
 from ruletree.learn.tables import RuleOverlap
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, WeightedStats, sample_deviations
@@ -35,8 +35,9 @@ def count_rules(
     predictors = [ruled] if old is None else [ruled, old]
     for rule, old_rule, label, *sums in _counted(rows, predictors, budget):
         rule = rule.astype(np.int64)
+        cells = rule * (classes or 1) + label.astype(np.intp)
         for total, part in zip(totals, sums, strict=False):
-            np.add.at(total, (rule, label.astype(np.intp)), part)
+            np.add.at(total.reshape(-1), cells, part)
         if old is not None:
             more = old_rule.astype(np.int64) * rules + rule
             pairs, inverse = np.unique(np.append(pairs, more), return_inverse=True)

@@ -15,8 +15,8 @@ from ruletree.data.io.read import read_table
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.names import find_name, find_names, match_names
 from ruletree.data.parse import grammar
-from ruletree.data.table import Table, require_usable_names
-from ruletree.database import encoding
+from ruletree.data.table import Table
+from ruletree.database import encoding, local_copy
 from ruletree.database.dataset import DatabaseRows
 from ruletree.database.engines.base import Engine, Relation, StorageType
 from ruletree.database.engines.connect import open_engine
@@ -43,15 +43,14 @@ class DatabaseTable:
     reading: ReadOptions
     settings: DatabaseOptions
     jobs: int | None
+    original: DatabaseTable | None = None  # of a local copy
 
     named = True
     in_engine = True
 
     @cached_property
     def stored(self) -> dict[str, StorageType]:
-        found = self.engine.storage(self.relation)
-        require_usable_names(list(found), self.source)
-        return found
+        return dict(self.relation.stored or self.engine.storage(self.relation))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -115,6 +114,10 @@ class DatabaseTable:
 
     def training_set(self, options: Options) -> tuple[DatabaseRows, Decisions]:
         """As `data.infer.schema.training_set`."""
+        if self._is_worth_copying(options):
+            return replace(self._copy(local_copy.duckdb_beside(self.engine)), original=self).training_set(
+                options
+            )
         numeric = find_names(options.numeric, self.names, self.source)
         weights = find_names([options.weight or ""], self.names, self.source)
         markers = tuple(dict.fromkeys(filter(None, map(grammar.category, options.missing))))
@@ -147,6 +150,32 @@ class DatabaseTable:
             rows, outcomes.known, lambda cells, under: cells.labelled(under, weight=decisions.weight)
         )
         return found.with_own_fills(), decisions
+
+    def _is_worth_copying(self, options: Options) -> bool:
+        return (
+            local_copy.may_copy(self.engine)
+            and 2 * len(options.ignore) <= len(self.names)
+            and not self.fits_in_memory
+            and local_copy.has_room(self.size * len(self.names))
+        )
+
+    def _copy(self, duckdb: Engine, rows: SqlRows | None = None) -> DatabaseTable:
+        relation = local_copy.copy_into(duckdb, self._scan(), self.stored, rows or self._every_row)
+        return replace(self, engine=duckdb, relation=relation)
+
+    def apart(self, rows: SqlRows, share: float, seed: int) -> tuple[DatabaseTable, SqlRows, SqlRows]:
+        """Of `rows`, those kept and the `share` held out, and the table that they are then in.
+
+        A copy is made anew with the original engine's hash, by which a saved model's split is found again.
+        """
+        if self.original is None:
+            return self, *rows.apart(0.0, share, seed)
+        table = self.original._copy(self.engine, self.original._every_row.apart(0.0, 1.0, seed)[1])
+        rows = replace(rows.as_given, relation=table.relation)
+        is_held = f"t.{local_copy.DRAW} < {self.engine.number(share)}"
+        parts = (replace(rows, tests=(*rows.tests, test)) for test in (f"NOT {is_held}", is_held))
+        kept, held = (part.kept() if table.relation.is_text_file else part for part in parts)
+        return table, kept, held
 
     def refit_columns(self, schema: Schema, positions: Sequence[int]) -> Schema:
         columns = list(schema.columns)

@@ -7,15 +7,20 @@ import pandas as pd
 import pytest
 
 import ruletree
+from ruletree.compiling import compilation
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
+from ruletree.database.training import streamed_counts
 from ruletree.database.training.gain_bounds import gain_bounds
+from ruletree.database.training.streamed_counts import Walk, walk_rows
+from ruletree.database.tree_paths import spread_shares
 from ruletree.learn.inputs import learning_inputs, train_from
 from ruletree.learn.splitting.criteria import ENTROPY, GINI, MSE
 from ruletree.options import Options
 from tests.support.databases import LEARNING_ENGINES, assert_same_model, loans, stored
 from tests.support.engines import on_engines
+from tests.support.tables import learned
 
 
 def impurity(criterion, targets):
@@ -30,8 +35,6 @@ def impurity(criterion, targets):
 def test_no_way_of_cutting_a_range_beats_its_bound(criterion, classes):
     rng = np.random.default_rng(classes)
     targets = rng.integers(0, classes, (3, 10)) if classes else rng.normal([[0], [1], [2]], 1, (3, 10))
-    if classes == 30:
-        targets[1] = range(10)  # more classes than the corners take
     lines = [
         np.bincount(each, minlength=classes) if classes else [10, each.sum(), each @ each] for each in targets
     ]
@@ -47,7 +50,20 @@ def test_no_way_of_cutting_a_range_beats_its_bound(criterion, classes):
             for goes_left in map(np.array, itertools.product([False, True], repeat=10))
         )
         assert best <= bounds[line] + 1e-9
-        assert classes not in (2, 3) or best == pytest.approx(bounds[line])
+
+
+@pytest.mark.parametrize("criterion", [GINI, ENTROPY])
+def test_a_bound_is_close_where_a_range_is_small_beside_its_sides(criterion):
+    lines = np.array([[6000, 3000, 1000], [4, 3, 3], [2000, 3000, 5000]])
+    before, inside, after = (np.repeat(range(3), line) for line in lines)
+    gains = [
+        impurity(criterion, np.concatenate([before, inside, after]))
+        - impurity(criterion, np.append(before, inside[np.isin(inside, left)]))
+        - impurity(criterion, np.append(after, inside[~np.isin(inside, left)]))
+        for left in ([], [0], [1], [2], [0, 1], [0, 2], [1, 2], [0, 1, 2])
+    ]
+    bound = gain_bounds(criterion, lines.astype(float), np.ones(3, bool))[1]
+    assert 0 <= bound - max(gains) < (max(gains) - min(gains)) / 100
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "c45"])
@@ -66,6 +82,26 @@ def test_two_passes_a_level_bring_back_a_fraction_of_the_values(parquet, algorit
     assert engine.queries <= 2 * 3 + beside_levels
     every_value_at_every_level = 3 * 600_000 * 4
     assert engine.numbers_returned < every_value_at_every_level / 5
+
+
+def test_late_levels_read_only_the_rows_that_are_left(parquet, capsys):
+    frame = pd.DataFrame({"x": np.arange(2000.0) / 7})
+    frame["y"] = (frame.index >= 1500) & (frame.index // 50 % 2 == 0)
+    options = {"algorithm": "cart", "prune": "none"}
+    found = ruletree.fit(parquet(frame), db="duckdb://", fetch_mb=0, show_sql=True, **options)
+    assert_same_model(found, ruletree.fit(frame, **options))
+    counting = [each for each in capsys.readouterr().err.split(";\n\n") if "GROUPING SETS" in each]
+    assert len(counting) > 8 and not any("table.parquet" in each for each in counting[-8:])
+
+
+def test_a_walk_whose_stack_has_no_room_for_blocks_counts_the_same(monkeypatch):
+    frame = loans(300, missing=0.3)
+    dataset, tree = learned(frame)[0], ruletree.fit(frame, prune="none", guards=False).fitted.ruled
+    part = np.vstack([dataset.values[list(tree.used_columns)], dataset.target])
+    monkeypatch.setattr(streamed_counts, "_ROOM_FOR_BLOCKS", 300)
+    with compilation("never"):
+        sums = walk_rows([part], tree, Walk.plain(spread_shares(tree)), np.arange(len(tree)))
+    np.testing.assert_allclose(sums[tree.leaves, 1:].sum(axis=1), tree.weight[tree.leaves])
 
 
 @on_engines(*LEARNING_ENGINES)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import ruletree
+from ruletree.database import local_copy
 from ruletree.learn import resolve_options
 from ruletree.learn.train import train
 from ruletree.model.trace import TraceRequest
@@ -57,7 +58,8 @@ def test_the_guards_of_a_large_table_with_missing_values(
 
 
 @on_engines("spark")
-def test_a_spark_dataframe_whose_small_nodes_are_fetched(url):
+def test_a_spark_dataframe_whose_small_nodes_are_fetched(url, monkeypatch):
+    monkeypatch.setattr(local_copy, "has_room", lambda cells: False)  # so it is counted as on a cluster
     frame, options = loans(1500)[["income", "debt", "home", "risk"]], {"algorithm": "id3"}
     with stored(url, frame) as name, connect(url) as spark:
         before = spark.native.catalog.listTables()

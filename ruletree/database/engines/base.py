@@ -3,11 +3,13 @@
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 from threading import Thread
 from typing import Any, ClassVar
 
@@ -17,7 +19,10 @@ from numpy.typing import NDArray
 
 from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.parse.common import CellFormat
+from ruletree.data.table import require_usable_names
+from ruletree.database.options import DatabaseOptions
 from ruletree.errors import RuleTreeError
+from ruletree.sql.column_types import Stored
 from ruletree.sql.connection import Database, Row
 from ruletree.sql.quoting import Type
 
@@ -26,7 +31,7 @@ _QUERY = re.compile(r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*(?:select|with|from|values|
 
 
 class StorageType(Enum):
-    """How the engine holds a column."""
+    """How the engine holds a column, as far as that bears on reading it: coarser than `Stored`."""
 
     FLOAT = auto()
     INTEGER = auto()
@@ -35,6 +40,15 @@ class StorageType(Enum):
     MOMENT = auto()
     TEXT = auto()
     NESTED = auto()
+
+
+_STORAGE_TYPES = {
+    **dict.fromkeys([Stored.SINGLE, Stored.DOUBLE], StorageType.FLOAT),
+    **dict.fromkeys([Stored.DECIMAL, Stored.WIDE_DECIMAL], StorageType.DECIMAL),
+    **dict.fromkeys([Stored.DATE, Stored.TIMESTAMP, Stored.INSTANT], StorageType.MOMENT),
+    Stored.INTEGER: StorageType.INTEGER,
+    Stored.BOOLEAN: StorageType.BOOLEAN,
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,8 @@ class Relation:
     is_text_file: bool = False
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each ordered categorical, with its levels
     notation: CellFormat = field(default_factory=CellFormat)  # as a text file's first rows show it
+    stored: Mapping[str, StorageType] | None = None  # its columns, if the engine is not to be asked
+    file: object = None  # a copy's, which is deleted once no relation holds this
 
 
 class Engine:
@@ -59,28 +75,32 @@ class Engine:
     list_separator: ClassVar[str] = ", "
     unnested: ClassVar[str] = "unnest({})"
     matches: ClassVar[str]  # text and a regular expression
+    containers: ClassVar[str]  # a regular expression for the types that hold several values
     row_hash: ClassVar[str]  # of all the cells of `t`
     random: ClassVar[str] = "random()"
     seeded_random: ClassVar[str] = ""
     barrier: ClassVar[str] = ""  # ends a subquery whose values must be worked out only once
     unpivots: ClassVar[bool] = False  # whether it is quicker at one expression for all the columns
-    is_in_process: ClassVar[bool] = False
     reads_files: ClassVar[bool] = True
     most_nesting: ClassVar[int] = 100
     most_profiled: ClassVar[int] = 100  # columns in one query
     passes_like_a_sort: ClassVar[int] = 1  # so many passes take as long as streaming the rows in order
     levels_like_a_fetch: float = 8  # counting so many levels takes as long as fetching the rows
+    streams = False  # whether it hands values over sooner than it groups them, and may do so
+    local_threads = 0  # its threads, if it runs on this machine and a `local_copy` is quicker to learn from
 
-    def __init__(self, database: Database, cleanup: ExitStack, show_sql: bool, jobs: int | None) -> None:
+    def __init__(
+        self, database: Database, cleanup: ExitStack, settings: DatabaseOptions, jobs: int | None
+    ) -> None:
         self.database, self.dialect, self.cleanup = database, database.dialect, cleanup
-        self._show_sql = show_sql
+        self.settings, self.jobs = settings, jobs
         self._remembered: dict[str, NDArray[np.float64]] = {}
         self.queries = self.numbers_returned = 0
         self.has_drawn = False  # whether the user has been told of rows held out by hash
         with database.reporting(f"Cannot start reading from {database.url}"):
-            self.begin(jobs)
+            self.begin()
 
-    def begin(self, jobs: int | None) -> None:
+    def begin(self) -> None:
         """Start the one snapshot that every pass reads."""
 
     def relation(self, data: Any, reading: ReadOptions) -> Relation:
@@ -90,7 +110,7 @@ class Engine:
                 f"{name} is for files, and does not apply to a table in {self.dialect.title}."
             )
         text = as_text(data)
-        if _QUERY.match(text):
+        if is_query(text):
             return self.query_relation(f"(\n{text.strip().rstrip(';')}\n)")
         return self.table_relation(self.dialect.table(text), text)
 
@@ -101,11 +121,27 @@ class Engine:
         raise NotImplementedError
 
     def storage(self, relation: Relation) -> dict[str, StorageType]:
+        with self.database.reporting(f"Cannot read {relation.name}"):
+            declared = self._declared_types(relation)
+        require_usable_names([name for name, _ in declared], relation.name)
+        return {
+            name: StorageType.NESTED
+            if re.search(self.containers, kind)
+            else _STORAGE_TYPES.get(self.dialect.stored_column(name, kind, True).stored, StorageType.TEXT)
+            for name, kind in declared
+        }
+
+    def _declared_types(self, relation: Relation) -> list[tuple[str, str]]:
+        """Each column's name, and its type as the engine spells it."""
         raise NotImplementedError
 
     def kept(self, select: str) -> Relation | None:
         """The result as a relation that is quicker to read again, if this engine runs on our own disk."""
         return None
+
+    def write_parquet(self, select: str) -> Path:
+        """A temporary folder of files that hold the result. Only if the engine has `local_threads`."""
+        raise NotImplementedError
 
     def seconds(self, cell: str, is_text: bool) -> str:
         """Whole seconds since the epoch, of a date or time."""
@@ -142,17 +178,22 @@ class Engine:
         """`rows` once for each key, which is `v`, with its column as `c`. Only if the engine `unpivots`."""
         raise NotImplementedError
 
+    def temporary_folder(self) -> Path:
+        """One that goes when the engine is closed."""
+        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ruletree-")))
+
     def table(self, sql: str, types: Mapping[str, Any]) -> Any:
         """A result that fits in memory, in Arrow. `types` are those of its columns that are not floats."""
-        self._announce(sql)
-        with self.database.reporting(f"Reading from {self.dialect.title} failed"):
-            return self._waiting_for(lambda: pa.concat_tables(map(pa.table, self._batches(sql, True, types))))
+        return self._run(sql, lambda: pa.concat_tables(map(pa.table, self._batches(sql, True, types))))
 
     def rows(self, sql: str) -> list[Row]:
         """A small result, of any types."""
+        return self._run(sql, lambda: self.database.query(sql).rows)
+
+    def _run(self, sql: str, work: Callable[[], Any]) -> Any:
         self._announce(sql)
         with self.database.reporting(f"Reading from {self.dialect.title} failed"):
-            return self._waiting_for(lambda: self.database.query(sql).rows)
+            return self._waiting_for(work)
 
     def numbers(self, sql: str, remember: bool = False) -> NDArray[np.float64]:
         """A result of numbers as `[column, row]`, with NaN for NULL. One result can be remembered."""
@@ -207,7 +248,7 @@ class Engine:
 
     def _announce(self, sql: str) -> None:
         self.queries += 1
-        if self._show_sql:
+        if self.settings.show_sql:
             print(f"{self.database.url.without_secrets(sql)};\n", file=sys.stderr)
 
 
@@ -221,16 +262,3 @@ def as_text(data: Any) -> str:
 
 def is_query(text: str) -> bool:
     return bool(_QUERY.match(text))
-
-
-def stored_as(kind: Any) -> StorageType:
-    """For an Arrow type."""
-    tests = {
-        StorageType.FLOAT: pa.types.is_floating,
-        StorageType.INTEGER: pa.types.is_integer,
-        StorageType.DECIMAL: pa.types.is_decimal,
-        StorageType.BOOLEAN: pa.types.is_boolean,
-        StorageType.MOMENT: lambda kind: pa.types.is_date(kind) or pa.types.is_timestamp(kind),
-        StorageType.NESTED: pa.types.is_nested,
-    }
-    return next((stored for stored, test in tests.items() if test(kind)), StorageType.TEXT)

@@ -31,4 +31,4 @@ def open_engine(data: Any, options: Options, settings: DatabaseOptions) -> Itera
                 )
             database = cleanup.enter_context(connect(url))
         engine = import_module(f"{__package__}.{database.dialect.name}").ENGINE
-        yield engine(database, cleanup, bool(settings.show_sql), options.jobs)
+        yield engine(database, cleanup, settings, options.jobs)

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-import tempfile
+import weakref
 from collections.abc import Generator, Mapping
 from dataclasses import replace
 from itertools import chain
@@ -19,7 +19,7 @@ from ruletree.data.io.read_options import ReadOptions
 from ruletree.data.parse import numbers
 from ruletree.data.parse.common import CellFormat
 from ruletree.data.table import require_usable_names
-from ruletree.database.engines.base import Engine, Relation, StorageType, as_text, is_query, stored_as
+from ruletree.database.engines.base import Engine, Relation, as_text, is_query
 from ruletree.errors import RuleTreeError
 from ruletree.sql.connection import EngineError
 from ruletree.threads import thread_count
@@ -27,22 +27,29 @@ from ruletree.threads import thread_count
 _FILE = re.compile(r"\.(?:(?P<parquet>parquet|parq|pq)|(?:csv|tsv|txt|tab|data?)(?:\.gz|\.zst)?)$", re.I)
 # DuckDB would take most of the machine's memory. Past this it spills to disk.
 _MEGABYTES, _MEGABYTES_PER_THREAD = 384, 128
-_BATCH_ROWS = 65_536
+_BATCH_ROWS = 32_768
+_THREADS_LIKE_A_STREAM = 16  # so many group values as soon as one thread sums them
+
+
+class _TemporaryFile:
+    def __init__(self, path: Path) -> None:
+        weakref.finalize(self, path.unlink, missing_ok=True)
 
 
 class DuckDBEngine(Engine):
     list_of = "[{}]"
     empty_list = "[]"
     joined_lists = "list_concat({})"
+    containers = r"^(STRUCT|MAP|UNION)|\]$"
     row_hash = "hash(struct_pack(*COLUMNS(*)))"
     matches = "regexp_matches({}, {})"
-    is_in_process = True
     passes_like_a_sort = 4
 
-    def begin(self, jobs: int | None) -> None:
-        self._folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ruletree-")))
+    def begin(self) -> None:
+        self._folder = self.temporary_folder()
         self.cleanup.callback(self.database.close)  # before its folder goes
-        threads = thread_count(jobs)
+        threads = thread_count(self.jobs)
+        self.streams = self.settings.fetch_mb > 0 and threads <= _THREADS_LIKE_A_STREAM
         settings = {
             "threads": str(threads),
             "memory_limit": f"{_MEGABYTES + _MEGABYTES_PER_THREAD * threads}MiB",
@@ -138,17 +145,15 @@ class DuckDBEngine(Engine):
         return replace(self.kept(f"SELECT * FROM {sql} t"), name="the query")
 
     def kept(self, select: str) -> Relation:
-        path = str(self._folder / f"{self.queries}.parquet")
-        self.rows(f"COPY ({select}) TO {self.dialect.string(path)} (FORMAT parquet)")
-        return self._parquet(glob.escape(path))
+        path = self._folder / f"{self.queries}.parquet"
+        self.rows(f"COPY ({select}) TO {self.dialect.string(str(path))} (FORMAT parquet)")
+        return replace(self._parquet(glob.escape(str(path))), file=_TemporaryFile(path))
 
-    def storage(self, relation: Relation) -> dict[str, StorageType]:
-        with self.database.reporting(f"Cannot read {relation.name}"):
-            fields = self._reader(f"SELECT * FROM {relation.sql} t LIMIT 0").schema
+    def _declared_types(self, relation: Relation) -> list[tuple[str, str]]:
+        result = self.database.native.sql(f"SELECT * FROM {relation.sql} t LIMIT 0")
+        types = zip(result.columns, map(str, result.types), strict=True)
         # pandas saves an index without a name under these.
-        return {
-            each.name: stored_as(each.type) for each in fields if not each.name.startswith("__index_level_")
-        }
+        return [(name, kind) for name, kind in types if not name.startswith("__index_level_")]
 
     def seconds(self, cell: str, is_text: bool) -> str:
         moment = self.dialect.moment(cell, "{0}") if is_text else cell
@@ -160,13 +165,10 @@ class DuckDBEngine(Engine):
     def _element(self, numbers: list[float], index: str) -> str:
         return f"CAST('{numbers}' AS DOUBLE[])[{index} + 1]"
 
-    def _reader(self, sql: str) -> Any:
+    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Generator[Any, None, None]:
         result = self.database.native.sql(sql)
         read = getattr(result, "to_arrow_reader", None) or result.fetch_arrow_reader  # its name before 1.5
-        return read(_BATCH_ROWS)
-
-    def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Generator[Any, None, None]:
-        reader = self._reader(sql)
+        reader = read(_BATCH_ROWS)
         yield pa.Table.from_batches([], reader.schema)
         yield from reader
 

@@ -6,23 +6,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 
-from ruletree.data.table import require_usable_names
-from ruletree.database.engines.base import Engine, Relation, StorageType
+from ruletree.database.engines.base import Engine, Relation
 
-_STORED = {
-    "float4": StorageType.FLOAT,
-    "float8": StorageType.FLOAT,
-    "int2": StorageType.INTEGER,
-    "int4": StorageType.INTEGER,
-    "int8": StorageType.INTEGER,
-    "numeric": StorageType.DECIMAL,
-    "bool": StorageType.BOOLEAN,
-    "date": StorageType.MOMENT,
-    "timestamp": StorageType.MOMENT,
-    "timestamptz": StorageType.MOMENT,
-    "json": StorageType.NESTED,
-    "jsonb": StorageType.NESTED,
-}
 _SETTINGS = {
     "extra_float_digits": "3",  # floats come back exactly
     "jit": "off",  # compiling a tree's CASE takes longer than running it
@@ -39,11 +24,12 @@ class PostgreSQLEngine(Engine):
     joined_lists = "({})"
     list_separator = " || "
     matches = "{} ~ {}"
+    containers = r"^json|\]$"
     row_hash = "hashtextextended(ROW(t.*)::text, 0)"
     barrier = " OFFSET 0"
     reads_files = False
 
-    def begin(self, jobs: int | None) -> None:
+    def begin(self) -> None:
         self.database.execute("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         for name, value in _SETTINGS.items():
             self.database.execute(f"SET LOCAL {name} = {value}")
@@ -63,17 +49,9 @@ class PostgreSQLEngine(Engine):
     def query_relation(self, sql: str) -> Relation:
         return Relation(sql, "the query", _ROW_NUMBER)
 
-    def storage(self, relation: Relation) -> dict[str, StorageType]:
-        with (
-            self.database.reporting(f"Cannot read {relation.name}"),
-            self.database.reading(f"SELECT * FROM {relation.sql} t LIMIT 0", large=False) as cursor,
-        ):
-            fields = [(each.name, each.type_display.partition("(")[0]) for each in cursor.description]
-        require_usable_names([name for name, _ in fields], relation.name)
-        return {
-            name: StorageType.NESTED if "[" in kind else _STORED.get(kind, StorageType.TEXT)
-            for name, kind in fields
-        }
+    def _declared_types(self, relation: Relation) -> list[tuple[str, str]]:
+        with self.database.reading(f"SELECT * FROM {relation.sql} t LIMIT 0", large=False) as cursor:
+            return [(each.name, each.type_display) for each in cursor.description]
 
     def seconds(self, cell: str, is_text: bool) -> str:
         moment = self.dialect.moment(cell, "{0}") if is_text else cell

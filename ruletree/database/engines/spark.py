@@ -1,32 +1,32 @@
 """Spark: a DataFrame, a table of the catalogue, a query, or Parquet and CSV files."""
 
-import re
+import os
 import uuid
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ruletree.data.io.read_options import ReadOptions
-from ruletree.data.table import require_usable_names
-from ruletree.database.engines.base import Engine, Relation, StorageType, as_text, is_query
+from ruletree.database.engines.base import Engine, Relation, as_text, is_query
 from ruletree.database.options import is_spark_frame
 from ruletree.errors import RuleTreeError
 from ruletree.sql.connection import EngineError
+from ruletree.threads import thread_count
 
-_STORED = {
-    "float|double": StorageType.FLOAT,
-    "(tiny|small|big)?int": StorageType.INTEGER,
-    "decimal.*": StorageType.DECIMAL,
-    "boolean": StorageType.BOOLEAN,
-    "date|timestamp.*": StorageType.MOMENT,
-    "(array|map|struct).*": StorageType.NESTED,
-}
 _POSITION = "monotonically_increasing_id()"
 _BATCH_ROWS = 20_000
+_QUICKEST_PARQUET = {
+    "compression": "none",
+    "parquet.enable.dictionary": "false",
+    "parquet.column.statistics.enabled": "false",
+    "parquet.page.write-checksum.enabled": "false",
+    "parquet.block.size": str(16 << 20),
+}
 
 
 class SparkEngine(Engine):
@@ -35,6 +35,7 @@ class SparkEngine(Engine):
     joined_lists = "concat({})"
     unnested = "explode({})"
     matches = "{} RLIKE {}"
+    containers = "^(array|map|struct)"
     row_hash = "xxhash64(to_json(struct(t.*)))"
     random = "rand(0)"
     seeded_random = "rand({})"
@@ -43,11 +44,21 @@ class SparkEngine(Engine):
     most_profiled = 10  # Spark compiles no query of over 100 fields, and each column needs 7
     passes_like_a_sort = 40  # only a whole result comes in Arrow, and a stream row by row
 
-    def begin(self, jobs: int | None) -> None:
-        # Counting is shared among the cores, but one process takes in all that is fetched.
-        with suppress(AttributeError):  # Spark Connect does not say how many they are
-            cores = self.database.native.sparkContext.defaultParallelism
-            self.levels_like_a_fetch = min(self.levels_like_a_fetch, cores / 2)
+    def begin(self) -> None:
+        with suppress(AttributeError):  # Spark Connect does not say where it runs
+            context = self.database.native.sparkContext
+            # Counting is shared among the cores, but one process takes in all that is fetched.
+            self.levels_like_a_fetch = min(self.levels_like_a_fetch, context.defaultParallelism / 2)
+            # On Windows, Spark writes files only with Hadoop's own programs.
+            if context.master.partition("[")[0] == "local" and os.name == "posix":
+                self.local_threads = min(context.defaultParallelism, thread_count(None))
+
+    def write_parquet(self, select: str) -> Path:
+        folder, spark = self.temporary_folder() / "rows", self.database.native
+        self._run(
+            select, lambda: spark.sql(select).write.options(**_QUICKEST_PARQUET).parquet(f"file:{folder}")
+        )
+        return folder
 
     def relation(self, data: Any, reading: ReadOptions) -> Relation:
         if is_spark_frame(data):
@@ -94,16 +105,8 @@ class SparkEngine(Engine):
             frame = self.database.native.sql(f"SELECT * FROM {sql} t")
         return self._viewed(frame, "the query")
 
-    def storage(self, relation: Relation) -> dict[str, StorageType]:
-        with self.database.reporting(f"Cannot read {relation.name}"):
-            fields = self.database.native.table(relation.sql).dtypes
-        require_usable_names([name for name, _ in fields], relation.name)
-        return {
-            name: next(
-                (stored for names, stored in _STORED.items() if re.fullmatch(names, kind)), StorageType.TEXT
-            )
-            for name, kind in fields
-        }
+    def _declared_types(self, relation: Relation) -> list[tuple[str, str]]:
+        return self.database.native.table(relation.sql).dtypes
 
     def seconds(self, cell: str, is_text: bool) -> str:
         moment = self.dialect.moment(cell, self.dialect.whole_seconds)

@@ -9,7 +9,7 @@ import numpy as np
 from ruletree.conditions import Condition, Interval
 from ruletree.database.routing import Path, PathStep, encoded, in_queries, routed
 from ruletree.database.rows import SqlRows
-from ruletree.database.training.ranges import Ranges
+from ruletree.database.training.range_table import Ranges
 from ruletree.learn.plan import Plan
 from ruletree.learn.source import FrontierNode
 from ruletree.learn.splitting.best_split import SPREAD

@@ -1,7 +1,8 @@
 """Convexity bounds: the most that a cut inside a range of values could gain.
 
-A cut puts some of the range's rows on each side, so the left sums lie in a box. Purity is convex in the sums,
-so the gain is highest at a corner of that box. It is also at most the purity of a side's parts taken apart.
+A cut puts some of the range's rows on each side. Purity is convex in the sums, so the gain is highest when
+each class goes wholly to one side. Rather than try every such way, each class is judged apart, beside its
+share of the rows on either side: the purity of a side is at most that of its parts.
 """
 
 from math import sqrt
@@ -13,8 +14,6 @@ from numpy.typing import NDArray
 from ruletree.compiling import inlined_kernel, kernel, runner
 from ruletree.learn.splitting.criteria import MSE, purity, scale_classes, weight_of
 
-_MOST_CORNER_CLASSES = 8  # the range's other classes are taken apart
-
 
 def gain_bounds(criterion: int, sums: NDArray[np.float64], wanted: NDArray[np.bool_]) -> NDArray[np.float64]:
     """Per `wanted` line of a count table, a bound on the gain times the weight of any cut in or beside it."""
@@ -23,10 +22,8 @@ def gain_bounds(criterion: int, sums: NDArray[np.float64], wanted: NDArray[np.bo
     before = np.concatenate([zeros, running[:-1]]).take(lines, axis=0)
     after = np.concatenate([np.cumsum(sums[:0:-1, :width], axis=0)[::-1], zeros]).take(lines, axis=0)
     inside, bounds = sums.take(lines, axis=0), np.empty(len(lines))
-    heaviest = np.argsort(-inside[:, :width], axis=1)
-    steps = 4 * len(lines) * width * 2 ** min(width, _MOST_CORNER_CLASSES)
-    runner(_bound, steps)(
-        criterion, running[-1].copy(), before, inside, after, heaviest, np.zeros((3, width)), bounds
+    runner(_bound, 8 * len(lines) * width * width)(
+        criterion, running[-1].copy(), before, inside, after, np.zeros((3, width)), bounds
     )
     found = np.full(len(sums), -np.inf)
     found[lines] = bounds
@@ -35,7 +32,7 @@ def gain_bounds(criterion: int, sums: NDArray[np.float64], wanted: NDArray[np.bo
 
 @kernel
 def _bound(
-    criterion: int, known: Any, before: Any, inside: Any, after: Any, heaviest: Any, vectors: Any, bounds: Any
+    criterion: int, known: Any, before: Any, inside: Any, after: Any, vectors: Any, bounds: Any
 ) -> None:
     left, right, scale = vectors[0], vectors[1], vectors[2]
     scale_classes(criterion, known, weight_of(criterion, known, len(known)), scale)
@@ -44,9 +41,7 @@ def _bound(
         if criterion == MSE:
             best = _bound_numbers(before[line], inside[line], after[line], left, right, scale)
         else:
-            best = _bound_classes(
-                criterion, before[line], inside[line], after[line], heaviest[line], left, right, scale
-            )
+            best = _bound_classes(criterion, before[line], inside[line], after[line], left, scale)
         bounds[line] = best - whole
 
 
@@ -57,28 +52,24 @@ def _purity(criterion: int, sums: Any, scale: Any) -> float:
 
 
 @kernel
-def _bound_classes(
-    criterion: int, before: Any, inside: Any, after: Any, heaviest: Any, left: Any, right: Any, scale: Any
-) -> float:
-    moving, apart = 0, 0.0
-    for label in range(len(left)):
-        left[label] = 0.0
-    for label in heaviest:
-        if inside[label] > 0.0 and moving < _MOST_CORNER_CLASSES:
-            moving += 1
-        elif inside[label] > 0.0:
-            left[label] = inside[label]
-            apart += _purity(criterion, left, scale)
-            left[label] = 0.0
-    best = -np.inf
-    for corner in range(1 << moving):
-        for label in range(len(left)):
-            left[label], right[label] = before[label], after[label]
-        for index in range(moving):
-            side = left if corner >> index & 1 else right
-            side[heaviest[index]] += inside[heaviest[index]]
-        best = max(best, _purity(criterion, left, scale) + _purity(criterion, right, scale))
-    return best + apart
+def _bound_classes(criterion: int, before: Any, inside: Any, after: Any, side: Any, scale: Any) -> float:
+    weight, best = weight_of(criterion, inside, len(inside)), 0.0
+    left, right = _purity(criterion, before, scale), _purity(criterion, after, scale)
+    for label in range(len(inside)):
+        if inside[label] > 0.0:
+            # Purity grows in proportion to the sums, so a class's part is a share of a range of it alone.
+            sent_left = _purity_with(criterion, before, label, weight, side, scale) + right
+            sent_right = left + _purity_with(criterion, after, label, weight, side, scale)
+            best += inside[label] / weight * max(sent_left, sent_right)
+    return best if weight > 0.0 else left + right
+
+
+@inlined_kernel
+def _purity_with(criterion: int, sums: Any, label: int, weight: float, side: Any, scale: Any) -> float:
+    for each in range(len(sums)):
+        side[each] = sums[each]
+    side[label] += weight
+    return _purity(criterion, side, scale)
 
 
 @kernel

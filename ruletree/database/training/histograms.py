@@ -59,24 +59,24 @@ def count_histograms(
     found: list[dict[int, Histogram]] = [{} for _ in paths]
     for some in _in_batches(keys):
         lines = rows.engine.numbers(_counting(rows, paths, means, some, shared), is_root)
-        histograms = as_histograms(lines, len(paths), list(some), len(rows.schema.target.classes))
-        for here, more in zip(found, histograms, strict=True):
-            here |= more
+        for column in some:
+            own = lines[1:].take(np.flatnonzero(lines[0] == column), axis=1)
+            histograms = histograms_by_node(own, len(paths), len(rows.schema.target.classes))
+            for here, histogram in zip(found, histograms, strict=True):
+                here[column] = histogram
     return found
 
 
-def as_histograms(lines: Any, nodes: int, columns: Sequence[int], classes: int) -> list[dict[int, Histogram]]:
-    """`lines` are columns, groups (a node and a class), keys, counts and sums. A key may come again."""
-    none = Histogram(np.empty(0), np.empty(0), np.empty((0, classes or 3)), 0.0, np.zeros(classes or 3))
-    found = [dict.fromkeys(columns, none) for _ in range(nodes)]
-    column, group, key, *totals = lines
+def histograms_by_node(lines: Any, nodes: int, classes: int) -> list[Histogram]:
+    """`lines` are one column's groups (a node and a class), keys, counts and sums. A key may come again."""
+    group, key, *totals = lines
     node, label = np.divmod(group.astype(np.int64), classes or 1)
-    table = column.astype(np.int64) * nodes + node
-    order = np.argsort(table.astype(np.min_scalar_type(table.max(initial=0))), kind="stable")
-    for part in np.split(order, np.flatnonzero(np.diff(table[order])) + 1) if len(order) else ():
-        cells = _gathered(key[part], label[part], [each[part] for each in totals], classes)
-        found[node[part[0]]][int(column[part[0]])] = cells
-    return found
+    order = np.argsort(node.astype(np.min_scalar_type(nodes)), kind="stable")
+    none = Histogram(np.empty(0), np.empty(0), np.empty((0, classes or 3)), 0.0, np.zeros(classes or 3))
+    return [
+        _gathered(key[part], label[part], [each[part] for each in totals], classes) if len(part) else none
+        for part in np.split(order, np.cumsum(np.bincount(node, minlength=nodes))[:-1])
+    ]
 
 
 def count_values(rows: SqlRows, paths: Sequence[Path], keys: Mapping[int, Key]) -> dict[tuple[int, int], int]:

@@ -12,10 +12,9 @@ from ruletree.database.training.node_counts import (
     count_at_nodes,
     count_raised,
     is_too_large_for_sql,
-    predicted_shares,
-    spread_shares,
 )
 from ruletree.database.training.subtrees import fetched_subtrees, rows_at_nodes, small_tops, weights_of
+from ruletree.database.tree_paths import predicted_shares, spread_shares
 from ruletree.learn.grown import Grown, best_children
 from ruletree.learn.memory.missing import best_missing_children
 from ruletree.model.tree import LEAF

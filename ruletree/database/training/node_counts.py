@@ -7,19 +7,19 @@ target less the node's mean.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.data.dataset import Floats
 from ruletree.database import routing
-from ruletree.database.routing import Path, PathStep, encoded, in_queries, routed
+from ruletree.database.routing import Path, in_queries, routed
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.streamed_counts import POWERS, Walk, walk_rows
+from ruletree.database.tree_paths import BranchPaths
 from ruletree.model.tree import LEAF, Tree
-
-Floats = NDArray[np.float64]
 
 
 class RaisedBranches(NamedTuple):
@@ -29,18 +29,6 @@ class RaisedBranches(NamedTuple):
     takes_siblings: bool  # or else only the rows with a missing value
     missing_shares: Floats  # per top
     onward: Floats  # per node: its share of a missing value, once a row is in a raised branch
-
-
-def spread_shares(tree: Tree) -> Floats:
-    """Per node, its share of a missing value at its parent, as training spreads it."""
-    above = tree.weight[tree.parent]
-    has_missing = np.isnan(tree.schema.traits.fills[tree.column[tree.parent]])
-    return np.where(has_missing, tree.weight / np.where(above > 0, above, 1), predicted_shares(tree))
-
-
-def predicted_shares(tree: Tree) -> Floats:
-    """The same, as prediction sends it."""
-    return (tree.missing_child[tree.parent] == np.arange(len(tree))).astype(np.float64)
 
 
 def is_too_large_for_sql(tree: Tree, budget: int) -> bool:
@@ -54,7 +42,7 @@ def count_at_nodes(
     there."""
     everyone = np.arange(len(tree))
     if is_too_large_for_sql(tree, budget):
-        sums = walk_rows(rows, tree, Walk.plain(shares), everyone)
+        sums = _walked(rows, tree, Walk.plain(shares), everyone)
         return sums if with_missing else sums * (tree.column == LEAF)[:, None]
     branch_paths = BranchPaths(tree, shares)
     ends = {leaf: branch_paths.path(leaf) for leaf in tree.leaves.tolist()}
@@ -74,18 +62,16 @@ def count_raised(
     if budget > 0 and np.count_nonzero(tree.column[nodes] == LEAF) > routing.MOST_ENDS:
         start_of, missing_share = np.full(len(tree), -1), np.zeros(len(tree))
         start_of[tops], missing_share[tops] = starts[:-1], raised_branches.missing_shares
-        forks = np.bincount(tree.parent[tops], minlength=len(tree)) > 0
-        walk = Walk(
-            shares,
-            raised_branches.onward,
-            forks,
-            start_of,
-            missing_share,
-            raised_branches.takes_siblings,
-            False,
-        )
-        return np.split(walk_rows(rows, tree, walk, nodes), starts[1:-1])
-    branch_paths, onward, ends = BranchPaths(tree, shares), BranchPaths(tree, raised_branches.onward), {}
+        forks = np.append(0, np.cumsum(np.bincount(tree.parent[tops], minlength=len(tree))))
+        leads_to_one = forks[tree.end] > forks[:-1]
+        onward, takes_siblings = raised_branches.onward, raised_branches.takes_siblings
+        walk = Walk(shares, onward, leads_to_one, start_of, missing_share, takes_siblings, False)
+        return np.split(_walked(rows, tree, walk, nodes), starts[1:-1])
+    branch_paths, raised_paths, ends = (
+        BranchPaths(tree, shares),
+        BranchPaths(tree, raised_branches.onward),
+        {},
+    )
     for top, start, share in zip(
         tops, starts.tolist(), raised_branches.missing_shares.tolist(), strict=False
     ):
@@ -93,48 +79,13 @@ def count_raised(
         others = branch_paths.step(top).conditions[0].complement() if raised_branches.takes_siblings else ()
         to_top = (*branch_paths.path(parent), branch_paths.aside(parent, others, share))
         for leaf in (top + np.flatnonzero(tree.column[top : tree.end[top]] == LEAF)).tolist():
-            ends[start + leaf - top] = (*to_top, *onward.path(leaf, top))
+            ends[start + leaf - top] = (*to_top, *raised_paths.path(leaf, top))
     return np.split(_sum_at(rows, tree, ends, nodes), starts[1:-1])
 
 
-class BranchPaths:
-    """A tree's branches as PathSteps."""
-
-    def __init__(self, tree: Tree, shares: Floats) -> None:
-        self._tree, self._shares = tree, shares
-        self._steps: dict[int, PathStep] = {}
-
-    def step(self, node: int) -> PathStep:
-        if node not in self._steps:
-            parent = int(self._tree.parent[node])
-            branches, column = self._tree.branches(parent), int(self._tree.column[parent])
-            is_exclusive = sum(self._shares[child] > 0 for child, _ in branches) <= 1
-            for child, test in branches:
-                self._steps[child] = PathStep(
-                    column, (as_encoded(column, test),), float(self._shares[child]), is_exclusive
-                )
-        return self._steps[node]
-
-    def path(self, node: int, top: int = 0) -> Path:
-        steps = []
-        while node != top:
-            steps.append(self.step(node))
-            node = int(self._tree.parent[node])
-        return tuple(reversed(steps))
-
-    def aside(self, node: int, conditions: Sequence[Condition], missing_share: float) -> PathStep:
-        """A step from a test that is none of its branches."""
-        own = self.step(node + 1).conditions[0]
-        nothing = (
-            Interval(own.field, np.inf) if isinstance(own, Interval) else CategorySet(own.field, frozenset())
-        )
-        return PathStep(int(self._tree.column[node]), tuple(conditions) or (nothing,), missing_share, False)
-
-
-def as_encoded(column: int, test: Condition) -> Condition:
-    if isinstance(test, Interval):
-        return Interval(encoded(column, 0), test.low, test.high, test.includes_missing)
-    return CategorySet(encoded(column, len(test.field.categories)), test.codes, test.includes_missing)
+def _walked(rows: SqlRows, tree: Tree, walk: Walk, node_of_line: NDArray[Any]) -> Floats:
+    with closing(rows.engine.stream(rows.select(tree.used_columns))) as parts:
+        return walk_rows(parts, tree, walk, node_of_line)
 
 
 def _sum_at(rows: SqlRows, tree: Tree, ends: dict[int, Path], node_of_line: NDArray[Any]) -> Floats:

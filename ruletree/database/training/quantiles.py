@@ -1,6 +1,6 @@
 """Order statistics of a column: quantiles, and the value just below a point."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.database.rows import SqlRows
-from ruletree.database.training.ranges import RangeCounter, Ranges
+from ruletree.database.training.range_table import Ranges
+from ruletree.database.training.ranges import RangeCounter
 from ruletree.database.training.scale import Scale
 
 _POINTS_PER_QUERY = 50
+_VALUES_PER_POINT = 8  # at least, in a batch: every point is looked up in every batch
 
 
 def values_at_ranks(
@@ -20,7 +22,7 @@ def values_at_ranks(
     """Per column, its sorted values at `ranks(count of values)`. Only their ranges are opened."""
     if not len(columns):
         return []
-    counter = RangeCounter(rows, scales, [()], [size], [0.0])
+    counter = RangeCounter(rows, scales, [()], [size], [0.0], rows.engine.streams)
     tables = counter.first_pass(columns, {})
 
     def lines(table: Ranges) -> NDArray[np.int64]:
@@ -46,7 +48,7 @@ def floor_values(
         with closing(
             rows.engine.stream(f"SELECT x{column} FROM ({source}) encoded WHERE x{column} IS NOT NULL")
         ) as parts:
-            for (values,) in parts:
+            for values in _joined(parts, _VALUES_PER_POINT * len(wanted)):
                 values.sort()
                 ends = np.searchsorted(values, wanted, side="right")
                 floors[:-1] = np.maximum(floors[:-1], np.append(-np.inf, values)[ends])
@@ -61,3 +63,14 @@ def floor_values(
             f"SELECT {', '.join(below)}\nFROM ({source}) encoded"
         )[:, 0]
     return floors[index]
+
+
+def _joined(parts: Iterable[Any], least: int) -> Iterator[NDArray[np.float64]]:
+    """One column's parts, in batches of so many values."""
+    held, size = [np.empty(0)], 0
+    for (values,) in parts:
+        held.append(values)
+        if (size := size + len(values)) >= least:
+            yield np.concatenate(held)
+            held, size = [np.empty(0)], 0
+    yield np.concatenate(held)

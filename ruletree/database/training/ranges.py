@@ -6,83 +6,30 @@ Ranges are equal steps of the column's position on its `Scale`.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.database.routing import Path
+from ruletree.database.routing import Path, routed
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.histograms import Histogram, Key, count_histograms, count_values
+from ruletree.database.training.range_table import Ranges
 from ruletree.database.training.scale import RangeKey, Scale, shared_key
-from ruletree.database.training.streamed_histograms import stream_histograms
+from ruletree.database.training.streamed_histograms import sum_histograms
 
 # Up to this many values in all the nodes, a column is counted value by value at once.
 FEW_VALUES = 20_000
 # With more values than this to bring back in one pass, ranges are first divided again.
 MOST_VALUES = 2_000_000
+# The most lines, one for each node, column, range and class, that a first pass should return.
+MOST_LINES = 3_000_000
 _FINER, _FINEST = 64, 2.0**-44
+_MOST_EXTRA_HALVINGS = 2
 _MOST_SPANS = 4  # per node and column: each costs the engine two look-ups per row
 _ROWS_WORTH_A_SPAN = 0.02  # of the node's
-
-
-@dataclass(frozen=True, eq=False)
-class Ranges:
-    """A node's count table, in rising order. A line is a range of positions, or else one exact value."""
-
-    values: NDArray[np.float64]  # of a range, about its upper end
-    low: NDArray[np.float64]  # an exact value has the positions of the span in which it was found
-    high: NDArray[np.float64]
-    is_range: NDArray[np.bool_]
-    rows: NDArray[np.float64]
-    sums: NDArray[np.float64]
-    missing_rows: float
-    missing: NDArray[np.float64]
-
-    @staticmethod
-    def exact(cells: Histogram) -> Ranges:
-        ends = np.zeros(len(cells.keys))
-        return Ranges(cells.keys, ends, ends, ends > 0, *cells[1:])
-
-    @staticmethod
-    def coarse(cells: Histogram, step: float, scale: Scale) -> Ranges:
-        low, high = cells.keys * step, (cells.keys + 1) * step
-        return Ranges(scale.value_at(high), low, high, np.ones(len(low), np.bool_), *cells[1:])
-
-    def cut_at(self, value: float) -> Ranges:
-        """As two lines: the rows up to `value`, and the others."""
-        left = self.values <= value
-        rows, sums = (
-            np.array([each[left].sum(axis=0), each[~left].sum(axis=0)]) for each in (self.rows, self.sums)
-        )
-        return Ranges.exact(Histogram(np.array([value, np.inf]), rows, sums, self.missing_rows, self.missing))
-
-    def with_parts(self, spans: Sequence[slice], finer: Ranges) -> Ranges | None:
-        """With the lines of `spans` replaced by `finer`; None if those are not the same rows."""
-        due = np.cumsum([self.rows[span].sum() for span in spans])
-        came = np.cumsum(finer.rows)
-        if not len(came) or came[-1] != due[-1]:
-            return None
-        stops = np.searchsorted(came, due) + 1
-        order, done, size = [], 0, len(self.rows)
-        low, high = np.append(self.low, finer.low), np.append(self.high, finer.high)
-        for span, first, stop in zip(spans, [0, *stops], stops, strict=False):
-            order += [np.arange(done, span.start), np.arange(first, stop) + size]
-            done = span.stop
-            if not finer.is_range[0]:
-                low[order[-1]], high[order[-1]] = self.low[span.start], self.high[span.stop - 1]
-        lines = np.concatenate([*order, np.arange(done, size)])
-        values, is_range, rows, sums = (
-            np.concatenate([getattr(self, name), getattr(finer, name)]).take(lines, axis=0)
-            for name in ("values", "is_range", "rows", "sums")
-        )
-        low, high = low[lines], high[lines]
-        if not is_range.all():  # a range's rough value must not pass an exact one
-            floor = np.maximum.accumulate(np.where(is_range, -np.inf, values))
-            ceiling = np.minimum.accumulate(np.where(is_range, np.inf, values)[::-1])[::-1]
-            values = np.where(is_range, np.clip(values, np.nextafter(floor, np.inf), ceiling), values)
-        return Ranges(values, low, high, is_range, rows, sums, self.missing_rows, self.missing)
 
 
 Tables = list[dict[int, Ranges]]  # per node and column
@@ -107,16 +54,23 @@ class RangeCounter:
     paths: Sequence[Path]
     sizes: Sequence[float]  # each node's rows
     means: Sequence[float]  # for a regression
-    streams: bool = False  # whether ranges are summed here, rather than by GROUP BY
+    streams: bool  # whether ranges are summed here, rather than by GROUP BY
+
+    @property
+    def classes(self) -> int:
+        return len(self.rows.schema.target.classes)
 
     def first_pass(self, columns: Sequence[int], keys: Mapping[int, str], few: float | None = None) -> Tables:
         """The `keys` given are counted exactly, as is any other column with `few` values."""
-        steps = [range_step(size, self.streams) for size in self.sizes]
+        steps = np.array([range_step(size, self.streams) for size in self.sizes])
+        lines = sum(2 / steps) * len(columns) * (self.classes or 1)
+        if self.streams:  # where a range costs little, more of them leave far fewer values to bring back
+            steps /= 2 ** np.clip(np.floor(np.log2(MOST_LINES / lines)), 0, _MOST_EXTRA_HALVINGS)
         coarse = {
-            column: RangeKey(self.scales[column], 1 / np.array(steps))
+            column: RangeKey(self.scales[column], 1 / steps)
             for column in columns
             if column not in keys
-            and self._values(column, self.sizes) > max(few or FEW_VALUES, sum(4 / np.array(steps)))
+            and self._values(column, self.sizes) > max(few or FEW_VALUES, sum(4 / steps))
         }
         exact = {column: Key(keys.get(column, f"x{column}")) for column in columns if column not in coarse}
         tables = []
@@ -188,7 +142,9 @@ class RangeCounter:
             keys = exact | {column: key.as_sql(self.rows, column) for column, key in ranged.items()}
             return count_histograms(self.rows, self.paths, self.means, dict(sorted(keys.items())))
         grouped = count_histograms(self.rows, self.paths, self.means, exact)
-        streamed = stream_histograms(self.rows, self.paths, self.means, ranged)
+        source, is_weighted = routed(self.rows, self.paths, list(ranged))
+        with closing(self.rows.engine.stream(source)) as parts:
+            streamed = sum_histograms(parts, is_weighted, self.classes, self.means, ranged)
         return [some | others for some, others in zip(grouped, streamed, strict=True)]
 
     def _values(self, column: int, sizes: Sequence[float]) -> float:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.data.dataset import Dataset
-from ruletree.database.routing import in_queries
+from ruletree.database.routing import in_queries, takes_any
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.children import children_of, measure_again, root_of
 from ruletree.database.training.fetch import NODES_PER_BATCH, fetch_nodes
-from ruletree.database.training.ranges import RangeCounter, range_step
+from ruletree.database.training.ranges import MOST_LINES, RangeCounter, range_step
 from ruletree.database.training.refine import counts_of, narrow
 from ruletree.database.training.scale import Scale
 from ruletree.learn.memory.source import MemorySource
@@ -25,9 +25,9 @@ from ruletree.learn.tree_buffer import NodeArrays, Split
 from ruletree.model.trace import Counts
 from ruletree.threads import map_threads
 
-_CELLS_PER_QUERY = 3_000_000
 _VALUES_IN_A_TRACE = 50_000  # per column and level; past this, a recorded table has ranges too
 _BATCHES_NEAR_THE_END = 4
+_MOST_NODES_COPIED = 200  # each is a term of one OR
 _ROWS_LIKE_THEIR_COUNTS = 2_000  # the count tables of so few rows are no smaller than they are
 
 
@@ -40,9 +40,12 @@ class SqlSearch:
         self._rows, self._scales, self._plan = rows, scales, plan
         self._seed, self._budget, self._jobs = seed, budget, jobs
         self._columns = sorted(plan.priority.tolist())
+        self._scanned = 0  # the rows that a pass reads
 
     def root(self) -> FrontierNode:
-        return root_of(self._rows)
+        root = root_of(self._rows)
+        self._scanned = root.rows.size
+        return root
 
     def finish(
         self, frontier: Sequence[FrontierNode], advance: Callable[[float], None]
@@ -82,17 +85,13 @@ class SqlSearch:
     def best_splits(self, frontier: Sequence[FrontierNode], complete: bool) -> list[NDArray[Any]]:
         if not frontier or not self._columns:
             return [np.zeros(len(self._plan.layout), SPLIT_RECORD) for _ in frontier]
+        self._drop_finished_rows(frontier)
         plan, found = self._plan, []
         keys = {column: self._level(column) for column in self._columns if plan.layout[column]["levels"]}
-        # The rows of a deep tree will all pass through in any case.
-        streams = (
-            self._rows.engine.is_in_process
-            and self._budget > 0
-            and any(map(self._is_worth_fetching, frontier))
-        )
+        streams = self._rows.engine.streams
         cells = np.mean([self._cells(frontier_node.rows.size, streams) for frontier_node in frontier])
         paths = [frontier_node.rows.path for frontier_node in frontier]
-        for run in in_queries(self._rows.engine, paths, max(1, int(_CELLS_PER_QUERY / cells))):
+        for run in in_queries(self._rows.engine, paths, max(1, int(MOST_LINES / cells))):
             summaries = [frontier_node.summary for frontier_node in frontier[run]]
             filters = [frontier_node.rows for frontier_node in frontier[run]]
             means = [summary[1] if plan.objective.is_regression else 0.0 for summary in summaries]
@@ -109,6 +108,17 @@ class SqlSearch:
                     )
             found += here
         return found
+
+    def _drop_finished_rows(self, frontier: Sequence[FrontierNode]) -> None:
+        """Once a third of the rows or less is left, copy those, so that a pass costs what its nodes hold."""
+        left = sum(frontier_node.rows.size for frontier_node in frontier)
+        if (
+            3 * left <= self._scanned
+            and len(frontier) <= _MOST_NODES_COPIED
+            and any(map(self._is_worth_fetching, frontier))
+        ):
+            paths = [frontier_node.rows.path for frontier_node in frontier]
+            self._rows, self._scanned = self._rows.kept(takes_any(self._rows.engine, paths)), left
 
     def _cells(self, size: int, streams: bool) -> float:
         """About how many lines the first pass returns for a node."""

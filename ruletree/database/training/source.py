@@ -15,11 +15,12 @@ from ruletree.data.binning import quantile_places
 from ruletree.database.rows import SqlRows, Value
 from ruletree.database.training import ranges
 from ruletree.database.training.missing import missing_children
-from ruletree.database.training.node_counts import count_at_nodes, predicted_shares, summed_upwards
+from ruletree.database.training.node_counts import count_at_nodes, summed_upwards
 from ruletree.database.training.quantiles import floor_values, values_at_ranks
 from ruletree.database.training.scale import Scale
 from ruletree.database.training.search import SqlSearch
 from ruletree.database.training.subtree_raising import ErrorBasedPruning
+from ruletree.database.tree_paths import predicted_shares
 from ruletree.errors import RuleTreeError
 from ruletree.learn.grown import Grown
 from ruletree.learn.plan import Plan

@@ -4,101 +4,95 @@ An engine in this process hands a cell over several times sooner than it groups 
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ruletree.compiling import inlined_kernel, kernel, runner
-from ruletree.database.routing import Path, routed
-from ruletree.database.rows import SqlRows
-from ruletree.database.training.histograms import Histogram, as_histograms
+from ruletree.compiling import inlined_kernel, kernel, runner, unsigned
+from ruletree.database.training.histograms import Histogram, histograms_by_node
 from ruletree.database.training.scale import RangeKey
 
-_LINES_WORTH_MERGING = 100_000
+_LINES_WORTH_MERGING = 500_000
 
 
-def stream_histograms(
-    rows: SqlRows, paths: Sequence[Path], means: Sequence[float], keys: Mapping[int, RangeKey]
+def sum_histograms(
+    parts: Iterable[Any],
+    is_weighted: bool,
+    classes: int,
+    means: Sequence[float],
+    keys: Mapping[int, RangeKey],
 ) -> list[dict[int, Histogram]]:
-    """As `count_histograms`."""
-    source, is_weighted = routed(rows, paths, list(keys))
-    classes = len(rows.schema.target.classes)
-    terms_per_row = is_weighted + 2 * (not classes)
-    tables = {
-        column: (_EveryRange if key.ends is None else _SomeSpans)(key, classes or 1, terms_per_row)
-        for column, key in keys.items()
-    }
-    with closing(rows.engine.stream(source)) as parts:
-        for part in parts:
-            target, nodes = part[len(keys)], part[len(keys) + 1].astype(np.int64)
-            groups, terms = nodes * (classes or 1), [part[-1]] * is_weighted
-            if classes:
-                groups += target.astype(np.int64)
-            else:
-                distances = target - np.take(means, nodes)
-                moments = distances * part[-1] if is_weighted else distances
-                terms += [moments, moments * distances]
-            for table, values in zip(tables.values(), part, strict=False):
-                table.add(values, nodes, groups, terms)
-    found: list[dict[int, Histogram]] = [{} for _ in paths]
-    for column, table in tables.items():
-        group, *rest = table.lines()
-        lines = np.array([np.full(len(group), column), group, *rest], np.float64)
-        for here, more in zip(found, as_histograms(lines, len(paths), [column], classes), strict=True):
-            here |= more
-    return found
+    """As `count_histograms`, from the `parts` of a `routed` query. All of `keys` have spans, or none has."""
+    listed = list(keys.values())
+    kind = _EveryRange if listed[0].ends is None else _SomeSpans
+    sums = kind(listed, len(means), classes, is_weighted + 2 * (not classes))
+    for part in parts:
+        target, nodes = part[len(keys)], part[len(keys) + 1].astype(np.int64)
+        labels, terms = target.astype(np.int64) if classes else np.zeros_like(nodes), part[len(keys) + 2 :]
+        if not classes:
+            distances = target - np.take(means, nodes)
+            moments = distances * part[-1] if is_weighted else distances
+            terms = np.array([*terms, moments, moments * distances])
+        sums.add(part, nodes, labels, terms)
+    by_column = [sums.histograms(place) for place in range(len(keys))]
+    return [dict(zip(keys, here, strict=True)) for here in zip(*by_column, strict=True)]
 
 
 class _EveryRange:
-    """An array of cells: for each group, its ranges in order, and then its missing values."""
+    """Per column, a dense table: each node's ranges in order and then its missing values, by class."""
 
-    def __init__(self, key: RangeKey, groups_per_node: int, terms: int) -> None:
-        assert key.per_step is not None
-        self._scale, self._per_step = key.scale, np.repeat(key.per_step, groups_per_node)
-        self._starts = np.append(0, np.cumsum(2 * self._per_step + 2)).astype(np.int64)
-        self._totals = np.zeros((1 + terms, self._starts[-1]))
+    def __init__(self, keys: Sequence[RangeKey], nodes: int, classes: int, terms: int) -> None:
+        assert keys[0].per_step is not None  # which they all share
+        self._scales, self._per_step, self._classes = [key.scale for key in keys], keys[0].per_step, classes
+        self._starts = np.append(0, np.cumsum(2 * self._per_step + 2))
+        self._totals = np.zeros((len(keys), 1 + terms, int(self._starts[-1]) * (classes or 1)))
 
-    def add(self, values: Any, nodes: Any, groups: Any, terms: list[Any]) -> None:
-        cells, (centre, spread, _) = np.empty(len(values), np.int64), self._scale
-        runner(_find_cells, len(values))(values, groups, centre, spread, self._per_step, self._starts, cells)
-        for total, term in zip(self._totals, [None, *terms], strict=True):
-            total += np.bincount(cells, term, len(total))
+    def add(self, part: Any, nodes: Any, labels: Any, terms: Any) -> None:
+        steps, cells, width = self._per_step[nodes], np.empty(len(nodes), np.int32), self._classes or 1.0
+        middles = (self._starts[nodes] + steps) * width + labels
+        add = runner(_add_to_ranges, len(nodes) * len(self._scales))
+        for values, (centre, spread, _), totals in zip(part, self._scales, self._totals, strict=False):
+            add(values, centre, spread, steps, middles, float(width), terms, cells, totals)
 
-    def lines(self) -> list[Any]:
-        """Groups, keys, counts and sums."""
-        cells = np.flatnonzero(self._totals[0])
-        groups = np.searchsorted(self._starts, cells, side="right") - 1
-        keys = cells - self._starts[groups] - self._per_step[groups]
-        return [groups, np.where(keys > self._per_step[groups], np.nan, keys), *self._totals[:, cells]]
+    def histograms(self, place: int) -> list[Histogram]:
+        totals, found = self._totals[place], []
+        rows = np.einsum("ij->i", totals[0].reshape(-1, self._classes or 1))
+        sums = totals[-1].reshape(-1, self._classes) if self._classes else totals[-3:].T
+        for start, steps in zip(self._starts.astype(int).tolist(), self._per_step.tolist(), strict=False):
+            last = start + 2 * int(steps) + 1
+            lines = np.flatnonzero(rows[start:last])
+            known = lines - steps, rows[start + lines], sums.take(start + lines, axis=0)
+            found.append(Histogram(*known, float(rows[last]), sums[last].copy()))
+        return found
 
 
 class _SomeSpans:
-    """Lines for the keys that occur. Equal ones are merged whenever the lines have doubled."""
+    """Per column, lines for the keys that occur. Equal ones are merged whenever the lines have doubled."""
 
-    def __init__(self, key: RangeKey, groups_per_node: int, terms: int) -> None:
-        assert key.ends is not None
-        self._scale, self._per_step = key.scale, np.empty(0) if key.per_step is None else key.per_step
-        self._ends = np.ascontiguousarray(key.ends.transpose(2, 0, 1))
-        self._parts, self._room = [np.empty((3 + terms, 0))], _LINES_WORTH_MERGING
+    def __init__(self, keys: Sequence[RangeKey], nodes: int, classes: int, terms: int) -> None:
+        self._keys, self._nodes, self._classes = keys, nodes, classes
+        self._lines = [[np.empty((3 + terms, 0))] for _ in keys]
+        self._least_room = _LINES_WORTH_MERGING // len(keys)
+        self._room = [self._least_room] * len(keys)
 
-    def add(self, values: Any, nodes: Any, groups: Any, terms: list[Any]) -> None:
-        taken, keys, (centre, spread, _) = np.empty_like(nodes), np.empty_like(values), self._scale
-        find = runner(_find_inside, len(values) * self._ends.shape[1])
-        count = find(values, nodes, centre, spread, self._per_step, self._ends, taken, keys)
-        taken = taken[:count]
-        self._parts.append(
-            np.array([groups[taken], keys[:count], np.ones(count), *(each[taken] for each in terms)])
-        )
-        self._room -= count
-        if self._room < 0:
-            self._parts = [_merged(np.concatenate(self._parts, axis=1))]
-            self._room = max(self._parts[0].shape[1], _LINES_WORTH_MERGING)
+    def add(self, part: Any, nodes: Any, labels: Any, terms: Any) -> None:
+        taken, positions = np.empty_like(nodes), np.empty(len(nodes))
+        for place, (values, key, lines) in enumerate(zip(part, self._keys, self._lines, strict=False)):
+            assert key.ends is not None
+            find = runner(_find_inside, len(values) * len(key.ends))
+            rows = taken[: find(values, nodes, *key.scale[:2], key.ends, positions, taken)]
+            here = nodes[rows]
+            keys = values[rows] if key.per_step is None else np.floor(positions[rows] * key.per_step[here])
+            groups = here * (self._classes or 1) + labels[rows]
+            lines.append(np.array([groups, keys, np.ones(len(rows)), *terms[:, rows]]))
+            self._room[place] -= len(rows)
+            if self._room[place] < 0:
+                lines[:] = [_merged(np.concatenate(lines, axis=1))]
+                self._room[place] = max(lines[0].shape[1], self._least_room)
 
-    def lines(self) -> list[Any]:
-        """Groups, keys, counts and sums."""
-        return list(np.concatenate(self._parts, axis=1))
+    def histograms(self, place: int) -> list[Histogram]:
+        return histograms_by_node(np.concatenate(self._lines[place], axis=1), self._nodes, self._classes)
 
 
 def _merged(lines: Any) -> Any:
@@ -117,26 +111,40 @@ def _position(value: float, centre: float, spread: float) -> float:
 
 
 @kernel
-def _find_cells(
-    values: Any, groups: Any, centre: float, spread: float, per_step: Any, starts: Any, cells: Any
+def _add_to_ranges(
+    values: Any,
+    centre: float,
+    spread: float,
+    steps: Any,
+    middles: Any,
+    width: float,
+    terms: Any,
+    cells: Any,
+    totals: Any,
 ) -> None:
+    """`middles` are the rows' cells at position 0. Cells are found first, in a loop that vectorises."""
     for row in range(len(values)):
-        steps = per_step[groups[row]]
-        key = np.floor(_position(values[row], centre, spread) * steps)
-        cells[row] = starts[groups[row]] + int(steps + (key if key == key else steps + 1.0))
+        key = np.floor(_position(values[row], centre, spread) * steps[row])
+        cells[row] = middles[row] + width * (key if key == key else steps[row] + 1.0)
+    for row in range(len(values)):
+        totals[0, unsigned(cells[row])] += 1.0
+    for term in range(len(terms)):
+        for row in range(len(values)):
+            totals[1 + term, unsigned(cells[row])] += terms[term, row]
 
 
 @kernel
 def _find_inside(
-    values: Any, nodes: Any, centre: float, spread: float, per_step: Any, ends: Any, taken: Any, keys: Any
+    values: Any, nodes: Any, centre: float, spread: float, ends: Any, positions: Any, taken: Any
 ) -> int:
-    """Lists the rows that lie in a span, with their keys, and returns how many they are."""
+    """Lists the rows that lie in a span, and returns how many they are."""
+    for row in range(len(values)):
+        positions[row] = _position(values[row], centre, spread)
     count = 0
     for row in range(len(values)):
-        node, position, spans = nodes[row], _position(values[row], centre, spread), 0
-        for span in range(ends.shape[1]):
-            spans += int(position >= ends[node, span, 0]) & int(position < ends[node, span, 1])
-        taken[count] = row
-        keys[count] = np.floor(position * per_step[node]) if len(per_step) else values[row]
+        node, position, spans = unsigned(nodes[row]), positions[row], 0
+        for span in range(len(ends)):
+            spans += int(position >= ends[span, 0, node]) & int(position < ends[span, 1, node])
+        taken[unsigned(count)] = row
         count += int(spans > 0)
     return count

@@ -12,10 +12,10 @@ from ruletree.database.training.node_counts import (
     count_at_nodes,
     count_raised,
     is_too_large_for_sql,
-    spread_shares,
     summed_upwards,
 )
 from ruletree.database.training.subtrees import fetched_subtrees, rows_at_nodes, small_tops, weights_of
+from ruletree.database.tree_paths import spread_shares
 from ruletree.learn.grown import Grown, heaviest_children
 from ruletree.learn.memory.subtree_raising import pruned_nodes
 from ruletree.learn.pruning.error import leaf_estimates
@@ -49,7 +49,7 @@ class ErrorBasedPruning:
         rows_moved = has_missing  # pruning spreads missing values, even if the growth did not
         while rows_moved or self._open(grown).any():
             if is_too_large_for_sql(grown.tree, self._budget):
-                grown = self._prune_small_subtrees(grown)
+                grown = self._prune_small_subtrees(grown, rows_moved)
             elif rows_moved:
                 grown = self._recounted(grown, 0)[0]
             grown, rows_moved = self._decide_upwards(grown)
@@ -98,8 +98,11 @@ class ErrorBasedPruning:
             sizes,
         )
 
-    def _prune_small_subtrees(self, grown: Grown) -> Grown:
-        grown, shares, sizes = self._recounted(grown, self._budget)
+    def _prune_small_subtrees(self, grown: Grown, rows_moved: bool) -> Grown:
+        if rows_moved or self._rows.weight:
+            grown, shares, sizes = self._recounted(grown, self._budget)
+        else:
+            shares, sizes = spread_shares(grown.tree), grown.tree.weight
         tops = small_tops(grown.tree, sizes, self._budget)
         stand_in, column = np.arange(len(grown.tree), dtype=np.int32), grown.tree.column.copy()
         summaries = grown.summaries.copy()

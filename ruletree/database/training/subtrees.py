@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ruletree.data.dataset import Dataset
 from ruletree.database.rows import SqlRows
 from ruletree.database.training.fetch import NODES_PER_BATCH, fetch_nodes
-from ruletree.database.training.node_counts import BranchPaths, summed_upwards
+from ruletree.database.training.node_counts import summed_upwards
+from ruletree.database.tree_paths import BranchPaths
 from ruletree.learn.grown import Grown
 from ruletree.model.tree import LEAF, Tree
 

@@ -5,7 +5,8 @@ gain seldom decides, nor does the exact number of cuts in a penalty, and both ar
 """
 
 from collections.abc import Mapping
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,26 +15,37 @@ from ruletree.learn.splitting.best_split import BELOW_AVERAGE, ELIGIBLE, NO_GAIN
 from ruletree.learn.splitting.criteria import just_above, magnitude_of
 
 
+class CutBounds(NamedTuple):
+    """What is known of a column's best cut, while it may lie in a closed range."""
+
+    most_gain: float
+    least_split_info: float
+    most_split_info: float
+
+
 class WinnerBounds:
-    """`gains` and `more_cuts` are the most that some columns may have. `best_splits` hold the least."""
+    """`best_splits` hold the least gains and cuts. Some columns may have up to `more_cuts`."""
 
     def __init__(
         self,
         plan: Plan,
         best_splits: Any,
         summary: Any,
-        gains: Mapping[int, float],
+        inexact: Mapping[int, CutBounds],
         more_cuts: Mapping[int, int],
     ) -> None:
+        self._inexact = inexact
         self._plan, self._summary, self._columns = plan, summary, np.arange(len(best_splits))
         weight = float(plan.objective.weights(summary[None])[0])
         self._best, self._worst = best_splits.copy(), best_splits.copy()
-        for column in {*gains, *more_cuts}:
-            self._best[column]["gain"] = max(gains.get(column, 0.0), best_splits[column]["gain"])
+        for column, (gain, least_info, most_info) in inexact.items():
+            self._best[column]["gain"] = max(gain, best_splits[column]["gain"])
+            self._best[column]["split_info"], self._worst[column]["split_info"] = least_info, most_info
+        for column in {*inexact, *more_cuts}:
             self._worst[column]["cuts"] += more_cuts.get(column, 0)
             for each in (self._best, self._worst):
                 score_split(plan.params, each[column], weight)
-        self.fruitless, unpaid = (self._outcome(each)[1] == NO_GAIN for each in (self._best, self._worst))
+        self.fruitless, unpaid = (self._choose(each)[2] == NO_GAIN for each in (self._best, self._worst))
         # A column that gains nothing stays out of the average, so one that barely gains lowers it most.
         self._may_count = unpaid & ~self.fruitless
         self._lowest = self._worst.copy()
@@ -42,28 +54,43 @@ class WinnerBounds:
             self._lowest[column]["gain"] = self._lowest[column]["penalty"] + faint
             score_split(plan.params, self._lowest[column], weight)
 
-    def may_win(self, column: int) -> bool:
-        """Whether the column could reach the average."""
-        return self._outcome(self._favouring(column))[1][column] not in (NO_GAIN, BELOW_AVERAGE)
+    def contenders(self) -> list[int]:
+        """The columns that could reach the average, less those that one above it seems sure to outscore."""
+        average = self._choose(np.where(self._may_count, self._worst, self._best))[1]
+        worst = self._worst[self._worst["verdict"] == ELIGIBLE]
+        is_above = worst["gain"] - worst["penalty"] >= average - self._plan.params.average_slack
+        to_beat = worst["score"][is_above].max(initial=-np.inf)
+        return [each for each in self._running if self._best[each]["score"] >= to_beat]
 
-    def is_settled(self, inexact: Any) -> bool:
-        """The `inexact` columns' best cuts are not known, so none of them may be in the running."""
-        running = [
-            each for each in np.flatnonzero(self._best["verdict"] == ELIGIBLE).tolist() if self.may_win(each)
+    @cached_property
+    def _running(self) -> list[int]:
+        """The columns that could reach the average."""
+        return [
+            each
+            for each in np.flatnonzero(self._best["verdict"] == ELIGIBLE).tolist()
+            if self._choose(self._favouring(each))[2][each] not in (NO_GAIN, BELOW_AVERAGE)
         ]
-        if any(each in inexact or self._may_count[each] for each in running):
+
+    def may_count(self, column: int) -> bool:
+        """Whether it is open if the column pays its penalty, and so has a part in the average."""
+        return bool(self._may_count[column])
+
+    def is_settled(self) -> bool:
+        """Whether one column, whose best cut is known, wins whatever the others hide."""
+        winner = self._choose(self._worst)[0]
+        if winner in self._inexact or self._may_count[self._running].any():
             return False
         if self._plan.params.average_faded and self._may_count.any():  # C5.0's bar moves both ways with these
             return False
         # The winner's worst cases: the others lift the average all they can, or one rival is at its best.
-        winner = self._outcome(self._worst)[0]
         highest = np.where(self._may_count | (self._columns == winner), self._worst, self._best)
-        cases = [highest, self._lowest, *(self._favouring(each) for each in running if each != winner)]
-        return all(self._outcome(case)[0] == winner for case in cases)
+        cases = [highest, self._lowest, *(self._favouring(each) for each in self._running if each != winner)]
+        return all(self._choose(case)[0] == winner for case in cases)
 
     def _favouring(self, column: int) -> Any:
         return np.where(self._columns == column, self._best, self._lowest)
 
-    def _outcome(self, best_splits: Any) -> tuple[int, Any]:
+    def _choose(self, best_splits: Any) -> tuple[int, float, Any]:
+        """The winner, the average gain and the verdicts."""
         plan, judged = self._plan, best_splits.copy()
-        return choose(plan.params, plan.layout, plan.priority, judged, self._summary)[0], judged["verdict"]
+        return *choose(plan.params, plan.layout, plan.priority, judged, self._summary), judged["verdict"]
