@@ -1,8 +1,11 @@
 """Bringing small nodes' rows into memory, a budget's worth at a time."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -64,9 +67,8 @@ def fetch_nodes(
         fits, filled = bool(due.sum() <= budget), np.zeros(len(due), np.int64)
         batch: dict[int, Dataset] = {}
         held = 0
-        # Sorted, any number of nodes come in one pass, each of them whole before the next begins.
-        with closing(rows.engine.stream(sql if fits else f"{sql} ORDER BY n", fits)) as parts:
-            for node, cells in _by_node(parts, len(columns) + 1):
+        with closing(_pieces(rows.engine, sql, len(columns) + 1, fits)) as pieces:
+            for node, cells in pieces:
                 if not filled[node]:
                     if batch and held + due[node] > budget:
                         yield batch
@@ -98,6 +100,14 @@ def _passes(engine: Engine, paths: Sequence[Path], sizes: Sequence[int], budget:
         yield slice(start, run.stop)
 
 
+def _pieces(engine: Engine, sql: str, node_column: int, fits: bool) -> Generator[tuple[int, Any], None, None]:
+    """Nodes with some of their rows. Unless all of those fit, each node is whole before the next begins."""
+    sorts_here = engine.streams and not fits
+    with closing(engine.stream(sql if fits or sorts_here else f"{sql} ORDER BY n", fits)) as parts:
+        pieces = _by_node(parts, node_column)
+        yield from _sorted_on_disk(pieces) if sorts_here else pieces
+
+
 def _by_node(parts: Iterator[Any], node_column: int) -> Iterator[tuple[int, Any]]:
     for part in parts:
         nodes = part[node_column].astype(np.uint16)
@@ -106,6 +116,22 @@ def _by_node(parts: Iterator[Any], node_column: int) -> Iterator[tuple[int, Any]
             part, nodes = part.take(order, axis=1), nodes[order]
         present, starts = np.unique(nodes, return_index=True)
         yield from zip(present.tolist(), np.split(part, starts[1:], axis=1), strict=False)
+
+
+def _sorted_on_disk(pieces: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    """Distribution sort, by a file for each node. It takes half the time of DuckDB's sort."""
+    counts: Counter[int] = Counter()
+    with TemporaryDirectory(prefix="ruletree-") as folder:
+        for node, cells in pieces:
+            counts[node] += 1
+            with open(os.path.join(folder, str(node)), "ab") as output:
+                output.writelines([np.array(cells.shape, np.int64), np.ascontiguousarray(cells)])
+        for node in sorted(counts):
+            with open(path := os.path.join(folder, str(node)), "rb") as file:
+                for _ in range(counts[node]):
+                    file.readinto(cells := np.empty(np.frombuffer(file.read(16), np.int64)))
+                    yield node, cells
+            os.remove(path)
 
 
 def _fill(dataset: Dataset, start: int, columns: Sequence[int], cells: Any) -> int:
