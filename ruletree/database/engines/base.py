@@ -4,9 +4,9 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -94,7 +94,7 @@ class Engine:
     ) -> None:
         self.database, self.dialect, self.cleanup = database, database.dialect, cleanup
         self.settings, self.jobs = settings, jobs
-        self._remembered: dict[str, NDArray[np.float64]] = {}
+        self.root_counts: dict[str, Any] = {}  # the last first pass over a whole table, by what was asked
         self.queries = self.numbers_returned = 0
         self.has_drawn = False  # whether the user has been told of rows held out by hash
         with database.reporting(f"Cannot start reading from {database.url}"):
@@ -192,37 +192,42 @@ class Engine:
 
     def _run(self, sql: str, work: Callable[[], Any]) -> Any:
         self._announce(sql)
-        with self.database.reporting(f"Reading from {self.dialect.title} failed"):
-            return self._waiting_for(work)
+        with (
+            self.database.reporting(f"Reading from {self.dialect.title} failed"),
+            self._running(work) as pending,
+        ):
+            return pending.result()
 
-    def numbers(self, sql: str, remember: bool = False) -> NDArray[np.float64]:
-        """A result of numbers as `[column, row]`, with NaN for NULL. One result can be remembered."""
-        if (found := self._remembered.get(sql)) is None:
-            found = np.concatenate(list(self.stream(sql, fits=True)), axis=1)
-        if remember:
-            self._remembered = {sql: found}
-        return found
+    def numbers(self, sql: str) -> NDArray[np.float64]:
+        """A result of numbers as `[column, row]`, with NaN for NULL."""
+        return np.concatenate(list(self.stream(sql, fits=True)), axis=1)
 
     def stream(self, sql: str, fits: bool = False) -> Generator[NDArray[np.float64], None, None]:
-        """As `numbers`, in at least one part. `fits`: the whole is known to fit in memory."""
+        """As `numbers`, in at least one part. `fits`: the whole is known to fit in memory.
+
+        The next part is read while the caller works on this one.
+        """
         self._announce(sql)
         with (
             self.database.reporting(f"Reading from {self.dialect.title} failed"),
             closing(self._batches(sql, fits, {})) as batches,
         ):
-            while (batch := self._waiting_for(lambda: next(batches, None))) is not None:
-                part = np.empty((batch.num_columns, batch.num_rows))
-                for index, column in enumerate(batch.columns):
-                    part[index] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            parts = map(_as_numbers, batches)
+            with self._running(lambda: next(parts)) as pending:
+                part = pending.result()
+            while part is not None:
                 self.numbers_returned += part.size
-                yield part
+                with self._running(lambda: next(parts, None)) as pending:
+                    yield part
+                    part = pending.result()
 
     def _batches(self, sql: str, fits: bool, types: Mapping[str, Any]) -> Generator[Any, None, None]:
         """Arrow tables or record batches."""
         raise NotImplementedError
 
-    def _waiting_for(self, work: Callable[[], Any]) -> Any:
-        """Not every driver looks out for Ctrl-C, so it runs on another thread while this one waits."""
+    @contextmanager
+    def _running(self, work: Callable[[], Any]) -> Iterator[Future[Any]]:
+        """On another thread, for not every driver looks out for Ctrl-C. Leaving early cancels it."""
         pending: Future[Any] = Future()
         inheriting = self._for_another_thread(work)
 
@@ -235,7 +240,7 @@ class Engine:
 
         try:
             Thread(target=run).start()
-            return pending.result()
+            yield pending
         finally:
             # A query that is still being planned takes no notice of the first request.
             while not (pending.cancel() or pending.done()):
@@ -250,6 +255,14 @@ class Engine:
         self.queries += 1
         if self.settings.show_sql:
             print(f"{self.database.url.without_secrets(sql)};\n", file=sys.stderr)
+
+
+def _as_numbers(batch: Any) -> NDArray[np.float64]:
+    part = np.empty((batch.num_columns, batch.num_rows))
+    for index, column in enumerate(batch.columns):
+        floats = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
+        part[index] = floats.to_numpy(zero_copy_only=False)
+    return part
 
 
 def as_text(data: Any) -> str:

@@ -54,11 +54,9 @@ def count_histograms(
 
     A `shared` key is worked out from each of `keys`.
     """
-    # Finding the medians and searching the root often ask for the very same counts.
-    is_root = not paths[0] and not any(key and key.only for key in (*keys.values(), shared))
     found: list[dict[int, Histogram]] = [{} for _ in paths]
     for some in _in_batches(keys):
-        lines = rows.engine.numbers(_counting(rows, paths, means, some, shared), is_root)
+        lines = rows.engine.numbers(_counting(rows, paths, means, some, shared))
         for column in some:
             own = lines[1:].take(np.flatnonzero(lines[0] == column), axis=1)
             histograms = histograms_by_node(own, len(paths), len(rows.schema.target.classes))

@@ -74,7 +74,7 @@ class RangeCounter:
         }
         exact = {column: Key(keys.get(column, f"x{column}")) for column in columns if column not in coarse}
         tables = []
-        for found, size, step in zip(self._count(coarse, exact), self.sizes, steps, strict=True):
+        for found, size, step in zip(self._first_counts(coarse, exact), self.sizes, steps, strict=True):
             if any(cells.rows.sum() + cells.missing_rows != size for cells in found.values()):
                 raise self.rows.changed()
             tables.append(
@@ -86,6 +86,20 @@ class RangeCounter:
                 }
             )
         return tables
+
+    def _first_counts(
+        self, coarse: Mapping[int, RangeKey], exact: dict[int, Key]
+    ) -> list[dict[int, Histogram]]:
+        """Finding the medians and searching the root often ask for the very same counts."""
+        if self.paths[0]:
+            return self._count(coarse, exact)
+        engine, asked = (
+            self.rows.engine,
+            repr((self.rows.select([*coarse, *exact]), coarse, exact, self.means)),
+        )
+        if asked not in engine.root_counts:
+            engine.root_counts = {asked: self._count(coarse, exact)}
+        return engine.root_counts[asked]
 
     def open(self, tables: Tables, marks: Marks) -> None:
         """Replace the marked ranges by their values or, if those may be too many, by finer ranges."""
