@@ -125,11 +125,12 @@ def _sorted_on_disk(pieces: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, An
         for node, cells in pieces:
             counts[node] += 1
             with open(os.path.join(folder, str(node)), "ab") as output:
-                output.writelines([np.array(cells.shape, np.int64), np.ascontiguousarray(cells)])
+                output.writelines([np.array(cells.shape, np.int64).data, np.ascontiguousarray(cells).data])
         for node in sorted(counts):
             with open(path := os.path.join(folder, str(node)), "rb") as file:
                 for _ in range(counts[node]):
-                    file.readinto(cells := np.empty(np.frombuffer(file.read(16), np.int64)))
+                    cells = np.empty(np.frombuffer(file.read(16), np.int64))
+                    file.readinto(cells.data)
                     yield node, cells
             os.remove(path)
 
