@@ -39,7 +39,7 @@ _is_selected: list[Callable[[Any], bool]] = [callable]
 
 def kernel(function: Function) -> Function:
     """Mark a hot loop that creates no arrays. Without reference counts, calls and views cost nothing."""
-    _options[function] = {"error_model": "numpy", "_nrt": False}
+    _options[function] = {"error_model": "numpy", "_nrt": False, "forceinline": False}
     return function
 
 
@@ -124,25 +124,33 @@ def _dispatcher(function: Any) -> Any:
     import numba
     from numba.extending import register_jitable
 
+    from ruletree import kernel_linking, lane_lowering
+
     _prepare_numba()
     callees, constants = _dependencies(function)
     for callee in callees:
         if callee not in _registered:
-            register_jitable(**_supported(_options[callee]))(callee)
+            register_jitable(pipeline_class=kernel_linking.CALLEE_COMPILER, **_supported(_options[callee]))(
+                callee
+            )
             _registered.add(callee)
 
     # numba's cache watches only the kernel's own file, so its name carries all else that it depends on.
-    files = sorted({each.__code__.co_filename for each in (function, *callees)})
+    files = [
+        *sorted({each.__code__.co_filename for each in (function, *callees)}),
+        lane_lowering.__file__,
+        kernel_linking.__file__,
+    ]
     options = _supported({**_options[function], "nogil": True})
     settings = f"{constants};{options};boundscheck={numba.config.BOUNDSCHECK}"  # type: ignore[attr-defined]
     digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in files) + settings.encode())
     twin = FunctionType(function.__code__, function.__globals__, function.__name__, function.__defaults__)
     twin.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
     try:
-        dispatcher = numba.njit(cache=True, **options)(twin)
+        dispatcher = numba.njit(cache=True, pipeline_class=kernel_linking.KERNEL_COMPILER, **options)(twin)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
         named, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _scratch_folder().name  # type: ignore[attr-defined]
-        dispatcher = numba.njit(cache=True, **options)(twin)
+        dispatcher = numba.njit(cache=True, pipeline_class=kernel_linking.KERNEL_COMPILER, **options)(twin)
         numba.config.CACHE_DIR = named  # type: ignore[attr-defined]
     adopt_precompiled(dispatcher)
     return dispatcher

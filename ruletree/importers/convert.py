@@ -47,7 +47,7 @@ def convert(foreign: ForeignModel, inputs: InputColumns, target: str) -> Tree | 
         (tree,) = trees
         if foreign.calibrator is not None:
             shares = foreign.calibrator.probabilities(tree.value)
-            tree = replace(tree, value=shares, label=shares.argmax(axis=1).astype(np.int32))
+            tree = replace(tree, stored_value=shares, label=shares.argmax(axis=1).astype(np.int32))
         return cast(Tree, labelled_by_cutoff(tree))
     base = np.zeros(converter.schema.target.outputs) + foreign.base
     ensemble = Ensemble(converter.schema, trees, base, foreign.link, calibrator=foreign.calibrator)
@@ -188,7 +188,7 @@ class _Converter:
             missing_child=first_child + missing_branch,
             table_start=np.cumsum(width) - width,
             table=np.concatenate([np.empty(0, int), *tables]),
-            value=value,
+            stored_value=value,
             weight=np.maximum(tree.weight[source], 0) * share,
             label=value.argmax(axis=1),
         )

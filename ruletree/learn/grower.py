@@ -114,9 +114,7 @@ def grow(
                     bounds.add(node, split.column, summaries)
                 numbers = buffer.split(node, split, summaries)
                 frontier.update(zip(numbers, children, strict=True))
-    node_arrays = buffer.finish()
-    del buffer, search  # with many classes, each copy of the nodes is large
-    return grown_from(node_arrays, plan, source.floor_values)
+    return grown_from(buffer.finish(), plan, source.floor_values)
 
 
 def _choose(

@@ -17,6 +17,7 @@ from ruletree.learn.splitting.criteria import RELATIVE_TIE
 from ruletree.learn.splitting.thresholds import FloorValues, place_thresholds
 from ruletree.learn.tree_buffer import NO_TABLE, NodeArrays
 from ruletree.model.builder import Nodes, build_tree_with_node_ids
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.tree import LEAF, Tree
 from ruletree.schema import Schema
 
@@ -28,7 +29,7 @@ class Grown:
     """A tree with the training summary of each node. Pruning returns a new one."""
 
     tree: Tree
-    summaries: NDArray[np.float64]  # per node: class weights, or (weight, mean, squared error)
+    summaries: SparseRows  # per node: class weights, or (weight, mean, squared error)
     objective: Objective
     node_ids: NDArray[np.int64]  # each node's number when it was first made
 
@@ -46,23 +47,25 @@ class Grown:
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:
         """Of two classes: each node's shares, shrunk towards its parent's (hierarchical shrinkage)."""
-        rates, totals = self.tree.value[:, 1].copy(), self.summaries.sum(axis=1)
+        rates, counts = self.tree.value[:, 1].copy(), self.summaries.dense()
         for level in self.levels[1:]:
             expected = rates[self.tree.parent[level]]
-            rates[level] = shrunk_rates(self.summaries[level, 1], totals[level], expected, _SPLIT_VARIANCE)
+            rates[level] = shrunk_rates(counts[level, 1], self.tree.weight[level], expected, _SPLIT_VARIANCE)
         return np.column_stack([1 - rates, rates])
 
-    def class_losses(self, class_weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Per node, Σ w, Σ w·loss and Σ w·loss² of some rows, were it their leaf."""
+    def class_losses(self, class_weights: NDArray[np.float64], first_class: int = 0) -> NDArray[np.float64]:
+        """Per node, Σ w, Σ w·loss and Σ w·loss² of the rows of some classes, were it their leaf."""
+        classes = slice(first_class, first_class + class_weights.shape[1])
         if self.objective.ranks:
-            losses = -np.log(np.maximum(self.probabilities, 1e-12))
+            losses = -np.log(np.maximum(self.probabilities[:, classes], 1e-12))
         else:
-            losses = self.objective.cost_table.T[self.tree.label]
+            losses = self.objective.cost_table[classes].T[self.tree.label]
         return np.stack([(class_weights * losses**power).sum(axis=1) for power in range(3)], axis=1)
 
     def with_shrunk_shares(self) -> Grown:
         shares = self.probabilities
-        return replace(self, tree=replace(self.tree, value=shares, label=self.objective.labels(shares)))
+        labels = self.objective.answers(SparseRows.of(shares))[2]
+        return replace(self, tree=replace(self.tree, stored_value=shares, label=labels))
 
     def over_leaves(self, per_node: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each node, the sum of `per_node` over the leaves at or below it."""
@@ -78,9 +81,7 @@ class Grown:
         nodes = Nodes.of(self.tree, column=np.where(to_leaves, LEAF, self.tree.column))
         return _built(self.tree.schema, nodes, self.summaries, self.objective, self.node_ids)
 
-    def rearranged(
-        self, kept: NDArray[np.bool_], summaries: NDArray[np.float64], **changes: NDArray[Any]
-    ) -> Grown:
+    def rearranged(self, kept: NDArray[np.bool_], summaries: SparseRows, **changes: NDArray[Any]) -> Grown:
         """Only the `kept` nodes, with new summaries and with `changes` to the arrays of `Nodes`."""
         old = Nodes.of(self.tree, **changes)
         new_id = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
@@ -97,7 +98,7 @@ class Grown:
         return _built(self.tree.schema, nodes, summaries, self.objective, self.node_ids[kept])
 
     def with_stand_ins(
-        self, stand_in: NDArray[np.int32], column: NDArray[np.int32], summaries: NDArray[np.float64]
+        self, stand_in: NDArray[np.int32], column: NDArray[np.int32], summaries: SparseRows
     ) -> Grown:
         """After raising: `stand_in[node]` is the descendant now in that node's place."""
         tree, all_nodes = self.tree, np.arange(len(self.tree))
@@ -107,7 +108,7 @@ class Grown:
                 raised = stand_in[slot]
                 kept[slot:raised] = kept[tree.end[raised] : tree.end[slot]] = False
                 parent[raised], upper[raised] = parent[slot], upper[slot]
-        missing_child = heaviest_children(parent, np.where(kept, self.objective.weights(summaries), -1.0))
+        missing_child = heaviest_children(parent, np.where(kept, self.objective.answers(summaries)[1], -1.0))
         changes: dict[str, Any] = {
             "parent": parent,
             "upper": upper,
@@ -211,26 +212,23 @@ def without_empty_branches(grown: Grown) -> Grown:
     )
 
 
-def _answers(
-    objective: Objective, parent: NDArray[Any], summaries: NDArray[np.float64]
-) -> tuple[Any, Any, Any]:
+def _answers(objective: Objective, parent: NDArray[Any], summaries: SparseRows) -> tuple[Any, Any, Any]:
     """Each node's value, weight and label. An empty node answers as its parent does."""
-    weight = objective.weights(summaries)
+    value, weight, label = objective.answers(summaries)
+    if weight.all():
+        return value, weight, label
     answering = np.arange(len(weight))
     while (empty := weight[answering] <= 0).any():
         answering[empty] = parent[answering[empty]]
-    value = summaries[:, 1:2].copy() if objective.is_regression else summaries / weight[answering, None]
-    empty = weight <= 0
-    value[empty] = value[answering[empty]]
-    return value, weight, objective.labels(summaries)[answering]
+    return value[answering], weight, label[answering]
 
 
 def _built(
     schema: Schema,
     nodes: Nodes,
-    summaries: NDArray[np.float64],
+    summaries: SparseRows,
     objective: Objective,
     node_ids: NDArray[np.int64],
 ) -> Grown:
     tree, moved = build_tree_with_node_ids(schema, nodes)
-    return Grown(tree, summaries.take(moved, axis=0), objective, node_ids[moved])
+    return Grown(tree, summaries[moved], objective, node_ids[moved])

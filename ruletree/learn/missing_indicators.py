@@ -123,7 +123,7 @@ def _without_tests(tree: Tree, tests: list[int]) -> Tree:
         missing_child=place[tree.missing_child[kept]],
         table_start=tree.table_start[kept],
         table=place[tree.table],
-        value=tree.value[kept],
+        stored_value=tree.stored_value[kept],
         weight=tree.weight[kept],
         label=tree.label[kept],
     )

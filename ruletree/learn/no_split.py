@@ -15,7 +15,7 @@ def explain_no_split(plan: Plan, source: Source, learned: Learned) -> str:
 
 def _cause(plan: Plan, source: Source, learned: Learned) -> str:
     recipe, grown = plan.recipe, learned.unpruned
-    stop = stop_reason(plan.params, grown.summaries[0], 0)
+    stop = stop_reason(plan.params, grown.summaries[:1].dense()[0], 0)
     if stop == Stop.PURE:
         return "Every row has the same target. Add rows with other outcomes, or name another target."
     if stop == Stop.DEPTH:
@@ -40,7 +40,7 @@ def _cause(plan: Plan, source: Source, learned: Learned) -> str:
         not (plan.objective.is_regression or plan.objective.ranks)
         and len(set(grown.tree.rule_labels.tolist())) == 1
     ):
-        cure = "objective to 'ranking'" if grown.summaries.shape[1] == 2 else "class_weight to 'balanced'"
+        cure = "objective to 'ranking'" if grown.summaries.width == 2 else "class_weight to 'balanced'"
         return (
             f"Pruning removed the splits ({best}), because the same class is the likeliest in every branch. "
             f"To find the rows at higher risk, set {cure}."

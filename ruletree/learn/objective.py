@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from math import isfinite
+from dataclasses import dataclass, replace
+from math import inf, isfinite, log
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.compiling import inlined_kernel, kernel, runner, unsigned
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.data.labels import find_class
 from ruletree.errors import RuleTreeError
 from ruletree.learn.splitting.criteria import RELATIVE_TIE
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.options import Options
 from ruletree.schema import Target
 
 RARE_SHARE = 0.15
-_CELLS_AT_A_TIME = 1 << 16  # so that many classes make no large temporary arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,29 +40,77 @@ class Objective:
     def weights(self, summaries: NDArray[np.float64]) -> NDArray[np.float64]:
         return summaries[:, 0] if self.is_regression else summaries @ np.ones(summaries.shape[1])
 
-    def labels(self, summaries: NDArray[np.float64]) -> NDArray[np.int32]:
-        """The class with the lowest expected cost."""
+    def answers(self, summaries: SparseRows) -> tuple[Floats | SparseRows, Floats, NDArray[np.int32]]:
+        """Each node's class shares or mean, its weight, and the class with the lowest expected cost."""
+        weights, labels = np.empty(len(summaries)), np.zeros(len(summaries), np.int32)
         if self.is_regression:
-            return np.zeros(len(summaries), np.int32)
-        labels = np.empty(len(summaries), np.int32)
-        for start in range(0, len(labels), rows := _CELLS_AT_A_TIME // len(self.class_order)):
-            part = summaries[start : start + rows]
-            merit = (part if self.costs is None else -part @ self.costs).T[self.class_order]
-            best = merit.max(axis=0)
-            is_best = merit >= best - RELATIVE_TIE * np.abs(best)
-            labels[start : start + rows] = self.class_order[is_best.argmax(axis=0)]
-        return labels
+            numbers = summaries.dense()
+            return numbers[:, 1:2].copy(), numbers[:, 0].copy(), labels
+        shares, ranks = np.zeros(len(summaries.numbers)), np.argsort(self.class_order)
+        costs = np.empty((0, 0)) if self.costs is None else self.costs
+        sums = summaries.starts, summaries.stops, summaries.columns, summaries.numbers
+        runner(_answer, (4 + costs.size) * len(summaries))(
+            *sums, ranks, costs, np.arange(len(costs)), np.empty(len(costs)), shares, weights, labels
+        )
+        return replace(summaries, numbers=shares), weights, self.class_order[labels].astype(np.int32)
 
-    def losses(self, summaries: NDArray[np.float64], labels: NDArray[np.int32]) -> NDArray[np.float64]:
+    def losses(self, summaries: SparseRows, labels: NDArray[np.int32]) -> Floats:
         """Each node's training loss as a leaf: the cost of its mistakes, its log loss or squared error."""
         if self.is_regression:
-            return summaries[:, 2]
+            return summaries.dense()[:, 2]
         if self.ranks:
-            shares = summaries / np.maximum(self.weights(summaries), 1e-300)[:, None]
-            return -(summaries * np.log(np.where(shares > 0, shares, 1))).sum(axis=1)
-        if self.costs is None:
-            return np.maximum(self.weights(summaries) - summaries[np.arange(len(labels)), labels], 0.0)
-        return np.einsum("nk,nk->n", summaries, self.costs.T[labels])
+            return entropy_bits(summaries) * log(2)
+        nodes, classes, weights = summaries.entries()
+        costs = classes != labels[nodes] if self.costs is None else self.costs[classes, labels[nodes]]
+        return summaries.by_row(nodes, weights * costs)
+
+
+@kernel
+def _answer(
+    starts: Any,
+    stops: Any,
+    classes: Any,
+    sums: Any,
+    ranks: Any,
+    costs: Any,
+    every_class: Any,
+    merits: Any,
+    shares: Any,
+    weights: Any,
+    labels: Any,
+) -> None:
+    """A label is given as its rank: the first of those that tie."""
+    for node in range(len(starts)):
+        present, own, weight = classes[starts[node] : stops[node]], sums[starts[node] : stops[node]], 0.0
+        for at in range(len(own)):
+            weight += own[at]
+        for at in range(len(own)):
+            shares[starts[node] + at] = own[at] / weight
+        for label in range(len(costs)):
+            merits[label] = 0.0
+            for at in range(len(own)):
+                merits[label] -= own[at] * costs[present[at], label]
+        weights[node] = weight
+        labels[node] = (
+            _first_best(every_class, merits, ranks) if len(costs) else _first_best(present, own, ranks)
+        )
+
+
+@inlined_kernel
+def _first_best(classes: Any, merits: Any, ranks: Any) -> int:
+    best, first = -inf, len(ranks) - 1
+    for at in range(len(classes)):
+        best = max(best, merits[at])
+    for at in range(len(classes)):
+        is_worse = merits[at] < best - RELATIVE_TIE * abs(best)
+        first = min(first, ranks[unsigned(classes[at])] + is_worse * len(ranks))
+    return first
+
+
+def entropy_bits(class_weights: SparseRows) -> Floats:
+    """Each node's weight times the entropy of its classes."""
+    nodes, _, weights = class_weights.entries()
+    return class_weights.by_row(nodes, weights * np.log2(class_weights.totals()[nodes] / weights))
 
 
 def resolve_objective(options: Options, totals: NDArray[Any] | None) -> str | None:

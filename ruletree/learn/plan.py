@@ -34,7 +34,7 @@ class SplitParams(NamedTuple):
     max_depth: int
     min_leaf: float
     min_split: float
-    side_share: float
+    side_share: float  # of the known weight
     needs_gain: bool
     min_gain: float
     penalise_thresholds: bool
@@ -129,7 +129,7 @@ def make_plan(
         max_depth=_NO_DEPTH_LIMIT if recipe.max_depth is None else recipe.max_depth,
         min_leaf=float(recipe.min_leaf),
         min_split=float(max(recipe.min_split, 2 * recipe.min_leaf)),
-        side_share=recipe.side_share,
+        side_share=recipe.side_share / (len(schema.target.classes) or 2),
         needs_gain=recipe.needs_gain,
         min_gain=recipe.min_gain or -inf,
         penalise_thresholds=recipe.penalise_thresholds,

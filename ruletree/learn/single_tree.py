@@ -101,7 +101,8 @@ def learn_tree(
         final = final.with_missing_children(training.missing_children(final))
     if factors is not None:  # the shares of the classes are those of the rows again
         all_nodes = np.ones(len(final.tree), np.bool_)
-        final = replace(final, objective=asked).rearranged(all_nodes, final.summaries / factors)
+        plain = replace(final.summaries, numbers=final.summaries.numbers / factors[final.summaries.columns])
+        final = replace(final, objective=asked).rearranged(all_nodes, plain)
     if request is None:
         return Learned(final, grown, pruning, None)
     settings: dict[str, Any] = {**asdict(recipe), "costs_reweight": factors is not None}

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.learn.splitting.best_split import SPREAD
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.tree import LEAF
 
 NO_TABLE = -1
@@ -32,7 +33,7 @@ class NodeArrays(NamedTuple):
     """A tree or subtree as flat arrays, with a NODE_RECORD and a summary per node."""
 
     records: NDArray[Any]
-    summaries: NDArray[np.float64]
+    summaries: SparseRows
     tables: NDArray[np.int32]  # the branch of each category or range
 
 
@@ -89,8 +90,10 @@ class TreeBuffer:
         return self._table_size - len(table)
 
     def finish(self) -> NodeArrays:
+        if len(self._records) == 1 and self._grafts:
+            return self._grafts[0][1]
         top = np.array(self._records, NODE_RECORD)
-        records, summaries, count = [top], [np.array(self._summaries)], len(top)
+        records, summaries, count = [top], [SparseRows.of(np.array(self._summaries))], len(top)
         for node, (below, below_summaries, tables) in self._grafts:
             shift = count - 1
             below["table_start"][below["table_start"] != NO_TABLE] += self._add_table(tables)
@@ -103,4 +106,4 @@ class TreeBuffer:
             count += len(below) - 1
         # Joined as raw bytes: numpy would copy records field by field.
         joined = np.concatenate([part.view(np.uint8) for part in records]).view(NODE_RECORD)
-        return NodeArrays(joined, np.concatenate(summaries), np.concatenate(self._tables))
+        return NodeArrays(joined, SparseRows.stacked(summaries), np.concatenate(self._tables))

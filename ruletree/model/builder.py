@@ -12,6 +12,7 @@ from ruletree import limits
 from ruletree.compiling import kernel, runner
 from ruletree.conditions import CategorySet, Condition, Interval
 from ruletree.errors import RuleTreeError
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.tree import LEAF, Tree
 from ruletree.schema import Schema
 
@@ -29,7 +30,7 @@ class Nodes:
     missing_child: NDArray[Any]  # not read where the column has a fill value, which decides instead
     table_start: NDArray[Any]
     table: NDArray[Any]
-    value: NDArray[Any]
+    stored_value: NDArray[Any] | SparseRows
     weight: NDArray[Any]
     label: NDArray[Any]
 
@@ -48,7 +49,7 @@ def build_tree_with_node_ids(schema: Schema, nodes: Nodes) -> tuple[Tree, NDArra
     limits.require_at_most(limits.NODES, count, "The tree has {} nodes", "Limit its depth.")
     per_node = (nodes.column, nodes.upper, nodes.missing_child, nodes.table_start, nodes.weight, nodes.label)
     _require(count > 0 and all(each.shape == (count,) for each in per_node), "its arrays differ in length")
-    _require(nodes.value.shape == (count, schema.target.outputs), "its values do not fit the target")
+    _require(nodes.stored_value.shape == (count, schema.target.outputs), "its values do not fit the target")
     later = nodes.parent[1:]
     _require(nodes.parent[0] == -1 and _within(later, np.arange(1, count)), "a node comes before its parent")
     _require(_within(nodes.column + 1, len(schema.columns) + 1), "it tests a column that does not exist")
@@ -70,6 +71,8 @@ def build_tree_with_node_ids(schema: Schema, nodes: Nodes) -> tuple[Tree, NDArra
     owner = np.repeat(np.arange(len(node_ids)), width)
     entries = nodes.table_start[node_ids[owner]] + np.arange(len(owner)) - table_start[owner]
     _require(_within(entries, len(nodes.table)), "a test leaves out a category")
+    values = nodes.stored_value[node_ids]
+    values = values if isinstance(values, SparseRows) else values.astype(np.float64, copy=False)
     tree = Tree(
         schema,
         parent=moved(old_parent[node_ids]),
@@ -80,7 +83,7 @@ def build_tree_with_node_ids(schema: Schema, nodes: Nodes) -> tuple[Tree, NDArra
         missing_child=np.where(column == LEAF, np.int32(-1), moved(nodes.missing_child[node_ids])),
         table_start=np.where(width > 0, table_start, -1),
         table=moved(nodes.table[entries]),
-        value=nodes.value.take(node_ids, axis=0).astype(np.float64, copy=False),
+        stored_value=values,
         weight=nodes.weight[node_ids].astype(np.float64, copy=False),
         label=nodes.label[node_ids].astype(np.int32, copy=False),
     )
@@ -92,7 +95,8 @@ def build_tree_with_node_ids(schema: Schema, nodes: Nodes) -> tuple[Tree, NDArra
         bool((missing_child > 0).all() and (tree.parent[missing_child] == tests).all()),
         "no branch takes missing values",
     )
-    _require(bool(np.isfinite(tree.value).all() and np.isfinite(tree.weight).all()), "a value is not finite")
+    numbers = values.numbers if isinstance(values, SparseRows) else values
+    _require(bool(np.isfinite(numbers).all() and np.isfinite(tree.weight).all()), "a value is not finite")
     _require(_within(tree.label, schema.target.outputs), "it predicts a class that does not exist")
     return tree, node_ids
 
@@ -135,6 +139,8 @@ def _check_partitions(tree: Tree, table_owner: NDArray[np.int64], is_ordered: ND
 
 
 def _send_missing_with_fills(tree: Tree, fills: NDArray[np.float64]) -> None:
+    if np.isnan(fills).all():
+        return
     tests = np.flatnonzero(~np.isnan(fills[tree.column]))
     fill, start = fills[tree.column[tests]], tree.table_start[tests]
     child = tests + 1
@@ -179,7 +185,7 @@ class TreeBuilder:
                 "upper": condition.high if isinstance(condition, Interval) else inf,
                 "missing_child": -1,
                 "table_start": -1,
-                "value": value,
+                "stored_value": value,
                 "weight": weight,
                 "label": int(np.argmax(value)) if label is None else label,
             }

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ruletree.compiling import allocating_kernel, runner, unsigned
 from ruletree.model.routing import routing_kernel
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.tree import LEAF, Tree
 
 # Up to here, no number of trees is worth the wait for the compiler.
@@ -21,12 +22,14 @@ _NODE = np.dtype([("threshold", "f8"), ("first", "u4"), ("column", "u2"), ("miss
 _MISSING_BIT = 63  # the bits below it are categories
 _BLOCK_ROWS = 128
 _MOST_STEPS_UNCHECKED = 6
+_MOST_DENSE_OUTPUTS = 2
 
 
 class BinaryNodes(NamedTuple):
     steps: NDArray[Any]
     sets: NDArray[np.uint64]  # a bit for each category that takes the second branch
-    votes: NDArray[np.float64]
+    votes: NDArray[np.float64]  # of one or two outputs
+    sparse_votes: tuple[Any, Any, Any, Any]  # of more: the arrays of `SparseRows`
 
 
 def binary_nodes(tree: Tree) -> BinaryNodes | None:
@@ -55,9 +58,16 @@ def binary_nodes(tree: Tree) -> BinaryNodes | None:
         ).astype(np.uint64)
         sets[tabled] = np.add.reduceat(bits, tree.table_start[tabled])
         sets[tabled] |= (tree.missing_child[tabled] > tabled + 1).astype(np.uint64) << np.uint64(_MISSING_BIT)
-    return BinaryNodes(
-        steps, sets.take(nodes) if len(tabled) else sets[:0].copy(), tree.value.take(nodes, axis=0)
-    )
+    return BinaryNodes(steps, sets.take(nodes) if len(tabled) else sets[:0].copy(), *_votes(tree, nodes))
+
+
+def _votes(tree: Tree, nodes: NDArray[np.intp]) -> tuple[Any, Any]:
+    votes, stored = np.empty((0, 1)), tree.stored_value
+    if stored.shape[1] <= _MOST_DENSE_OUTPUTS:
+        votes, stored = tree.value.take(nodes, axis=0), np.empty((0, 1))
+    sparse = stored if isinstance(stored, SparseRows) else SparseRows.of(stored)
+    sparse = sparse if len(votes) else sparse[nodes]
+    return votes, (sparse.starts, sparse.stops, sparse.columns, sparse.numbers)
 
 
 def add_votes(
@@ -98,7 +108,15 @@ def _by_row(tree: Tree, values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 @allocating_kernel
 def _add_binary_votes(
-    steps: Any, sets: Any, votes: Any, stride: int, has_missing: bool, by_row: Any, rows: Any, scores: Any
+    steps: Any,
+    sets: Any,
+    votes: Any,
+    sparse_votes: Any,
+    stride: int,
+    has_missing: bool,
+    by_row: Any,
+    rows: Any,
+    scores: Any,
 ) -> None:
     cells, width = by_row.ravel(), by_row.shape[1]
     bits, is_plain = cells.view(np.uint64), not has_missing and not len(sets)
@@ -106,7 +124,7 @@ def _add_binary_votes(
     places, reached = np.empty(_BLOCK_ROWS, np.uint32), np.empty(_BLOCK_ROWS, np.uint32)
     # Reading the tree in order brings it into the cache far sooner than the rows' own visits would.
     for at in range(0, len(steps) if 8 * len(rows) > len(steps) else 0, 4):
-        reached[at % _BLOCK_ROWS] = steps[at]["first"] * (votes[at, 0] > 0.0)
+        reached[at % _BLOCK_ROWS] = steps[at]["first"] * (len(votes) > 0 and votes[at, 0] > 0.0)
         places[at % _BLOCK_ROWS] = len(sets) and sets[at] > 0
     for first in range(0, len(rows), _BLOCK_ROWS):
         block = rows[first : first + _BLOCK_ROWS]
@@ -136,11 +154,14 @@ def _add_binary_votes(
                 slots[unsigned(kept)], starts[unsigned(kept)], places[unsigned(kept)] = slot, start, place
                 kept += int(steps[place]["first"] != place)
             moving = kept
-        if scores.shape[1] <= 2:  # short inner loops are dearer than another pass
+        if len(votes):  # short inner loops are dearer than another pass
             for output in range(scores.shape[1]):
                 for at in range(len(block)):
                     scores[unsigned(block[at]), output] += votes[reached[at], output]
         else:
+            firsts, stops, outputs, numbers = sparse_votes
             for at in range(len(block)):
-                for output in range(scores.shape[1]):
-                    scores[unsigned(block[at]), output] += votes[reached[at], output]
+                for entry in range(firsts[reached[at]], stops[reached[at]]):
+                    scores[unsigned(block[at]), unsigned(outputs[unsigned(entry)])] += numbers[
+                        unsigned(entry)
+                    ]

@@ -12,6 +12,7 @@ from ruletree.compiling import allocating_kernel, inlined_kernel, runner, unsign
 from ruletree.threads import map_threads
 
 _BLOCK_ROWS = 256
+_VALUES_PER_LINE, _NODES_PER_COLUMN_TO_READ_AHEAD = 8, 50
 _ROWS_PER_THREAD = 16_384
 
 # One record per node, so that a step touches one cache line. At a leaf, `second` is its rule's position.
@@ -94,6 +95,10 @@ def _descend(routes: Routes, values: Any, first_row: int, found: Any) -> None:
         if steps[0]["column"] < 0:
             found[start : start + moving] = 0
             continue
+        # A large tree reads most of the block, and reading it in order brings it into the cache far sooner.
+        for column in range(len(values) if len(steps) > _NODES_PER_COLUMN_TO_READ_AHEAD * len(values) else 0):
+            for row in range(start, start + moving, _VALUES_PER_LINE):
+                found[unsigned(row)] = values[column, unsigned(first_row + row)] > 0.0
         while moving:
             kept = 0
             for place in range(moving):

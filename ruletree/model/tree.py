@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ruletree.conditions import CategorySet, Condition, Interval, conjoin
 from ruletree.model.predictor import ModelSize, RulePredictor
 from ruletree.model.routing import Routes, find_leaves
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.schema import Schema
 from ruletree.text import counted
 
@@ -33,7 +34,7 @@ class Tree(RulePredictor):
     missing_child: NDArray[np.int32]  # the child that takes missing values; -1 at a leaf
     table_start: NDArray[np.int64]  # where a categorical test's entries begin in `table`; else -1
     table: NDArray[np.int32]  # the child that takes each category
-    value: NDArray[np.float64]  # (nodes, outputs): class shares or a mean; in an ensemble, the vote
+    stored_value: NDArray[np.float64] | SparseRows  # see `value`
     weight: NDArray[np.float64]  # the training weight that reached the node
     label: NDArray[np.int32]  # the class that the node predicts; 0 in a regression
 
@@ -62,8 +63,17 @@ class Tree(RulePredictor):
         return tuple(np.flatnonzero(np.bincount(self.column + 1)[1:]).tolist())
 
     @cached_property
+    def value(self) -> NDArray[np.float64]:
+        """(nodes, outputs): class shares or a mean; in an ensemble, the vote. Large, with many classes."""
+        return self.values_at(slice(None))
+
+    def values_at(self, nodes: NDArray[Any] | slice) -> NDArray[np.float64]:
+        values = self.stored_value[nodes]
+        return values.dense() if isinstance(values, SparseRows) else values
+
+    @cached_property
     def rule_values(self) -> NDArray[np.float64]:
-        return self.value[self.leaves]
+        return self.values_at(self.leaves)
 
     @cached_property
     def rule_labels(self) -> NDArray[np.int32]:

@@ -83,7 +83,7 @@ def _with_same_probabilities(source: Tree | RuleList, any_order: bool) -> RuleLi
     if isinstance(source, Tree):
         value = np.zeros((len(source), 1))
         value[source.leaves] = numbered
-        found = _with_same_answers(replace(source, schema=as_numbers, value=value), any_order)
+        found = _with_same_answers(replace(source, schema=as_numbers, stored_value=value), any_order)
     else:
         found = _with_same_answers(replace(source, schema=as_numbers, rule_values=numbered), any_order)
     answers = distinct[found.rule_values[:, 0].astype(np.intp)]

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import xlogy
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import ruletree
 from ruletree.compiling import compilation
-from ruletree.learn.memory import columns
 from ruletree.learn.train import train
 from ruletree.model.trace import TraceRequest
 from tests.learn.plain_c45 import PlainC45
@@ -81,13 +81,39 @@ def test_the_tree_is_the_same_compiled_interpreted_and_level_by_level(classes, o
         assert_same_tree(compiled, tree_of(table, TraceRequest(nodes=10**6), max_depth=6, **options))
 
 
-@pytest.mark.parametrize("classes", [0, 2, 6])
-def test_sorting_a_small_node_finds_the_cut_that_counting_it_does(classes, monkeypatch):
-    table, options = random_table(5, 1500, classes, 0.1), {"algorithm": "bagging", "trees": 2, "min_leaf": 3}
-    by_sorting = tree_of(table, **options)
-    monkeypatch.setattr(columns, "_most_to_sort", lambda plan, levels: 0 * levels)
-    for one, other in zip(by_sorting.trees, tree_of(table, **options).trees, strict=True):
-        assert_same_tree(one, other)
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "chi2"])
+@settings(max_examples=12)
+@given(
+    seed=seeds,
+    classes=st.sampled_from([2, 3, 10, 14]),
+    values=st.sampled_from([9, 300, 10**9]),
+    signal=st.sampled_from([0, 1, 5]),
+    lead=st.sampled_from([0, 4]),
+)
+def test_a_threshold_is_the_best_of_all_cuts(criterion, weighted, seed, classes, values, signal, lead):
+    """The scans leap and skip, most of all in a nearly pure node, or once another column has set the bar."""
+    rng, rows = np.random.default_rng(seed), 2500
+    x = rng.integers(values, size=(rows, 3)) + 0.5
+    logits = signal * x / values @ rng.normal(size=(3, classes)) + lead * np.eye(classes)[0]
+    y = np.append(np.arange(classes), (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)[classes:])
+    weights = rng.uniform(1, 3, rows) if weighted else np.ones(rows)
+    counts = np.eye(classes)[y] * weights[:, None]
+
+    def purity(sums):
+        if criterion == "entropy":
+            return xlogy(sums, sums / sums.sum(axis=-1, keepdims=True)).sum(axis=-1)
+        return (sums**2 / (counts.sum(axis=0) if criterion == "chi2" else 1)).sum(axis=-1) / sums.sum(axis=-1)
+
+    best = -np.inf
+    for column in x.T:
+        by_value = pd.DataFrame(counts).groupby(column).sum().to_numpy()
+        sides = by_value.cumsum(axis=0)[:-1], by_value[::-1].cumsum(axis=0)[-2::-1]
+        best = max(best, (purity(sides[0]) + purity(sides[1])).max())
+    table = pd.DataFrame(x).add_prefix("x").assign(w=weights, y=[f"c{label:02}" for label in y])
+    options = {"algorithm": "cart", "criterion": criterion, "prune": "none", "max_depth": 1, "weight": "w"}
+    tree = tree_of(table, **options)
+    assert purity(tree.value[1:] * tree.weight[1:, None]).sum() == pytest.approx(best, rel=1e-9)
 
 
 @pytest.mark.parametrize("missing", [0.0, 0.05])

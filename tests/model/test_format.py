@@ -78,7 +78,7 @@ def test_a_tree_as_deep_as_it_is_long_comes_back():
         missing_child=node + 1,
         table_start=node * 0 - 1,
         table=node[:0],
-        value=node[:, None] // 2.0,
+        stored_value=node[:, None] // 2.0,
         weight=np.ones(len(node)),
         label=node * 0,
     )

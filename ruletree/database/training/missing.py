@@ -17,6 +17,7 @@ from ruletree.database.training.subtrees import fetched_subtrees, rows_at_nodes,
 from ruletree.database.tree_paths import predicted_shares, spread_shares
 from ruletree.learn.grown import Grown, best_children
 from ruletree.learn.memory.missing import best_missing_children
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.tree import LEAF
 from ruletree.threads import map_threads
 
@@ -53,7 +54,7 @@ def missing_children(rows: SqlRows, grown: Grown, budget: int, jobs: int | None)
             elif grown.objective.ranks:  # the Brier score
                 losses[top] = (sums[:, 1:] * (1 - tree.value[below]) ** 2).sum()
             else:
-                losses[top] = grown.objective.losses(sums[:, 1:], tree.label[below]).sum()
+                losses[top] = grown.objective.losses(SparseRows.of(sums[:, 1:]), tree.label[below]).sum()
         missing_child[is_ready] = best_children(tree, np.flatnonzero(is_ready), losses)
         unsettled &= ~is_ready
     return missing_child

@@ -128,7 +128,7 @@ class _Node:
         weights = self.plan.objective.weights(self.tables[column].sums)
         through = np.cumsum(weights)
         before, known = through - weights, through[-1]
-        least = max(least_side(self.plan.params, known, self.plan.width) - WEIGHT_SLACK, 0.0)
+        least = max(least_side(self.plan.params, known) - WEIGHT_SLACK, 0.0)
         return (through > least) & (known - before > least), (before > least) & (known - through > least)
 
     def _worth_opening(self, column: int) -> tuple[Marked, CutBounds]:

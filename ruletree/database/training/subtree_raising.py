@@ -27,6 +27,7 @@ from ruletree.learn.pruning.pessimistic_error import (
     decide,
     steps_from,
 )
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.trace import PruningStep
 from ruletree.model.tree import LEAF
 from ruletree.threads import map_threads
@@ -93,7 +94,7 @@ class ErrorBasedPruning:
                 break
             shares = np.where(may_move, due, shares)
         return (
-            grown.with_stand_ins(np.arange(len(tree), dtype=np.int32), tree.column, summaries),
+            grown.with_stand_ins(np.arange(len(tree), dtype=np.int32), tree.column, SparseRows.of(summaries)),
             shares,
             sizes,
         )
@@ -105,14 +106,15 @@ class ErrorBasedPruning:
             shares, sizes = spread_shares(grown.tree), grown.tree.weight
         tops = small_tops(grown.tree, sizes, self._budget)
         stand_in, column = np.arange(len(grown.tree), dtype=np.int32), grown.tree.column.copy()
-        summaries = grown.summaries.copy()
+        summaries = grown.summaries.dense()
 
         def prune_one(work: tuple[int, Grown, Dataset]) -> list[PruningStep]:
             (top, below, dataset), steps = work, list[PruningStep]()
             span, logged = slice(top, top + len(below.tree)), None if self._steps is None else steps
-            taken, column[span], summaries[span] = pruned_nodes(
-                below, dataset, weights_of(dataset), self._confidence, logged
+            taken, column[span], sums = pruned_nodes(
+                below, dataset, weights_of(dataset), self._confidence, logged, recount=True
             )
+            summaries[span] = sums.dense()
             stand_in[span], self._settled[below.node_ids] = taken + top, True
             return steps
 
@@ -120,14 +122,14 @@ class ErrorBasedPruning:
             self._rows, grown, shares, tops[self._open(grown)[tops]], sizes, self._budget
         ):
             self._log([step for steps in map_threads(prune_one, batch, self._jobs) for step in steps])
-        return grown.with_stand_ins(stand_in, column, summaries)
+        return grown.with_stand_ins(stand_in, column, SparseRows.of(summaries))
 
     def _decide_upwards(self, grown: Grown) -> tuple[Grown, bool]:
         """Decide at every open node that has no raise below it. Also returns whether there was a raise."""
         tree, tests = grown.tree, np.flatnonzero(self._open(grown))
         heaviest = heaviest_children(tree.parent, tree.weight)
         extra = self._siblings_rows(grown, heaviest[tests][tree.column[heaviest[tests]] != LEAF])
-        as_leaves = leaf_estimates(grown.summaries, self._confidence)
+        summaries, as_leaves = grown.summaries.dense(), leaf_estimates(grown.summaries, self._confidence)
         stand_in, column = np.arange(len(tree), dtype=np.int32), tree.column.copy()
         is_leaf, raised = tree.column == LEAF, np.zeros(len(tree), np.bool_)
         for node in tests[::-1].tolist():
@@ -141,7 +143,9 @@ class ErrorBasedPruning:
                 added = np.add.reduceat(
                     extra[branch][:, 1:], leaves
                 )  # a pruned node gets its old leaves' rows
-                as_branch = leaf_estimates(grown.summaries[span][leaves] + added, self._confidence).sum()
+                as_branch = leaf_estimates(
+                    SparseRows.of(summaries[span][leaves] + added), self._confidence
+                ).sum()
             as_subtree = as_leaves[below][is_leaf[below]].sum()
             action = decide(as_leaf, as_subtree, as_branch)
             weight = tree.weight[node]
@@ -150,7 +154,7 @@ class ErrorBasedPruning:
                 branch,
                 action,
                 weight,
-                weight - grown.summaries[node].max(),
+                weight - summaries[node].max(),
                 as_leaf,
                 as_subtree,
                 as_branch,

@@ -66,7 +66,7 @@ def _below(grown: Grown, top: int) -> Grown:
         entries = slice(starts[tabled[0]], starts[tabled[-1]] + len(last.categories))
     below = replace(
         tree,
-        **{name: getattr(tree, name)[span] for name in ("column", "value", "weight", "label")},
+        **{name: getattr(tree, name)[span] for name in ("column", "stored_value", "weight", "label")},
         parent=np.maximum(tree.parent[span] - top, -1),
         end=tree.end[span] - top,
         depth=tree.depth[span] - tree.depth[top],
@@ -75,4 +75,4 @@ def _below(grown: Grown, top: int) -> Grown:
         table_start=np.where(starts >= 0, starts - entries.start, -1),
         table=tree.table[entries] - top,
     )
-    return Grown(below, grown.summaries[span], grown.objective, grown.node_ids[span])
+    return Grown(below, grown.summaries[span].packed(), grown.objective, grown.node_ids[span])

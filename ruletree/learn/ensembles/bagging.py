@@ -75,8 +75,8 @@ def bag(
             advance(1)
             tree = learned.grown.tree
             if plan.recipe.majority_vote and not is_regression:
-                return replace(tree, value=np.eye(plan.schema.target.outputs)[tree.label])
-            return replace(tree, value=tree.value / count) if is_regression else tree
+                return replace(tree, stored_value=np.eye(plan.schema.target.outputs)[tree.label])
+            return replace(tree, stored_value=tree.value / count) if is_regression else tree
 
         trees = tuple(map_threads(grow_one, range(count), jobs))
 

@@ -35,7 +35,7 @@ class _RoundResult:
 
 
 def _adaboost(grown: Grown, weights: Floats, wrong: NDArray[np.bool_]) -> _RoundResult:
-    error, classes = weights[wrong].sum() / weights.sum(), grown.summaries.shape[1]
+    error, classes = weights[wrong].sum() / weights.sum(), grown.summaries.width
     if error <= 0 or error >= 1 - 1 / classes - 1e-12:
         return _RoundResult(np.ones(len(grown.tree)), None, useful=error <= 0, alpha=1.0)
     odds = (1 - error) / error * (classes - 1)
@@ -47,7 +47,7 @@ def _adaboost(grown: Grown, weights: Floats, wrong: NDArray[np.bool_]) -> _Round
 def _by_confidence(grown: Grown, weights: Floats, wrong: NDArray[np.bool_]) -> _RoundResult:
     """C5.0 moves a quarter of the lead of the right rows to the wrong ones, in equal parts."""
     tree, wrong_weight, right_weight = grown.tree, weights[wrong].sum(), weights[~wrong].sum()
-    votes = (grown.summaries[np.arange(len(tree)), tree.label] + 1) / (tree.weight + 2)
+    votes = (grown.summaries.dense()[np.arange(len(tree)), tree.label] + 1) / (tree.weight + 2)
     if wrong_weight < 0.1 or wrong_weight >= 0.49 * weights.sum():
         return _RoundResult(votes, None, useful=wrong_weight < 0.1)
     moved = (right_weight - wrong_weight) / 4
@@ -87,7 +87,7 @@ def boost(
             result = _UPDATES[plan.recipe.voting](learned.grown, weights, wrong)
             if trees and not result.useful:
                 break
-            trees.append(replace(tree, value=one_hot[tree.label] * result.votes[:, None]))
+            trees.append(replace(tree, stored_value=one_hot[tree.label] * result.votes[:, None]))
             following = result.next_weights
             if following is not None:
                 following = following * (total / following.sum())

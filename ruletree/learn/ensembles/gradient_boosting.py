@@ -86,6 +86,6 @@ def _newton_steps(grown: Grown, at_leaves: Floats, ridge: float) -> Floats:
 
 def _as_member(tree: Tree, schema: Schema, values: Floats) -> Tree:
     if schema.target.is_regression:
-        return replace(tree, schema=schema, value=values[:, None])
+        return replace(tree, schema=schema, stored_value=values[:, None])
     value = np.column_stack([np.zeros(len(values)), values])
-    return replace(tree, schema=schema, value=value, label=(values > 0).astype(np.int32))
+    return replace(tree, schema=schema, stored_value=value, label=(values > 0).astype(np.int32))

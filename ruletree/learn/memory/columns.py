@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from ruletree.compiling import inlined_kernel, kernel, runner, unsigned
 from ruletree.data.dataset import Dataset
 from ruletree.learn.plan import Plan
-from ruletree.learn.recipe import Shape
-from ruletree.learn.splitting.criteria import ENTROPY, n_log_n_table
 from ruletree.limits import ROWS, require_at_most
 from ruletree.threads import map_threads
 
@@ -23,7 +21,7 @@ _CLASS_MASK, _ROW_MASK = (1 << _ROW_SHIFT) - 1, (1 << (_RANK_SHIFT - _ROW_SHIFT)
 MISSING_RANK = (1 << (63 - _RANK_SHIFT)) - 1
 
 _MOST_COUNTED_CELLS = 256
-_ROWS_ALWAYS_SORTED = 64
+_CODES_PER_LINE = 32
 _MAGNITUDE_BITS = (1 << 63) - 1
 CELLS_WORTH_THREADS = 100_000
 
@@ -36,11 +34,9 @@ class Columns(NamedTuple):
     list_of: Any  # per column, its list; 0 for a counted one, since list 0 is the rows in their own order
     codes_of: Any  # per counted column, its row of `codes`
     codes: Any  # a missing value's code is one past the last level's
+    codes_by_row: Any  # transposed
     level_start: Any
-    levels: Any  # each code's value
-    most_to_sort: Any  # per counted column, the rows up to which sorting a node is quicker than counting it
-    whole_logs: Any  # n·log2(n) in fixed point, so that running sums do not drift
-    log_unit: float
+    levels: Any  # each code's value, which for a missing one is NaN
     class_factors: Any  # the plan's
 
 
@@ -60,8 +56,24 @@ def rank_of(item: Any) -> int:
 
 
 @inlined_kernel
-def with_rank(item: Any, rank: int) -> int:
-    return item | rank << _RANK_SHIFT
+def differ(items: Any, cut: int) -> bool:
+    """Whether the values differ on each side of the cut that has so many items on its left."""
+    return rank_of(items[unsigned(cut - 1)]) != rank_of(items[unsigned(cut)])
+
+
+@inlined_kernel
+def column_codes(columns: Columns, column: int, rows: int) -> tuple[Any, Any]:
+    """The codes and levels of a counted column, for a node of so many `rows`.
+
+    A small node's rows lie far apart, so it reads the copy in which one cache line serves all columns.
+    """
+    at, starts = unsigned(columns.codes_of[unsigned(column)]), columns.level_start[column:]
+    codes = (
+        columns.codes[at]
+        if rows * _CODES_PER_LINE > len(columns.codes_by_row)
+        else columns.codes_by_row[:, at]
+    )
+    return codes, columns.levels[starts[0] : starts[1]]
 
 
 def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Columns, NDArray[np.int64]]:
@@ -74,7 +86,6 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
     classes = np.zeros(count, np.uint16) if is_regression else dataset.target.astype(np.uint16)
     lists[0] |= classes
     list_of = np.cumsum(plan.layout["levels"] == 0)
-    rank = runner(_rank, 3 * lists.size)
 
     def prepare(column: int) -> tuple[Any, Any] | None:
         values, levels = dataset.values[column], int(plan.layout[column]["levels"])
@@ -85,7 +96,7 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
                 codes = np.fmin(values, levels).astype(np.uint16)
             return codes, np.arange(levels, dtype=np.float64)
         items = lists[list_of[column]]
-        distinct = _sort(values, classes, items, rank)
+        distinct = _sort(values, lists[0], items, 3 * lists.size)
         return _as_codes(values, items, distinct) if distinct * plan.width <= _MOST_COUNTED_CELLS else None
 
     counted = map_threads(prepare, range(width), jobs if dataset.values.size > CELLS_WORTH_THREADS else 1)
@@ -94,30 +105,19 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
         if new != old:
             lists[new] = lists[old]
     codes = np.array([each[0] for each in counted if each is not None], np.uint16).reshape(-1, count)
-    levels = [np.empty(0) if each is None else each[1] for each in counted]
-    most_to_sort = _most_to_sort(plan, np.array([*map(len, levels)], np.int64))
-    longest_list = count if is_listed.any() else min(count, most_to_sort.max(initial=0))
-    logs = n_log_n_table(longest_list + 3 if plan.params.criterion == ENTROPY else 3)
-    log_unit = 2.0 ** (int(np.log2(logs[-1])) - 59)
+    levels = [np.empty(0) if each is None else np.append(each[1], np.nan) for each in counted]
     columns = Columns(
         dataset.values,
         np.array(dataset.target, np.float64) if is_regression else np.empty(0),
         np.cumsum(is_listed) * is_listed,
         np.cumsum(~is_listed) - 1,
         codes,
+        codes.T.copy(),
         np.cumsum([0, *map(len, levels)]),
         np.concatenate([np.empty(0), *levels]),
-        most_to_sort,
-        np.rint(logs / log_unit).astype(np.int64),
-        log_unit,
         plan.class_factors,
     )
     return columns, lists[: 1 + is_listed.sum()]
-
-
-def _most_to_sort(plan: Plan, levels: NDArray[np.int64]) -> NDArray[np.int64]:
-    is_cut = (plan.layout["shape"] == Shape.THRESHOLD) & (not plan.params.by_test)
-    return is_cut * (levels * (plan.width - 2) + _ROWS_ALWAYS_SORTED)
 
 
 @kernel
@@ -138,57 +138,54 @@ def _range_codes(values: NDArray[np.float64], edges: NDArray[np.float64], steps:
     return codes
 
 
-def _sort(values: NDArray[np.float64], classes: Any, items: NDArray[np.int64], rank: Any) -> int:
-    """Fill `items` in the order of `values`, and count the distinct ones.
+def _sort(values: NDArray[np.float64], unranked: Any, items: NDArray[np.int64], steps: int) -> int:
+    """Fill `items` with the `unranked` ones, ranked and in the order of `values`. Counts the distinct values.
 
-    Sorting integers that hold a value's leading bits and its row is several times faster than `argsort`.
+    Sorting integers that hold a value's leading bits and its item is several times faster than `argsort`.
     """
-    row_mask = (1 << len(values).bit_length()) - 1
-    rank(values, values.view(np.int64), classes, items, row_mask, False)
+    item_mask = (1 << len(values).bit_length() + _ROW_SHIFT) - 1
+    runner(_make_keys, steps)(values, values.view(np.int64), unranked, item_mask, items)
     items.sort()
-    distinct = rank(values, values.view(np.int64), classes, items, row_mask, True)
-    if distinct < 0:
-        items[:] = np.argsort(values)
-        distinct = rank(values, values.view(np.int64), classes, items, row_mask, True)
+    if (distinct := runner(_rank, steps)(values, items, item_mask)) < 0:
+        items[:] = unranked[np.argsort(values)]
+        distinct = runner(_rank, steps)(values, items, item_mask)
     return int(distinct)
 
 
 @kernel
-def _rank(values: Any, bits: Any, classes: Any, items: Any, row_mask: int, are_sorted: bool) -> int:
-    """Make the sort keys or, once they `are_sorted`, turn them into items. One kernel compiles faster."""
-    if not are_sorted:
-        for row in range(len(items)):
-            key = -(bits[row] & _MAGNITUDE_BITS) if bits[row] < 0 else bits[row]
-            items[row] = (key if values[row] == values[row] else _MAGNITUDE_BITS) & ~row_mask | row
-        return 0
-    if not _settle_close_values(values, items, row_mask):
-        return -1
-    rank, before = -1, np.nan
-    for index in range(len(items)):
-        row = items[index] & row_mask
-        value = values[unsigned(row)]
-        rank += int(value != before and value == value)
-        items[index] = (rank if value == value else MISSING_RANK) << _RANK_SHIFT | row << _ROW_SHIFT
-        items[index] |= np.int64(classes[unsigned(row)])
-        before = value
-    return rank + 1
+def _make_keys(values: Any, bits: Any, unranked: Any, item_mask: int, keys: Any) -> None:
+    for row in range(len(keys)):
+        key = -(bits[row] & _MAGNITUDE_BITS) if bits[row] < 0 else bits[row]
+        keys[row] = (key if values[row] == values[row] else _MAGNITUDE_BITS) & ~item_mask | unranked[row]
 
 
 @kernel
-def _settle_close_values(values: Any, keys: Any, row_mask: int) -> bool:
-    """Insertion-sort the values whose leading bits agree. Gives up if that is not rare."""
-    moves_left = len(keys)
-    for start in range(1, len(keys)):
-        key, index = keys[start], start
-        while index > 0 and 0 <= key ^ keys[index - 1] <= row_mask:
-            if not values[key & row_mask] < values[keys[index - 1] & row_mask]:
-                break
-            keys[index], keys[index - 1] = keys[index - 1], key
-            index -= 1
-            moves_left -= 1
-        if moves_left < 0:
-            return False
-    return True
+def _rank(values: Any, keys: Any, item_mask: int) -> int:
+    """Turn sorted keys into items. Only where their leading bits agree need the values be read.
+
+    Those are insertion-sorted, and it returns -1 if that is not rare.
+    """
+    known, rank, start, moves_left = len(keys), 0, 0, len(keys)
+    while known and np.isnan(values[row_of(keys[known - 1] & item_mask)]):
+        known -= 1
+        keys[known] = MISSING_RANK << _RANK_SHIFT | keys[known] & item_mask
+    while start < known:
+        stop, leading = start + 1, keys[unsigned(start)] & ~item_mask
+        keys[unsigned(start)] &= item_mask
+        while stop < known and keys[unsigned(stop)] & ~item_mask == leading:
+            item, at = keys[unsigned(stop)] & item_mask, stop
+            while at > start and values[row_of(item)] < values[row_of(keys[unsigned(at - 1)])]:
+                keys[unsigned(at)], at, moves_left = keys[unsigned(at - 1)], at - 1, moves_left - 1
+            keys[unsigned(at)], stop = item, stop + 1
+            if moves_left < 0:
+                return -1
+        for at in range(start, stop):
+            rank += int(
+                at > start and values[row_of(keys[unsigned(at)])] != values[row_of(keys[unsigned(at - 1)])]
+            )
+            keys[unsigned(at)] |= rank << _RANK_SHIFT
+        start, rank = stop, rank + 1
+    return rank
 
 
 def _as_codes(values: NDArray[np.float64], items: NDArray[np.int64], distinct: int) -> tuple[Any, Any]:

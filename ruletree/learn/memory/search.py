@@ -1,6 +1,7 @@
 """Split search in memory. Near the root, threads share a node's columns; below, each grows subtrees."""
 
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 
 from ruletree.compiling import runner
 from ruletree.learn.memory.columns import CELLS_WORTH_THREADS, Columns, class_of, row_of
-from ruletree.learn.memory.node_search import enter_node, search_columns
+from ruletree.learn.memory.list_search import fill_in_values
+from ruletree.learn.memory.node_search import enter_node, node_rows, search_columns
 from ruletree.learn.memory.partition import (
     assign_branches,
     partition_list,
@@ -17,9 +19,10 @@ from ruletree.learn.memory.partition import (
     weigh_children,
 )
 from ruletree.learn.memory.subtree import grow_subtree
-from ruletree.learn.memory.workspace import SPAN, RowBuffer, Workspace, make_workspace
+from ruletree.learn.memory.workspace import SPAN, NodeRows, RowBuffer, make_workspace, present_classes
 from ruletree.learn.plan import Plan
 from ruletree.learn.source import FrontierNode
+from ruletree.learn.splitting.best_split import ELIGIBLE, SPLIT_RECORD, TOO_SMALL
 from ruletree.learn.splitting.column_draws import child_seed
 from ruletree.learn.splitting.criteria import MSE
 from ruletree.learn.tree_buffer import NO_TABLE, NODE_RECORD, NodeArrays, Split
@@ -95,33 +98,24 @@ class MemorySearch:
         return [subtrees.get(index) for index in range(len(frontier))]
 
     def best_splits(self, frontier: Sequence[FrontierNode], complete: bool) -> list[NDArray[Any]]:
-        return [
-            self._search(frontier_node, complete or self._plan.params.by_ratio) for frontier_node in frontier
-        ]
+        return [self._search(frontier_node, complete) for frontier_node in frontier]
 
     def _search(self, frontier_node: FrontierNode, complete: bool) -> NDArray[Any]:
-        plan, (row_buffer, span), by_row = self._plan, frontier_node.rows, self._enter(frontier_node).by_row
-        best_splits = self._workspaces[0].scratch.best_splits.copy()
+        plan, (row_buffer, span), node = self._plan, frontier_node.rows, self._enter(frontier_node)
+        by_row, best_splits = self._workspaces[0].by_row, np.zeros(len(plan.layout), SPLIT_RECORD)
+        best_splits["verdict"] = TOO_SMALL
         search = runner(search_columns, 4 * span["size"] * len(plan.priority))
+        shared = plan.params, plan.layout, self._columns, row_buffer.lists, int(span["start"]), node, by_row
 
         def search_share(thread: int) -> None:
-            workspace, searched = self._workspaces[thread], plan.priority[thread :: self._threads].copy()
-            scratch = workspace.scratch._replace(best_splits=best_splits)
-            search(
-                plan.params,
-                plan.layout,
-                self._columns,
-                row_buffer.lists,
-                span,
-                frontier_node.summary,
-                by_row,
-                scratch,
-                workspace.table,
-                searched,
-                complete,
-            )
+            _, scratch, scan, table, _ = self._workspaces[thread]
+            searched = plan.priority[thread :: self._threads].copy()
+            search(*shared, scratch._replace(best_splits=best_splits), scan, table, searched, complete)
 
         map_threads(search_share, range(self._threads), self._threads)
+        for column in np.flatnonzero(self._columns.list_of * (best_splits["verdict"] == ELIGIBLE)).tolist():
+            items = row_buffer.lists[self._columns.list_of[column], span["start"] :]
+            fill_in_values(self._columns.values[column], items, best_splits[column])
         return best_splits
 
     def counts(self, frontier_node: FrontierNode, column: int) -> Counts:
@@ -133,7 +127,7 @@ class MemorySearch:
             levels = np.unique(values[~np.isnan(values)])
             codes = np.searchsorted(levels, values)
         else:
-            levels = columns.levels[columns.level_start[column] : columns.level_start[column + 1]]
+            levels = columns.levels[columns.level_start[column] : columns.level_start[column + 1] - 1]
             codes = columns.codes[columns.codes_of[column]][rows].astype(np.int64)
         cells, width = len(levels) + 1, self._plan.width
         sums: Any
@@ -153,20 +147,31 @@ class MemorySearch:
         ]
 
     def _divide(self, frontier_node: FrontierNode, split: Split) -> list[FrontierNode]:
-        (row_buffer, span), (by_row, _, _, child_arrays), branches = (
-            frontier_node.rows,
-            self._enter(frontier_node),
-            split.branches,
-        )
+        (row_buffer, span), node, branches = frontier_node.rows, self._enter(frontier_node), split.branches
+        by_row, child_arrays = self._workspaces[0].by_row, self._workspaces[0].child_arrays
         start, size, weighted = int(span["start"]), int(span["size"]), bool(span["weighted"])
-        table, table_start = (np.empty(0, np.int32), NO_TABLE) if split.table is None else (split.table, 0)
+        table, table_start = (
+            (np.empty(0, np.int32), NO_TABLE)
+            if split.table is None
+            else (np.append(split.table, np.int32(0)), 0)
+        )
         record = np.array(
             [(split.low, split.high, table_start, 0, split.column, 0, split.missing_branch)], NODE_RECORD
         )[0]
-        items = row_buffer.lists[0, start : start + size]
-        runner(assign_branches, size)(self._columns, items, record, branches, table, by_row.branches)
+        items = row_buffer.lists[self._columns.list_of[split.column], start : start + size]
+        values = self._columns.values[split.column]
+        cut = bisect_left(items, True, key=lambda item: not values[row_of(item)] <= split.low)
+        runner(assign_branches, size)(
+            self._columns, items, record, cut, branches, table, by_row.branches, child_arrays
+        )
         room, spread = runner(summarise_children, size)(
-            self._plan.params, self._columns.targets, row_buffer, span, branches, by_row, child_arrays
+            self._plan.params,
+            self._columns.targets,
+            node,
+            frontier_node.depth,
+            branches,
+            by_row.branches,
+            child_arrays,
         )
         target, first = (
             (row_buffer, start) if room <= size else (RowBuffer.with_room(len(row_buffer.lists), room + 1), 0)
@@ -187,34 +192,34 @@ class MemorySearch:
         map_threads(partition_share, range(self._threads), self._threads)
         if spread or weighted:
             runner(weigh_children, room)(
-                target.lists[0, first:], target.weights[first:], branches, weighted, by_row, child_arrays
+                target.lists[0, first:],
+                target.weights[first:],
+                branches,
+                weighted,
+                spread > 0,
+                by_row,
+                child_arrays,
             )
 
         children, depth = [], frontier_node.depth + 1
-        for branch, summary in enumerate(child_arrays.summaries[:branches].copy()):
+        summaries = np.zeros((branches, len(frontier_node.summary)))
+        summaries[:, node.classes] = child_arrays.summaries[: len(node.classes), :branches].T
+        for branch, summary in enumerate(summaries):
             rows, seed = int(child_arrays.sizes[branch]), child_seed(frontier_node.seed, branch)
             child_span = _span(first, rows, depth, weighted or spread > 0, seed)
             children.append(FrontierNode(summary, depth, (target, child_span) if rows else None, seed))
             first += rows
         return children
 
-    def _enter(self, frontier_node: FrontierNode) -> Workspace:
-        (row_buffer, span), workspace, criterion = (
-            frontier_node.rows,
-            self._workspaces[0],
-            self._plan.params.criterion,
+    def _enter(self, frontier_node: FrontierNode) -> NodeRows:
+        (by_row, scratch, *_), criterion = self._workspaces[0], self._plan.params.criterion
+        classes = present_classes(self._plan, frontier_node.summary)
+        node = node_rows(
+            frontier_node.rows[0], frontier_node.rows[1], classes, frontier_node.summary[classes], scratch
         )
-        if span["weighted"] or criterion == MSE:
-            runner(enter_node, span["size"])(
-                criterion,
-                self._columns.targets,
-                row_buffer,
-                span,
-                frontier_node.summary,
-                workspace.by_row,
-                True,
-            )
-        return workspace
+        steps = len(node.items) if criterion == MSE else len(node.weights)
+        runner(enter_node, steps)(criterion, self._columns.targets, node, by_row, True)
+        return node
 
 
 def _rows_in(row_buffer: RowBuffer, span: Any) -> tuple[NDArray[np.int64], NDArray[np.float64] | None]:

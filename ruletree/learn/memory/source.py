@@ -25,6 +25,8 @@ from ruletree.learn.splitting.criteria import CHI2
 from ruletree.model.trace import PruningStep
 from ruletree.schema import Schema
 
+_CLASSES_AT_A_TIME = 16  # so that many classes make no large arrays
+
 
 class _Prepared:
     """Sorted columns that many trees share, made when the first one asks."""
@@ -155,13 +157,19 @@ class MemorySource:
         tree, objective, rows = grown.tree, grown.objective, self.as_dataset()
         nodes: Any = tree.leaves[tree.route(rows.values, self._jobs)]
         targets, weights = rows.target, rows.weights_or_ones
-        if not objective.is_regression:
-            classes = len(objective.class_order)
-            at_leaves: Any = np.bincount(nodes * classes + targets, weights, len(tree) * classes).reshape(
-                -1, classes
-            )
-            return grown.class_losses(grown.over_leaves(at_leaves))
         losses = np.zeros((len(tree), 3))
+        if not objective.is_regression:
+            width = min(len(objective.class_order), _CLASSES_AT_A_TIME)
+            for first in range(0, len(objective.class_order), width):
+                width, own = (
+                    min(width, len(objective.class_order) - first),
+                    (targets >= first) & (targets < first + width),
+                )
+                at_leaves: Any = np.bincount(
+                    nodes[own] * width + targets[own] - first, weights[own], len(tree) * width
+                )
+                losses += grown.class_losses(grown.over_leaves(at_leaves.reshape(-1, width)), first)
+            return losses
         while len(nodes):
             squares = (targets - tree.value[nodes, 0]) ** 2
             for power, part in enumerate((weights, weights * squares, weights * squares * squares)):
@@ -176,4 +184,4 @@ class MemorySource:
         )
 
     def missing_children(self, grown: Grown) -> NDArray[np.int32]:
-        return best_missing_children(grown, self._dataset, self.weights)
+        return best_missing_children(grown, self._dataset, self.weights, self._jobs)

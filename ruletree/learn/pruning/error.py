@@ -19,6 +19,7 @@ from ruletree.learn.pruning.context import Context, steps_at
 from ruletree.learn.pruning.cost_complexity import weakest_links
 from ruletree.learn.pruning.pessimistic_error import MARGIN, estimated_errors
 from ruletree.learn.splitting.criteria import RELATIVE_TIE
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.trace import Pruning, PruningStep
 from ruletree.model.tree import LEAF
 
@@ -65,17 +66,19 @@ def _prune_in_place(grown: Grown, confidence: float, steps: list[PruningStep] | 
     return grown.cut(cut)
 
 
-def leaf_estimates(summaries: NDArray[np.float64], confidence: float) -> NDArray[np.float64]:
+def leaf_estimates(summaries: SparseRows, confidence: float) -> NDArray[np.float64]:
     """Each node's estimated errors as a leaf."""
     estimates, z = np.empty(len(summaries)), NormalDist().inv_cdf(1 - confidence)
-    runner(_estimate_all, 5 * len(summaries))(summaries, confidence, z, estimates)
+    runner(_estimate_all, 3 * len(summaries))(
+        summaries.totals(), summaries.maxima(), confidence, z, estimates
+    )
     return estimates
 
 
 @kernel
-def _estimate_all(summaries: Any, confidence: float, z: float, estimates: Any) -> None:
+def _estimate_all(weights: Any, majorities: Any, confidence: float, z: float, estimates: Any) -> None:
     for node in range(len(estimates)):
-        estimates[node] = estimated_errors(summaries[node], confidence, z)
+        estimates[node] = estimated_errors(weights[node], weights[node] - majorities[node], confidence, z)
 
 
 def _prune_globally(grown: Grown) -> tuple[Grown, dict[str, Any]]:

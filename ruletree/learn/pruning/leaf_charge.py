@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.learn.grown import Grown
+from ruletree.learn.objective import entropy_bits
 from ruletree.learn.pruning.context import Context, steps_at
 from ruletree.learn.pruning.min_cost_subtree import least_costs
 from ruletree.model.trace import Pruning
@@ -18,13 +19,11 @@ _TANS_CHARGE = 0.5
 
 
 def prune_by_pessimistic_error(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
-    return _prune(grown, context, grown.summaries.sum(axis=1) - grown.summaries.max(axis=1))
+    return _prune(grown, context, grown.tree.weight - grown.summaries.maxima())
 
 
 def prune_by_entropy(grown: Grown, context: Context) -> tuple[Grown, Pruning]:
-    counts, totals = grown.summaries, grown.summaries.sum(axis=1, keepdims=True)
-    inverse_shares = np.divide(totals, counts, out=np.ones_like(counts), where=counts > 0)
-    return _prune(grown, context, (counts * np.log2(inverse_shares)).sum(axis=1))
+    return _prune(grown, context, entropy_bits(grown.summaries))
 
 
 def _prune(grown: Grown, context: Context, losses: NDArray[np.float64]) -> tuple[Grown, Pruning]:

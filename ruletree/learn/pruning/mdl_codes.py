@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.learn.objective import entropy_bits
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
 from ruletree.learn.source import Source
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.tree import LEAF
 
 Floats = NDArray[np.float64]
@@ -23,16 +25,15 @@ class MdlCode:
         self._source = source
 
     @staticmethod
-    def leaf_parts(class_weights: Floats) -> tuple[Floats, Floats]:
+    def leaf_parts(class_weights: SparseRows) -> tuple[Floats, Floats]:
         """The bits for the rows' classes, and for the shares of the classes."""
-        weights, classes = class_weights.sum(axis=1), class_weights.shape[1]
-        shares = class_weights / np.maximum(weights, 1e-300)[:, None]
-        rows = -(class_weights * np.log2(np.where(shares > 0, shares, 1.0))).sum(axis=1)
+        weights, classes = class_weights.totals(), class_weights.width
+        rows = entropy_bits(class_weights)
         constant = (classes / 2 * log(pi) - lgamma(classes / 2)) / log(2)
         # An asymptotic formula: with few rows and many classes it would turn negative.
         return rows, np.maximum((classes - 1) / 2 * np.log2(np.maximum(weights, 1e-300) / 2) + constant, 0.0)
 
-    def as_leaves(self, class_weights: Floats) -> Floats:
+    def as_leaves(self, class_weights: SparseRows) -> Floats:
         rows, shares = self.leaf_parts(class_weights)
         return 1 + rows + shares
 

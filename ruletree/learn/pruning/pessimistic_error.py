@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ruletree.compiling import inlined_kernel, kernel
+from ruletree.compiling import inlined_kernel
 from ruletree.learn.grown import Grown
 from ruletree.model.trace import PruningStep
 
@@ -20,16 +20,11 @@ _QUANTITIES = ("weight", "errors", "as_leaf", "as_subtree", "as_branch")
 STEP = np.dtype([("node", "i8"), ("branch", "i8"), ("action", "i8"), *((name, "f8") for name in _QUANTITIES)])
 
 
-@kernel
-def estimated_errors(class_weights: Any, confidence: float, z: float) -> float:
+@inlined_kernel
+def estimated_errors(weight: float, errors: float, confidence: float, z: float) -> float:
     """The weight times the upper confidence limit of the error rate. `z` is the normal quantile of 1 - CF."""
-    weight, most = 0.0, 0.0
-    for label in range(len(class_weights)):
-        weight += class_weights[label]
-        most = max(most, class_weights[label])
     if weight <= _TIE:
         return 0.0
-    errors = weight - most
     if errors >= 1.0:
         return _wilson_errors(weight, errors, z)
     with_none = weight * (1.0 - confidence ** (1.0 / weight))
@@ -50,6 +45,12 @@ def decide(as_leaf: float, as_subtree: float, as_branch: float) -> int:
     if as_leaf <= min(as_subtree, as_branch) + MARGIN + _TIE:
         return PRUNE
     return RAISE if as_branch <= as_subtree + MARGIN + _TIE else KEEP
+
+
+@inlined_kernel
+def highest_raisable(as_leaf: float, as_subtree: float) -> float:
+    """Above this, the value of `as_branch` makes no difference to `decide`."""
+    return min(as_leaf, as_subtree + MARGIN + _TIE)
 
 
 def steps_from(log: Any, grown: Grown) -> list[PruningStep]:

@@ -10,6 +10,7 @@ from ruletree.learn.pruning.mdl_codes import MdlCode
 from ruletree.learn.pruning.min_cost_subtree import least_costs
 from ruletree.learn.source import FrontierNode, Source
 from ruletree.learn.tree_buffer import NodeArrays
+from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.tree import LEAF
 
 # In a big table, a kernel grows a small node's whole subtree sooner than its bounds could be followed.
@@ -42,10 +43,9 @@ class PublicBounds:
 
     def graft(self, node: int, subtree: NodeArrays) -> None:
         records, summaries, _ = subtree
-        tests = self._code.tests(records["column"], summaries.sum(axis=1))
-        self._subtree_costs[node] = least_costs(records["parent"], self._code.as_leaves(summaries), tests)[1][
-            0
-        ]
+        tests = self._code.tests(records["column"], summaries.totals())
+        _, costs, _ = least_costs(records["parent"], self._code.as_leaves(summaries), tests)
+        self._subtree_costs[node] = costs[0]
 
     def hopeless(self, frontier: Sequence[int]) -> list[int]:
         """Those that will be leaves or be gone, whatever grows below them."""
@@ -54,7 +54,7 @@ class PublicBounds:
             np.array(self._summaries),
             np.array(frontier, np.intp),
         )
-        as_leaf = self._code.as_leaves(summaries)
+        as_leaf = self._code.as_leaves(SparseRows.of(summaries))
         beyond = self._code.tests(np.array(self._columns), summaries.sum(axis=1))
         beyond[nodes] = self._code.least_if_split(summaries[nodes])
         beyond[list(self._subtree_costs)] = list(self._subtree_costs.values())

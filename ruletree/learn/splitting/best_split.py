@@ -34,6 +34,7 @@ SPLIT_RECORD = np.dtype(
         ("low", "f8"),  # the values on each side of a threshold
         ("high", "f8"),
         ("span", "f8"),  # from the least known value to the largest
+        ("position", "i8"),  # of the cut in an attribute list
         ("cuts", "i8"),
         ("groups", "i4"),  # the branches that have rows
         ("missing_group", "i4"),  # or SPREAD
@@ -42,7 +43,7 @@ SPLIT_RECORD = np.dtype(
 )
 
 
-@kernel
+@inlined_kernel
 def stop_reason(params: SplitParams, summary: Any, depth: int) -> int:
     weight = weight_of(params.criterion, summary, len(summary))
     if weight <= 0.0:
@@ -65,9 +66,9 @@ def _is_pure(criterion: int, summary: Any) -> bool:
 
 
 @inlined_kernel
-def least_side(params: SplitParams, known_weight: float, classes: int) -> float:
+def least_side(params: SplitParams, known_weight: float) -> float:
     """The weight that each side of a threshold needs."""
-    return max(params.min_leaf, min(_MOST_NEEDED_PER_SIDE, params.side_share * known_weight / classes))
+    return max(params.min_leaf, min(_MOST_NEEDED_PER_SIDE, params.side_share * known_weight))
 
 
 @inlined_kernel

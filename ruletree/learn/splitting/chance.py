@@ -11,7 +11,7 @@ from typing import Any
 from ruletree.compiling import inlined_kernel, kernel
 from ruletree.learn.plan import SplitParams
 from ruletree.learn.splitting.best_split import ELIGIBLE, NOT_SIGNIFICANT, charge
-from ruletree.learn.splitting.count_table import KNOWN, LEFT, CountTable
+from ruletree.learn.splitting.count_table import KNOWN, SPARE, CountTable
 from ruletree.learn.splitting.criteria import MSE, just_above
 
 # High, because the test is made again at every node.
@@ -40,7 +40,7 @@ def charge_for_chance(
 @inlined_kernel
 def _chi_square_test(table: CountTable, rows: int, class_factors: Any) -> tuple[float, tuple[float, float]]:
     """The statistic, and its moments by chance. A fraction of a row makes that fraction of a group."""
-    scale, total, classes, class_inverses = table.vectors[LEFT], 0.0, 0.0, 0.0
+    scale, total, classes, class_inverses = table.vectors[SPARE], 0.0, 0.0, 0.0
     for label in range(len(scale)):
         weight = table.vectors[KNOWN, label] / class_factors[label]
         scale[label] = 1.0 / (weight * class_factors[label] ** 2) if weight > 0.0 else 0.0
@@ -51,8 +51,8 @@ def _chi_square_test(table: CountTable, rows: int, class_factors: Any) -> tuple[
     for row in range(rows):
         weight, own = 0.0, 0.0
         for label in range(len(scale)):
-            weight += table.sums[row, label] / class_factors[label]
-            own += table.sums[row, label] * table.sums[row, label] * scale[label]
+            weight += table.sums[label, row] / class_factors[label]
+            own += table.sums[label, row] * table.sums[label, row] * scale[label]
         squares += own / weight
         groups += min(weight, 1.0)
         inverses += min(weight, 1.0) / max(weight, 1.0)
@@ -66,8 +66,8 @@ def _variance_test(table: CountTable, rows: int, squared_error: float) -> tuple[
     total, groups, inverses = table.vectors[KNOWN, 0], 0.0, 0.0
     between = -(table.vectors[KNOWN, 1] ** 2) / total
     for row in range(rows):
-        weight = table.sums[row, 0]
-        between += table.sums[row, 1] ** 2 / weight
+        weight = table.sums[0, row]
+        between += table.sums[1, row] ** 2 / weight
         groups += min(weight, 1.0)
         inverses += min(weight, 1.0) / max(weight, 1.0)
     uneven = max(inverses - groups * groups / total, 0.0) * _EXCESS_KURTOSIS

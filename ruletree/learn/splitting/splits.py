@@ -14,6 +14,7 @@ from ruletree.learn.splitting.best_split import SPLIT_RECORD
 from ruletree.learn.splitting.chance import charge_for_chance
 from ruletree.learn.splitting.count_table import MISSING, CountTable
 from ruletree.learn.splitting.criteria import magnitude_of
+from ruletree.learn.splitting.subset_search import most_subsets
 from ruletree.learn.splitting.table_search import fill_branches, search_table
 from ruletree.learn.tree_buffer import Split
 from ruletree.model.trace import Counts
@@ -23,14 +24,11 @@ from ruletree.schema import Column
 def search_counts(plan: Plan, column: int, counts: Counts, summary: Any, best_split: Any) -> CountTable:
     """Fill in `best_split`, a SPLIT_RECORD, from a count table."""
     rows, width = len(counts.values), plan.width
-    table = CountTable.with_room(rows, width)
-    table.values[:rows], table.sums[:rows], table.vectors[MISSING] = (
-        counts.values,
-        counts.sums[:, :width],
-        counts.missing[:width],
-    )
     shape = int(plan.layout[column]["shape"])
-    cuts = 2 ** min(rows, 11) if shape == Shape.TWO_SUBSETS and width > 2 else rows
+    cuts = most_subsets(rows) if shape == Shape.TWO_SUBSETS and width > 2 else rows
+    table = CountTable.with_room(rows, width, cuts)
+    table.values[:rows], table.sums[:, :rows] = counts.values, counts.sums[:, :width].T
+    table.vectors[MISSING] = counts.missing[:width]
     if Shape(shape).merges:
         cuts = 4 * min(rows, 64) ** 2
     magnitude = float(magnitude_of(plan.params.criterion, summary))

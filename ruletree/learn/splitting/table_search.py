@@ -3,43 +3,32 @@
 from math import inf
 from typing import Any
 
-from ruletree.compiling import inlined_kernel, kernel, lowest_bit, unsigned
+from ruletree.compiling import count_bits, inlined_kernel, kernel, unsigned
+from ruletree.lanes import LANES, lane, lane_numbers, mask_bits, running_sum, select, splat
 from ruletree.learn.plan import SplitParams
 from ruletree.learn.recipe import Shape
 from ruletree.learn.splitting.best_split import ONE_VALUE, SPREAD, TOO_SMALL, least_side, record_split
-from ruletree.learn.splitting.count_table import (
-    KNOWN,
-    LEFT,
-    MISSING,
-    SCALE,
-    UNTRIED,
-    CountTable,
-    sort_rows,
-    sum_groups,
-)
+from ruletree.learn.splitting.count_table import KNOWN, MISSING, SCALE, SPARE, CountTable, sum_groups
 from ruletree.learn.splitting.criteria import (
-    MSE,
     WEIGHT_SLACK,
-    just_above,
     n_log_n,
+    n_log_n_by_lane,
+    purities,
     purity,
     scale_classes,
     weight_of,
 )
-from ruletree.learn.splitting.cut_search import best_cut, two_purities
+from ruletree.learn.splitting.cut_search import best_cut, sum_from_left
 from ruletree.learn.splitting.merging.by_gain import merge_by_gain
 from ruletree.learn.splitting.merging.by_test import merge_by_test
+from ruletree.learn.splitting.subset_search import best_subset
 
 THRESHOLD, PER_VALUE, TWO_SUBSETS = int(Shape.THRESHOLD), int(Shape.PER_VALUE), int(Shape.TWO_SUBSETS)
 MERGED, MERGED_NEIGHBOURS = int(Shape.MERGED), int(Shape.MERGED_NEIGHBOURS)
 TWO_RUNS = int(Shape.TWO_RUNS)
 
-_MOST_VALUES_FOR_EVERY_SUBSET = 12
-_MOST_IN_A_FOREST = 6  # where the many trees make up for a subset that is only nearly the best
-_MOST_CLASS_ORDERINGS = 8
 
-
-@kernel
+@inlined_kernel
 def search_table(
     params: SplitParams,
     shape: int,
@@ -49,16 +38,16 @@ def search_table(
     to_beat: float,
     best_split: Any,
 ) -> None:
-    """Fill in `best_split`, and `table.group` unless the split is a threshold, which must gain `to_beat`."""
+    """Fill in `best_split` and, but for a threshold, `table.group`. A split in two must gain `to_beat`."""
     best_split["verdict"], best_split["cuts"], best_split["missing_group"] = ONE_VALUE, 0, SPREAD
     if params.by_test:
         merge_by_test(params, shape == MERGED_NEIGHBOURS, table, rows, magnitude, best_split)
         return
     if rows < 2:
         return
-    criterion, width = params.criterion, table.sums.shape[1]
+    criterion, width = params.criterion, len(table.sums)
     known, missing, scale = table.vectors[KNOWN], table.vectors[MISSING], table.vectors[SCALE]
-    _add_rows(table.sums, 0, rows, known)
+    sum_from_left(table, rows)
     weight, missing_weight = weight_of(criterion, known, width), weight_of(criterion, missing, width)
     scale_classes(criterion, known, weight, scale)
     whole = purity(criterion, known, width, weight, scale)
@@ -67,29 +56,71 @@ def search_table(
     if shape in (MERGED, MERGED_NEIGHBOURS):
         merge_by_gain(params, shape == MERGED_NEIGHBOURS, table, rows, whole, magnitude, best_split)
         return
-    if shape in (THRESHOLD, TWO_RUNS):
-        groups = _group_by_threshold(params, table, rows, whole, to_beat, magnitude, best_split)
-        for row in range(rows if shape == TWO_RUNS else 0):
-            table.group[row] = int(table.values[row] > best_split["low"])
-    elif shape == PER_VALUE:
-        groups = _group_by_value(params, table, rows)
+    groups, branch_logs, places_missing = 2, 0.0, missing_weight > 0.0 and not params.spread_missing
+    if shape == PER_VALUE:
+        groups, (gain, branch_logs) = rows, _branch_per_value(params, table, rows, whole)
+    elif shape == TWO_SUBSETS:
+        gain = best_subset(params, table, rows, whole, to_beat, magnitude)
     else:
-        groups = _group_in_two(params, table, rows, whole, magnitude)
-    if groups < 2:
+        best_split["least_side"] = least_side(params, weight)
+        gain = _best_threshold(params, table, rows, whole, to_beat, magnitude, best_split)
+        for row in range(rows if shape == TWO_RUNS and gain > -inf else 0):
+            table.group[row] = int(table.values[row] > best_split["low"])
+    if gain == -inf:
         return
-    if shape != THRESHOLD:
-        sum_groups(table, rows, groups)
 
-    gain, branch_logs = -whole, 0.0
-    for group in range(groups):
-        group_weight = weight_of(criterion, table.group_sums[group], width)
-        gain += purity(criterion, table.group_sums[group], width, group_weight, scale)
-        if params.by_ratio:
-            branch_logs += n_log_n(group_weight)
+    if shape != THRESHOLD and (places_missing or (params.by_ratio and shape != PER_VALUE)):
+        sum_groups(table, rows, groups)
+    if params.by_ratio and shape != PER_VALUE:
+        on_left = weight_of(criterion, table.group_sums[0], width)
+        branch_logs = n_log_n(on_left) + n_log_n(weight - on_left)
     best_split["groups"] = groups
     record_split(params, best_split, gain, branch_logs, weight, missing_weight)
-    if missing_weight > 0.0 and not params.spread_missing:
+    if places_missing:
         best_split["missing_group"] = best_group_for_missing(criterion, table, groups, missing_weight)
+
+
+@inlined_kernel
+def _best_threshold(
+    params: SplitParams,
+    table: CountTable,
+    rows: int,
+    whole: float,
+    to_beat: float,
+    magnitude: float,
+    best_split: Any,
+) -> float:
+    """Its gain times the weight, or -inf. Fills in `table.group_sums`."""
+    last, gain, cuts = best_cut(
+        params.criterion, table, rows - 1, best_split["least_side"], whole, to_beat, magnitude
+    )
+    if last < 0:
+        return -inf
+    best_split["low"], best_split["high"] = table.values[unsigned(last)], table.values[unsigned(last + 1)]
+    best_split["cuts"] = cuts
+    if params.penalise_by_spacing:
+        best_split["span"] = table.values[rows - 1] - table.values[0]
+    for index in range(len(table.sums)):
+        table.group_sums[0, index] = table.left[index, unsigned(last)]
+        table.group_sums[1, index] = table.vectors[KNOWN, index] - table.left[index, unsigned(last)]
+    return gain
+
+
+@kernel
+def _branch_per_value(params: SplitParams, table: CountTable, rows: int, whole: float) -> tuple[float, float]:
+    """The gain, or -inf unless two branches are large enough, and Σ w·log w; both times the weight."""
+    known, scale = table.vectors[KNOWN], table.vectors[SCALE]
+    total, logs, large_enough = splat(0.0), splat(0.0), 0
+    for start in range(0, rows, LANES):
+        weights, own = purities(params.criterion, table.sums, start, known, scale, False)
+        is_row = lane_numbers() < rows - start
+        total = select(is_row, total + own, total)
+        logs = select(is_row, logs + n_log_n_by_lane(weights), logs)
+        large_enough += count_bits(mask_bits(is_row & (weights >= params.min_leaf - WEIGHT_SLACK)))
+    for row in range(rows):
+        table.group[row] = row
+    gain = lane(running_sum(total), LANES - 1) - whole if large_enough >= 2 else -inf
+    return gain, lane(running_sum(logs), LANES - 1)
 
 
 @kernel
@@ -104,19 +135,18 @@ def fill_branches(
         if best_split["missing_group"] != SPREAD:
             best_split["missing_group"] = int(table.values[best_split["missing_group"]])
         return levels
-    if layout["shape"] in (
-        MERGED_NEIGHBOURS,
-        TWO_RUNS,
-    ):  # an absent level goes with the nearer of its neighbours
+    if layout["shape"] in (MERGED_NEIGHBOURS, TWO_RUNS):
         row = 0
-        for level in range(levels):
+        for level in range(levels):  # an absent one goes with the nearer of its neighbours
             row += int(row + 1 < rows and 2 * level > table.values[row] + table.values[row + 1])
             branch_of_level[level] = table.group[row]
         return groups
     for_absent, heaviest = groups, 0.0
     if layout["shape"] != PER_VALUE:
+        if layout["shape"] == TWO_SUBSETS:
+            sum_groups(table, rows, groups)
         for group in range(groups):
-            weight = weight_of(criterion, table.group_sums[group], table.sums.shape[1])
+            weight = weight_of(criterion, table.group_sums[group], len(table.sums))
             if weight > heaviest + WEIGHT_SLACK:
                 for_absent, heaviest = group, weight
     for level in range(levels):
@@ -126,123 +156,10 @@ def fill_branches(
     return groups + int(for_absent == groups and rows < levels)
 
 
-@kernel
-def _group_by_threshold(
-    params: SplitParams,
-    table: CountTable,
-    rows: int,
-    whole: float,
-    to_beat: float,
-    magnitude: float,
-    best_split: Any,
-) -> int:
-    known, width = table.vectors[KNOWN], table.sums.shape[1]
-    best_split["least_side"] = least_side(params, weight_of(params.criterion, known, width), width)
-    for row in range(rows):
-        table.order[row] = row
-    last, _, cuts = best_cut(
-        params.criterion, table, rows, best_split["least_side"], whole, to_beat, magnitude
-    )
-    if last < 0:
-        return 0
-    best_split["low"], best_split["high"], best_split["cuts"] = (
-        table.values[last],
-        table.values[last + 1],
-        cuts,
-    )
-    if params.penalise_by_spacing:
-        best_split["span"] = table.values[rows - 1] - table.values[0]
-    _add_rows(table.sums, 0, last + 1, table.group_sums[0])
-    _add_rows(table.sums, last + 1, rows, table.group_sums[1])
-    return 2
-
-
 @inlined_kernel
-def _add_rows(sums: Any, start: int, stop: int, totals: Any) -> None:
-    """Two columns at a time, so that each addition need not wait for the one before."""
-    for index in range(0, len(totals), 2):
-        beside, one, other = min(index + 1, len(totals) - 1), 0.0, 0.0
-        for row in range(start, stop):
-            one += sums[unsigned(row), unsigned(index)]
-            other += sums[unsigned(row), unsigned(beside)]
-        totals[index], totals[beside] = one, other
-
-
-@kernel
-def _group_by_value(params: SplitParams, table: CountTable, rows: int) -> int:
-    big_enough = 0
-    for row in range(rows):
-        table.group[row] = row
-        weight = weight_of(params.criterion, table.sums[row], table.sums.shape[1])
-        big_enough += int(weight >= params.min_leaf - WEIGHT_SLACK)
-    return rows if big_enough >= 2 else 0
-
-
-@kernel
-def _group_in_two(params: SplitParams, table: CountTable, rows: int, whole: float, magnitude: float) -> int:
-    """For two classes or a number, a cut of the values sorted by their mean is best (Breiman et al.)."""
-    known, untried = table.vectors[KNOWN], table.vectors[UNTRIED]
-    classes = 0
-    for index in range(len(known)):
-        untried[index] = float(index) if params.criterion == MSE else known[index]
-        classes += int(untried[index] > 0.0)
-    if classes > 2 and rows <= (_MOST_IN_A_FOREST if params.tried_columns else _MOST_VALUES_FOR_EVERY_SUBSET):
-        return _try_every_subset(params, table, rows, whole, magnitude)
-
-    to_beat = -inf
-    for _ in range(min(classes, _MOST_CLASS_ORDERINGS) if classes > 2 else 1):
-        heaviest = 0
-        for index in range(len(known)):
-            if untried[index] > untried[heaviest] + WEIGHT_SLACK:
-                heaviest = index
-        untried[heaviest] = -1.0
-        for row in range(rows):
-            table.keys[row] = table.sums[row, heaviest] / weight_of(
-                params.criterion, table.sums[row], len(known)
-            )
-        sort_rows(table.keys, table.order, rows)
-        last, to_beat, _cuts = best_cut(
-            params.criterion, table, rows, params.min_leaf, whole, to_beat, magnitude
-        )
-        if last >= 0:
-            for index in range(rows):
-                table.group[table.order[index]] = int(index > last)
-    if to_beat == -inf:
-        return 0
-    for row in range(rows - 1, -1, -1):  # the first value names the first branch
-        table.group[row] ^= table.group[0]
-    return 2
-
-
-@kernel
-def _try_every_subset(
-    params: SplitParams, table: CountTable, rows: int, whole: float, magnitude: float
-) -> int:
-    """In Gray-code order, so that each subset differs from the one before by one value."""
-    known, moved, width = table.vectors[KNOWN], table.vectors[LEFT], table.sums.shape[1]
-    weight = weight_of(params.criterion, known, width)
-    for index in range(width):
-        moved[index] = 0.0
-    best, to_beat, least = 0, -inf, max(params.min_leaf - WEIGHT_SLACK, 0.0)
-    for step in range(1, 1 << (rows - 1)):
-        subset, changed = step ^ (step >> 1), lowest_bit(step)
-        sign = 1.0 if subset >> changed & 1 else -1.0
-        for index in range(width):
-            moved[index] += sign * table.sums[changed + 1, index]
-        moved_weight = weight_of(params.criterion, moved, width)
-        if min(moved_weight, weight - moved_weight) > least:
-            gain = two_purities(params.criterion, table.vectors, width, moved_weight, weight) - whole
-            if gain > to_beat:
-                best, to_beat = subset, just_above(gain, magnitude)
-    for row in range(rows):
-        table.group[row] = best << 1 >> row & 1
-    return 2 if best else 0
-
-
-@kernel
 def best_group_for_missing(criterion: int, table: CountTable, groups: int, missing_weight: float) -> int:
     """The group whose purity gains most by the rows with missing values."""
-    joined, scale, width = table.vectors[LEFT], table.vectors[SCALE], table.sums.shape[1]
+    joined, scale, width = table.vectors[SPARE], table.vectors[SCALE], len(table.sums)
     best, best_change = 0, -inf
     for group in range(groups):
         sums = table.group_sums[group]

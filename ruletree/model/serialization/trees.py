@@ -129,7 +129,7 @@ class _TreeReader:
             missing_child=missing_child,
             table_start=np.cumsum(width) - width,
             table=read_whole(fields["table"], "'table'", int(width.sum())),
-            value=read_numbers(fields["value"], "'value'", count * outputs).reshape(count, outputs),
+            stored_value=read_numbers(fields["value"], "'value'", count * outputs).reshape(count, outputs),
             weight=read_numbers(fields["weight"], "'weight'", count),
             label=label,
         )

@@ -28,7 +28,7 @@ def tree_figure(
     tree = grown if final is None else final
     if root.is_regression:  # with the digits of the text
         means = [[float(root.writer.amount(each))] for each in tree.value[:, 0].tolist()]
-        tree = replace(tree, value=np.array(means))
+        tree = replace(tree, stored_value=np.array(means))
     fitted, depth = Fitted(tree), None if len(tree.leaves) <= MOST_LEAVES else _DEPTH_OF_A_LARGE_TREE
     impurity = impurity_notes(fitted, style.impurity, style.digits, style.base) if style.impurity else None
 

@@ -106,7 +106,7 @@ def _with_paths(
 ) -> TrainingSet:
     trees = forest.trees[:_PATH_TREES]
     if training.costs is None:  # in a forest, a tree's values are its share of the mean
-        trees = tuple(replace(tree, value=tree.value * len(forest.trees)) for tree in trees)
+        trees = tuple(replace(tree, stored_value=tree.value * len(forest.trees)) for tree in trees)
     return replace(training, trees=(*source_trees, *trees), keeps_thresholds=bool(options.bins))
 
 

@@ -154,7 +154,9 @@ def ranking_set_from_model(
     """
     trees = [
         replace(
-            tree, schema=tree.schema.with_numeric_target(), value=tree.value[:, schema.target.positive, None]
+            tree,
+            schema=tree.schema.with_numeric_target(),
+            stored_value=tree.value[:, schema.target.positive, None],
         )
         for tree in source_trees
     ]

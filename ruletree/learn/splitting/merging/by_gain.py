@@ -31,7 +31,7 @@ def merge_by_gain(
     magnitude: float,
     best_split: Any,
 ) -> None:
-    criterion, width = params.criterion, table.sums.shape[1]
+    criterion, width = params.criterion, len(table.sums)
     groups = start_groups(criterion, table, rows, ordered)
     best, best_score, gain, logs = -1, -inf, 0.0, 0.0
     for left in range(groups, 1, -1):
@@ -69,7 +69,7 @@ def _record(
     logs: float,
     best_split: Any,
 ) -> None:
-    known = weight_of(params.criterion, table.vectors[KNOWN], table.sums.shape[1])
-    missing = weight_of(params.criterion, table.vectors[MISSING], table.sums.shape[1])
+    known = weight_of(params.criterion, table.vectors[KNOWN], len(table.sums))
+    missing = weight_of(params.criterion, table.vectors[MISSING], len(table.sums))
     record_split(params, best_split, gain, logs, known, missing)
     charge(params, best_split, log_groupings(rows, groups, ordered, False) / _LN_2 / (known + missing))

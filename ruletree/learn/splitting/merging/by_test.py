@@ -38,16 +38,16 @@ _LEAST_VARIANCE_SHARE = 1e-12
 def merge_by_test(
     params: SplitParams, ordered: bool, table: CountTable, rows: int, magnitude: float, best_split: Any
 ) -> None:
-    criterion, width, totals = params.criterion, table.sums.shape[1], table.vectors[KNOWN]
+    criterion, width, totals = params.criterion, len(table.sums), table.vectors[KNOWN]
     has_missing = weight_of(criterion, table.vectors[MISSING], width) > 0.0
     values, floating = rows + int(has_missing), has_missing and ordered
     best_split["verdict"] = ONE_VALUE
     if values < 2:
         return
     for index in range(width):
-        table.sums[rows, index], totals[index] = table.vectors[MISSING, index], 0.0
+        table.sums[index, rows], totals[index] = table.vectors[MISSING, index], 0.0
         for row in range(values):
-            totals[index] += table.sums[row, index]
+            totals[index] += table.sums[index, row]
     weight = weight_of(criterion, totals, width)
     scale_classes(criterion, totals, weight, table.vectors[SCALE])
 
@@ -110,7 +110,7 @@ def merge_by_test(
 @kernel
 def _explained(criterion: int, table: CountTable, groups: int) -> float:
     """The groups' chi-square statistic, or the squared error between them."""
-    width, totals, scale = table.sums.shape[1], table.vectors[KNOWN], table.vectors[SCALE]
+    width, totals, scale = len(table.sums), table.vectors[KNOWN], table.vectors[SCALE]
     total = -purity(criterion, totals, width, weight_of(criterion, totals, width), scale)
     for index in range(groups):
         sums = table.group_sums[table.order[index]]
@@ -127,7 +127,7 @@ def table_test(
     if criterion == MSE:
         return _f_test(explained, groups - 1.0, magnitude, explained, table.vectors[KNOWN, 0] - groups)
     classes = 0
-    for label in range(table.sums.shape[1]):
+    for label in range(len(table.sums)):
         classes += int(table.vectors[KNOWN, label] > 0.0)
     degrees = (groups - 1.0) * (classes - 1)
     return explained, degrees, 0.0, log_chi_square_tail(explained, degrees)

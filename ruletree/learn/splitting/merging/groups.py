@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ruletree.compiling import kernel
-from ruletree.learn.splitting.count_table import LEFT, SCALE, CountTable, sort_rows, sum_groups
+from ruletree.learn.splitting.count_table import SCALE, SPARE, CountTable, sort_rows, sum_groups
 from ruletree.learn.splitting.criteria import CHI2, MSE, just_above, purity, weight_of
 from ruletree.learn.splitting.merging.distributions import MOST_FREE_GROUPS, log_chi_square_tail
 
@@ -21,16 +21,16 @@ _UNKNOWN, _GONE = -1, -2
 @kernel
 def start_groups(criterion: int, table: CountTable, rows: int, ordered: bool) -> int:
     """A group per row. Comparing all pairs is quadratic, so many rows are first pooled by their means."""
-    width = table.sums.shape[1]
+    width = len(table.sums)
     for row in range(rows):
         table.group[row], table.order[row], largest = _UNKNOWN, row, 1
         for index in range(width):
-            table.group_sums[row, index] = table.sums[row, index]
-            if width > 2 and table.sums[row, index] > table.sums[row, largest]:
+            table.group_sums[row, index] = table.sums[index, row]
+            if width > 2 and table.sums[index, row] > table.sums[largest, row]:
                 largest = index
-        table.keys[row] = largest + table.sums[row, largest] / weight_of(criterion, table.sums[row], width)
+        table.keys[row] = largest + table.sums[largest, row] / weight_of(criterion, table.sums[:, row], width)
         if criterion == MSE:
-            table.keys[row] = table.sums[row, 1] / table.sums[row, 0]
+            table.keys[row] = table.sums[1, row] / table.sums[0, row]
     table.merges[0]["reason"] = END
     if ordered or rows <= MOST_FREE_GROUPS:
         return rows
@@ -78,7 +78,7 @@ def pair_chi_square(one: Any, other: Any) -> tuple[float, float]:
 @kernel
 def distance(criterion: int, table: CountTable, first: Any, second: Any) -> float:
     """The gain that merging would lose or, for chi-square, what rises as the pair's p-value falls."""
-    one, other, both = table.group_sums[first], table.group_sums[second], table.vectors[LEFT]
+    one, other, both = table.group_sums[first], table.group_sums[second], table.vectors[SPARE]
     width, scale = len(one), table.vectors[SCALE]
     if criterion == CHI2:
         statistic, degrees = pair_chi_square(one, other)
@@ -148,7 +148,7 @@ def merge(
 
 @kernel
 def _join(table: CountTable, first: Any, second: Any) -> None:
-    for index in range(table.sums.shape[1]):
+    for index in range(len(table.sums)):
         table.group_sums[first, index] += table.group_sums[second, index]
     table.group[second] = _GONE
 

@@ -25,12 +25,12 @@ def merging_record(
     params: SplitParams, ordered: bool, table: CountTable, rows: int, magnitude: float
 ) -> dict[str, Any]:
     """The fields of a Candidate that tell of merging. It replays the table's log."""
-    criterion, width = params.criterion, table.sums.shape[1]
+    criterion, width = params.criterion, len(table.sums)
     has_missing = params.by_test and weight_of(criterion, table.vectors[MISSING], width) > 0
     values, final = rows + has_missing, table.group.copy()
     weight = weight_of(criterion, table.vectors[KNOWN] + table.vectors[MISSING], width)
     members = {row: [row] for row in range(values)}
-    table.group_sums[:] = table.sums
+    table.group_sums[:] = table.sums.T
 
     def significance(statistic: float, first: float, second: float, log_p: float) -> Significance:
         degrees = (float(first), float(second)) if criterion == MSE else (float(first),)

@@ -77,4 +77,5 @@ class _Replay:
         z, classes = NormalDist().inv_cdf(1 - self._confidence), self._tree.schema.target.outputs
         leaves = (each for node, each in self.rows_below(top, rows).items() if node in self.cut and each)
         counts = (np.bincount(self._training.target[[*each]], [*each.values()], classes) for each in leaves)
-        return [(each.sum(), estimated_errors(each, self._confidence, z)) for each in counts if each.any()]
+        sums = ((each.sum(), each.sum() - each.max()) for each in counts if each.any())
+        return [(weight, estimated_errors(weight, errors, self._confidence, z)) for weight, errors in sums]
