@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ruletree.compiling import allocating_kernel, runner, unsigned
 from ruletree.model.routing import routing_kernel
-from ruletree.model.sparse_rows import SparseRows
+from ruletree.model.sparse_rows import as_sparse
 from ruletree.model.tree import LEAF, Tree
 
 # Up to here, no number of trees is worth the wait for the compiler.
@@ -65,7 +65,7 @@ def _votes(tree: Tree, nodes: NDArray[np.intp]) -> tuple[Any, Any]:
     votes, stored = np.empty((0, 1)), tree.stored_value
     if stored.shape[1] <= _MOST_DENSE_OUTPUTS:
         votes, stored = tree.value.take(nodes, axis=0), np.empty((0, 1))
-    sparse = stored if isinstance(stored, SparseRows) else SparseRows.of(stored)
+    sparse = as_sparse(stored)
     sparse = sparse if len(votes) else sparse[nodes]
     return votes, (sparse.starts, sparse.stops, sparse.columns, sparse.numbers)
 

@@ -26,9 +26,14 @@ class SparseRows:
 
     @staticmethod
     def of(dense: Floats) -> SparseRows:
-        rows, columns = np.nonzero(dense)
-        ends = np.searchsorted(rows, np.arange(len(dense) + 1))
-        return SparseRows(ends[:-1], ends[1:], columns.astype(COLUMN), dense[rows, columns], dense.shape[1])
+        cells = np.flatnonzero(dense)
+        return SparseRows.of_cells(cells, dense.take(cells), *dense.shape)
+
+    @staticmethod
+    def of_cells(cells: NDArray[np.int64], numbers: Floats, rows: int, width: int) -> SparseRows:
+        """`cells` are rising positions in the flattened matrix."""
+        ends = np.searchsorted(cells, np.arange(rows + 1) * width)
+        return SparseRows(ends[:-1], ends[1:], (cells % width).astype(COLUMN), numbers, width)
 
     @staticmethod
     def stacked(parts: Sequence[SparseRows]) -> SparseRows:
@@ -78,6 +83,14 @@ class SparseRows:
         return most
 
     def dense(self) -> Floats:
-        matrix, (rows, columns, numbers) = np.zeros(self.shape), self.entries()
+        matrix, (rows, columns, numbers) = np.zeros(self.shape, self.numbers.dtype), self.entries()
         matrix[rows, columns] = numbers
         return matrix
+
+
+def as_dense(matrix: NDArray[Any] | SparseRows) -> NDArray[Any]:
+    return matrix.dense() if isinstance(matrix, SparseRows) else matrix
+
+
+def as_sparse(matrix: Floats | SparseRows) -> SparseRows:
+    return matrix if isinstance(matrix, SparseRows) else SparseRows.of(matrix)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ruletree.conditions import CategorySet, Condition, Interval, conjoin
 from ruletree.model.predictor import ModelSize, RulePredictor
 from ruletree.model.routing import Routes, find_leaves
-from ruletree.model.sparse_rows import SparseRows
+from ruletree.model.sparse_rows import SparseRows, as_dense
 from ruletree.schema import Schema
 from ruletree.text import counted
 
@@ -68,8 +68,7 @@ class Tree(RulePredictor):
         return self.values_at(slice(None))
 
     def values_at(self, nodes: NDArray[Any] | slice) -> NDArray[np.float64]:
-        values = self.stored_value[nodes]
-        return values.dense() if isinstance(values, SparseRows) else values
+        return as_dense(self.stored_value[nodes])
 
     @cached_property
     def rule_values(self) -> NDArray[np.float64]:

@@ -32,12 +32,11 @@ class Bagged:
     def out_of_bag_error(self, target: NDArray[Any], weights: NDArray[np.float64]) -> float | None:
         """The share of wrong answers, or the RMSE."""
         judged = ~np.isnan(self.out_of_bag[:, 0]) & (weights > 0)
-        outputs, target, weights = self.out_of_bag[judged], target[judged], weights[judged]
         if not judged.any():
             return None
         is_regression = self.ensemble.schema.target.is_regression
-        predicted = outputs[:, 0] if is_regression else outputs.argmax(axis=1)
-        return error_rate_or_rmse(predicted, target, is_regression, weights)
+        predicted = self.out_of_bag[:, 0] if is_regression else self.out_of_bag.argmax(axis=1)
+        return error_rate_or_rmse(predicted[judged], target[judged], is_regression, weights[judged])
 
 
 def grow_forest(dataset: Dataset, options: Options) -> Bagged:
@@ -83,6 +82,6 @@ def bag(
     link = Link.IDENTITY if is_regression else Link.SHARE
     ensemble = Ensemble(plan.schema, trees, np.zeros(plan.schema.target.outputs), link)
     votes = left_out.sum(axis=0, dtype=np.uint16) / (count if is_regression else 1)
-    sums = ensemble.scores(dataset.values, jobs, left_out)
-    out_of_bag = sums / np.where(votes > 0, votes, np.nan)[:, None]
+    out_of_bag = ensemble.scores(dataset.values, jobs, left_out)
+    out_of_bag /= np.where(votes > 0, votes, np.nan)[:, None]
     return Bagged(ensemble, out_of_bag, tuple(bootstraps[number] for number in sorted(bootstraps)))

@@ -1,17 +1,20 @@
 """Arrays of numbers in a model file: plain lists in a small model, packed bytes in a large one."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.model.serialization.validation import ModelFormatError, record, require, typed
+from ruletree.model.sparse_rows import SparseRows, as_dense, as_sparse
 
 _WHOLE_TYPES = ("uint8", "int8", "uint16", "int16", "int32", "int64")
 _TYPES = {name: np.dtype(name).newbyteorder("<") for name in (*_WHOLE_TYPES, "float64")}
 _WHOLE_RANGES = {name: (np.iinfo(name).min, np.iinfo(name).max) for name in _WHOLE_TYPES}
 _LARGEST_WHOLE = 2**53
+_MOST_CLASSES_IN_FULL = 16
 
 
 def write_array(array: NDArray[Any], packed: bool) -> Any:
@@ -27,6 +30,15 @@ def write_array(array: NDArray[Any], packed: bool) -> Any:
     if 2 * len(distinct) <= len(flat):
         return {**_packed_whole(positions), "lookup": _base64(distinct, "float64")}
     return {"type": "float64", "data": _base64(flat, "float64")}
+
+
+def write_matrix(matrix: NDArray[Any] | SparseRows, packed: bool) -> Any:
+    """As `write_array`, but a packed one of many classes leaves out its zeros."""
+    if not packed or matrix.shape[1] <= _MOST_CLASSES_IN_FULL:
+        return write_array(as_dense(matrix), packed)
+    rows, columns, numbers = as_sparse(matrix).entries()
+    steps = np.diff(rows * matrix.shape[1] + columns, prepend=-1)
+    return {"steps": write_array(steps, packed), "entries": write_array(numbers, packed)}
 
 
 def _plain(value: float) -> float | None:
@@ -60,6 +72,18 @@ def read_numbers(value: Any, name: str, length: int, null: float | None = None) 
         allowed |= np.isnan(array) | (array == null)
     require(allowed.all(), f"{name} must hold finite numbers")
     return array
+
+
+def read_matrix(
+    value: Any, name: str, rows: int, width: int, read: Callable[..., NDArray[Any]] = read_numbers
+) -> NDArray[Any] | SparseRows:
+    if not (isinstance(value, dict) and "steps" in value):
+        return read(value, name, rows * width).reshape(rows, width)
+    fields = record(value, name, ("steps", "entries"))
+    steps = read_whole(fields["steps"], name)
+    is_inside = steps.min(initial=1) > 0 and steps.sum(dtype=float) <= rows * width
+    require(is_inside, f"{name} has entries outside its {rows * width}")
+    return SparseRows.of_cells(np.cumsum(steps) - 1, read(fields["entries"], name, len(steps)), rows, width)
 
 
 def _read(value: Any, name: str, length: int | None, kinds: set[type], dtype: type) -> NDArray[Any]:

@@ -5,14 +5,22 @@ from typing import Any
 
 import numpy as np
 
+from ruletree import limits
 from ruletree.conditions import CategorySet, Condition, Conditions, Interval, merge_into, no_value
 from ruletree.model.alternatives import add_up_to
 from ruletree.model.rule_list import RuleList
 from ruletree.model.rule_stats import RuleStats, WeightedStats
-from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
-from ruletree.model.serialization.schema import require_thresholds
+from ruletree.model.serialization.arrays import (
+    read_matrix,
+    read_numbers,
+    read_whole,
+    write_array,
+    write_matrix,
+)
+from ruletree.model.serialization.schema import require_count, require_thresholds
 from ruletree.model.serialization.trees import require_shares
 from ruletree.model.serialization.validation import number, record, require, typed
+from ruletree.model.sparse_rows import as_dense
 from ruletree.schema import Column, Schema, Target
 
 _SPREAD = ("means", "deviations")
@@ -114,7 +122,11 @@ def _read_category_set(fields: dict[str, Any], column: Column, missing: bool) ->
 def write_rule_stats(stats: RuleStats, packed: bool) -> dict[str, Any]:
     def written(source: RuleStats | WeightedStats, *names: str) -> dict[str, Any]:
         arrays = {name: getattr(source, name) for name in (*names, *_SPREAD)}
-        return {name: write_array(array, packed) for name, array in arrays.items() if array is not None}
+        return {
+            name: (write_matrix if array.ndim > 1 else write_array)(array, packed)
+            for name, array in arrays.items()
+            if array is not None
+        }
 
     fields = written(stats, "counts")
     if (weighted := stats.weighted) is not None:
@@ -129,15 +141,16 @@ def read_rule_stats(value: Any, target: Target, rules: int) -> RuleStats:
         return {name: read_numbers(fields[name], repr(name), rules, nan) for name in spread}
 
     fields = record(value, "'figures'", ("counts", *spread), ("weighted",))
-    counts = read_whole(fields["counts"], "'counts'", rules * target.outputs)
+    require_count(rules * target.outputs, limits.MODEL_BYTES, "counts of rows")
+    counts = as_dense(read_matrix(fields["counts"], "'counts'", rules, target.outputs, read_whole))
     require(counts.min() >= 0 and counts.sum(dtype=float) < 2**53, "a count of rows is negative or too large")
     weighted = None
     if "weighted" in fields:
         inner = record(fields["weighted"], "'weighted'", ("column", "sums", "squares", *spread))
-        sums = read_numbers(inner["sums"], "'sums'", len(counts)).reshape(rules, -1)
+        sums = as_dense(read_matrix(inner["sums"], "'sums'", rules, target.outputs))
         squares = read_numbers(inner["squares"], "'squares'", rules)
         are_weights = all(each.min() >= 0 and each.max() < 1e300 for each in (sums, squares))
         require(are_weights, "a sum of weights is negative or too large")
         column = typed(inner["column"], str, "the column of weights")
         weighted = WeightedStats(column, sums, squares, **read_spread(inner))
-    return RuleStats(counts.reshape(rules, -1), **read_spread(fields), weighted=weighted)
+    return RuleStats(counts, **read_spread(fields), weighted=weighted)

@@ -10,10 +10,17 @@ from ruletree import limits
 from ruletree.errors import RuleTreeError
 from ruletree.model.builder import Nodes, build_tree
 from ruletree.model.ensemble import Ensemble, Link
-from ruletree.model.serialization.arrays import read_numbers, read_whole, write_array
+from ruletree.model.serialization.arrays import (
+    read_matrix,
+    read_numbers,
+    read_whole,
+    write_array,
+    write_matrix,
+)
 from ruletree.model.serialization.schema import require_count, require_thresholds
 from ruletree.model.serialization.score_transforms import with_score_transforms, write_score_transforms
 from ruletree.model.serialization.validation import ModelFormatError, record, require, typed
+from ruletree.model.sparse_rows import SparseRows, as_sparse
 from ruletree.model.tree import LEAF, Tree
 from ruletree.schema import Kind, Schema
 
@@ -23,8 +30,12 @@ _ARRAYS = ("parent", "column", "upper", "takes_gaps", "table", "value", "weight"
 def write_tree(tree: Tree, packed: bool) -> dict[str, Any]:
     takes_missing = np.zeros(len(tree), np.int8)
     takes_missing[tree.missing_child[tree.column != LEAF]] = 1
-    arrays = {name: takes_missing if name == "takes_gaps" else getattr(tree, name) for name in _ARRAYS}
-    return {name: write_array(array, packed) for name, array in arrays.items()}
+    return {
+        name: write_matrix(tree.stored_value, packed)
+        if name == "value"
+        else write_array(takes_missing if name == "takes_gaps" else getattr(tree, name), packed)
+        for name in _ARRAYS
+    }
 
 
 def write_ensemble(ensemble: Ensemble, packed: bool) -> dict[str, Any]:
@@ -38,14 +49,15 @@ def write_ensemble(ensemble: Ensemble, packed: bool) -> dict[str, Any]:
 
 def read_tree(document: dict[str, Any], schema: Schema) -> Tree:
     tree = _TreeReader(schema).read(document["tree"])
-    require_shares(tree.rule_values, schema)
+    require_shares(tree.stored_value[tree.leaves], schema)
     return tree
 
 
-def require_shares(values: NDArray[np.float64], schema: Schema) -> None:
+def require_shares(values: NDArray[np.float64] | SparseRows, schema: Schema) -> None:
     """In a classification, each rule's value must be a distribution over the classes."""
     if not schema.target.is_regression:
-        are_shares = ((values >= 0) & (values < 2)).all() and np.allclose(values.sum(axis=1), 1)
+        shares = as_sparse(values).packed()
+        are_shares = ((shares.numbers >= 0) & (shares.numbers < 2)).all() and np.allclose(shares.totals(), 1)
         require(are_shares, "a rule's class shares do not add up to 1")
 
 
@@ -65,11 +77,14 @@ def read_ensemble(document: dict[str, Any], schema: Schema) -> Ensemble:
 
 def require_sound_votes(ensemble: Ensemble) -> None:
     """No row's scores may overflow, or leave nothing to share out."""
-    votes = [ensemble.base[None], *(tree.rule_values for tree in ensemble.trees)]
-    require(sum(float(np.abs(each).max()) for each in votes) < 1e300, "its scores are too large")
+    matrices = [ensemble.base[None], *(tree.stored_value[tree.leaves] for tree in ensemble.trees)]
+    votes = [as_sparse(each).packed() for each in matrices]
+    require(
+        sum(float(np.abs(each.numbers).max(initial=0)) for each in votes) < 1e300, "its scores are too large"
+    )
     if ensemble.link is Link.SHARE:
-        require(all(each.min() >= 0 for each in votes), "a vote is negative")
-        require(any(each.sum(axis=1).min() > 0 for each in votes), "a row could get no vote")
+        require(all(each.numbers.min(initial=0) >= 0 for each in votes), "a vote is negative")
+        require(any(each.totals().min() > 0 for each in votes), "a row could get no vote")
 
 
 class _TreeReader:
@@ -129,7 +144,7 @@ class _TreeReader:
             missing_child=missing_child,
             table_start=np.cumsum(width) - width,
             table=read_whole(fields["table"], "'table'", int(width.sum())),
-            stored_value=read_numbers(fields["value"], "'value'", count * outputs).reshape(count, outputs),
+            stored_value=read_matrix(fields["value"], "'value'", count, outputs),
             weight=read_numbers(fields["weight"], "'weight'", count),
             label=label,
         )
