@@ -123,6 +123,23 @@ def _permuted(call: _Call) -> Any:
     return built
 
 
+@_defines(lanes.compressed, lambda given, mask: given, (_INTEGERS, Lanes))
+def _compressed(call: _Call) -> Any:
+    vector = _INTEGERS.vector
+    signature, name = (
+        ir.FunctionType(vector, [vector, _MASK.vector, vector]),
+        "llvm.experimental.vector.compress.v8i64",
+    )
+    return call.builder.call(
+        cgutils.get_or_insert_function(call.builder.module, signature, name), [*call.values, vector(None)]
+    )
+
+
+@_defines(lanes.compresses_quickly, lambda: types.boolean, ())
+def _compresses_quickly(call: _Call) -> Any:
+    return ir.IntType(1)("+avx512f" in call.context.codegen().magic_tuple()[2])
+
+
 @_defines(lanes.mask_bits, lambda mask: types.int64, (Lanes,))
 def _mask_bits(call: _Call) -> Any:
     return call.builder.zext(call.builder.bitcast(call.values[0], ir.IntType(LANES)), ir.IntType(64))
@@ -202,6 +219,13 @@ def _largest(given: Any) -> Any:
     halves = maximum(given, permuted(given, lane_numbers() ^ 4))
     quarters = maximum(halves, permuted(halves, lane_numbers() ^ 2))
     return max(lane(quarters, 0), lane(quarters, 1))
+
+
+@_composes(lanes.total)
+def _total(given: Any) -> Any:
+    halves = given + permuted(given, lane_numbers() ^ 4)
+    quarters = halves + permuted(halves, lane_numbers() ^ 2)
+    return lane(quarters, 0) + lane(quarters, 1)
 
 
 @_composes(lanes.running_sum)

@@ -48,6 +48,16 @@ def permuted(lanes: Any, numbers: Any) -> Any:
     return lanes[numbers]
 
 
+def compressed(lanes: Any, mask: Any) -> Any:
+    """Of integers: those where `mask` is true, and then zeros."""
+    return np.append(lanes[mask], np.zeros(LANES, lanes.dtype))[:LANES]
+
+
+def compresses_quickly() -> bool:
+    """Whether the processor has an instruction for `compressed`. Without one, a plain loop is quicker."""
+    return False
+
+
 def mask_bits(mask: Any) -> int:
     """A bit for each lane that is true; lane 0 is the lowest."""
     return np.packbits(mask, bitorder="little").item()
@@ -63,6 +73,10 @@ def maximum(one: Any, other: Any) -> Any:
 
 def largest(lanes: Any) -> Any:
     return max(lanes.tolist())
+
+
+def total(lanes: Any) -> Any:
+    return sum(lanes.tolist())
 
 
 def running_sum(lanes: Any) -> Any:

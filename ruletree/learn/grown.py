@@ -155,13 +155,12 @@ def grown_from(node_arrays: NodeArrays, plan: Plan, floor: FloorValues) -> Grown
 
 def heaviest_children(parent: NDArray[Any], weight: NDArray[np.float64]) -> NDArray[np.int32]:
     """Each node's heaviest child, the first of equals; -1 at a leaf."""
-    children = np.flatnonzero(parent >= 0)
-    most = np.full(len(parent), -np.inf)
-    np.maximum.at(most, parent[children], weight[children])
-    best = children[weight[children] >= most[parent[children]] * (1 - RELATIVE_TIE)]
-    chosen = np.full(len(parent), len(parent), np.int32)
-    np.minimum.at(chosen, parent[best], best.astype(np.int32))
-    return np.where(chosen < len(parent), chosen, np.int32(-1))
+    most, parent = np.full(len(parent) + 1, -np.inf), parent.astype(np.intp)  # the last is the root's parent
+    np.maximum.at(most, parent, weight)
+    best = np.flatnonzero(weight >= most[parent] * (1 - RELATIVE_TIE))
+    chosen = np.full(len(most), -1, np.int32)
+    np.minimum.at(chosen.view(np.uint32), parent[best], best.astype(np.uint32))  # unsigned, -1 is the largest
+    return chosen[:-1]
 
 
 def best_children(tree: Tree, tests: NDArray[np.int64], losses: NDArray[np.float64]) -> NDArray[np.int32]:

@@ -61,8 +61,10 @@ def build_tree_with_node_ids(schema: Schema, nodes: Nodes) -> tuple[Tree, NDArra
     node_ids = np.empty(len(kept), np.int64)
     node_ids[place[kept]] = kept
 
+    place_or_none = np.concatenate([[-1], place, [-1]], dtype=np.int32)
+
     def moved(old: NDArray[Any]) -> NDArray[np.int32]:
-        return np.where((old >= 0) & (old < count), place.take(old, mode="clip"), -1).astype(np.int32)
+        return place_or_none.take(old + 1, mode="clip")
 
     column = old_column[node_ids]
     traits = schema.traits

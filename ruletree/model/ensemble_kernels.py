@@ -44,8 +44,8 @@ def binary_nodes(tree: Tree) -> BinaryNodes | None:
     first[tests] = np.arange(1, len(tree), 2)
     column = tree.column.take(nodes)
     steps, is_leaf = np.empty(len(tree), _NODE), column == LEAF
-    steps["first"] = np.where(is_leaf, np.arange(len(tree)), first.take(nodes))
-    steps["threshold"] = np.where(is_leaf, np.inf, tree.upper.take(nodes + 1, mode="clip"))
+    steps["first"] = first.take(nodes) + is_leaf * np.arange(len(tree), dtype=np.uint32)
+    steps["threshold"] = tree.upper.take((nodes + 1) * ~is_leaf)  # the root's is infinite
     steps["column"], steps["missing_go_second"] = (
         np.maximum(column, 0),
         tree.missing_child.take(nodes) > nodes + 1,

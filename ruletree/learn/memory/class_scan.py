@@ -25,6 +25,7 @@ from ruletree.lanes import (
     select,
     splat,
     store,
+    total,
 )
 from ruletree.learn.memory.columns import class_of, differ, rank_of, row_of
 from ruletree.learn.memory.workspace import ScanArrays
@@ -52,7 +53,8 @@ from ruletree.learn.splitting.criteria import (
 ) = range(9)
 
 _LEAST_SIDE = 1e-9  # of the weight; a lighter side's sums of squares are lost in rounding
-_SHORTEST_LEAP = 24
+_OTHERS_WORTH_A_LEAP = 32  # which costs about as much as judging so many
+_FEWEST_PACKED_ROWS = 24
 _MOST_PACKED_CLASSES = 12
 # For each byte, the places of its set bits.
 _SET_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(LANES) & 1, axis=1, kind="stable").ravel()
@@ -73,22 +75,23 @@ def scan_classes(
     magnitude: float,
 ) -> tuple[int, float, float]:
     """See `sorted_scan`. `common` is the commonest of `classes`."""
-    known, left, ends, runs = scan
-    whole = 0.0
+    known, left, ends, runs = scan.known, scan.left, scan.ends, scan.runs
     for label in classes:
         left[unsigned(label)] = 0.0
-        whole += _term(criterion, known[unsigned(label)], known[unsigned(label)], weight)
-    whole = _purity(criterion, whole, weight)
     on_left, cut = _move_left(items[:first], weights, left), first
-    best, best_gain, best_left = 0, 0.0, 0.0
+    best, best_gain, best_left, whole = 0, 0.0, 0.0, 0.0
+    others = weight - known[common]
+    may_leap = not len(weights) and others > 4 * _OTHERS_WORTH_A_LEAP
     while cut <= last:
-        terms = _other_terms(criterion, classes, common, scan, weight)
+        terms, all_terms = _other_terms(criterion, classes, common, scan, weight)
         own = left[unsigned(common)], known[unsigned(common)]
+        if cut == first:
+            whole = _purity(criterion, all_terms + _term(criterion, own[1], own[1], weight), weight)
         here = _both_purities(criterion, terms, own, on_left, weight)
-        leap = 0 if len(weights) else _safe_leap(criterion, whole, here - whole, to_beat, on_left, weight)
+        leap = _safe_leap(criterion, whole, here - whole, to_beat, on_left, weight) if may_leap else 0
         if cut + leap > last:
             break
-        if leap >= _SHORTEST_LEAP + len(classes):
+        if leap * others >= (_OTHERS_WORTH_A_LEAP + len(classes)) * weight:
             on_left, cut = on_left + _move_left(items[cut : cut + leap], weights, left), cut + leap
             continue
 
@@ -131,13 +134,23 @@ def _purity(criterion: int, terms: float, weight: float) -> float:
 @inlined_kernel
 def _other_terms(
     criterion: int, classes: Any, common: int, scan: ScanArrays, weight: float
-) -> tuple[float, float]:
-    left_terms = right_terms = 0.0
+) -> tuple[Any, float]:
+    """The sums of the other classes' terms on the left and on the right, and for all the rows."""
+    parts, totals, count = scan.runs[_OWN_LEFT], scan.runs[_OWN_KNOWN], 0
     for label in classes:
-        part, known = scan.left[unsigned(label)], scan.known[unsigned(label)]
-        left_terms += _term(criterion, part, known, weight) * (label != common)
-        right_terms += _term(criterion, known - part, known, weight) * (label != common)
-    return left_terms, right_terms
+        parts[unsigned(count)], totals[unsigned(count)] = (
+            scan.left[unsigned(label)],
+            scan.known[unsigned(label)],
+        )
+        count += int(label != common)
+    on_left = on_right = in_all = splat(0.0)
+    for start in range(0, count, LANES):
+        is_class = lane_numbers() < count - start
+        part, known = select(is_class, load(parts, start), 0.0), select(is_class, load(totals, start), 0.0)
+        on_left = on_left + _terms(criterion, part, known, weight)
+        on_right = on_right + _terms(criterion, known - part, known, weight)
+        in_all = in_all + _terms(criterion, known, known, weight)
+    return (total(on_left), total(on_right)), total(in_all)
 
 
 @inlined_kernel
@@ -152,7 +165,7 @@ def _both_purities(criterion: int, terms: Any, common: Any, on_left: float, weig
 @inlined_kernel
 def _safe_leap(criterion: int, whole: float, gain: float, to_beat: float, on_left: float, rows: float) -> int:
     """So many whole rows cannot take the `gain` above `to_beat`."""
-    if to_beat <= gain or rows < 8 * _SHORTEST_LEAP:
+    if to_beat <= gain:
         return 0
     if criterion == ENTROPY:  # a row adds no more than the last step of n·log n
         return int((to_beat - gain) / (log2(rows) + 1.5))
@@ -167,21 +180,21 @@ def _safe_leap(criterion: int, whole: float, gain: float, to_beat: float, on_lef
 @inlined_kernel
 def _move_left(items: Any, weights: Any, left: Any) -> float:
     """Returns their weight."""
-    done, total = 0, 0.0
-    if not len(weights) and len(left) <= _MOST_PACKED_CLASSES and len(items) >= _SHORTEST_LEAP:
+    done, moved_in_all = 0, 0.0
+    if not len(weights) and len(left) <= _MOST_PACKED_CLASSES and len(items) >= _FEWEST_PACKED_ROWS:
         bits = 62 // len(left)  # for each class's count, in one word
         while done + LANES <= len(items):
             words, chunk = splat(0), min(len(items) - done, (1 << bits) - 1) & -LANES
             for start in range(done, done + chunk, LANES):
                 words = words + (1 << class_of(load(items, start)) * bits)
-            word, done = lane(running_sum(words), LANES - 1), done + chunk
+            word, done = total(words), done + chunk
             for label in range(len(left)):
                 left[label] += word >> label * bits & (1 << bits) - 1
     for item in items[done:]:
         moved = weights[row_of(item)] if len(weights) else 1.0
         left[class_of(item)] += moved
-        total += moved
-    return done + total
+        moved_in_all += moved
+    return done + moved_in_all
 
 
 @kernel
@@ -207,7 +220,7 @@ def _find_runs(
 @kernel
 def _move_others(items: Any, weights: Any, count: int, scan: ScanArrays) -> None:
     """Move the item that ends each run to the left, noting its class's weights."""
-    known, left, ends, runs = scan
+    known, left, ends, runs = scan.known, scan.left, scan.ends, scan.runs
     for run in range(count):
         item = items[unsigned(ends[run + 1])]
         label, moved = class_of(item), weights[row_of(item)] if len(weights) else 1.0
@@ -246,7 +259,7 @@ def _judge_by(
     weight: float,
     scan: ScanArrays,
 ) -> None:
-    runs, total, others = scan.runs, splat(common[1]), splat(first_left - common[0])
+    runs, in_all, others = scan.runs, splat(common[1]), splat(first_left - common[0])
     left_terms, right_terms = splat(terms[0]), splat(terms[1])
     for start in range(0, count, LANES):
         if weighted:
@@ -267,8 +280,8 @@ def _judge_by(
         store(runs[_RIGHT_TERMS], start, right_after - right_step)
         left_terms, right_terms = splat(lane(left_after, LANES - 1)), splat(lane(right_after, LANES - 1))
 
-        left_after = left_after + _terms(criterion, part, total, weight)
-        right_after = right_after + _terms(criterion, total - part, total, weight)
+        left_after = left_after + _terms(criterion, part, in_all, weight)
+        right_after = right_after + _terms(criterion, in_all - part, in_all, weight)
         ending = _purities(criterion, left_after - left_step, right_after - right_step, on_left, weight)
         store(runs[_LAST_PURITY], start, ending)
         following = _purities(criterion, left_after, right_after, on_left + moved, weight)

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from ruletree.compiling import inlined_kernel, kernel, runner, unsigned
 from ruletree.data.dataset import Dataset
+from ruletree.lanes import LANES
 from ruletree.learn.plan import Plan
+from ruletree.learn.splitting.criteria import ENTROPY, n_log_n_table
 from ruletree.limits import ROWS, require_at_most
 from ruletree.threads import map_threads
 
@@ -37,6 +39,7 @@ class Columns(NamedTuple):
     codes_by_row: Any  # transposed
     level_start: Any
     levels: Any  # each code's value, which for a missing one is NaN
+    logs: Any  # for lists under entropy, n·log2(n) at n + LANES, so that lanes can overhang each end
     class_factors: Any  # the plan's
 
 
@@ -76,12 +79,18 @@ def column_codes(columns: Columns, column: int, rows: int) -> tuple[Any, Any]:
     return codes, columns.levels[starts[0] : starts[1]]
 
 
+def empty_lists(lists: int, rows: int) -> NDArray[np.int64]:
+    """Lanes may read past the last row."""
+    return np.empty((lists, rows + LANES), np.int64)
+
+
 def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Columns, NDArray[np.int64]]:
     """The columns, and the lists of all the rows."""
     count, width = len(dataset), len(plan.layout)
     require_at_most(ROWS, count, "The table has {} rows", "Learn from it with --db duckdb://.")
     is_regression = dataset.schema.target.is_regression
-    lists = np.empty((1 + np.count_nonzero(plan.layout["levels"] == 0), count), np.int64)
+    with_overhang = empty_lists(1 + np.count_nonzero(plan.layout["levels"] == 0), count)
+    lists = with_overhang[:, :count]
     lists[0] = np.arange(count) << _ROW_SHIFT
     classes = np.zeros(count, np.uint16) if is_regression else dataset.target.astype(np.uint16)
     lists[0] |= classes
@@ -106,6 +115,7 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
             lists[new] = lists[old]
     codes = np.array([each[0] for each in counted if each is not None], np.uint16).reshape(-1, count)
     levels = [np.empty(0) if each is None else np.append(each[1], np.nan) for each in counted]
+    needs_logs = plan.params.criterion == ENTROPY and is_listed.any()
     columns = Columns(
         dataset.values,
         np.array(dataset.target, np.float64) if is_regression else np.empty(0),
@@ -115,9 +125,10 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
         codes.T.copy(),
         np.cumsum([0, *map(len, levels)]),
         np.concatenate([np.empty(0), *levels]),
+        np.pad(n_log_n_table(count + 1 if needs_logs else 0), LANES),
         plan.class_factors,
     )
-    return columns, lists[: 1 + is_listed.sum()]
+    return columns, with_overhang[: 1 + is_listed.sum()]
 
 
 @kernel

@@ -6,13 +6,31 @@ from typing import Any
 from ruletree.compiling import inlined_kernel, kernel, unsigned
 from ruletree.learn.memory.class_scan import scan_classes
 from ruletree.learn.memory.columns import MISSING_RANK, Columns, class_of, rank_of, row_of
-from ruletree.learn.memory.sorted_scan import count_cuts, outermost_cuts, scan_errors, scan_numbers
+from ruletree.learn.memory.entropy_scan import scan_whole_entropy
+from ruletree.learn.memory.sorted_scan import (
+    count_cuts,
+    outermost_cuts,
+    scan_errors,
+    scan_numbers,
+    scan_whole_gini,
+)
 from ruletree.learn.memory.workspace import NodeRows, ScanArrays
 from ruletree.learn.plan import SplitParams
 from ruletree.learn.splitting.best_split import ONE_VALUE, SPREAD, TOO_SMALL, least_side, record_split
 from ruletree.learn.splitting.count_table import KNOWN, MISSING, SCALE, CountTable
-from ruletree.learn.splitting.criteria import ERROR, MSE, WEIGHT_SLACK, n_log_n, scale_classes, weight_of
+from ruletree.learn.splitting.criteria import (
+    ENTROPY,
+    ERROR,
+    GINI,
+    MSE,
+    WEIGHT_SLACK,
+    n_log_n,
+    scale_classes,
+    weight_of,
+)
 from ruletree.learn.splitting.table_search import best_group_for_missing
+
+_NEARLY_PURE, _FEW_ROWS = 0.65, 16
 
 
 @inlined_kernel
@@ -32,7 +50,10 @@ def search_list(
     complete: bool,
     best_split: Any,
 ) -> None:
-    """`weights` and `moments` are by row. The gain must exceed the first limit, and cannot the second."""
+    """`items` has eight to spare, and `weights` and `moments` are by row.
+
+    The gain must exceed the first of the limits, and cannot exceed the second.
+    """
     criterion, (to_beat, most_gain) = params.criterion, gain_limits
     best_split["verdict"], best_split["missing_group"], best_split["groups"] = ONE_VALUE, SPREAD, 2
     size, weight, missing_weight = _sum_known(criterion, items, node, weights, moments, scan.known)
@@ -57,6 +78,12 @@ def search_list(
         )
     elif criterion == ERROR:
         found = scan_errors(known_items, weights, node.classes, scan, first, last, to_beat, magnitude)
+    elif criterion == GINI and not len(weights) and size <= 2 * _FEW_ROWS:
+        found = scan_whole_gini(known_items, node.classes, scan, first, last, to_beat, magnitude)
+    elif criterion == ENTROPY and not len(weights) and scan.known[common] < _NEARLY_PURE * size + _FEW_ROWS:
+        found = scan_whole_entropy(
+            items, size, node.classes, scan, columns.logs, first, last, to_beat, magnitude
+        )
     else:
         found = scan_classes(
             criterion,
@@ -81,7 +108,7 @@ def search_list(
         best_split["span"] = values[row_of(items[size - 1])] - values[row_of(items[0])]
     branch_logs = n_log_n(on_left) + n_log_n(weight - on_left) if params.by_ratio else 0.0
     record_split(params, best_split, gain, branch_logs, weight, missing_weight)
-    if size < len(items) and not params.spread_missing:
+    if size < len(node.items) and not params.spread_missing:
         best_split["missing_group"] = _side_for_missing(
             criterion, items, cut, size, node, weights, moments, table
         )
@@ -103,7 +130,7 @@ def _sum_known(
         known[0], known[1] = node.summary[0], 0.0
     for index in range(0 if criterion == MSE else len(node.classes)):
         known[unsigned(node.classes[index])] = node.summary[index]
-    size, missing_weight = len(items), 0.0
+    size, missing_weight = len(node.items), 0.0
     while size and rank_of(items[unsigned(size - 1)]) == MISSING_RANK:
         size -= 1
         item = items[unsigned(size)]
@@ -132,7 +159,7 @@ def _side_for_missing(
     sums, known, missing = table.group_sums, table.vectors[KNOWN], table.vectors[MISSING]
     for index in range(len(known)):
         sums[0, index] = sums[1, index] = sums[2, index] = 0.0
-    for at in range(len(items)):
+    for at in range(len(node.items)):
         group, row = int(at >= cut) + int(at >= size), row_of(items[at])
         sums[group, node.index_of_class[class_of(items[at])]] += weights[row] if len(weights) else 1.0
         if criterion == MSE:

@@ -4,6 +4,7 @@ from math import inf
 from typing import Any
 
 from ruletree.compiling import inlined_kernel, kernel, unsigned
+from ruletree.lanes import LANES
 from ruletree.learn.memory.columns import Columns, column_codes, row_of
 from ruletree.learn.memory.counting import count_column
 from ruletree.learn.memory.list_search import search_list
@@ -70,7 +71,7 @@ def search_columns(
         if to_beat >= most_gain:
             best_split["verdict"] = TOO_SMALL
         elif columns.list_of[unsigned(column)]:
-            items = lists[columns.list_of[column]][start : start + len(node.items)]
+            items = lists[columns.list_of[column]][start : start + len(node.items) + LANES]
             search_list(
                 params,
                 columns,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ruletree.compiling import inlined_kernel, kernel, unsigned
-from ruletree.lanes import LANES, load, store
+from ruletree.compiling import count_bits, inlined_kernel, kernel, unsigned
+from ruletree.lanes import LANES, compressed, compresses_quickly, lane_numbers, load, store
 from ruletree.learn.memory.columns import MISSING_RANK, Columns, column_codes, rank_of, row_of
 from ruletree.learn.memory.counting import add_up
 from ruletree.learn.memory.workspace import ByRow, ChildArrays, NodeRows
@@ -186,13 +186,34 @@ def _copy(items: Any, into: Any, count: int) -> None:
 def _partition_in_two(items: Any, into: Any, branch_of_row: Any, spill: Any, spreads: bool) -> None:
     """Without a branch to mispredict: each item is written to both sides, and only its own cursor moves."""
     left = right = 0
-    for index in range(len(items)):
-        item = items[index]
+    by_lanes = len(items) & -LANES if compresses_quickly() and not spreads else 0
+    for start in range(0, by_lanes, LANES):
+        bits = _four_branches(items, start, branch_of_row) + 16 * _four_branches(
+            items, start + 4, branch_of_row
+        )
+        some, own_bit = load(items, start), 1 << lane_numbers() & bits
+        store(into, left, compressed(some, own_bit == 0))
+        store(spill, right, compressed(some, own_bit > 0))
+        left, right = left + LANES - count_bits(bits), right + count_bits(bits)
+    for index in range(by_lanes, len(items)):
+        item = items[unsigned(index)]
         branch = int(branch_of_row[row_of(item)])
         into[unsigned(left)] = spill[unsigned(right)] = item
         right += int(branch != 0) if spreads else branch
         left = left + int(branch != 1) if spreads else index + 1 - right
     _copy(spill, into[left:], right)
+
+
+@inlined_kernel
+def _four_branches(items: Any, start: int, branch_of_row: Any) -> int:
+    """A bit each."""
+    first, second = row_of(items[unsigned(start)]), row_of(items[unsigned(start + 1)])
+    third, fourth = row_of(items[unsigned(start + 2)]), row_of(items[unsigned(start + 3)])
+    return (
+        branch_of_row[first]
+        + 2 * branch_of_row[second]
+        + 4 * (branch_of_row[third] + 2 * branch_of_row[fourth])
+    )
 
 
 @kernel

@@ -40,7 +40,7 @@ class MemorySearch:
         self, plan: Plan, columns: Columns, row_buffer: RowBuffer, weighted: bool, seed: int, jobs: int | None
     ) -> None:
         self._plan, self._columns = plan, columns
-        rows = row_buffer.lists.shape[1]
+        rows = len(row_buffer.weights)
         self._root = row_buffer, _span(0, rows, 0, weighted, seed)
         self._cells = rows * len(plan.priority)
         # Only the subtree kernel saves the search of the columns that are not drawn.

@@ -2,7 +2,7 @@
 
 A *cut* is the number of items on its left. Each scan judges those from `first` to `last` that lie between
 different values. It returns the best (or 0), its gain times the weight, which must exceed `to_beat`, and the
-weight on its left. `weights` are by row, and empty if all are 1. `class_scan` has the scan for most criteria.
+weight on its left. `weights` are by row, and empty if all are 1. `class_scan` and `entropy_scan` have others.
 """
 
 from typing import Any
@@ -35,6 +35,35 @@ def count_cuts(items: Any, first: int, last: int) -> int:
     for cut in range(rest, last + 1):
         cuts += int(differ(items, cut))
     return cuts
+
+
+@kernel
+def scan_whole_gini(
+    items: Any, classes: Any, scan: ScanArrays, first: int, last: int, to_beat: float, magnitude: float
+) -> tuple[int, float, float]:
+    """For a few whole rows, where the simplest loop is the quickest. It compares by cross-multiplying."""
+    left, known, size, left_squares, right_squares = (
+        scan.whole_counts[0],
+        scan.whole_counts[1],
+        len(items),
+        0,
+        0,
+    )
+    for label in classes:
+        left[unsigned(label)], known[unsigned(label)] = 0, int(scan.known[unsigned(label)])
+        right_squares += known[unsigned(label)] ** 2
+    whole = right_squares / size
+    best, best_gain, bar = 0, 0.0, whole + to_beat
+    for cut in range(1, last + 1):
+        label = class_of(items[unsigned(cut - 1)])
+        left[label] += 1
+        left_squares += 2 * left[label] - 1
+        right_squares -= 2 * (known[label] - left[label]) + 1
+        crossed, sides = left_squares * (size - cut) + right_squares * cut, cut * (size - cut)
+        if crossed > bar * sides and cut >= first and differ(items, cut):
+            best, best_gain = cut, crossed / sides - whole
+            bar = whole + just_above(best_gain, magnitude)
+    return best, best_gain, float(best)
 
 
 @kernel

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ruletree.data.binning import quantile_places
 from ruletree.data.dataset import Dataset
 from ruletree.learn.grown import Grown
-from ruletree.learn.memory.columns import Columns, prepare_columns, row_of
+from ruletree.learn.memory.columns import Columns, empty_lists, prepare_columns, row_of
 from ruletree.learn.memory.missing import best_missing_children
 from ruletree.learn.memory.search import MemorySearch
 from ruletree.learn.memory.subtree_raising import pruned_nodes
@@ -99,10 +99,10 @@ class MemorySource:
         if self._shared and plan.objective.is_regression:
             columns = columns._replace(targets=np.array(self._dataset.target, np.float64))
         if self.rows < len(self._dataset):
-            there, whole, lists = self.weights > 0, lists, np.empty((len(lists), self.rows), np.int64)
+            there, whole, lists = self.weights > 0, lists, empty_lists(len(lists), self.rows)
             rows = np.flatnonzero(there)
-            lists[0], weights = whole[0].take(rows), self.weights.take(rows)
-            for items, kept in zip(whole[1:], lists[1:], strict=True):
+            lists[0, : self.rows], weights = whole[0].take(rows), self.weights.take(rows)
+            for items, kept in zip(whole[1:, : len(there)], lists[1:, : self.rows], strict=True):
                 items.compress(there.take(row_of(items)), out=kept)
         else:
             lists, weights = lists.copy() if self._shared else lists, self.weights.copy()

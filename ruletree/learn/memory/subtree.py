@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ruletree.compiling import inlined_kernel, kernel, runner, unsigned
-from ruletree.learn.memory.columns import Columns
-from ruletree.learn.memory.list_search import fill_in_values
+from ruletree.learn.memory.columns import Columns, row_of
 from ruletree.learn.memory.node_search import enter_node, node_rows, search_columns
 from ruletree.learn.memory.partition import (
     assign_branches,
@@ -96,6 +95,7 @@ def grow_subtree(
         state["finished_weight"] = 0.0
         stop_if_cancelled()
         if outcome == _DONE:
+            _read_values(growing.records[: state["nodes"]], columns)
             starts = growing.sum_starts[: state["nodes"] + 1]
             sums = growing.sum_classes[: starts[-1]], growing.sums[: starts[-1]]
             summaries = SparseRows(starts[:-1], starts[1:], *sums, len(summary))
@@ -109,6 +109,13 @@ def grow_subtree(
         else:
             require_at_most(NODES, int(state["nodes"]), "The tree has {} nodes", "Set max_depth or min_leaf.")
             growing = _Growing(*map(_with_room, growing, _room_needed(growing, state, widest, len(classes))))
+
+
+def _read_values(records: Any, columns: Columns) -> None:
+    """Put values in the place of their rows, on each side of a list's cut. Read singly, each would stall."""
+    cuts = np.flatnonzero(np.append(columns.list_of, 0)[records["column"]])
+    for side in (records["low"], records["high"]):
+        side[cuts] = columns.values[records["column"][cuts], side[cuts].astype(np.intp)]
 
 
 @inlined_kernel
@@ -180,16 +187,16 @@ def _grow(
 
         record, best_split = growing.records[span["node"]], scratch.best_splits[column]
         items = lists[columns.list_of[column]][start:stop]
-        if columns.list_of[column]:
-            fill_in_values(columns.values[column], items, best_split)
         record["column"], record["missing_branch"] = column, best_split["missing_group"]
-        record["low"], record["high"] = best_split["low"], best_split["high"]
+        record["low"], record["high"], cut = best_split["low"], best_split["high"], best_split["position"]
+        if columns.list_of[column]:
+            record["low"], record["high"] = row_of(items[cut - 1]), row_of(items[cut])  # for `_read_values`
         record["table_start"] = NO_TABLE if layout[column]["shape"] == THRESHOLD else state["table_size"]
         assign_branches(
             columns,
             items,
             record,
-            best_split["position"],
+            cut,
             branches,
             branch_of_level,
             by_row.branches,

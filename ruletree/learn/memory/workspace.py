@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ruletree.lanes import LANES, padded
-from ruletree.learn.memory.columns import Columns
+from ruletree.learn.memory.columns import Columns, empty_lists
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
 from ruletree.learn.splitting.best_split import SPLIT_RECORD
@@ -35,7 +35,7 @@ class RowBuffer(NamedTuple):
 
     @staticmethod
     def with_room(lists: int, room: int) -> RowBuffer:
-        return RowBuffer(np.empty((lists, room), np.int64), np.empty(room))
+        return RowBuffer(empty_lists(lists, room), np.empty(room))
 
 
 class ByRow(NamedTuple):
@@ -75,6 +75,8 @@ class ScanArrays(NamedTuple):
 
     known: Any  # weights by class
     left: Any
+    whole_counts: Any  # both of those
+    gains: Any
     ends: Any  # the rest is by run: see `class_scan`
     runs: Any
 
@@ -120,12 +122,19 @@ def make_workspace(plan: Plan, columns: Columns) -> Workspace:
     )
     runs = padded(max(_LEAST_RUNS, 2 * plan.width)) + 2 * LANES
     known, left = np.zeros((2, plan.width))
-    scan = ScanArrays(known, left, np.zeros(runs, np.int64), np.ones((9, runs)))
+    scan = ScanArrays(
+        known,
+        left,
+        np.zeros((2, plan.width), np.int64),
+        np.zeros(8 * runs),
+        np.zeros(runs, np.int64),
+        np.ones((9, runs)),
+    )
 
     branches = levels + 2  # one more for absent categories, and one for missing values
     (sizes, cursors), (shares, anchors) = np.zeros((2, branches), np.int64), np.zeros((2, branches))
     room = max(branches, COPIES * MOST_COPIED)
-    summaries, spill = np.zeros((plan.summary_width, padded(room))), np.empty(rows + 1, np.int64)
+    summaries, spill = np.zeros((plan.summary_width, padded(room))), np.empty(rows + LANES, np.int64)
     subsets = most_subsets(levels) if (plan.layout["shape"] == Shape.TWO_SUBSETS).any() else 0
     return Workspace(
         ByRow(np.empty(rows), np.empty(rows), np.zeros(rows, np.uint16)),

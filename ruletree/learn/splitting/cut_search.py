@@ -59,12 +59,12 @@ def best_cut(
         admissible += count_bits(mask_bits(is_admissible))
     if not mask_bits(highest > to_beat):
         return -1, 0.0, admissible
-    best = _first_reaching(table.gains, just_below(largest(highest), magnitude))
+    best = first_reaching(table.gains, just_below(largest(highest), magnitude))
     return best, table.gains[unsigned(best)], admissible
 
 
 @inlined_kernel
-def _first_reaching(gains: Any, least: float) -> int:
+def first_reaching(gains: Any, least: float) -> int:
     start = 0
     while not mask_bits(load(gains, start) >= least):
         start += LANES

@@ -4,7 +4,7 @@ from math import inf
 from typing import Any
 
 from ruletree.compiling import count_bits, inlined_kernel, kernel, unsigned
-from ruletree.lanes import LANES, lane, lane_numbers, mask_bits, running_sum, select, splat
+from ruletree.lanes import LANES, lane_numbers, mask_bits, select, splat, total
 from ruletree.learn.plan import SplitParams
 from ruletree.learn.recipe import Shape
 from ruletree.learn.splitting.best_split import ONE_VALUE, SPREAD, TOO_SMALL, least_side, record_split
@@ -110,17 +110,17 @@ def _best_threshold(
 def _branch_per_value(params: SplitParams, table: CountTable, rows: int, whole: float) -> tuple[float, float]:
     """The gain, or -inf unless two branches are large enough, and Σ w·log w; both times the weight."""
     known, scale = table.vectors[KNOWN], table.vectors[SCALE]
-    total, logs, large_enough = splat(0.0), splat(0.0), 0
+    purity_sums, logs, large_enough = splat(0.0), splat(0.0), 0
     for start in range(0, rows, LANES):
         weights, own = purities(params.criterion, table.sums, start, known, scale, False)
         is_row = lane_numbers() < rows - start
-        total = select(is_row, total + own, total)
+        purity_sums = select(is_row, purity_sums + own, purity_sums)
         logs = select(is_row, logs + n_log_n_by_lane(weights), logs)
         large_enough += count_bits(mask_bits(is_row & (weights >= params.min_leaf - WEIGHT_SLACK)))
     for row in range(rows):
         table.group[row] = row
-    gain = lane(running_sum(total), LANES - 1) - whole if large_enough >= 2 else -inf
-    return gain, lane(running_sum(logs), LANES - 1)
+    gain = total(purity_sums) - whole if large_enough >= 2 else -inf
+    return gain, total(logs)
 
 
 @kernel
