@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -57,8 +57,8 @@ class Source(Protocol):
 
     def search(self, plan: Plan, seed: int) -> Search: ...
 
-    def floor_values(self, column: int, points: NDArray[np.float64]) -> NDArray[np.float64]:
-        """For each point, the column's largest value that is not above it."""
+    def floor_values(self, points: Mapping[int, NDArray[np.float64]]) -> list[NDArray[np.float64]]:
+        """For each column and each of its points, the column's largest value that is not above it."""
 
     def quantiles(self, columns: Sequence[int], shares: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         """Per column, its sorted finite values at `quantile_places`. Weights do not count."""

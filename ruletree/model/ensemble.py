@@ -17,10 +17,8 @@ from ruletree.model.scorecard import Scorecard
 from ruletree.model.tree import Tree
 from ruletree.schema import Schema
 from ruletree.text import counted
-from ruletree.threads import map_threads
 
 _BEYOND_ANY_SCORE = 1e300
-_NODES_WORTH_THREADS = 5_000
 
 
 class Link(StrEnum):
@@ -83,19 +81,11 @@ class Ensemble(BasePredictor):
     def used_columns(self) -> tuple[int, ...]:
         return tuple(sorted({column for tree in self.trees for column in tree.used_columns}))
 
-    def _binary_nodes(self, jobs: int | None) -> list[BinaryNodes | None]:
-        if not self._layouts:
-            # Copying a very wide table row by row would cost more than the faster steps save.
-            is_wide = len(self.schema.columns) >= 4 * len(self.trees)
-            jobs = jobs if len(self.trees) > 1 and len(self.trees[0]) > _NODES_WORTH_THREADS else 1
-            self._layouts[:] = map_threads(
-                lambda tree: None if is_wide else binary_nodes(tree), self.trees, jobs
-            )
-        return self._layouts
-
     @cached_property
-    def _layouts(self) -> list[BinaryNodes | None]:
-        return []
+    def _binary_nodes(self) -> list[BinaryNodes | None]:
+        # Copying a very wide table row by row would cost more than the faster steps save.
+        is_wide = len(self.schema.columns) >= 4 * len(self.trees)
+        return [None if is_wide else binary_nodes(tree) for tree in self.trees]
 
     def with_schema(self, schema: Schema) -> Self:
         return replace(self, schema=schema, trees=tuple(tree.with_schema(schema) for tree in self.trees))
@@ -106,7 +96,7 @@ class Ensemble(BasePredictor):
         """(rows, outputs), before the link. With `voters[tree, row]`, only those trees vote on each row."""
         if self.card is not None:
             return self.card.scale.applied(self.card.points(values))
-        scores, layouts = np.tile(self.base, (values.shape[1], 1)), self._binary_nodes(jobs)
+        scores, layouts = np.tile(self.base, (values.shape[1], 1)), self._binary_nodes
 
         def vote(start: int, stop: int) -> None:
             add_votes(self.trees, layouts, values, start, voters, scores[start:stop])

@@ -6,6 +6,7 @@ and a leaf leads to itself. Rows then take several steps with nothing to check o
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +33,17 @@ class BinaryNodes(NamedTuple):
     sparse_votes: tuple[Any, Any, Any, Any]  # of more: the arrays of `SparseRows`
 
 
+_laid_out: WeakKeyDictionary[Tree, BinaryNodes | None] = WeakKeyDictionary()
+
+
 def binary_nodes(tree: Tree) -> BinaryNodes | None:
     """None for a lone leaf, or if a test has over two branches or more categories than a word has bits."""
+    if tree not in _laid_out:
+        _laid_out[tree] = _lay_out(tree)
+    return _laid_out[tree]
+
+
+def _lay_out(tree: Tree) -> BinaryNodes | None:
     tests = np.flatnonzero(tree.column != LEAF)
     widths = tree.schema.traits.categories[tree.column[tests]]
     if not len(tests) or len(tree) != 2 * len(tests) + 1 or widths.max() > _MISSING_BIT:

@@ -55,7 +55,10 @@ class SqlSource:
     def search(self, plan: Plan, seed: int) -> SqlSearch:
         return SqlSearch(self.weighted, self.scales, plan, seed, self.budget, self.jobs)
 
-    def floor_values(self, column: int, points: NDArray[np.float64]) -> NDArray[np.float64]:
+    def floor_values(self, points: Mapping[int, NDArray[np.float64]]) -> list[NDArray[np.float64]]:
+        return [self._floor_values(*each) for each in points.items()]
+
+    def _floor_values(self, column: int, points: NDArray[np.float64]) -> NDArray[np.float64]:
         if self.scales[column].values > ranges.FEW_VALUES:
             return floor_values(self.weighted, column, points, self.budget > 0)
         if column not in self._values:

@@ -13,6 +13,7 @@ from ruletree.learn.plan import Plan
 from ruletree.learn.resolve_options import recipe_for
 from ruletree.learn.single_tree import learn_tree, plan_for
 from ruletree.model.ensemble import Ensemble, Link
+from ruletree.model.ensemble_kernels import binary_nodes
 from ruletree.model.metrics import error_rate_or_rmse
 from ruletree.model.trace import Bootstrap, TraceRequest
 from ruletree.model.tree import Tree
@@ -73,9 +74,12 @@ def bag(
                 bootstraps[number] = Bootstrap(replace(learned.trace, training=sample.as_dataset()), drawn)
             advance(1)
             tree = learned.grown.tree
-            if plan.recipe.majority_vote and not is_regression:
-                return replace(tree, stored_value=np.eye(plan.schema.target.outputs)[tree.label])
-            return replace(tree, stored_value=tree.value / count) if is_regression else tree
+            if is_regression:
+                tree = replace(tree, stored_value=tree.value / count)
+            elif plan.recipe.majority_vote:
+                tree = replace(tree, stored_value=np.eye(plan.schema.target.outputs)[tree.label])
+            binary_nodes(tree)  # for the votes below, while other threads are busy in their kernels
+            return tree
 
         trees = tuple(map_threads(grow_one, range(count), jobs))
 

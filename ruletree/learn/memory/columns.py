@@ -89,7 +89,7 @@ def prepare_columns(dataset: Dataset, plan: Plan, jobs: int | None) -> tuple[Col
     count, width = len(dataset), len(plan.layout)
     require_at_most(ROWS, count, "The table has {} rows", "Learn from it with --db duckdb://.")
     is_regression = dataset.schema.target.is_regression
-    with_overhang = empty_lists(1 + np.count_nonzero(plan.layout["levels"] == 0), count)
+    with_overhang = empty_lists(1 + int((plan.layout["levels"] == 0).sum()), count)
     lists = with_overhang[:, :count]
     lists[0] = np.arange(count) << _ROW_SHIFT
     classes = np.zeros(count, np.uint16) if is_regression else dataset.target.astype(np.uint16)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ruletree.data.binning import quantile_places
 from ruletree.data.dataset import Dataset
 from ruletree.learn.grown import Grown
-from ruletree.learn.memory.columns import Columns, empty_lists, prepare_columns, row_of
+from ruletree.learn.memory.columns import CELLS_WORTH_THREADS, Columns, empty_lists, prepare_columns, row_of
 from ruletree.learn.memory.missing import best_missing_children
 from ruletree.learn.memory.search import MemorySearch
 from ruletree.learn.memory.subtree_raising import pruned_nodes
@@ -24,6 +24,7 @@ from ruletree.learn.selection.folds import assign_folds, held_out_rows
 from ruletree.learn.splitting.criteria import CHI2
 from ruletree.model.trace import PruningStep
 from ruletree.schema import Schema
+from ruletree.threads import map_threads
 
 _CLASSES_AT_A_TIME = 16  # so that many classes make no large arrays
 
@@ -114,9 +115,12 @@ class MemorySource:
         values = self._dataset.values[column]
         return values if self._weights is None else values[self._weights > 0]
 
-    def floor_values(self, column: int, points: NDArray[np.float64]) -> NDArray[np.float64]:
-        values = np.sort(self._present(column))
-        return values[np.searchsorted(values, points, side="right") - 1]
+    def floor_values(self, points: Mapping[int, NDArray[np.float64]]) -> list[NDArray[np.float64]]:
+        def floors(column: int) -> NDArray[np.float64]:
+            values = np.sort(self._present(column))
+            return values[np.searchsorted(values, points[column], side="right") - 1]
+
+        return map_threads(floors, points, self._jobs if len(points) * self.rows > CELLS_WORTH_THREADS else 1)
 
     def quantiles(self, columns: Sequence[int], shares: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         finite = (np.sort(values[np.isfinite(values)]) for values in map(self._present, columns))

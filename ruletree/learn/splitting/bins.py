@@ -58,11 +58,15 @@ def edges_for(schema: Schema, source: Source, recipe: Recipe, given: Any) -> dic
             elif count.as_thresholds:
                 cuts = _as_thresholds(values, count.ranges, recipe)
             else:
-                cuts = equal_frequency_edges(values, partial(source.floor_values, position))
+                cuts = equal_frequency_edges(values, partial(_floor_values, source, position))
             edges[position] = np.unique(
                 cuts if schema.columns[position].kind is Kind.NUMBER else np.floor(cuts)
             )
     return edges
+
+
+def _floor_values(source: Source, column: int, points: Edges) -> Edges:
+    return source.floor_values({column: points})[0]
 
 
 def _of_equal_width(least: float, most: float, ranges: int) -> Edges:

@@ -1,6 +1,6 @@
 """Where to put a cut between two neighbouring values. It is chosen once, and never rounded afterwards."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 
 import numpy as np
@@ -11,7 +11,7 @@ from ruletree.learn.recipe import Threshold
 from ruletree.schema import Kind
 
 Floats = NDArray[np.float64]
-FloorValues = Callable[[int, Floats], Floats]
+FloorValues = Callable[[Mapping[int, Floats]], list[Floats]]
 
 _LARGEST = np.finfo(np.float64).max
 _EXACT_POWERS = 22  # of ten, in float64
@@ -20,7 +20,7 @@ _EXACT_POWERS = 22  # of ten, in float64
 def place_thresholds(
     plan: Plan, columns: NDArray[np.int32], low: Floats, high: Floats, floor: FloorValues
 ) -> Floats:
-    """For each cut, a finite t with low <= t < high. `floor(column, points)` lowers points to data values."""
+    """For each cut, a finite t with low <= t < high. `floor` is `Source.floor_values`."""
     cuts, starts, edges = np.empty(len(columns)), *plan.flat_edges
     binned = starts[columns] >= 0
     cuts[binned] = edges[starts[columns[binned]] + (low[binned] + high[binned] - 1).astype(np.intp) // 2]
@@ -39,15 +39,13 @@ def _among_values(
         low, high = np.where(np.isinf(low), below, low), finite_high
         style = plan.recipe.threshold
         cuts = _PLACES[style](low, high)
-    for column in np.flatnonzero(np.bincount(columns)).tolist():
-        is_number = plan.schema.columns[column].kind is Kind.NUMBER
-        if is_number and style is not Threshold.DATA_VALUE:
-            continue
-        here = columns == column
-        if style is Threshold.DATA_VALUE:
-            cuts[here] = np.maximum(floor(column, cuts[here]), low[here])
-        else:
-            cuts[here] = np.floor(cuts[here])
+    if style is not Threshold.DATA_VALUE:
+        is_whole = np.array([each.kind is not Kind.NUMBER for each in plan.schema.columns])[columns]
+        return np.where(is_whole, np.floor(cuts), cuts)
+    tested = {column: columns == column for column in np.flatnonzero(np.bincount(columns)).tolist()}
+    floors = floor({column: cuts[here] for column, here in tested.items()})
+    for here, values in zip(tested.values(), floors, strict=True):
+        cuts[here] = np.maximum(values, low[here])
     return cuts
 
 
