@@ -12,7 +12,7 @@ import ruletree
 from ruletree.compiling import compile_only
 from ruletree.database.training.gain_bounds import gain_bounds
 from ruletree.database.training.scale import RangeKey, Scale
-from ruletree.database.training.streamed_counts import Walk, walk_rows
+from ruletree.database.training.streamed_counts import WalkPlan, walk_rows
 from ruletree.database.training.streamed_histograms import sum_histograms
 from ruletree.learn.splitting.criteria import GINI
 from ruletree.model.tree import Tree
@@ -64,7 +64,7 @@ def _count() -> None:
     gain_bounds(GINI, np.ones((2, 2)), np.ones(2, np.bool_))
     tree = ruletree.fit(_as_classes(_table(200, 1))[["x0", "y"]], max_depth=1).fitted.ruled
     assert isinstance(tree, Tree)
-    walk_rows([part[:2]], tree, Walk.plain(np.ones(len(tree))), np.arange(len(tree)))
+    walk_rows([part[:2]], tree, WalkPlan.plain(np.ones(len(tree))), np.arange(len(tree)))
 
 
 if __name__ == "__main__":

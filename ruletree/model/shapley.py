@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.compiling import runner
+from ruletree.data.dataset import Floats
 from ruletree.errors import RuleTreeError
 from ruletree.model.cutoff import default_positive, known_class_totals
 from ruletree.model.ensemble import Ensemble, Link
@@ -19,8 +20,6 @@ from ruletree.model.shapley_kernels import ShapleyNodes, ShapleyWorkspace, add_s
 from ruletree.model.tree import LEAF, Tree
 from ruletree.notices import progress
 from ruletree.threads import map_threads, stop_if_cancelled
-
-Floats = NDArray[np.float64]
 
 _BLOCK_ROWS = 256
 _BLOCKS_PER_TASK = 4

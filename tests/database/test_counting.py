@@ -13,7 +13,7 @@ from ruletree.database.access import open_table
 from ruletree.database.options import DatabaseOptions
 from ruletree.database.training import streamed_counts
 from ruletree.database.training.gain_bounds import gain_bounds
-from ruletree.database.training.streamed_counts import Walk, walk_rows
+from ruletree.database.training.streamed_counts import WalkPlan, walk_rows
 from ruletree.database.tree_paths import spread_shares
 from ruletree.learn.inputs import learning_inputs, train_from
 from ruletree.learn.splitting.criteria import ENTROPY, GINI, MSE
@@ -100,7 +100,7 @@ def test_a_walk_whose_stack_has_no_room_for_blocks_counts_the_same(monkeypatch):
     part = np.vstack([dataset.values[list(tree.used_columns)], dataset.target])
     monkeypatch.setattr(streamed_counts, "_ROOM_FOR_BLOCKS", 300)
     with compilation("never"):
-        sums = walk_rows([part], tree, Walk.plain(spread_shares(tree)), np.arange(len(tree)))
+        sums = walk_rows([part], tree, WalkPlan.plain(spread_shares(tree)), np.arange(len(tree)))
     np.testing.assert_allclose(sums[tree.leaves, 1:].sum(axis=1), tree.weight[tree.leaves])
 
 

@@ -17,7 +17,7 @@ from ruletree.data.dataset import Floats
 from ruletree.database import routing
 from ruletree.database.routing import Path, in_queries, routed
 from ruletree.database.rows import SqlRows
-from ruletree.database.training.streamed_counts import POWERS, Walk, walk_rows
+from ruletree.database.training.streamed_counts import POWERS, WalkPlan, walk_rows
 from ruletree.database.tree_paths import BranchPaths
 from ruletree.model.tree import LEAF, Tree
 
@@ -42,7 +42,7 @@ def count_at_nodes(
     there."""
     everyone = np.arange(len(tree))
     if is_too_large_for_sql(tree, budget):
-        sums = _walked(rows, tree, Walk.plain(shares), everyone)
+        sums = _walked(rows, tree, WalkPlan.plain(shares), everyone)
         return sums if with_missing else sums * (tree.column == LEAF)[:, None]
     branch_paths = BranchPaths(tree, shares)
     ends = {leaf: branch_paths.path(leaf) for leaf in tree.leaves.tolist()}
@@ -65,7 +65,7 @@ def count_raised(
         forks = np.append(0, np.cumsum(np.bincount(tree.parent[tops], minlength=len(tree))))
         leads_to_one = forks[tree.end] > forks[:-1]
         onward, takes_siblings = raised_branches.onward, raised_branches.takes_siblings
-        walk = Walk(shares, onward, leads_to_one, start_of, missing_share, takes_siblings, False)
+        walk = WalkPlan(shares, onward, leads_to_one, start_of, missing_share, takes_siblings, False)
         return np.split(_walked(rows, tree, walk, nodes), starts[1:-1])
     branch_paths, raised_paths, ends = (
         BranchPaths(tree, shares),
@@ -83,7 +83,7 @@ def count_raised(
     return np.split(_sum_at(rows, tree, ends, nodes), starts[1:-1])
 
 
-def _walked(rows: SqlRows, tree: Tree, walk: Walk, node_of_line: NDArray[Any]) -> Floats:
+def _walked(rows: SqlRows, tree: Tree, walk: WalkPlan, node_of_line: NDArray[Any]) -> Floats:
     with closing(rows.engine.stream(rows.select(tree.used_columns))) as parts:
         return walk_rows(parts, tree, walk, node_of_line)
 

@@ -19,7 +19,7 @@ _BLOCK, _ROOM_FOR_BLOCKS = 256, 65_536
 _PIECE = np.dtype([("row", "i4"), ("node", "i4"), ("shift", "i8"), ("weight", "f8")])
 
 
-class Walk(NamedTuple):
+class WalkPlan(NamedTuple):
     """Per node. See `node_counts.RaisedBranches`."""
 
     shares: Any
@@ -31,13 +31,13 @@ class Walk(NamedTuple):
     sums_main_way: bool
 
     @staticmethod
-    def plain(shares: Any) -> Walk:
+    def plain(shares: Any) -> WalkPlan:
         nodes = len(shares)
-        return Walk(shares, shares, np.ones(nodes, np.bool_), np.full(nodes, -1), shares, False, True)
+        return WalkPlan(shares, shares, np.ones(nodes, np.bool_), np.full(nodes, -1), shares, False, True)
 
 
 def walk_rows(
-    parts: Iterable[Any], tree: Tree, walk: Walk, node_of_line: NDArray[Any]
+    parts: Iterable[Any], tree: Tree, walk: WalkPlan, node_of_line: NDArray[Any]
 ) -> NDArray[np.float64]:
     """`parts` hold the tree's used columns, the target and any weight."""
     used, classes = list(tree.used_columns), len(tree.schema.target.classes)
@@ -59,7 +59,7 @@ def walk_rows(
 @kernel
 def _walk(
     routes: Routes,
-    walk: Walk,
+    walk: WalkPlan,
     values: Any,
     place_of: Any,
     targets: Any,
@@ -125,7 +125,7 @@ def _follow_known_values(
 
 
 @inlined_kernel
-def _divide(routes: Routes, walk: Walk, piece: Any, value: float, stack: Any, pending: int) -> int:
+def _divide(routes: Routes, walk: WalkPlan, piece: Any, value: float, stack: Any, pending: int) -> int:
     """Stack what goes on from a test: the piece or its shares, and a copy for each raised branch."""
     row, node, shift, weight = piece["row"], piece["node"], piece["shift"], piece["weight"]
     taken, child = child_taken(routes, node, value) if value == value else -1, node + 1

@@ -7,7 +7,7 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.grown import Grown
 from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.plan import Plan
@@ -17,8 +17,6 @@ from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.trace import Round, TraceRequest
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
-
-Floats = NDArray[np.float64]
 
 # No row's weight underflows, nor drowns in the rounding of the others'.
 _LEAST_SHARE_OF_MEAN = 1e-10

@@ -9,9 +9,8 @@ from math import log
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ruletree.data.dataset import Dataset
+from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.grown import Grown
 from ruletree.learn.memory.source import MemorySource
 from ruletree.learn.objective import Objective
@@ -22,8 +21,6 @@ from ruletree.model.trace import Stage, TraceRequest
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
 from ruletree.schema import Schema, Target
-
-Floats = NDArray[np.float64]
 
 _LEAST_SHARE = 1e-12
 _ROUNDING = 1e-14

@@ -6,58 +6,49 @@ pure costs little more than finding its other items. Among whole rows, the scan 
 cannot catch up with the best so far.
 """
 
-from math import inf, log2, sqrt
+from math import log2, sqrt
 from typing import Any
 
-import numpy as np
-
-from ruletree.compiling import count_bits, inlined_kernel, kernel, lowest_bit, unsigned
+from ruletree.compiling import inlined_kernel, kernel, lowest_bit, unsigned
 from ruletree.lanes import (
     LANES,
-    as_floats,
-    lane,
     lane_numbers,
-    largest,
     load,
     mask_bits,
     maximum,
-    running_sum,
     select,
     splat,
-    store,
     total,
+)
+from ruletree.learn.memory.class_runs import (
+    COMMON_LEFT,
+    FIRST_PURITY,
+    LAST_PURITY,
+    LEFT_TERMS,
+    MOVED,
+    ON_LEFT,
+    OWN_KNOWN,
+    OWN_LEFT,
+    RIGHT_TERMS,
+    find_runs,
+    highest_purity,
+    judge_runs,
+    move_others,
+    terms_of,
 )
 from ruletree.learn.memory.columns import class_of, differ, rank_of, row_of
 from ruletree.learn.memory.workspace import ScanArrays
 from ruletree.learn.splitting.criteria import (
     CHI2,
     ENTROPY,
-    GINI,
     just_above,
     just_below,
     n_log_n,
-    n_log_n_by_lane,
 )
 
-# The rows of `ScanArrays.runs`. A side's purity is made of a term for each class.
-(
-    _FIRST_PURITY,  # of both sides together, at the run's first cut
-    _LAST_PURITY,
-    _LEFT_TERMS,  # those of the other classes, summed
-    _RIGHT_TERMS,
-    _ON_LEFT,  # the weight left of the run's last cut
-    _COMMON_LEFT,  # the commonest class's part of that
-    _MOVED,  # the weight of the item that ends the run
-    _OWN_LEFT,  # its class's weight before it
-    _OWN_KNOWN,  # and in all
-) = range(9)
-
-_LEAST_SIDE = 1e-9  # of the weight; a lighter side's sums of squares are lost in rounding
 _OTHERS_WORTH_A_LEAP = 32  # which costs about as much as judging so many
 _FEWEST_PACKED_ROWS = 24
 _MOST_PACKED_CLASSES = 12
-# For each byte, the places of its set bits.
-_SET_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(LANES) & 1, axis=1, kind="stable").ravel()
 
 
 @kernel
@@ -95,16 +86,16 @@ def scan_classes(
             on_left, cut = on_left + _move_left(items[cut : cut + leap], weights, left), cut + leap
             continue
 
-        count = _find_runs(items, weights, common, cut, last, on_left, scan)
-        _move_others(items, weights, count, scan)
-        runs[_FIRST_PURITY, 0] = here
-        _judge_runs(criterion, len(weights) > 0, count, terms, own, on_left, weight, scan)
+        count = find_runs(items, weights, common, cut, last, on_left, scan)
+        move_others(items, weights, count, scan)
+        runs[FIRST_PURITY, 0] = here
+        judge_runs(criterion, len(weights) > 0, count, terms, own, on_left, weight, scan)
         final, cut = unsigned(count - 1), ends[unsigned(count)] + 1
-        on_left = runs[_ON_LEFT, final] + runs[_MOVED, final] if len(weights) else float(cut)
-        left[unsigned(common)] = runs[_COMMON_LEFT, final]
+        on_left = runs[ON_LEFT, final] + runs[MOVED, final] if len(weights) else float(cut)
+        left[unsigned(common)] = runs[COMMON_LEFT, final]
 
         # Try the highest purities first. Only equal values can keep them from being cuts.
-        highest = _highest(runs, count) - whole
+        highest = highest_purity(runs, count) - whole
         for attempt in range(2 if highest > to_beat else 0):
             bar = to_beat if attempt else max(just_below(highest, magnitude), to_beat)
             found, gain, found_left = _best_cut_above(
@@ -136,7 +127,7 @@ def _other_terms(
     criterion: int, classes: Any, common: int, scan: ScanArrays, weight: float
 ) -> tuple[Any, float]:
     """The sums of the other classes' terms on the left and on the right, and for all the rows."""
-    parts, totals, count = scan.runs[_OWN_LEFT], scan.runs[_OWN_KNOWN], 0
+    parts, totals, count = scan.runs[OWN_LEFT], scan.runs[OWN_KNOWN], 0
     for label in classes:
         parts[unsigned(count)], totals[unsigned(count)] = (
             scan.left[unsigned(label)],
@@ -147,9 +138,9 @@ def _other_terms(
     for start in range(0, count, LANES):
         is_class = lane_numbers() < count - start
         part, known = select(is_class, load(parts, start), 0.0), select(is_class, load(totals, start), 0.0)
-        on_left = on_left + _terms(criterion, part, known, weight)
-        on_right = on_right + _terms(criterion, known - part, known, weight)
-        in_all = in_all + _terms(criterion, known, known, weight)
+        on_left = on_left + terms_of(criterion, part, known, weight)
+        on_right = on_right + terms_of(criterion, known - part, known, weight)
+        in_all = in_all + terms_of(criterion, known, known, weight)
     return (total(on_left), total(on_right)), total(in_all)
 
 
@@ -198,127 +189,6 @@ def _move_left(items: Any, weights: Any, left: Any) -> float:
 
 
 @kernel
-def _find_runs(
-    items: Any, weights: Any, common: int, cut: int, last: int, on_left: float, scan: ScanArrays
-) -> int:
-    """Those from `cut` on that fit. A run's cuts are above `ends[run]`, up to `ends[run + 1]`."""
-    ends, lefts = scan.ends, scan.runs[_ON_LEFT]
-    ends[0], count, room = cut - 1, 0, len(ends) - 3 * LANES
-    while not len(weights) and cut + LANES <= last and count < room:
-        others = mask_bits(class_of(load(items, cut)) == common) ^ 0xFF
-        store(ends, count + 1, load(_SET_BITS, LANES * others) + cut)
-        count, cut = count + count_bits(others), cut + LANES
-    while cut < last and count < room:
-        item = items[unsigned(cut)]
-        ends[unsigned(count + 1)], lefts[unsigned(count)] = cut, on_left
-        on_left += weights[row_of(item)] if len(weights) else 0.0
-        count, cut = count + int(class_of(item) != common), cut + 1
-    ends[unsigned(count + 1)], lefts[unsigned(count)] = last, on_left
-    return count + int(cut == last)
-
-
-@kernel
-def _move_others(items: Any, weights: Any, count: int, scan: ScanArrays) -> None:
-    """Move the item that ends each run to the left, noting its class's weights."""
-    known, left, ends, runs = scan.known, scan.left, scan.ends, scan.runs
-    for run in range(count):
-        item = items[unsigned(ends[run + 1])]
-        label, moved = class_of(item), weights[row_of(item)] if len(weights) else 1.0
-        runs[_OWN_LEFT, run], runs[_OWN_KNOWN, run] = left[label], known[label]
-        left[label] += moved
-        if len(weights):
-            runs[_MOVED, run] = moved
-
-
-@kernel
-def _judge_runs(
-    criterion: int,
-    weighted: bool,
-    count: int,
-    terms: Any,
-    common: Any,
-    on_left: float,
-    weight: float,
-    scan: ScanArrays,
-) -> None:
-    """Fill in the purities, eight runs at a time. The other arguments hold at the first run's first cut."""
-    if criterion == GINI:  # a constant spares the loop its tests
-        _judge_by(GINI, weighted, count, terms, common, on_left, weight, scan)
-    else:
-        _judge_by(criterion, weighted, count, terms, common, on_left, weight, scan)
-
-
-@inlined_kernel
-def _judge_by(
-    criterion: int,
-    weighted: bool,
-    count: int,
-    terms: Any,
-    common: Any,
-    first_left: float,
-    weight: float,
-    scan: ScanArrays,
-) -> None:
-    runs, in_all, others = scan.runs, splat(common[1]), splat(first_left - common[0])
-    left_terms, right_terms = splat(terms[0]), splat(terms[1])
-    for start in range(0, count, LANES):
-        if weighted:
-            moved, on_left = load(runs[_MOVED], start), load(runs[_ON_LEFT], start)
-            earlier = running_sum(moved) - moved
-        else:
-            moved, on_left = splat(1.0), as_floats(load(scan.ends, start + 1))
-            earlier = as_floats(lane_numbers())
-        part, others = on_left - others - earlier, others + lane(earlier + moved, LANES - 1)
-        store(runs[_COMMON_LEFT], start, part)
-
-        before, own = load(runs[_OWN_LEFT], start), load(runs[_OWN_KNOWN], start)
-        left_step = _terms(criterion, before + moved, own, weight) - _terms(criterion, before, own, weight)
-        rest = own - before
-        right_step = _terms(criterion, rest - moved, own, weight) - _terms(criterion, rest, own, weight)
-        left_after, right_after = left_terms + running_sum(left_step), right_terms + running_sum(right_step)
-        store(runs[_LEFT_TERMS], start, left_after - left_step)
-        store(runs[_RIGHT_TERMS], start, right_after - right_step)
-        left_terms, right_terms = splat(lane(left_after, LANES - 1)), splat(lane(right_after, LANES - 1))
-
-        left_after = left_after + _terms(criterion, part, in_all, weight)
-        right_after = right_after + _terms(criterion, in_all - part, in_all, weight)
-        ending = _purities(criterion, left_after - left_step, right_after - right_step, on_left, weight)
-        store(runs[_LAST_PURITY], start, ending)
-        following = _purities(criterion, left_after, right_after, on_left + moved, weight)
-        store(runs[_FIRST_PURITY], start + 1, following)
-
-
-@inlined_kernel
-def _terms(criterion: int, parts: Any, known: Any, weight: float) -> Any:
-    """`_term`, by lane."""
-    if criterion == ENTROPY:
-        return n_log_n_by_lane(parts)
-    return parts * parts if criterion == GINI else parts * parts * weight / select(known > 0.0, known, 1.0)
-
-
-@inlined_kernel
-def _purities(criterion: int, left_terms: Any, right_terms: Any, on_left: Any, weight: float) -> Any:
-    """`_purity` of both sides, by lane."""
-    on_right = weight - on_left
-    if criterion == ENTROPY:
-        return left_terms + right_terms - n_log_n_by_lane(on_left) - n_log_n_by_lane(on_right)
-    sides = select(
-        (on_left > _LEAST_SIDE * weight) & (on_right > _LEAST_SIDE * weight), on_left * on_right, inf
-    )
-    return (left_terms * on_right + right_terms * on_left) / sides
-
-
-@inlined_kernel
-def _highest(runs: Any, count: int) -> float:
-    store(runs[_FIRST_PURITY], count, splat(-inf))
-    store(runs[_LAST_PURITY], count, splat(-inf))
-    highest = splat(-inf)
-    for start in range(0, count, LANES):
-        highest = maximum(highest, maximum(load(runs[_FIRST_PURITY], start), load(runs[_LAST_PURITY], start)))
-    return largest(highest)
-
-
-@kernel
 def _best_cut_above(
     criterion: int,
     items: Any,
@@ -335,7 +205,7 @@ def _best_cut_above(
     ends, runs = scan.ends, scan.runs
     best, best_gain, best_left = 0, 0.0, 0.0
     for start in range(0, count, LANES):
-        firsts, lasts = load(runs[_FIRST_PURITY], start), load(runs[_LAST_PURITY], start)
+        firsts, lasts = load(runs[FIRST_PURITY], start), load(runs[LAST_PURITY], start)
         promising = mask_bits(maximum(firsts, lasts) - whole > to_beat)
         while promising:
             run, promising = unsigned(start + lowest_bit(promising)), promising & promising - 1
@@ -343,19 +213,19 @@ def _best_cut_above(
             if rank_of(items[unsigned(low - 1)]) == rank_of(items[unsigned(high)]):
                 continue
             for end in range(2):
-                gain = runs[_FIRST_PURITY + end, run] - whole
+                gain = runs[FIRST_PURITY + end, run] - whole
                 if gain <= to_beat:
                     continue
                 cut = outermost = high if end else low
                 while not differ(items, cut):
                     cut += 1 - 2 * end
-                at_last = runs[_ON_LEFT, run] if len(weights) else float(high)
+                at_last = runs[ON_LEFT, run] if len(weights) else float(high)
                 on_left = at_last if len(weights) else float(cut)
                 for item in items[cut : high if len(weights) else cut]:
                     on_left -= weights[row_of(item)]
                 if cut != outermost:
-                    terms = runs[_LEFT_TERMS, run], runs[_RIGHT_TERMS, run]
-                    own = runs[_COMMON_LEFT, run] - (at_last - on_left), common_known
+                    terms = runs[LEFT_TERMS, run], runs[RIGHT_TERMS, run]
+                    own = runs[COMMON_LEFT, run] - (at_last - on_left), common_known
                     gain = _both_purities(criterion, terms, own, on_left, weight) - whole
                 if gain > to_beat:
                     best, best_gain, best_left, to_beat = cut, gain, on_left, just_above(gain, magnitude)

@@ -60,7 +60,7 @@ class Sums(NamedTuple):
     numbers: Any
 
 
-class Scratch(NamedTuple):
+class WalkArrays(NamedTuple):
     """One thread's working arrays."""
 
     met: Any
@@ -89,7 +89,7 @@ class Walk:
         nodes = grown.tree.end[slot] - slot + 1
         met, touched = np.empty((2, nodes), np.int32)
         block, by_class = np.empty((4, _BLOCK_ROWS), np.int64), np.zeros(grown.summaries.width)
-        self.scratch = Scratch(met, np.empty(nodes), touched, block, np.empty(0, _ARRIVAL), by_class)
+        self.scratch = WalkArrays(met, np.empty(nodes), touched, block, np.empty(0, _ARRIVAL), by_class)
         self.stack, self.state = np.empty(nodes, _VISIT), np.zeros(1, _STATE)[0]
         self.state["sums"], self.state["arrivals"] = len(self.summaries.numbers), self.size + nodes
         self.restart()
@@ -98,7 +98,7 @@ class Walk:
         self.stack[0] = (self.slot, 0, self.size, 0, self.rows_changed)
         self.state["pending"], self.state["top"], self.state["needed"] = 1, self.size, 3 * self.size
 
-    def with_room(self) -> tuple[Sums, Scratch, Rows, Any, Any]:
+    def with_room(self) -> tuple[Sums, WalkArrays, Rows, Any, Any]:
         """The kernels' last arguments, with as much room as they have asked for."""
         state, sums = self.state, self.summaries
         if state["needed"] > len(self.rows.numbers):

@@ -4,7 +4,7 @@ from typing import Any
 
 from ruletree.compiling import inlined_kernel, kernel, unsigned
 from ruletree.learn.memory.fractional_rows import spread_row
-from ruletree.learn.memory.pruning_walk import NONE, PrunedNodes, Rows, Scratch, Sums
+from ruletree.learn.memory.pruning_walk import NONE, PrunedNodes, Rows, Sums, WalkArrays
 from ruletree.learn.pruning.pessimistic_error import estimated_errors
 from ruletree.model.routing import Routes, child_taken
 from ruletree.model.tree import LEAF
@@ -25,7 +25,7 @@ def estimate_raised(
     enough: float,
     nodes: PrunedNodes,
     sums: Sums,
-    scratch: Scratch,
+    scratch: WalkArrays,
     rows: Rows,
     visit: Any,
 ) -> float:
@@ -82,7 +82,7 @@ def estimate_raised(
 
 @inlined_kernel
 def _added_errors(
-    confidence: float, z: float, leaves: Any, nodes: PrunedNodes, sums: Sums, scratch: Scratch
+    confidence: float, z: float, leaves: Any, nodes: PrunedNodes, sums: Sums, scratch: WalkArrays
 ) -> float:
     added, by_class = 0.0, scratch.by_class
     for each in leaves:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ruletree.compiling import inlined_kernel, kernel, runner, unsigned
 from ruletree.data.dataset import Dataset, Floats
 from ruletree.learn.grown import Grown
-from ruletree.learn.memory.pruning_walk import PrunedNodes, Rows, Scratch, Sums, Walk, visit_children
+from ruletree.learn.memory.pruning_walk import PrunedNodes, Rows, Sums, Walk, WalkArrays, visit_children
 from ruletree.learn.memory.raised_branch import estimate_raised
 from ruletree.learn.pruning.pessimistic_error import (
     KEEP,
@@ -101,7 +101,7 @@ def _prune(
     log: Any,
     nodes: PrunedNodes,
     sums: Sums,
-    scratch: Scratch,
+    scratch: WalkArrays,
     rows: Rows,
     stack: Any,
     state: Any,

@@ -77,7 +77,7 @@ class ScanArrays(NamedTuple):
     left: Any
     whole_counts: Any  # both of those
     gains: Any
-    ends: Any  # the rest is by run: see `class_scan`
+    ends: Any  # the rest is by run: see `class_runs`
     runs: Any
 
 

@@ -9,16 +9,14 @@ cut one child of a test: those steps come last, and have the child's `as_subtree
 from math import log2
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.learn.grown import Grown
 from ruletree.learn.pruning.context import Context, steps_at
 from ruletree.learn.pruning.mdl_codes import MdlCode
 from ruletree.learn.pruning.min_cost_subtree import least_costs
 from ruletree.model.trace import Pruning, PruningStep
 from ruletree.model.tree import LEAF
-
-Floats = NDArray[np.float64]
 
 # In the second pass a test says which of three ways it keeps its children.
 _PARTIAL_NODE_COST = log2(3)

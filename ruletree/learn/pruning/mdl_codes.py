@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.learn.objective import entropy_bits
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Shape
 from ruletree.learn.source import Source
 from ruletree.model.sparse_rows import SparseRows
 from ruletree.model.tree import LEAF
-
-Floats = NDArray[np.float64]
 
 
 class MdlCode:

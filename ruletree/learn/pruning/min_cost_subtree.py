@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.compiling import kernel, runner
+from ruletree.data.dataset import Floats
 from ruletree.learn.splitting.criteria import RELATIVE_TIE
-
-Floats = NDArray[np.float64]
 
 
 def least_costs(

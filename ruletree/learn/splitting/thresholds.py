@@ -6,11 +6,11 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
+from ruletree.data.dataset import Floats
 from ruletree.learn.plan import Plan
 from ruletree.learn.recipe import Threshold
 from ruletree.schema import Kind
 
-Floats = NDArray[np.float64]
 FloorValues = Callable[[Mapping[int, Floats]], list[Floats]]
 
 _LARGEST = np.finfo(np.float64).max

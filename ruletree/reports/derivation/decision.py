@@ -26,7 +26,13 @@ Quantities = dict[Candidate, dict[str, Value]]
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The winner, those tied with it, and then the rest by their recorded scores."""
     ranks = {Verdict.CHOSEN: 0, Verdict.TIED: 1}
-    return sorted(candidates, key=lambda each: (ranks.get(each.verdict, 2), not each.conditions, -each.score))
+    by_score = sorted(candidates, key=lambda each: 0.0 if each.verdict in ranks else -_rounded_score(each))
+    return sorted(by_score, key=lambda each: (ranks.get(each.verdict, 2), not each.conditions))
+
+
+def _rounded_score(candidate: Candidate) -> float:
+    """Equal scores may differ in their last bits, and otherwise on each processor."""
+    return float(f"{candidate.score:.9g}")
 
 
 def tabulate_candidates(criterion: Criterion, with_counts: bool = False) -> Quantities:
@@ -74,7 +80,7 @@ def _no_choice(criterion: Criterion) -> Inline:
     view = criterion.view
     if not (short := [each for each in view.numbered.candidates if each.verdict is Verdict.BELOW_MIN_GAIN]):
         return tell("choice.none")
-    best = max(short, key=lambda each: each.score)
+    best = max(short, key=_rounded_score)
     return tell(
         "choice.below_min_gain",
         column=view.column(best).name,
@@ -218,7 +224,7 @@ def _choice(criterion: Criterion, winner: Candidate, quantities: Quantities) -> 
     second = next((each for each in rivals if each.verdict is Verdict.ELIGIBLE), None)
     if second is not None and criterion.figure(key, quantities[second][key]) == named["score"]:
         sentences += _told_apart(criterion.writer, score, quantities[second][key], view.column(second).name)
-    highest = max(quantities, key=lambda each: each.score)
+    highest = max(quantities, key=_rounded_score)
     if highest.verdict is Verdict.BELOW_AVERAGE and not exact.is_equal(highest.score, winner.score):
         sentences.append(tell("choice.filtered", column=view.column(highest).name))
     if _names_the_rows(criterion, winner):
