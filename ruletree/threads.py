@@ -26,12 +26,32 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
     threads = min(thread_count(jobs), len(items))
     if threads <= 1:
         return [work(item) for item in items]
-    cancelled = threading.Event()
-    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "cancelled", cancelled)) as pool:
+    waiting, results, cancelled = enumerate(items), dict[int, Result](), threading.Event()
+
+    def take_items() -> None:
+        _worker.cancelled = cancelled
         try:
-            return list(pool.map(work, items))
+            for index, item in waiting:
+                stop_if_cancelled()
+                results[index] = work(item)
+        except CancelledError:
+            pass  # the thread that failed raises the cause
+        except BaseException:
+            cancelled.set()
+            raise
+        finally:
+            del _worker.cancelled
+
+    # The caller takes items too. If it slept, two new threads would often start on one core.
+    with ThreadPoolExecutor(threads - 1) as pool:
+        try:
+            others = [pool.submit(take_items) for _ in range(threads - 1)]
+            take_items()
+            for other in others:
+                other.result()
         finally:
             cancelled.set()
+    return [results[index] for index in range(len(items))]
 
 
 def stop_if_cancelled() -> None:
