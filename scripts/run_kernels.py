@@ -34,12 +34,12 @@ def _as_classes(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _grow() -> None:
-    """On enough rows for threads to share the top of the tree."""
+    """A named root is split outside the subtree kernel, as the top of a large tree is."""
     numbers = _table(6000, 20)
     classes = _as_classes(numbers)
-    ruletree.fit(numbers, jobs=2, max_depth=4, prune="none")
+    ruletree.fit(numbers, jobs=2, max_depth=4, prune="none", root="x0")
     ruletree.fit(classes, jobs=2, max_depth=4, algorithm="forest", trees=2)
-    ruletree.fit(classes.assign(y=classes.y + classes.kind), jobs=2, max_depth=4)
+    ruletree.fit(classes.assign(y=classes.y + classes.kind), jobs=2, max_depth=4, root="x0")
 
 
 def _use() -> None:

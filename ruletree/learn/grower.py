@@ -49,13 +49,23 @@ def grow(
     search = source.search(plan, seed)
     root = search.root()
     buffer = TreeBuffer(root.summary)
-    frontier = {0: root}
+    frontier, waiting = {0: root}, dict[int, FrontierNode]()
     forced = None if plan.recipe.root is None else plan.schema.positions[plan.recipe.root]
     if bounds:
         bounds.add(-1, NO_COLUMN, [root.summary])
 
     def weight(frontier_node: FrontierNode) -> float:
         return float(plan.objective.weights(frontier_node.summary[None])[0])
+
+    def finish(nodes: dict[int, FrontierNode]) -> list[int]:
+        """Those whose subtrees the search could grow by itself."""
+        subtrees = zip(nodes, search.finish(list(nodes.values()), advance) if nodes else (), strict=True)
+        finished = {node: subtree for node, subtree in subtrees if subtree is not None}
+        for node, subtree in finished.items():
+            if bounds:
+                bounds.graft(node, subtree)
+            buffer.graft(node, subtree)
+        return list(finished)
 
     with progress("Growing the tree", weight(root)) as advance:
         while frontier:
@@ -81,14 +91,10 @@ def grow(
             free = [] if is_forced or split_helps else [node for node in frontier if node not in recorded]
             if bounds:
                 free = [node for node in free if bounds.is_small(frontier[node])]
-            for node, subtree in zip(
-                free, search.finish([frontier[node] for node in free], advance), strict=True
-            ):
-                if subtree is not None:
-                    if bounds:
-                        bounds.graft(node, subtree)
-                    buffer.graft(node, subtree)
-                    del frontier[node]
+            else:
+                waiting |= {node: frontier.pop(node) for node in free if search.can_wait(frontier[node])}
+            for node in finish({node: frontier[node] for node in free if node in frontier}):
+                del frontier[node]
 
             splits = {}
             splits_by_node = search.best_splits(
@@ -114,6 +120,7 @@ def grow(
                     bounds.add(node, split.column, summaries)
                 numbers = buffer.split(node, split, summaries)
                 frontier.update(zip(numbers, children, strict=True))
+        finish(waiting)
     return grown_from(buffer.finish(), plan, source.floor_values)
 
 

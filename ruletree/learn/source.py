@@ -31,6 +31,9 @@ class Search(Protocol):
 
     def root(self) -> FrontierNode: ...
 
+    def can_wait(self, frontier_node: FrontierNode) -> bool:
+        """Whether `finish` will take this node, and had better take it last, with all others like it."""
+
     def finish(
         self, frontier: Sequence[FrontierNode], advance: Callable[[float], None]
     ) -> list[NodeArrays | None]:

@@ -118,7 +118,8 @@ def test_a_threshold_is_the_best_of_all_cuts(criterion, weighted, seed, classes,
 
 @pytest.mark.parametrize("missing", [0.0, 0.05])
 @pytest.mark.parametrize(("classes", "options"), RECIPES)
-def test_the_tree_is_the_same_on_any_number_of_threads(classes, options, missing):
+def test_the_tree_is_the_same_on_any_number_of_threads(classes, options, missing, monkeypatch):
+    monkeypatch.setattr("ruletree.learn.memory.search._CELLS_WORTH_SHARING", 0)
     table = random_table(3, 25_000, classes, missing)
     assert_same_tree(
         tree_of(table, jobs=1, max_depth=12, **options), tree_of(table, jobs=3, max_depth=12, **options)

@@ -47,6 +47,9 @@ class SqlSearch:
         self._scanned = root.rows.size
         return root
 
+    def can_wait(self, frontier_node: FrontierNode) -> bool:
+        return False  # its rows may be dropped from the table that is scanned
+
     def finish(
         self, frontier: Sequence[FrontierNode], advance: Callable[[float], None]
     ) -> list[NodeArrays | None]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.compiling import runner
-from ruletree.learn.memory.columns import CELLS_WORTH_THREADS, Columns, class_of, row_of
+from ruletree.learn.memory.columns import Columns, class_of, row_of
 from ruletree.learn.memory.list_search import fill_in_values
 from ruletree.learn.memory.node_search import enter_node, node_rows, search_columns
 from ruletree.learn.memory.partition import (
@@ -31,6 +31,7 @@ from ruletree.model.trace import Counts
 from ruletree.threads import map_threads, thread_count
 
 _SUBTREES_PER_THREAD = 2
+_CELLS_WORTH_SHARING = 8_000_000  # over all levels; a node that threads share costs most of a millisecond
 
 
 class MemorySearch:
@@ -42,10 +43,10 @@ class MemorySearch:
         self._plan, self._columns = plan, columns
         rows = len(row_buffer.weights)
         self._root = row_buffer, _span(0, rows, 0, weighted, seed)
-        self._cells = rows * len(plan.priority)
+        self._levels = min(plan.params.max_depth, rows.bit_length())
+        is_large = rows * len(plan.priority) * self._levels > _CELLS_WORTH_SHARING
         # Only the subtree kernel saves the search of the columns that are not drawn.
-        shared = self._cells > CELLS_WORTH_THREADS and not plan.params.tried_columns
-        self._threads = thread_count(jobs) if shared else 1
+        self._threads = thread_count(jobs) if is_large and not plan.params.tried_columns else 1
         self._largest_subtree = rows if self._threads == 1 else rows // (_SUBTREES_PER_THREAD * self._threads)
         self._workspaces = [make_workspace(plan, columns) for _ in range(self._threads)]
 
@@ -63,6 +64,10 @@ class MemorySearch:
             )
         return FrontierNode(summary, 0, self._root, int(span["seed"]))
 
+    def can_wait(self, frontier_node: FrontierNode) -> bool:
+        """A level seldom has enough small nodes to keep every thread busy."""
+        return bool(frontier_node.rows[1]["size"] <= self._largest_subtree)
+
     def finish(
         self, frontier: Sequence[FrontierNode], advance: Callable[[float], None]
     ) -> list[NodeArrays | None]:
@@ -72,12 +77,11 @@ class MemorySearch:
             key=lambda index: -sizes[index],
         )
         workspaces, lock = list(self._workspaces), threading.Lock()
-        levels = min(self._plan.params.max_depth, max(sizes, default=0).bit_length())
 
         def finish_one(index: int) -> NodeArrays:
             with lock:
                 workspace = workspaces.pop()
-            frontier_node, steps = frontier[index], 3 * levels * sizes[index] * len(self._plan.priority)
+            frontier_node, steps = frontier[index], 3 * self._levels * sizes[index] * len(self._plan.priority)
             steps *= self._plan.recipe.trees if self._columns.values.shape[1] > TEXTBOOK_ROWS else 1
             row_buffer, span = frontier_node.rows
             try:
