@@ -5,12 +5,12 @@ from typing import Any
 
 from ruletree.compiling import inlined_kernel, kernel, unsigned
 from ruletree.lanes import LANES
-from ruletree.learn.memory.columns import Columns, column_codes, row_of
+from ruletree.learn.memory.columns import Columns, row_of
 from ruletree.learn.memory.counting import count_column
 from ruletree.learn.memory.list_search import search_list
-from ruletree.learn.memory.workspace import ByRow, NodeRows, RowBuffer, ScanArrays, Scratch
+from ruletree.learn.memory.workspace import TOGETHER, ByRow, NodeRows, RowBuffer, ScanArrays, Scratch
 from ruletree.learn.plan import SplitParams
-from ruletree.learn.splitting.best_split import ELIGIBLE, TOO_SMALL
+from ruletree.learn.splitting.best_split import ELIGIBLE, NO_COLUMN, TOO_SMALL
 from ruletree.learn.splitting.chance import charge_for_chance
 from ruletree.learn.splitting.count_table import CountTable, narrowed
 from ruletree.learn.splitting.criteria import MSE, just_above, magnitude_of, most_gain_of, weight_of
@@ -66,7 +66,10 @@ def search_columns(
     magnitude, weight = magnitude_of(criterion, summary), weight_of(criterion, summary, len(summary))
     highest_gain_wins = not (complete or params.by_ratio or params.by_test or params.penalise_thresholds)
     to_beat, most_gain, rows = -inf, most_gain_of(criterion, summary), 0
-    for column in searched:
+    for slot in range(TOGETHER):
+        scratch.together[slot] = NO_COLUMN
+    for place in range(len(searched)):
+        column = searched[place]
         best_split = scratch.best_splits[unsigned(column)]
         if to_beat >= most_gain:
             best_split["verdict"] = TOO_SMALL
@@ -89,8 +92,7 @@ def search_columns(
                 best_split,
             )
         else:
-            codes, levels = column_codes(columns, column, len(node.items))
-            rows = count_column(criterion, node, codes, levels, scratch, own_table)
+            rows = count_column(criterion, columns, node, searched[place:], scratch, own_table)
             search_table(params, layout[column]["shape"], own_table, rows, magnitude, to_beat, best_split)
             if layout[column]["pays_for_chance"]:
                 charge_for_chance(params, own_table, rows, scratch.class_factors, magnitude, best_split)

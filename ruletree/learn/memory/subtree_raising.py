@@ -86,7 +86,7 @@ def _subtree_walks(
             if stop - start >= _ROWS_WORTH_A_THREAD and tree.column[slot] != LEAF:
                 numbers, weights = (each[start:stop].copy() for each in walk.rows[:2])
                 below = Walk(grown, slot, numbers, weights, root.rows_changed)
-                (large if tree.weight[slot] * threads > tree.weight[0] * 0.7 else walks).append(below)
+                (large if tree.weight[slot] * threads > tree.weight[0] * 1.2 else walks).append(below)
     root.restart()
     return sorted(walks + large, key=lambda walk: -walk.size)
 

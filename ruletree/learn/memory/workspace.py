@@ -18,6 +18,8 @@ from ruletree.model.sparse_rows import COLUMN
 LEVELS_PER_WORD = 32
 # Rows of sums that are kept several times over while they are added up: see `counting.add_up`.
 COPIES, MOST_COPIED = 4, 32
+# Columns of up to so many codes are counted several at a time: see `counting._count_together`.
+TOGETHER, MOST_CODES_TOGETHER = 4, 264
 _LEAST_RUNS = 96
 
 # Where a node's rows lie in a RowBuffer. It is `weighted` if some are fractional or were given weights.
@@ -65,6 +67,8 @@ class Scratch(NamedTuple):
     class_factors: Any
     touched: Any  # a bit per code; all zero between uses
     rows_before: Any  # per word of those bits
+    together: Any  # the columns that were last counted together
+    sums_together: Any  # [class, their codes side by side]
     best_splits: Any
     columns: Any  # the priority, which sampling shuffles and puts back
     swaps: Any
@@ -116,6 +120,8 @@ def make_workspace(plan: Plan, columns: Columns) -> Workspace:
         class_factors=np.ones(plan.summary_width),
         touched=touched,
         rows_before=rows_before,
+        together=np.zeros(TOGETHER, np.int64),
+        sums_together=np.zeros((plan.width, TOGETHER * MOST_CODES_TOGETHER)),
         best_splits=np.zeros(len(plan.layout), SPLIT_RECORD),
         columns=plan.priority.copy(),
         swaps=np.zeros(len(plan.priority), np.int64),
