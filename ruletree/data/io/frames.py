@@ -23,15 +23,14 @@ def table_in_memory(data: Any, row_source: RowSource) -> Table:
             f"Cannot read this {type(data).__name__} as a table ({str(error).rstrip('.')}). "
             "Give a DataFrame, a path, a 2-D array or a list of dicts."
         ) from None
-    names = [str(label) for label in frame.columns.tolist()] if named else positional_names(frame.shape[1])
-    return Table(
-        names,
-        len(frame),
-        row_source,
-        lambda at: _cells(names[at], row_source, frame.iloc[:, at]),
-        lambda: frame,
-        named,
-    )
+    labels = frame.columns.tolist()
+    names = list(map(str, labels)) if named else positional_names(len(labels))
+
+    def cells(at: int) -> Cells:
+        by_label = isinstance(labels[at], str) and frame.columns.is_unique  # twice as quick as by position
+        return _cells(names[at], row_source, frame[labels[at]] if by_label else frame.iloc[:, at])
+
+    return Table(names, len(frame), row_source, cells, lambda: frame, named)
 
 
 def frame_of_arrow(table: Any) -> Any:
