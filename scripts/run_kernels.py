@@ -40,6 +40,7 @@ def _grow() -> None:
     ruletree.fit(numbers, jobs=2, max_depth=4, prune="none", root="x0")
     ruletree.fit(classes, jobs=2, max_depth=4, algorithm="forest", trees=2)
     ruletree.fit(classes.assign(y=classes.y + classes.kind), jobs=2, max_depth=4, root="x0")
+    ruletree.fit(classes[:500], max_depth=1, root="kind")  # searches a count table by itself
 
 
 def _use() -> None:

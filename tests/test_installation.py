@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -60,6 +61,15 @@ def test_the_first_run_compiles_nothing_even_where_no_cache_can_be_written(insta
         "print({each.data['dispatcher'].py_func.__name__ for _, each in compiled.buffer})"
     )
     assert installed(code, EXAMPLES / "titanic.csv", tmp_path, RULETREE_COMPILE="always") == "set()\n"
+
+
+@pytest.mark.xdist_group("wheel")
+def test_a_wheel_has_every_kernel_compiled(installed):
+    package = Path(installed("print(ruletree.__path__[0])").strip())
+    source = "".join(file.read_text("utf-8") for file in package.rglob("*.py"))
+    called = set(re.findall(r"(?<!def )\brunner\(\s*(\w+)", source))
+    compiled = {re.split(r"\.|_[0-9a-f]{12}-", file.name)[1] for file in package.rglob("*.nbi")}
+    assert called == compiled
 
 
 def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(tmp_path):
