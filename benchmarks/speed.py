@@ -1,6 +1,6 @@
 """Learning and predicting, as multiples of scikit-learn's speed in the same run.
 
-python -m benchmarks.speed [SECTION ...] [--scale 10] [--seed N]
+python -m benchmarks.speed [SECTION ...] [--scale 10] [--seed N] [--resample TABLE.csv]
 """
 
 import argparse
@@ -21,7 +21,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import ruletree
 from benchmarks import support
-from benchmarks.support import mixed_table, numeric_table, print_table, typical_time
+from benchmarks.support import mixed_table, numeric_table, print_table, resampled_table, typical_time
 
 UNPRUNED = {"algorithm": "cart", "prune": "none"}
 FOREST, C45 = {"algorithm": "forest"}, {"algorithm": "c45"}
@@ -131,6 +131,18 @@ def _fits(jobs: list[Job], threads: int) -> Callable[[float], None]:
     return lambda scale: print_table(header, (_time_fit(job, scale, threads) for job in jobs))
 
 
+def _resampled(path: Path, scale: float) -> None:
+    """The first three sections' jobs, on a real table's columns."""
+    table, with_missing = partial(resampled_table, path), partial(resampled_table, path, missing=0.1)
+    _fits([Job("CART, one thread", 150_000, table, UNPRUNED)], 1)(scale)
+    jobs = [
+        Job("C4.5 with pruning", 100_000, table, C45),
+        Job("C4.5, with missing values", 200_000, with_missing, C45),
+        Job("Forest", 50_000, table, FOREST, RandomForestClassifier(n_jobs=2)),
+    ]
+    _fits(jobs, 2)(scale)
+
+
 def _predictions(scale: float) -> Iterator[list[str]]:
     table = numeric_table(50_000 + int(200_000 * scale))
     training, rows = table[:50_000], table[50_000:].drop(columns="y").copy()
@@ -205,8 +217,12 @@ if __name__ == "__main__":
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
     parser.add_argument("--scale", type=float, default=1, help="multiply the rows by this")
     parser.add_argument("--seed", type=int, default=0, help="draws other tables")
+    parser.add_argument("--resample", type=Path, action="append", default=[], help="a real table to enlarge")
     arguments = parser.parse_args()
     support.seed_offset = arguments.seed
-    for section in arguments.sections or SECTIONS:
+    for path in arguments.resample:
+        print(f"\n{path.stem}\n")
+        _resampled(path, arguments.scale)
+    for section in arguments.sections or ([] if arguments.resample else SECTIONS):
         print(f"\n{section}\n")
         SECTIONS[section](arguments.scale)

@@ -91,6 +91,25 @@ def mixed_table(
     return table
 
 
+def resampled_table(path: Path, rows: int, missing: float = 0.0) -> pd.DataFrame:
+    """A real table's rows, drawn with replacement and blurred so that few are alike. The target is last."""
+    random, table = (
+        np.random.default_rng(seed_offset),
+        pd.read_csv(path, keep_default_na=False, na_values=[""]),
+    )
+    table = table.iloc[random.integers(len(table), size=rows)].reset_index(drop=True)
+    table = table.rename(columns={table.columns[-1]: "y"})
+    for name, cells in table.items():
+        if name == "y" or cells.dtype.kind not in "if":
+            others = cells.sample(frac=1, random_state=random).to_numpy()
+            table[name] = cells.mask(random.random(rows) < (0.1 if name == "y" else 0.05), others)
+        elif cells.nunique() > 20:
+            table[name] = (cells + random.normal(0, cells.std() / 10, rows)).round(2)
+        if missing and name != "y":
+            table[name] = table[name].mask(random.random(rows) < missing)
+    return table
+
+
 def compile_bytecode() -> None:
     """As pip does. Under PYTHONDONTWRITEBYTECODE, each command would otherwise parse the package anew."""
     compileall.compile_dir(Path(__file__).resolve().parents[1] / "ruletree", quiet=2)

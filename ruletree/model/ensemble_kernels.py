@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ruletree.compiling import allocating_kernel, runner, unsigned
 from ruletree.model.routing import routing_kernel
-from ruletree.model.sparse_rows import as_sparse
+from ruletree.model.sparse_rows import COLUMN, as_sparse
 from ruletree.model.tree import LEAF, Tree
 
 # Up to here, no number of trees is worth the wait for the compiler.
@@ -30,7 +30,7 @@ class BinaryNodes(NamedTuple):
     steps: NDArray[Any]
     sets: NDArray[np.uint64]  # a bit for each category that takes the second branch
     votes: NDArray[np.float64]  # of one or two outputs
-    sparse_votes: tuple[Any, Any, Any, Any]  # of more: the arrays of `SparseRows`
+    sparse_votes: tuple[Any, Any, Any]  # of more: where each node's entries start, their outputs and numbers
 
 
 _laid_out: WeakKeyDictionary[Tree, BinaryNodes | None] = WeakKeyDictionary()
@@ -68,16 +68,19 @@ def _lay_out(tree: Tree) -> BinaryNodes | None:
         ).astype(np.uint64)
         sets[tabled] = np.add.reduceat(bits, tree.table_start[tabled])
         sets[tabled] |= (tree.missing_child[tabled] > tabled + 1).astype(np.uint64) << np.uint64(_MISSING_BIT)
-    return BinaryNodes(steps, sets.take(nodes) if len(tabled) else sets[:0].copy(), *_votes(tree, nodes))
+    return BinaryNodes(
+        steps, sets.take(nodes) if len(tabled) else sets[:0].copy(), *_votes(tree, nodes, is_leaf)
+    )
 
 
-def _votes(tree: Tree, nodes: NDArray[np.intp]) -> tuple[Any, Any]:
-    votes, stored = np.empty((0, 1)), tree.stored_value
-    if stored.shape[1] <= _MOST_DENSE_OUTPUTS:
-        votes, stored = tree.value.take(nodes, axis=0), np.empty((0, 1))
-    sparse = as_sparse(stored)
-    sparse = sparse if len(votes) else sparse[nodes]
-    return votes, (sparse.starts, sparse.stops, sparse.columns, sparse.numbers)
+def _votes(tree: Tree, nodes: NDArray[np.intp], is_leaf: NDArray[np.bool_]) -> tuple[Any, Any]:
+    if tree.stored_value.shape[1] <= _MOST_DENSE_OUTPUTS:
+        return tree.value.take(nodes, axis=0), (np.empty(0, np.uint32), np.empty(0, COLUMN), np.empty(0))
+    # Only the leaves', and in order, so that they take little of the cache.
+    leaves = as_sparse(tree.stored_value)[nodes[is_leaf]].packed()
+    starts = np.zeros(len(nodes) + 1, np.uint32)
+    starts[1:] = np.append(0, leaves.stops).take(is_leaf.cumsum())
+    return np.empty((0, 1)), (starts, leaves.columns, leaves.numbers)
 
 
 def add_votes(
@@ -128,6 +131,7 @@ def _add_binary_votes(
     rows: Any,
     scores: Any,
 ) -> None:
+    firsts, outputs, numbers = sparse_votes
     cells, width = by_row.ravel(), by_row.shape[1]
     bits, is_plain = cells.view(np.uint64), not has_missing and not len(sets)
     slots, starts = np.empty(_BLOCK_ROWS, np.uint32), np.empty(_BLOCK_ROWS, np.uint32)
@@ -136,6 +140,9 @@ def _add_binary_votes(
     for at in range(0, len(steps) if 8 * len(rows) > len(steps) else 0, 4):
         reached[at % _BLOCK_ROWS] = steps[at]["first"] * (len(votes) > 0 and votes[at, 0] > 0.0)
         places[at % _BLOCK_ROWS] = len(sets) and sets[at] > 0
+        if len(numbers):
+            entry = min(firsts[at], len(numbers) - 1)
+            slots[at % _BLOCK_ROWS] = outputs[entry] * (numbers[entry] > 0.0)
     for first in range(0, len(rows), _BLOCK_ROWS):
         block = rows[first : first + _BLOCK_ROWS]
         moving = len(block)
@@ -169,9 +176,8 @@ def _add_binary_votes(
                 for at in range(len(block)):
                     scores[unsigned(block[at]), output] += votes[reached[at], output]
         else:
-            firsts, stops, outputs, numbers = sparse_votes
             for at in range(len(block)):
-                for entry in range(firsts[reached[at]], stops[reached[at]]):
+                for entry in range(firsts[reached[at]], firsts[unsigned(reached[at] + 1)]):
                     scores[unsigned(block[at]), unsigned(outputs[unsigned(entry)])] += numbers[
                         unsigned(entry)
                     ]

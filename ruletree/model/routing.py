@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruletree.compiling import allocating_kernel, inlined_kernel, runner, unsigned
-from ruletree.threads import map_threads
+from ruletree.threads import map_threads, thread_count
 
 _BLOCK_ROWS = 256
 _VALUES_PER_LINE, _NODES_PER_COLUMN_TO_READ_AHEAD = 8, 50
-_ROWS_PER_THREAD = 16_384
+_ROWS_WORTH_A_THREAD = 16_384
+_MOST_ROWS_IN_A_SPAN = 32_768  # each span brings all the trees into the cache again
 
 # One record per node, so that a step touches one cache line. At a leaf, `second` is its rule's position.
 _STEP = np.dtype([("threshold", "f8"), ("column", "i4"), ("second", "i4")])
@@ -62,8 +64,8 @@ def routing_kernel(
 
 def over_row_spans(work: Callable[[int, int], object], rows: int, jobs: int | None) -> None:
     """`work(start, stop)` over all the rows, on threads if they are many."""
-    count = -(-rows // _ROWS_PER_THREAD)
-    count += count % 2 * (count > 1)
+    threads = min(thread_count(jobs), 1 + rows // _ROWS_WORTH_A_THREAD)
+    count = threads * ceil(rows / (threads * _MOST_ROWS_IN_A_SPAN))
     map_threads(lambda span: work(rows * span // count, rows * (span + 1) // count), range(count), jobs)
 
 
