@@ -24,7 +24,7 @@ from ruletree.learn.splitting.best_split import (
 )
 from ruletree.learn.splitting.column_draws import draw_columns
 from ruletree.learn.splitting.splits import split_from
-from ruletree.learn.tree_buffer import TreeBuffer
+from ruletree.learn.tree_buffer import NodeArrays, TreeBuffer
 from ruletree.model.trace import Stop
 from ruletree.notices import progress
 from ruletree.threads import stop_if_cancelled
@@ -45,7 +45,19 @@ def grow(
 
     `split_helps` judges each node of the tree so far. Where it says no, the node's children stay leaves.
     """
-    recorder = recorder or Recorder(None)
+    nodes = _grow_nodes(source, plan, seed, recorder or Recorder(None), bounds, split_helps)
+    return grown_from(nodes, plan, source.floor_values)
+
+
+def _grow_nodes(
+    source: Source,
+    plan: Plan,
+    seed: int,
+    recorder: Recorder,
+    bounds: PublicBounds | None,
+    split_helps: Callable[[Grown], NDArray[np.bool_]] | None,
+) -> NodeArrays:
+    """The search's copies of the rows end with this call, before the tree is built."""
     search = source.search(plan, seed)
     root = search.root()
     buffer = TreeBuffer(root.summary)
@@ -121,7 +133,7 @@ def grow(
                 numbers = buffer.split(node, split, summaries)
                 frontier.update(zip(numbers, children, strict=True))
         finish(waiting)
-    return grown_from(buffer.finish(), plan, source.floor_values)
+    return buffer.finish()
 
 
 def _choose(

@@ -16,8 +16,9 @@ def encoded(*rows):
     return np.array(rows, float).T.copy()
 
 
-def test_a_saved_tree_gives_its_answers_and_figures():
-    model = load(SAVED / "v1-tree.json")
+@pytest.mark.parametrize("name", ["v1-tree.json", "v2-without-zeros.json"])
+def test_a_saved_tree_gives_its_answers_and_figures(name):
+    model = load(SAVED / name)
     overcast, rain, sunny = 0, 1, 2
     rows = encoded(
         (overcast, 99, 1), (rain, 0, 0), (rain, 0, 1), (sunny, 75, 0), (sunny, 75.1, 0),

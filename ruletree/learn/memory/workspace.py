@@ -114,8 +114,9 @@ def present_classes(plan: Plan, summary: Any) -> Any:
 def make_workspace(plan: Plan, columns: Columns) -> Workspace:
     rows, levels = columns.values.shape[1], int(np.diff(columns.level_start).max(initial=2))
     touched, rows_before = np.zeros((2, levels // LEVELS_PER_WORD + 1), np.int64)
+    moments, moments_by_row = np.empty((2, rows if plan.objective.is_regression else 0))
     scratch = Scratch(
-        moments=np.empty(rows),
+        moments=moments,
         index_of_class=np.zeros(plan.summary_width, np.int64),
         class_factors=np.ones(plan.summary_width),
         touched=touched,
@@ -143,7 +144,7 @@ def make_workspace(plan: Plan, columns: Columns) -> Workspace:
     summaries, spill = np.zeros((plan.summary_width, padded(room))), np.empty(rows + LANES, np.int64)
     subsets = most_subsets(levels) if (plan.layout["shape"] == Shape.TWO_SUBSETS).any() else 0
     return Workspace(
-        ByRow(np.empty(rows), np.empty(rows), np.zeros(rows, np.uint16)),
+        ByRow(np.empty(rows), moments_by_row, np.zeros(rows, np.uint16)),
         scratch,
         scan,
         CountTable.with_room(room, plan.width, subsets),
