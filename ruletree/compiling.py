@@ -146,11 +146,12 @@ def _dispatcher(function: Any) -> Any:
     digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in files) + settings.encode())
     twin = FunctionType(function.__code__, function.__globals__, function.__name__, function.__defaults__)
     twin.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
+    cached = numba.njit(cache=True, pipeline_class=kernel_linking.KERNEL_COMPILER, **options)
     try:
-        dispatcher = numba.njit(cache=True, pipeline_class=kernel_linking.KERNEL_COMPILER, **options)(twin)
+        dispatcher = cached(twin)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
         named, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _scratch_folder().name  # type: ignore[attr-defined]
-        dispatcher = numba.njit(cache=True, pipeline_class=kernel_linking.KERNEL_COMPILER, **options)(twin)
+        dispatcher = cached(twin)
         numba.config.CACHE_DIR = named  # type: ignore[attr-defined]
     adopt_precompiled(dispatcher)
     return dispatcher

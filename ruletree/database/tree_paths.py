@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ruletree.conditions import CategorySet, Condition, Interval
+from ruletree.conditions import CategorySet, Condition, Interval, no_value
 from ruletree.data.dataset import Floats
 from ruletree.database.routing import Path, PathStep, encoded
 from ruletree.model.tree import Tree
@@ -49,10 +49,7 @@ class BranchPaths:
 
     def aside(self, node: int, conditions: Sequence[Condition], missing_share: float) -> PathStep:
         """A step from a test that is none of its branches."""
-        own = self.step(node + 1).conditions[0]
-        nothing = (
-            Interval(own.field, np.inf) if isinstance(own, Interval) else CategorySet(own.field, frozenset())
-        )
+        nothing = no_value(self.step(node + 1).conditions[0].field)
         return PathStep(int(self._tree.column[node]), tuple(conditions) or (nothing,), missing_share, False)
 
 

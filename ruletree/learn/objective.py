@@ -110,7 +110,8 @@ def _first_best(classes: Any, merits: Any, ranks: Any) -> int:
 def entropy_bits(class_weights: SparseRows) -> Floats:
     """Each node's weight times the entropy of its classes."""
     nodes, _, weights = class_weights.entries()
-    return class_weights.by_row(nodes, weights * np.log2(class_weights.totals()[nodes] / weights))
+    totals = class_weights.by_row(nodes, weights)
+    return class_weights.by_row(nodes, weights * np.log2(totals[nodes] / weights))
 
 
 def resolve_objective(options: Options, totals: NDArray[Any] | None) -> str | None:

@@ -95,9 +95,7 @@ def learn_tree(
         final = without_empty_branches(final)
     if asked.ranks:
         final = final.with_shrunk_shares()
-    if recipe.spread_missing and any(
-        plan.schema.columns[column].has_missing for column in final.tree.used_columns
-    ):
+    if recipe.spread_missing and any(column.has_missing for column in final.tree.used_fields):
         final = final.with_missing_children(training.missing_children(final))
     if factors is not None:  # the shares of the classes are those of the rows again
         all_nodes = np.ones(len(final.tree), np.bool_)

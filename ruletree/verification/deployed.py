@@ -31,7 +31,7 @@ class StoredAnswers:
     def __init__(self, fitted: Fitted, database: Database, statement: Statement, title: str) -> None:
         self.fitted, self.database, self.statement, self.title = fitted, database, statement, title
         self.names = database.query(f"{statement.enclosed()} WHERE 1 = 0").names
-        self.columns = [fitted.schema.columns[at] for at in fitted.predictor.used_columns]
+        self.columns = fitted.predictor.used_fields
         wanted = [column.name for column in self.columns]
         matched = match_names(wanted, self.names)
         if lacking := [name for name in wanted if name not in matched]:

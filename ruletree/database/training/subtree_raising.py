@@ -46,7 +46,7 @@ class ErrorBasedPruning:
 
     def prune(self, grown: Grown) -> Grown:
         self._settled = np.zeros(grown.node_ids.max() + 1, np.bool_)
-        has_missing = any(grown.tree.schema.columns[column].has_missing for column in grown.tree.used_columns)
+        has_missing = any(column.has_missing for column in grown.tree.used_fields)
         rows_moved = has_missing  # pruning spreads missing values, even if the growth did not
         while rows_moved or self._open(grown).any():
             if is_too_large_for_sql(grown.tree, self._budget):

@@ -20,7 +20,7 @@ from ruletree.model.ensemble import Ensemble, Link
 from ruletree.model.trace import Stage, TraceRequest
 from ruletree.model.tree import Tree
 from ruletree.notices import progress
-from ruletree.schema import Schema, Target
+from ruletree.schema import Schema
 
 _LEAST_SHARE = 1e-12
 _ROUNDING = 1e-14
@@ -37,7 +37,7 @@ def boost_gradients(
     """It stops early if nothing is left to fit."""
     schema, recipe, weights, target = plan.schema, plan.recipe, source.weights, dataset.target
     is_regression, present = schema.target.is_regression, weights > 0
-    numeric = replace(schema, target=Target(schema.target.name))
+    numeric = schema.with_numeric_target()
     plan = make_plan(numeric, recipe, Objective(np.empty(0, np.int64)), source, plan.priority, plan.edges)
     start = float(np.average(target, weights=weights))
     if not is_regression:

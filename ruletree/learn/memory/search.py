@@ -73,7 +73,7 @@ class MemorySearch:
     ) -> list[NodeArrays | None]:
         sizes = [int(frontier_node.rows[1]["size"]) for frontier_node in frontier]
         small = sorted(
-            (index for index, size in enumerate(sizes) if size <= self._largest_subtree),
+            (index for index, frontier_node in enumerate(frontier) if self.can_wait(frontier_node)),
             key=lambda index: -sizes[index],
         )
         workspaces, lock = list(self._workspaces), threading.Lock()

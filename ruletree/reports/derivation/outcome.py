@@ -72,7 +72,7 @@ def _write_rules(writer: Writer, fitted: Fitted) -> None:
     header.insert(2, fitted.schema.target.name)
     writer.add(Paragraph(order_note(fitted.ruled)))
     writer.table(header, "rwl" + "r" * len(statistics), fitted.rules, row)
-    if any(fitted.schema.columns[column].has_missing for column in fitted.ruled.used_columns):
+    if any(column.has_missing for column in fitted.ruled.used_fields):
         writer.write_once("result.missing_values")
 
 
