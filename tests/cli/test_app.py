@@ -69,7 +69,7 @@ def test_a_small_table_is_learned_and_predicted_without_the_slow_libraries(tmp_p
     table, model = Path(__file__).parents[2] / "examples" / "titanic.csv", tmp_path / "model.json"
     imported = imported_by("fit", table, "--max-depth=2", "-o", model) | imported_by("predict", model, table)
     assert "pyarrow" in imported
-    assert not imported & {"pandas", "numba", "scipy", "jinja2", "chardet"}
+    assert not imported & {"pandas", "numba", "scipy", "jinja2"}
 
 
 def test_help_imports_nothing_heavy():

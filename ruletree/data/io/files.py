@@ -11,6 +11,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Any
 
+import chardet
+
 from ruletree.data.cells.base import RowSource
 from ruletree.data.io import memory_limit
 from ruletree.data.io.archives import unpacked
@@ -25,7 +27,6 @@ from ruletree.notices import inform
 _START_BYTES = 1 << 16
 # Plain ASCII can pass for these, as in "+A-".
 _ESCAPED = ("utf-7", "hz")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _OPENING_FENCE = re.compile(rb"\s*```[\w ]*(?=[\r\n])")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # By signature: the package, and pyreadstat's function.
@@ -133,10 +134,6 @@ def _is_regular(stream: IO[bytes]) -> bool:
 
 def as_utf8(data: bytes, encoding: str | None, source: str) -> bytes:
     if encoding is None:
-        if _is_plain_utf8(data):
-            return data.removeprefix(codecs.BOM_UTF8)
-        import chardet
-
         encoding = chardet.detect(
             data, max_bytes=max(1, len(data)), prefer_superset=False, exclude_encodings=_ESCAPED
         )["encoding"]
@@ -157,16 +154,6 @@ def as_utf8(data: bytes, encoding: str | None, source: str) -> bytes:
         raise RuleTreeError(
             f"{source}, line {line}: this is not {encoding} text. Give the right --encoding."
         ) from None
-
-
-def _is_plain_utf8(data: bytes) -> bool:
-    """Control characters may mean UTF-16, ISO 2022 or no text at all, so they are left to the detector."""
-    if not data or b"\0" in data or b"\x1b" in data or _CONTROL.search(data, 0, _START_BYTES):
-        return False
-    try:
-        return data.isascii() or bool(data.decode())
-    except UnicodeError:
-        return False
 
 
 def _read_text(data: bytes, reading: ReadOptions, row_source: RowSource, name: str) -> Table:
