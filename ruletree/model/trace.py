@@ -83,7 +83,7 @@ class Merge:
 
     first: tuple[int, ...]
     second: tuple[int, ...]
-    reason: str  # "alike", "small" (a group is under `min_leaf`) or "missing_values" (join a range)
+    reason: str  # "alike", "small" (a group is under `min_leaf`) or "gaps" (join a range)
     test: Significance | None = None  # CHAID: of the pair alone
     lost_gain: float | None = None  # C5.0
     score: float | None = None  # C5.0: of the groups that are then left, unless they are too small

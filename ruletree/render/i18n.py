@@ -20,7 +20,6 @@ _MARKUP = re.compile(
     r"\$(?P<math>[^$]+)\$|`(?P<code>[^`]+)`|(?P<bold>\*\*)|\{(?P<placeholder>\w+)(?::(?P<forms>[^{}]*))?\}"
 )
 _SHORT_BRACKET = re.compile(r"([(（{][^()（）{}]{2,16}[)）}])")
-_RENAMED = re.compile(r"(?<=\.)(?:gaps(?![a-z])|gap(?=_policy))")  # in wording that was written for 0.1.0
 _in_force: ContextVar[tuple[Path | None, str | None]] = ContextVar("wording", default=(None, None))
 
 
@@ -195,7 +194,7 @@ def read_entries(path: Path) -> dict[str, str]:
         if isinstance(value, dict):
             pending += [(f"{key}.{inner}", each) for inner, each in value.items()]
         else:
-            entries[_RENAMED.sub("missing_values", key)] = str(value)
+            entries[key] = str(value)
     return entries
 
 

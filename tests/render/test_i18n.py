@@ -44,4 +44,4 @@ def test_lists_take_the_languages_comma():
 def test_wording_under_a_key_of_the_first_release_still_applies(tmp_path):
     (tmp_path / "wording" / "en").mkdir(parents=True)
     (tmp_path / "wording" / "en" / "ours.toml").write_text('[audit.method]\ngaps_text = "Ask us."')
-    assert catalogue("en", tmp_path).plain(say("audit.method.missing_values_text")) == "Ask us."
+    assert catalogue("en", tmp_path).plain(say("audit.method.gaps_text")) == "Ask us."

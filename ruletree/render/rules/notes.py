@@ -62,7 +62,7 @@ def value_notes(predictor: Tree | RuleList) -> list[Message]:
 def value_notes_for(columns: Sequence[Column]) -> list[Message]:
     notes = []
     if with_missing := [column for column in columns if column.has_missing]:
-        notes.append(say("rules.reading.missing_values", columns=_names(with_missing)))
+        notes.append(say("rules.reading.gaps", columns=_names(with_missing)))
     fills = [
         f"{name_text(column.name)} = {quote_if_ambiguous(column.show(column.fill))}"
         for column in columns

@@ -92,20 +92,16 @@ def _write_missing(view: NodeView, winner: Candidate) -> None:
     """Where the rows go that lack the chosen attribute."""
     writer, sizes = view.writer, view.split(winner).sizes
     listed = view.members_text(view.numbered.missing_members(winner))
-    rows = (
-        tell("missing_values.these_rows", rows=writer.answer(listed))
-        if view.lists_rows
-        else tell("missing_values.those_rows")
-    )
+    rows = tell("gaps.these_rows", rows=writer.answer(listed)) if view.lists_rows else tell("gaps.those_rows")
     named = {"rows": rows, "column": writer.answer(view.column(winner).name)}
     if winner.missing_branch is not None:
         writer.write(
-            "missing_values.sent",
+            "gaps.sent",
             test=writer.answer(branch_text(winner.conditions[winner.missing_branch])),
             **named,
         )
         return
-    writer.write("missing_values.spread", **named)
+    writer.write("gaps.spread", **named)
     shares = writer.shares(sizes)
 
     def row(branch: int) -> list[Inline]:

@@ -73,7 +73,7 @@ def _write_rules(writer: Writer, fitted: Fitted) -> None:
     writer.add(Paragraph(order_note(fitted.ruled)))
     writer.table(header, "rwl" + "r" * len(statistics), fitted.rules, row)
     if any(column.has_missing for column in fitted.ruled.used_fields):
-        writer.write_once("result.missing_values")
+        writer.write_once("result.gaps")
 
 
 def write_simplification(writer: Writer, tree: Tree | None, simplified: Fitted) -> None:

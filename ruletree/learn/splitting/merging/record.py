@@ -17,7 +17,7 @@ _REASONS = {
     ALIKE: "alike",
     DIFFERENT: "alike",
     SMALL: "small",
-    MISSING_JOINS: "missing_values",
+    MISSING_JOINS: "gaps",
 }
 
 

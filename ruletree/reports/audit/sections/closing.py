@@ -93,7 +93,7 @@ def _ranges(used: list[ColumnSummary], evidence: Evidence) -> TableBlock:
             )
         later: list[Inline] = [profile.held_outside if column.is_ordered else NONE, unknown]
         rows.append([column.name, values_seen(profile, evidence), policy, *(later if tested else ())])
-    header = headers("column", "seen", "missing_values_policy", *["outside", "unknown"] * tested)
+    header = headers("column", "seen", "gap_policy", *["outside", "unknown"] * tested)
     development = rows_of(evidence.development.name, len(evidence.development.dataset))
     return TableBlock(header, rows, "llw" + "rr" * tested, tell("limits.table", rows=development))
 

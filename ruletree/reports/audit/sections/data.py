@@ -45,7 +45,7 @@ def data(review: Review) -> Iterator[Block]:
     if evidence.profiles:
         development = rows_of(evidence.development.name, len(evidence.development.dataset))
         yield TableBlock(
-            headers("column", "type", "values", "missing_values", "used"),
+            headers("column", "type", "values", "gaps", "used"),
             [_profile(profile, evidence) for profile in evidence.profiles],
             "lllrl",
             tell("data.columns", rows=development),

@@ -42,16 +42,12 @@ def method(review: Review) -> Iterator[Block]:
     if ours and not subject.is_compact_list:
         rows.append([tell("method.ties"), tell("method.ties_text")])
     missing = (
-        "scorecard.missing_values"
-        if is_card
-        else "method.missing_values_imported"
-        if metadata.imported
-        else "method.missing_values_text"
+        "scorecard.gaps" if is_card else "method.gaps_imported" if metadata.imported else "method.gaps_text"
     )
     rows.append(
         [
-            tell("method.missing_values"),
-            tell("method.missing_values_written" if is_written(subject.fitted) else missing),
+            tell("method.gaps"),
+            tell("method.gaps_written" if is_written(subject.fitted) else missing),
         ]
     )
     apart = [

@@ -33,7 +33,7 @@ class ChiSquare(Criterion):
     def work(self, candidate: Candidate, split: ExactSplit) -> None:
         writer, view = self.writer, self.view
         if split.missing_weight:
-            writer.write("missing_values.left_out", weight=writer.weight_text(split.missing_weight))
+            writer.write("gaps.left_out", weight=writer.weight_text(split.missing_weight))
         view.tabulate(candidate, split, view.class_header, view.class_cells)
         ordered = ExactSplit(tuple(map(view.ordered, split.branches)), split.missing, split.base)
         terms: list[Math] = [

@@ -113,13 +113,13 @@ class Criterion:
         view, writer = self.view, self.writer
         missing = view.members_text(view.numbered.missing_members(candidate)) if view.lists_rows else ""
         writer.write(
-            "missing_values.listed" if view.lists_rows else "missing_values.counted",
+            "gaps.listed" if view.lists_rows else "gaps.counted",
             column=view.column(candidate).name,
             rows=missing,
             weight=writer.weight_text(split.missing_weight),
             known=writer.notation.rows(view.known_rows(split)),
         )
-        writer.write_once("missing_values.method")
+        writer.write_once("gaps.method")
         sizes = over(*(writer.symbol("|<D>|", each) for each in (view.known_rows(split), view.rows)))
         writer.equation(tex(r"\rho"), sizes, [self.rho(split)], split.rho)
 

@@ -230,7 +230,7 @@ class GainRatio(Gain):
         view, writer, notation = self.view, self.writer, self.writer.notation
         with_missing = self.counts_missing and split.missing_weight > 0
         if with_missing:
-            writer.write_once("missing_values.in_split_info")
+            writer.write_once("gaps.in_split_info")
         rows = view.rows if with_missing else view.known_rows(split)
         info_symbol = writer.symbol(notation.split_info, rows, view.attribute(candidate))
         sizes = tuple(size for size in split.sizes + (split.missing_weight,) * with_missing if size)

@@ -74,7 +74,7 @@ class _MeanImpurity(Criterion):
 
     def _work_fall(self, candidate: Candidate, split: ExactSplit, after_symbol: Math) -> None:
         view, writer, before, after = self.view, self.writer, self.impurity(split.known), self.measure(split)
-        writer.write_once(f"missing_values.{self.fall_key}")
+        writer.write_once(f"gaps.{self.fall_key}")
         formula = tex(writer.symbol(self.symbols[0], view.known_rows(split)), " - ", after_symbol)
         working = tex(self.operand(before), " - ", self.operand(after))
         if split.missing_weight:

@@ -107,7 +107,7 @@ class SquaredError(Criterion):
         by_hand = sum(map(Fraction, parts), Fraction())
         self._result(after, self._sum_over_branches(rows), series(parts), split.squared_error, by_hand)
         if self.has_missing:
-            writer.write_once("missing_values.error_fall")
+            writer.write_once("gaps.error_fall")
             first, second = self.show(squared_error(split.known)), self.show(split.squared_error)
             fall = writer.symbol(r"\Delta" + _SPLIT_ERROR, view.rows, view.attribute(candidate))
             formula = tex(writer.symbol(_ERROR, rows), " - ", after)
