@@ -83,9 +83,7 @@ class Ensemble(BasePredictor):
 
     @cached_property
     def _binary_nodes(self) -> list[BinaryNodes | None]:
-        # Copying a very wide table row by row would cost more than the faster steps save.
-        is_wide = len(self.schema.columns) >= 4 * len(self.trees)
-        return [None if is_wide else binary_nodes(tree) for tree in self.trees]
+        return [binary_nodes(tree, len(self.trees)) for tree in self.trees]
 
     def with_schema(self, schema: Schema) -> Self:
         return replace(self, schema=schema, trees=tuple(tree.with_schema(schema) for tree in self.trees))

@@ -36,14 +36,18 @@ class BinaryNodes(NamedTuple):
 _laid_out: WeakKeyDictionary[Tree, BinaryNodes | None] = WeakKeyDictionary()
 
 
-def binary_nodes(tree: Tree) -> BinaryNodes | None:
-    """None for a lone leaf, or if a test has over two branches or more categories than a word has bits."""
+def binary_nodes(tree: Tree, ensemble_size: int) -> BinaryNodes | None:
+    """None where the tree is to be routed as it is."""
+    # Copying a very wide table row by row would cost more than the faster steps save.
+    if len(tree.schema.columns) >= 4 * ensemble_size:
+        return None
     if tree not in _laid_out:
         _laid_out[tree] = _lay_out(tree)
     return _laid_out[tree]
 
 
 def _lay_out(tree: Tree) -> BinaryNodes | None:
+    """None for a lone leaf, or if a test has over two branches or more categories than a word has bits."""
     tests = np.flatnonzero(tree.column != LEAF)
     widths = tree.schema.traits.categories[tree.column[tests]]
     if not len(tests) or len(tree) != 2 * len(tests) + 1 or widths.max() > _MISSING_BIT:

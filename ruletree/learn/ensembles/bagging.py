@@ -78,7 +78,7 @@ def bag(
                 tree = replace(tree, stored_value=tree.value / count)
             elif plan.recipe.majority_vote:
                 tree = replace(tree, stored_value=np.eye(plan.schema.target.outputs)[tree.label])
-            binary_nodes(tree)  # for the votes below, while other threads are busy in their kernels
+            binary_nodes(tree, count)  # for the votes below, while other threads are busy in their kernels
             return tree
 
         trees = tuple(map_threads(grow_one, range(count), jobs))

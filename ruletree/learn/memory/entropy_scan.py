@@ -20,6 +20,7 @@ from ruletree.lanes import (
     store,
 )
 from ruletree.learn.memory.columns import class_of, rank_of
+from ruletree.learn.memory.sorted_scan import start_whole_counts
 from ruletree.learn.memory.workspace import ScanArrays
 from ruletree.learn.splitting.criteria import just_above, just_below
 from ruletree.learn.splitting.cut_search import first_reaching
@@ -38,10 +39,8 @@ def scan_whole_entropy(
     magnitude: float,
 ) -> tuple[int, float, float]:
     """See `sorted_scan`. The first `size` items are known, and eight more can be read. See `Columns.logs`."""
-    left, known, gains = scan.whole_counts[0], scan.whole_counts[1], scan.gains
-    for label in classes:
-        left[unsigned(label)], known[unsigned(label)] = 0, int(scan.known[unsigned(label)])
-    best, best_gain = 0, 0.0
+    left, known = start_whole_counts(classes, scan)
+    gains, best, best_gain = scan.gains, 0, 0.0
     for done in range(0, last, len(gains) - LANES):
         # Adding up afresh for each stretch keeps rounding errors from growing.
         terms, count = logs[unsigned(size + LANES)], min(last - done, len(gains) - LANES)

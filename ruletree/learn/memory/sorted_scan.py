@@ -37,20 +37,23 @@ def count_cuts(items: Any, first: int, last: int) -> int:
     return cuts
 
 
+@inlined_kernel
+def start_whole_counts(classes: Any, scan: ScanArrays) -> tuple[Any, Any]:
+    """Each class's rows left of the cut, which are none yet, and its known rows, as integers."""
+    left, known = scan.whole_counts[0], scan.whole_counts[1]
+    for label in classes:
+        left[unsigned(label)], known[unsigned(label)] = 0, int(scan.known[unsigned(label)])
+    return left, known
+
+
 @kernel
 def scan_whole_gini(
     items: Any, classes: Any, scan: ScanArrays, first: int, last: int, to_beat: float, magnitude: float
 ) -> tuple[int, float, float]:
     """For a few whole rows, where the simplest loop is the quickest. It compares by cross-multiplying."""
-    left, known, size, left_squares, right_squares = (
-        scan.whole_counts[0],
-        scan.whole_counts[1],
-        len(items),
-        0,
-        0,
-    )
+    left, known = start_whole_counts(classes, scan)
+    size, left_squares, right_squares = len(items), 0, 0
     for label in classes:
-        left[unsigned(label)], known[unsigned(label)] = 0, int(scan.known[unsigned(label)])
         right_squares += known[unsigned(label)] ** 2
     whole = right_squares / size
     best, best_gain, bar = 0, 0.0, whole + to_beat

@@ -103,7 +103,7 @@ def _has_tied_splits(view: NodeView, losers_too: bool) -> bool:
 
 def _makes_sense(tree: Tree, theme: Theme, table: Columns) -> bool:
     """Whether the tree is monotone: each test matters, and a more favourable value never does harm."""
-    used = [tree.schema.columns[each].name for each in tree.used_columns]
+    used = [column.name for column in tree.used_fields]
     levels = {
         each.name: [value for value in each.values if value in table[each.name]]
         for each in theme.attributes
